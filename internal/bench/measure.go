@@ -1,0 +1,130 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"syscall"
+	"time"
+)
+
+const ms = time.Millisecond
+
+// bench is what a suite works with.
+type bench struct {
+	dir   string // the suite's own empty folder, where commands run
+	etl   string
+	seed  uint64
+	runs  int
+	quick bool
+	env   []string // added to each command's environment
+}
+
+// abort unwinds a suite that cannot go on, as t.Fatal does a test.
+type abort struct{ error }
+
+func must(err error) {
+	if err != nil {
+		panic(abort{err})
+	}
+}
+
+func attempt(f func()) (err error) {
+	defer func() {
+		switch r := recover().(type) {
+		case nil:
+		case abort:
+			err = r.error
+		default:
+			panic(r)
+		}
+	}()
+	f()
+	return nil
+}
+
+// timing is one run of a process.
+type timing struct {
+	wall, cpu time.Duration
+	megabytes int64 // peak resident memory
+	stdout    string
+}
+
+// once runs a command, which must succeed.
+func (b *bench) once(program string, args ...string) timing {
+	var stdout, stderr bytes.Buffer
+	cmd := exec.Command(program, args...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = b.dir, &stdout, &stderr
+	cmd.Env = append(cmd.Environ(), b.env...)
+	start := time.Now()
+	if err := cmd.Run(); err != nil {
+		must(fmt.Errorf("%s: %w\n%s", cmd, err, stderr.Bytes()))
+	}
+	wall := time.Since(start)
+	peak := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
+	if runtime.GOOS == "linux" {
+		peak *= 1024
+	}
+	return timing{wall, cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), peak / 1e6, stdout.String()}
+}
+
+// measure returns the median run of a command, calling prepare, if any, before each.
+func (b *bench) measure(prepare func(), program string, args ...string) timing {
+	return b.median(func() timing {
+		if prepare != nil {
+			prepare()
+		}
+		return b.once(program, args...)
+	})
+}
+
+func (b *bench) median(run func() timing) timing {
+	var timings []timing
+	var spent time.Duration
+	// Long runs vary less, so fewer of them do.
+	for len(timings) < b.runs && spent < 15*time.Second {
+		timings = append(timings, run())
+		spent += timings[len(timings)-1].wall
+	}
+	slices.SortFunc(timings, func(a, b timing) int { return cmp.Compare(a.wall, b.wall) })
+	return timings[len(timings)/2]
+}
+
+// build compiles cmd/<name> and returns the binary.
+func (b *bench) build(name string) string {
+	binary := b.path(name)
+	out, err := exec.Command("go", "build", "-o", binary, "github.com/etl/etl/cmd/"+name).CombinedOutput()
+	if err != nil {
+		must(fmt.Errorf("building %s: %w\n%s", name, err, out))
+	}
+	return binary
+}
+
+func (b *bench) path(name string) string { return filepath.Join(b.dir, filepath.FromSlash(name)) }
+
+func (b *bench) write(name, text string) {
+	must(os.MkdirAll(filepath.Dir(b.path(name)), 0o777))
+	must(os.WriteFile(b.path(name), []byte(text), 0o666))
+}
+
+func (b *bench) remove(names ...string) {
+	for _, name := range names {
+		must(os.RemoveAll(b.path(name)))
+	}
+}
+
+// corpus returns a path inside the folder that ETL_CORPUS names.
+func corpus(name string) string {
+	root := os.Getenv("ETL_CORPUS")
+	if root == "" {
+		must(fmt.Errorf("set ETL_CORPUS to the folder that holds %s", name))
+	}
+	path, err := filepath.Abs(filepath.Join(root, name))
+	must(err)
+	return path
+}

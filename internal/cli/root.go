@@ -1,0 +1,89 @@
+// Package cli is the command line: each command reads its flags, calls one
+// package and prints.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/etl/etl/internal/workspace"
+)
+
+// app is what every command shares.
+type app struct {
+	dir    string // -C
+	stdin  io.Reader
+	stdout io.Writer
+	stderr io.Writer
+}
+
+func (a *app) workspace() (*workspace.Workspace, error) {
+	ws, err := workspace.Find(a.dir)
+	return ws, invalid(err)
+}
+
+// Main runs one command line and returns its exit code.
+func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
+	return a.execute(a.rootCommand(), args)
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:     "etl",
+		Short:   "Keep statistical datasets up to date",
+		Example: "  etl run covid/latest/cases_deaths",
+	}
+	root.AddCommand(
+		a.sdmxCommand(),
+	)
+	return root
+}
+
+func (a *app) execute(root *cobra.Command, args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// After the first signal, a second one ends the process the usual way.
+	context.AfterFunc(ctx, stop)
+
+	root.PersistentFlags().StringVarP(&a.dir, "directory", "C", ".", "look for the workspace from `DIR`")
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SetArgs(args)
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	started := false
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		// Cobra checks these after this hook, where they would look like failed work.
+		if err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()); err != nil {
+			return err
+		}
+		started = true
+		return nil
+	}
+
+	cmd, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return exitOK
+	case !started:
+		fmt.Fprintf(a.stderr, "etl: %v\nSee '%s --help'.\n", err, cmd.CommandPath())
+		return exitInvalid
+	case ctx.Err() != nil:
+		fmt.Fprintln(a.stderr, "etl: interrupted")
+		return exitFailed
+	case !errors.Is(err, errReported):
+		fmt.Fprintf(a.stderr, "etl: %v\n", err)
+	}
+	if errors.As(err, new(invalidError)) {
+		return exitInvalid
+	}
+	return exitFailed
+}

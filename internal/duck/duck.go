@@ -1,0 +1,114 @@
+// Package duck is the embedded DuckDB, set up to give the same results on any machine.
+package duck
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/duckdb/duckdb-go/v2"
+)
+
+// Options configure a database. The zero value is in memory, on all cores.
+type Options struct {
+	Path     string // a database file
+	ReadOnly bool
+	Threads  int
+	Memory   uint64 // bytes
+	Spill    string // the folder for what does not fit in memory; without one, nothing spills
+	// Confine, if set, lists the only folders that SQL can touch, and locks every
+	// setting but threads and memory_limit. Relative names are looked up in the first.
+	Confine []string
+}
+
+// Conn is a database with one connection, for one goroutine at a time.
+type Conn struct {
+	*sql.Conn
+	db *sql.DB
+}
+
+// Open starts a database.
+func Open(ctx context.Context, o Options) (*Conn, error) {
+	config := url.Values{
+		"autoinstall_known_extensions": {"false"},
+		"autoload_known_extensions":    {"false"},
+		// Scratch paths are reused for other bytes.
+		"enable_external_file_cache": {"false"},
+	}
+	if o.Threads > 0 {
+		config.Set("threads", strconv.Itoa(o.Threads))
+	}
+	if o.Memory > 0 {
+		config.Set("memory_limit", fmt.Sprintf("%dB", o.Memory))
+	}
+	if o.ReadOnly {
+		config.Set("access_mode", "read_only")
+	}
+	connector, err := duckdb.NewConnector(o.Path+"?"+config.Encode(), nil)
+	if err != nil {
+		return nil, fmt.Errorf("opening DuckDB: %w", err)
+	}
+	db := sql.OpenDB(connector)
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	c := &Conn{conn, db}
+	if err := c.Exec(ctx, o.setup()); err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return c, nil
+}
+
+func (o Options) setup() string {
+	setup := "SET GLOBAL TimeZone='UTC'; SET GLOBAL Calendar='gregorian'; SET temp_directory=" + Literal(o.Spill) + ";"
+	if o.Confine == nil {
+		return setup
+	}
+	var dirs []string
+	for _, dir := range o.Confine {
+		dirs = append(dirs, dir+string(filepath.Separator))
+	}
+	return setup + "SET file_search_path=" + Literal(o.Confine[0]) +
+		"; SET allowed_directories=[" + Literals(dirs) + "]; SET allowed_configs=['threads','memory_limit']" +
+		"; SET enable_external_access=false; SET lock_configuration=true"
+}
+
+// Close ends the connection and its database.
+func (c *Conn) Close() error { return errors.Join(c.Conn.Close(), c.db.Close()) }
+
+// Exec runs statements, and is interrupted when ctx ends.
+func (c *Conn) Exec(ctx context.Context, statements string) error {
+	_, err := c.ExecContext(ctx, statements)
+	return err
+}
+
+// Ident quotes a name for SQL.
+func Ident(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+
+// Literal quotes text for SQL.
+func Literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
+// Idents quotes names and joins them with commas.
+func Idents(names []string) string { return join(names, Ident) }
+
+// Literals quotes texts and joins them with commas.
+func Literals(texts []string) string { return join(texts, Literal) }
+
+// File quotes a path for read_parquet and its kin, which take it as a glob.
+func File(path string) string {
+	return Literal(strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(path))
+}
+
+func join(items []string, quote func(string) string) string {
+	quoted := make([]string, len(items))
+	for i, item := range items {
+		quoted[i] = quote(item)
+	}
+	return strings.Join(quoted, ", ")
+}
