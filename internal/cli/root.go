@@ -42,6 +42,7 @@ func (a *app) rootCommand() *cobra.Command {
 		Example: "  etl run covid/latest/cases_deaths",
 	}
 	root.AddCommand(
+		a.lsCommand(),
 		a.sdmxCommand(),
 	)
 	return root
