@@ -33,6 +33,8 @@ type Store interface {
 func Open(location, base string) (Store, error) {
 	scheme, _, isURL := strings.Cut(location, "://")
 	switch {
+	case isURL && scheme == "s3":
+		return OpenS3(location)
 	case isURL:
 		return nil, fmt.Errorf("cannot keep blobs at %s://; give a folder or s3://bucket/prefix", scheme)
 	case filepath.IsAbs(location):
