@@ -45,5 +45,8 @@ func Open(location, base string) (Store, error) {
 
 // OpenMirror is Open for a place that is only read.
 func OpenMirror(location, base string) (Source, error) {
+	if isWeb(location) {
+		return openWeb(location), nil
+	}
 	return Open(location, base)
 }

@@ -1,0 +1,104 @@
+package download
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+)
+
+const maxRedirects = 10
+
+// call is a Request with its variables filled in.
+type call struct {
+	Request
+	url     *url.URL
+	header  http.Header
+	shown   string // the URL, fit for messages
+	secrets Secrets
+}
+
+func prepare(r Request) (*call, error) {
+	c := &call{Request: r, header: http.Header{}, shown: Shown(r.URL), secrets: r.Secrets()}
+	c.Label = cmp.Or(r.Label, c.shown)
+	address, err := ExpandURL(r.URL)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", c.shown, err)
+	}
+	c.url, err = url.Parse(address)
+	if err != nil || c.url.Host == "" || c.url.Scheme != "http" && c.url.Scheme != "https" {
+		return nil, fmt.Errorf("%q is not an http:// or https:// address", c.shown)
+	}
+	// Browsers send an address that was pasted with spaces; Go would not escape these.
+	c.url.RawQuery = strings.ReplaceAll(c.url.RawQuery, " ", "%20")
+	c.header.Set("User-Agent", "etl (+https://github.com/etl/etl)")
+	for name, template := range r.Header {
+		value, err := expand(template, strings.Clone)
+		if err != nil {
+			return nil, fmt.Errorf("header %s: %w", name, err)
+		}
+		if strings.ContainsAny(name, " :\r\n") || strings.ContainsAny(value, "\r\n\x00") {
+			return nil, fmt.Errorf("header %q is malformed: a name is one word, and a value one line", name)
+		}
+		c.header.Set(name, value)
+	}
+	// Go undoes only the compression that it asked for itself.
+	c.header.Del("Accept-Encoding")
+	if r.Since.ETag != "" {
+		c.header.Set("If-None-Match", r.Since.ETag)
+	} else if r.Since.LastModified != "" {
+		c.header.Set("If-Modified-Since", r.Since.LastModified)
+	}
+	return c, nil
+}
+
+func (c *call) request(ctx context.Context) *http.Request {
+	return (&http.Request{Method: http.MethodGet, URL: c.url, Header: c.header.Clone()}).WithContext(ctx)
+}
+
+// redirect keeps secrets on the host that they were meant for. Go itself
+// guards only a few well-known headers, and trusts subdomains and other ports.
+func (c *call) redirect(next *http.Request, via []*http.Request) error {
+	if len(via) >= maxRedirects {
+		return permanent{errors.New("redirected in circles; the address may need a login or cookies")}
+	}
+	next.Header.Del("Referer")
+	home := SameHost(c.url, next.URL)
+	for _, earlier := range via {
+		home = home && SameHost(c.url, earlier.URL)
+	}
+	switch address := next.URL.String(); {
+	case home:
+		return nil
+	case c.StayHome:
+		return permanent{fmt.Errorf("redirected to another host, %s, which is not followed", next.URL.Host)}
+	case c.secrets.scrub(address) != address:
+		return permanent{fmt.Errorf("redirected to another host, %s, with a secret in the address; if you trust it, name that host instead", next.URL.Host)}
+	}
+	for name := range next.Header {
+		switch name {
+		case "Accept", "Accept-Language", "User-Agent", "If-None-Match", "If-Modified-Since":
+			if value := next.Header.Get(name); c.secrets.scrub(value) == value {
+				continue
+			}
+		}
+		next.Header.Del(name)
+	}
+	return nil
+}
+
+// SameHost reports whether what is meant for home may be sent to other: the
+// same host, port and scheme, or its upgrade to HTTPS.
+func SameHost(home, other *url.URL) bool {
+	port := func(u *url.URL) string {
+		if u.Scheme == "https" {
+			return "https" + cmp.Or(u.Port(), "443")
+		}
+		return u.Scheme + cmp.Or(u.Port(), "80")
+	}
+	return strings.EqualFold(home.Hostname(), other.Hostname()) &&
+		(port(home) == port(other) || port(home) == "http80" && port(other) == "https443")
+}

@@ -1,0 +1,121 @@
+package download
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+const defaultParallel = 4
+
+// Pace is what a host tolerates: Requests in any span of Per, and Parallel at
+// once. The zero value allows any number, four at once.
+type Pace struct {
+	Requests int
+	Per      time.Duration
+	Parallel int
+}
+
+// host admits the requests to one server.
+type host struct {
+	name   string
+	slots  chan struct{}
+	ledger string // the file that shares starts with other processes, if any
+
+	mu     sync.Mutex
+	pace   Pace
+	starts []time.Time // of the latest requests, oldest first
+	held   time.Time   // by a Retry-After
+}
+
+func (c *Client) host(name string, pace Pace) *host {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	h := c.hosts[name]
+	if h == nil {
+		h = &host{name: name, slots: make(chan struct{}, cmp.Or(pace.Parallel, defaultParallel))}
+		if c.PaceDir != "" {
+			h.ledger = filepath.Join(c.PaceDir, url.QueryEscape(name))
+		}
+		c.hosts[name] = h
+	}
+	if pace.Requests > 0 {
+		h.mu.Lock()
+		h.pace = pace
+		h.mu.Unlock()
+	}
+	return h
+}
+
+func (h *host) holdUntil(t time.Time) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if t.After(h.held) {
+		h.held = t
+	}
+}
+
+// enter waits for a request's turn.
+func (h *host) enter(ctx context.Context, observer Observer) (leave func(), err error) {
+	select {
+	case h.slots <- struct{}{}:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	leave = func() { <-h.slots }
+	for wait := h.admit(); wait > 0; wait = h.admit() {
+		if wait > 2*time.Second {
+			observer.Note(fmt.Sprintf("waiting %s to stay within the request limit of %s", wait.Round(time.Second), h.name))
+		}
+		if err := Sleep(ctx, wait); err != nil {
+			leave()
+			return nil, err
+		}
+	}
+	return leave, nil
+}
+
+// admit records a request, or returns how long it must wait.
+func (h *host) admit() time.Duration {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if wait := time.Until(h.held); wait > 0 || h.pace.Requests == 0 {
+		return wait
+	}
+	defer h.share()()
+	now := time.Now()
+	h.starts = slices.DeleteFunc(h.starts, func(t time.Time) bool { return now.Sub(t) >= h.pace.Per || t.After(now) })
+	if excess := len(h.starts) - h.pace.Requests; excess >= 0 {
+		return h.starts[excess].Add(h.pace.Per).Sub(now)
+	}
+	h.starts = append(h.starts, now)
+	return 0
+}
+
+// share loads the starts of all processes, and returns the function that saves
+// them. Providers ban by address, so one command must count those before it.
+// Where the ledger cannot be used, this process still paces itself.
+func (h *host) share() (save func()) {
+	lock := flock.New(h.ledger)
+	if h.ledger == "" || os.MkdirAll(filepath.Dir(h.ledger), 0o777) != nil || lock.Lock() != nil {
+		return func() {}
+	}
+	var starts []time.Time
+	if text, err := os.ReadFile(h.ledger); err == nil && json.Unmarshal(text, &starts) == nil {
+		h.starts = starts
+	}
+	return func() {
+		text, _ := json.Marshal(h.starts)
+		_ = os.WriteFile(h.ledger, text, 0o666)
+		_ = lock.Unlock()
+	}
+}
