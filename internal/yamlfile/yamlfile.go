@@ -51,10 +51,18 @@ func Parse(file string, text []byte) (*yaml.Node, error) {
 	if len(doc.Content) == 0 {
 		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Line: 1}, nil
 	}
-	if budget := MaxNodes; !fits(doc.Content[0], &budget, 0) {
-		return nil, Errorf(file, 0, "its aliases expand to more than %d values, or contain themselves; write the values out", MaxNodes)
+	if err := CheckSize(file, doc.Content[0]); err != nil {
+		return nil, err
 	}
 	return doc.Content[0], nil
+}
+
+// CheckSize refuses a tree whose shared nodes would expand past MaxNodes.
+func CheckSize(file string, root *yaml.Node) error {
+	if budget := MaxNodes; !fits(root, &budget, 0) {
+		return Errorf(file, 0, "its aliases expand to more than %d values, or contain themselves; write the values out", MaxNodes)
+	}
+	return nil
 }
 
 func fits(n *yaml.Node, budget *int, depth int) bool {

@@ -1,0 +1,132 @@
+package build
+
+import (
+	"context"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/etl/etl/internal/dag"
+	"github.com/etl/etl/internal/dataset"
+)
+
+// RunLock is the workspace lock that the caller of Builder.Run holds, unless the run is dry.
+const RunLock = "run"
+
+// Builder builds a workspace's steps with the executors that it is handed.
+type Builder struct {
+	Depot     *Depot
+	SQL       Executor
+	Script    Executor
+	Warehouse Loader
+	Puller    Puller
+	// Engine identifies what runs a language, apart from the step's own files.
+	Engine func(ctx context.Context, language string) (string, error)
+	// Notify, if set, hears of each step's start and end, one call at a time.
+	Notify func(Result)
+}
+
+// Options adjust one run.
+type Options struct {
+	DryRun            bool
+	Force             bool
+	Refresh           bool
+	ContinueOnFailure bool
+	Workers           int // default: one for each core
+}
+
+// node is a step's state during a run. Others read it only once it has finished.
+type node struct {
+	step     *dag.Step
+	deps     []*node
+	selected bool
+	waiting  int // selected dependencies that have not finished
+
+	survey
+	result Result
+	// digest is the hash of the index or descriptor, which covers the whole output.
+	digest string
+	// manifest is loaded on first use, since a run that finds nothing to do needs none.
+	manifest func() (*dataset.Manifest, error)
+	// pending means, in a dry run, that the tables would be built first.
+	pending bool
+}
+
+type run struct {
+	*Builder
+	Options
+	nodes   map[*dag.Step]*node
+	order   []*node // the selected ones
+	finder  *Finder
+	engines sync.Map // language to func() (string, error)
+	notify  sync.Mutex
+}
+
+// Run brings the selection up to date. Steps' failures are in the report; the
+// error is for a run that could not go on.
+func (b *Builder) Run(ctx context.Context, selection dag.Selection, options Options) (Report, error) {
+	start := time.Now()
+	if options.Workers <= 0 {
+		options.Workers = runtime.GOMAXPROCS(0)
+	}
+	r := &run{Builder: b, Options: options, nodes: make(map[*dag.Step]*node, len(selection.Steps)), finder: b.Depot.Finder()}
+	r.plan(selection)
+	if !r.DryRun {
+		if err := b.Depot.sweep(); err != nil {
+			return Report{}, err
+		}
+	}
+	r.surveyAll(ctx)
+	r.schedule(ctx)
+
+	report := Report{Steps: make([]Result, len(r.order))}
+	for i, n := range r.order {
+		report.Steps[i] = n.result
+	}
+	if !r.DryRun {
+		// Neither failure costs more than time in the next run.
+		_, _ = b.Depot.sweep(), b.Depot.hints.Save()
+	}
+	report.Elapsed = time.Since(start)
+	return report, ctx.Err()
+}
+
+func (r *run) plan(selection dag.Selection) {
+	for _, step := range selection.Steps {
+		n := &node{step: step, selected: true, result: Result{URI: step.URI}}
+		for _, dep := range step.Deps {
+			if r.nodes[dep] == nil {
+				r.nodes[dep] = r.outside(dep)
+			} else if r.nodes[dep].selected {
+				n.waiting++
+			}
+			n.deps = append(n.deps, r.nodes[dep])
+		}
+		r.nodes[step] = n
+		r.order = append(r.order, n)
+	}
+	for _, step := range selection.Targets {
+		r.nodes[step].result.Target = true
+	}
+}
+
+func (r *run) emit(result Result) {
+	if r.Notify != nil {
+		r.notify.Lock()
+		defer r.notify.Unlock()
+		r.Notify(result)
+	}
+}
+
+func (r *run) started(n *node, reason string) {
+	n.result.Reason = reason
+	r.emit(Result{URI: n.step.URI, Status: Running, Reason: reason})
+}
+
+func (r *run) engine(ctx context.Context, language string) (string, error) {
+	identify, known := r.engines.Load(language)
+	if !known {
+		identify, _ = r.engines.LoadOrStore(language, sync.OnceValues(func() (string, error) { return r.Engine(ctx, language) }))
+	}
+	return identify.(func() (string, error))()
+}

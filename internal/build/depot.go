@@ -1,0 +1,210 @@
+package build
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/etl/etl/internal/dag"
+	"github.com/etl/etl/internal/dataset"
+	"github.com/etl/etl/internal/hints"
+	"github.com/etl/etl/internal/snapshot"
+	"github.com/etl/etl/internal/store"
+	"github.com/etl/etl/internal/workspace"
+)
+
+// TempDir, under the data folder, holds work in progress. Whoever holds the run lock owns it.
+const TempDir = ".tmp"
+
+// Depot is Files on a workspace.
+type Depot struct {
+	ws    *workspace.Workspace
+	hints *hints.Hints
+	shelf *snapshot.Shelf
+
+	mu     sync.Mutex
+	staged map[dag.URI]string
+}
+
+// OpenDepot reads a workspace's hints, and writes nothing.
+func OpenDepot(ws *workspace.Workspace) (*Depot, error) {
+	shelf, err := snapshot.OpenShelf(ws)
+	if err != nil {
+		return nil, err
+	}
+	d := &Depot{ws: ws, hints: hints.Load(filepath.Join(ws.State, "hints")), shelf: shelf, staged: map[dag.URI]string{}}
+	shelf.Sum = d.hints.SumFile
+	return d, nil
+}
+
+// Finder returns a new Finder that shares the depot's hints.
+func (d *Depot) Finder() *Finder { return NewFinder(d.ws, d.hints) }
+
+// Source implements Files.
+func (d *Depot) Source(_ context.Context, f dataset.File) ([]byte, error) {
+	text, err := fs.ReadFile(d.ws.Sources, f.Name)
+	if err == nil && store.Sum(text) != f.Blob {
+		err = fmt.Errorf("%s changed while the step was starting; run again", f.Name)
+	}
+	return text, err
+}
+
+// Path implements Files.
+func (d *Depot) Path(ctx context.Context, m *dataset.Manifest, f dataset.File) (string, error) {
+	if m.Snapshot != nil {
+		return d.shelf.Get(ctx, f.Blob, m.Private)
+	}
+	if dir := d.stageOf(m.URI); dir != "" {
+		if path := filepath.Join(dir, f.Name); exists(path) {
+			return path, nil
+		}
+	}
+	if problem := d.damage(m.URI, f); problem != "" {
+		return "", fmt.Errorf("%s of %s; build that step again", problem, m.URI)
+	}
+	return filepath.Join(dataset.Dir(d.ws.Data, m.URI), f.Name), nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// damage says what is wrong with a file of a step's output, or "".
+func (d *Depot) damage(u dag.URI, f dataset.File) string {
+	switch found, err := d.hints.SumFile(filepath.Join(dataset.Dir(d.ws.Data, u), f.Name)); {
+	case err != nil:
+		return "missing output " + f.Name
+	case found != f.Blob:
+		return "altered output " + f.Name
+	}
+	return ""
+}
+
+// Lend implements Files.
+func (d *Depot) Lend(ctx context.Context, m *dataset.Manifest, f dataset.File, to string) (func(), error) {
+	from, err := d.Path(ctx, m, f)
+	if err != nil {
+		return nil, err
+	}
+	before, err := os.Stat(from)
+	if err != nil {
+		return nil, err
+	}
+	if err := linkOrCopy(from, to); err != nil {
+		return nil, err
+	}
+	return func() {
+		_ = os.Remove(to) // else it goes with the scratch folder
+		// Linking moved the file's change time, which would cost the next run a rehash.
+		if after, err := os.Stat(from); err == nil && os.SameFile(before, after) && after.ModTime().Equal(before.ModTime()) {
+			d.hints.Wrote(from, f.Blob)
+		}
+	}, nil
+}
+
+func linkOrCopy(from, to string) error {
+	if os.Link(from, to) == nil {
+		return nil
+	}
+	return CopyFile(from, to)
+}
+
+// CopyFile makes a new file. Some file systems share the blocks.
+func CopyFile(from, to string) error {
+	in, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	out, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, in)
+	return errors.Join(err, out.Close())
+}
+
+// Scratch implements Files.
+func (d *Depot) Scratch() (string, error) {
+	root := filepath.Join(d.ws.Data, TempDir)
+	if err := os.MkdirAll(root, 0o777); err != nil {
+		return "", err
+	}
+	return os.MkdirTemp(root, "")
+}
+
+// Stage implements Files.
+func (d *Depot) Stage(u dag.URI) (string, error) {
+	dir := filepath.Join(d.ws.Data, TempDir, digest(string(u)))
+	if d.stageOf(u) != "" {
+		if err := os.RemoveAll(dir); err != nil {
+			return "", err
+		}
+	}
+	d.mu.Lock()
+	d.staged[u] = dir
+	d.mu.Unlock()
+	return dir, os.MkdirAll(dir, 0o777)
+}
+
+func (d *Depot) stageOf(u dag.URI) string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.staged[u]
+}
+
+// publish makes m the step's output, taking from the present one any file that was not staged.
+func (d *Depot) publish(ctx context.Context, m *dataset.Manifest, docs []dataset.Document) error {
+	stage := d.stageOf(m.URI)
+	if stage == "" {
+		var err error
+		if stage, err = d.Stage(m.URI); err != nil {
+			return err
+		}
+	}
+	files := m.Payload()
+	for _, f := range files {
+		to := filepath.Join(stage, f.Name)
+		from, err := d.Path(ctx, m, f)
+		if err == nil && from != to {
+			if err = os.MkdirAll(filepath.Dir(to), 0o777); err == nil {
+				err = linkOrCopy(from, to)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	// Nothing is synced: outputs are verified before use, and can be built again.
+	for _, doc := range docs {
+		if err := os.WriteFile(filepath.Join(stage, doc.Name), doc.Text, 0o666); err != nil {
+			return err
+		}
+		files = append(files, doc.File)
+	}
+	dir := dataset.Dir(d.ws.Data, m.URI)
+	if err := dataset.Replace(stage, dir); err != nil {
+		return err
+	}
+	d.mu.Lock()
+	delete(d.staged, m.URI)
+	d.mu.Unlock()
+	for _, f := range files {
+		d.hints.Wrote(filepath.Join(dir, f.Name), f.Blob)
+	}
+	return nil
+}
+
+// sweep removes work in progress, this run's or a killed one's.
+func (d *Depot) sweep() error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	clear(d.staged)
+	return os.RemoveAll(filepath.Join(d.ws.Data, TempDir))
+}

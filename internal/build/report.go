@@ -1,0 +1,51 @@
+package build
+
+import (
+	"time"
+
+	"github.com/etl/etl/internal/dag"
+)
+
+// Status is what became of a step or, in a dry run, what would.
+type Status string
+
+// The statuses. Running appears in events only.
+const (
+	Running  Status = "running"
+	Built    Status = "built"
+	Metadata Status = "metadata"
+	Restored Status = "restored"
+	Fresh    Status = "fresh"
+	Failed   Status = "failed"
+	Skipped  Status = "skipped"
+)
+
+// Result is also the event that reports a step's start and its end.
+type Result struct {
+	URI     dag.URI `json:"uri"`
+	Status  Status  `json:"status"`
+	Reason  string  `json:"reason"` // why it ran, or the error
+	Seconds float64 `json:"seconds"`
+	Sample  bool    `json:"sample,omitempty"`
+	Target  bool    `json:"-"` // asked for, not just depended on
+}
+
+// Report is the outcome of a run, in run order.
+type Report struct {
+	Steps   []Result      `json:"steps"`
+	Elapsed time.Duration `json:"-"`
+}
+
+// With returns the steps that have a status.
+func (r Report) With(status Status) []Result {
+	var results []Result
+	for _, step := range r.Steps {
+		if step.Status == status {
+			results = append(results, step)
+		}
+	}
+	return results
+}
+
+// OK reports whether every step is now up to date.
+func (r Report) OK() bool { return len(r.With(Failed))+len(r.With(Skipped)) == 0 }

@@ -1,0 +1,117 @@
+package build
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/etl/etl/internal/dag"
+	"github.com/etl/etl/internal/dataset"
+	"github.com/etl/etl/internal/meta"
+	"github.com/etl/etl/internal/snapshot"
+	"github.com/etl/etl/internal/store"
+)
+
+// Descriptor reads a snapshot step's descriptor.
+func (d *Depot) Descriptor(step *dag.Step) (*snapshot.Descriptor, error) {
+	descriptor, err := snapshot.Load(d.ws.Sources, step.URI.Source())
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fmt.Errorf("%s:%d: %s has no descriptor; write %s, or correct the URI", step.File, step.Line, step.URI, step.URI.Source())
+	case err == nil && descriptor.URI.Private() && !step.URI.Private():
+		return nil, fmt.Errorf("%s:%d: %s says is_public: false; write it as %s", step.File, step.Line, descriptor.Path, descriptor.URI)
+	}
+	return descriptor, err
+}
+
+func descriptorDigest(d *snapshot.Descriptor) string { return store.Sum(d.Text).MD5 }
+
+// SnapshotManifest describes a pinned snapshot from its descriptor alone.
+func SnapshotManifest(u dag.URI, d *snapshot.Descriptor) (*dataset.Manifest, error) {
+	if why, needed := d.NeedsPull(); needed {
+		return nil, fmt.Errorf("%s: %s; run 'etl snapshot %s'", d.Path, why, u.Path())
+	}
+	origin := d.Origin()
+	return &dataset.Manifest{
+		URI:      u,
+		Snapshot: &dataset.Snapshot{File: dataset.File{Name: path.Base(u.Path()), Blob: d.Pin().Blob}, Read: d.Read, Origin: origin},
+		Meta: meta.Dataset{
+			Title:       cmp.Or(origin.TitleSnapshot, origin.Title),
+			Description: cmp.Or(origin.DescriptionSnapshot, origin.Description),
+			Licenses:    meta.Union(nil, origin.License),
+		},
+		Sample:  d.Pin().Sample,
+		Private: u.Private(),
+	}, nil
+}
+
+func (r *run) snapshotStep(ctx context.Context, n *node) error {
+	u := n.step.URI
+	d, err := r.Depot.Descriptor(n.step)
+	if err != nil {
+		return err
+	}
+	why, needed := d.NeedsPull()
+	pulled := false
+	if needed || r.Refresh {
+		why = cmp.Or(why, "asked to refresh")
+		if r.DryRun && (needed || u.Version() == "latest" || d.Pin().Sample) {
+			n.wouldBuild(why)
+			return nil
+		}
+		if !r.DryRun {
+			r.started(n, why)
+			if pulled, err = r.Puller.Pull(ctx, d, u.Private()); err != nil {
+				return err
+			}
+			if d, err = r.Depot.Descriptor(n.step); err != nil {
+				return err
+			}
+		}
+	}
+	m, err := SnapshotManifest(u, d)
+	if err != nil {
+		return err
+	}
+	n.sources = descriptorDigest(d)
+	n.become(m, n.sources)
+
+	blob := m.Snapshot.Blob
+	file, here := r.Depot.shelf.Find(blob, m.Private)
+	switch known := n.last.seal != ""; {
+	case pulled:
+		n.conclude(Built, "the producer has new data")
+	case !here:
+		n.conclude(Built, "the pinned bytes are not on this machine")
+	case r.Force:
+		n.conclude(Built, forced)
+	case known && n.outputs[0] != blob.MD5 && filepath.Base(n.last.outputs[0]) != path.Base(blob.Key()):
+		n.conclude(Built, "the pin changed")
+	case known && n.seal() != n.last.seal && n.outputs[0] == blob.MD5:
+		n.conclude(Metadata, "the descriptor changed")
+	case !known && !slices.ContainsFunc(n.step.Dependants, r.everBuilt):
+		n.conclude(Built, "not verified yet")
+	default:
+		n.conclude(Fresh, upToDate)
+	}
+	if r.DryRun {
+		return nil
+	}
+	if !here {
+		r.started(n, n.result.Reason)
+		if file, err = r.Depot.shelf.Get(ctx, blob, m.Private); err != nil {
+			return fmt.Errorf("%s: %w", d.Path, err)
+		}
+	}
+	r.remember(n, []dataset.File{{Name: file, Blob: blob}})
+	return nil
+}
+
+func (r *run) everBuilt(step *dag.Step) bool {
+	return exists(filepath.Join(dataset.Dir(r.Depot.ws.Data, step.URI), dataset.IndexFile))
+}

@@ -1,0 +1,161 @@
+package build
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"sync"
+	"sync/atomic"
+
+	"github.com/etl/etl/internal/dag"
+	"github.com/etl/etl/internal/dataset"
+)
+
+// survey is what can be learnt of a step without parsing anything, and without
+// waiting for its dependencies.
+type survey struct {
+	sources string // a hash of its files and engine; "" if they could not be read
+	last    memo
+	outputs []string // the present hashes of last.outputs
+}
+
+// memo is the hint that a step's last run leaves.
+type memo struct {
+	seal    string // of the recipe and the outputs' hashes
+	sample  bool
+	outputs []string // paths; a dataset's index is the last
+}
+
+func (r *run) surveyAll(ctx context.Context) {
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(r.order)) {
+		workers.Go(func() {
+			for i := next.Add(1) - 1; i < int64(len(r.order)) && ctx.Err() == nil; i = next.Add(1) - 1 {
+				r.look(ctx, r.order[i])
+			}
+		})
+	}
+	workers.Wait()
+}
+
+// look drops errors: the step is then not fresh, and meets them again when it runs.
+func (r *run) look(ctx context.Context, n *node) {
+	u := n.step.URI
+	fields := r.Depot.hints.Get(string(u))
+	if len(fields) < 3 {
+		return
+	}
+	n.last = memo{fields[0], fields[1] == "true", fields[2:]}
+	for _, path := range n.last.outputs {
+		blob, _ := r.Depot.hints.SumFile(r.outputPath(u, path))
+		n.outputs = append(n.outputs, blob.MD5)
+	}
+	if u.Kind() == dag.Snapshot {
+		if file, err := r.finder.File(u.Source()); err == nil {
+			n.sources = file.MD5
+		}
+	} else if files, err := r.finder.Find(u); err == nil {
+		if engine, err := r.engine(ctx, files.Language()); err == nil {
+			n.sources = sourcesDigest(files, engine)
+		}
+	}
+}
+
+func (r *run) outputPath(u dag.URI, name string) string {
+	if u.Kind() == dag.Snapshot {
+		return name
+	}
+	return filepath.Join(r.Depot.ws.Data, u.Output(), name)
+}
+
+func sourcesDigest(files StepFiles, engine string) string {
+	lines := []string{engine}
+	for _, file := range files.All() {
+		lines = append(lines, file.Name, file.MD5)
+	}
+	return digest(lines...)
+}
+
+// seal is the metadata key: it changes with anything that could change any byte of the output.
+func (n *node) seal() string {
+	lines := append([]string{n.sources, strconv.FormatBool(n.step.Restricted)}, n.outputs...)
+	for _, dep := range n.deps {
+		lines = append(lines, string(dep.step.URI), dep.digest)
+	}
+	return digest(lines...)
+}
+
+// settle finishes a step whose memo still holds, and reports whether it did.
+func (r *run) settle(n *node) bool {
+	u := n.step.URI
+	if r.Force || r.Refresh && u.Kind() == dag.Snapshot || n.sources == "" || n.seal() != n.last.seal {
+		return false
+	}
+	n.result.Status, n.result.Reason, n.result.Sample = Fresh, upToDate, n.last.sample
+	if n.digest = n.sources; u.Kind() != dag.Snapshot {
+		n.digest = n.outputs[len(n.outputs)-1]
+	}
+	n.manifest = sync.OnceValues(func() (*dataset.Manifest, error) {
+		m, current, err := r.stored(n.step)
+		if err == nil && current != n.digest {
+			err = fmt.Errorf("%s changed during the run; run again", u)
+		}
+		return m, err
+	})
+	return true
+}
+
+const upToDate = "up to date"
+
+// remember writes the memo of a step that has just been brought up to date.
+func (r *run) remember(n *node, outputs []dataset.File) {
+	n.outputs = nil
+	var names []string
+	for _, file := range outputs {
+		names, n.outputs = append(names, file.Name), append(n.outputs, file.MD5)
+	}
+	r.Depot.hints.Set(string(n.step.URI), append([]string{n.seal(), strconv.FormatBool(n.result.Sample)}, names...)...)
+}
+
+// outside stands for a dependency that is not selected: it counts as it is.
+func (r *run) outside(step *dag.Step) *node {
+	m, current, err := r.stored(step)
+	return &node{step: step, digest: current, manifest: func() (*dataset.Manifest, error) { return m, err }}
+}
+
+// stored reads a step's manifest and digest from the workspace.
+func (r *run) stored(step *dag.Step) (*dataset.Manifest, string, error) {
+	u := step.URI
+	switch u.Kind() {
+	case dag.Snapshot:
+		d, err := r.Depot.Descriptor(step)
+		if err != nil {
+			return nil, "", err
+		}
+		m, err := SnapshotManifest(u, d)
+		return m, descriptorDigest(d), err
+	case dag.Grapher:
+		return &dataset.Manifest{URI: u}, "", nil
+	case dag.GitHub, dag.ETag:
+		return nil, "", unpinnable(u)
+	}
+	dir := dataset.Dir(r.Depot.ws.Data, u)
+	m, err := dataset.Load(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, "", fmt.Errorf("%s is not built; run without --only", u)
+	} else if err != nil {
+		return nil, "", err
+	}
+	m.URI, m.Private = u, step.Restricted
+	index, err := r.Depot.hints.SumFile(filepath.Join(dir, dataset.IndexFile))
+	return m, index.MD5, err
+}
+
+func unpinnable(u dag.URI) error {
+	return fmt.Errorf("%s can change under the same commit, so it cannot be built from; pin it as a snapshot, with its address as url_download", u)
+}

@@ -1,0 +1,94 @@
+// Package build decides which steps must run, and schedules them.
+//
+// A step is fresh when its recipe (its files and its inputs' manifests) and its
+// outputs are as they were after its last run. Otherwise its table key says
+// whether the tables must be built again, or only their metadata.
+package build
+
+import (
+	"context"
+	"path"
+	"strings"
+
+	"github.com/etl/etl/internal/dag"
+	"github.com/etl/etl/internal/dataset"
+	"github.com/etl/etl/internal/meta"
+	"github.com/etl/etl/internal/snapshot"
+)
+
+// Task is one step to run. It is plain data, so it can be sent elsewhere.
+type Task struct {
+	URI     dag.URI
+	Key     string // the table key
+	Private bool   // private, or built from something that is
+	Force   bool   // run it even if a result is known
+	StepFiles
+	Inputs []*dataset.Manifest
+	// Share is how many steps, this one included, may be running until it ends.
+	Share int
+}
+
+// StepFiles are a step's sources, named by their paths in the workspace.
+type StepFiles struct {
+	Code   dataset.File
+	Spec   dataset.File   // <name>.meta.yml; the zero File if there is none
+	Side   []dataset.File // every other <name>.*, and shared.* for a script
+	Macros []dataset.File
+}
+
+// Language is the code's file extension, such as "sql".
+func (f StepFiles) Language() string { return strings.TrimPrefix(path.Ext(f.Code.Name), ".") }
+
+// All lists every file.
+func (f StepFiles) All() []dataset.File {
+	all := []dataset.File{f.Code}
+	if f.Spec.Name != "" {
+		all = append(all, f.Spec)
+	}
+	return append(append(all, f.Side...), f.Macros...)
+}
+
+// LoadSpec reads the task's .meta.yml, which need not exist.
+func (t Task) LoadSpec(ctx context.Context, files Files) (*meta.Spec, error) {
+	if t.Spec.Name == "" {
+		return &meta.Spec{File: t.URI.Source() + specSuffix}, nil
+	}
+	text, err := files.Source(ctx, t.Spec)
+	if err != nil {
+		return nil, err
+	}
+	return meta.ParseSpec(t.Spec.Name, text)
+}
+
+// Executor runs one kind of step. It writes the output's files into
+// Files.Stage and returns their manifest, with lineage and without metadata.
+// It must be safe for concurrent use, and return soon after ctx ends.
+type Executor interface {
+	Run(ctx context.Context, task Task) (dataset.Manifest, error)
+}
+
+// Loader runs grapher:// steps. They leave nothing under data/, so it alone knows whether they are fresh.
+type Loader interface {
+	Executor
+	// Stale says why the task must run, or "" if it need not. It writes nothing.
+	Stale(ctx context.Context, task Task) (reason string, err error)
+}
+
+// Puller asks a producer for a snapshot, and rewrites its descriptor.
+type Puller interface {
+	Pull(ctx context.Context, d *snapshot.Descriptor, private bool) (changed bool, err error)
+}
+
+// Files is how an executor gets and leaves bytes. All that it gets is verified.
+type Files interface {
+	// Source returns one of a task's own files.
+	Source(ctx context.Context, f dataset.File) ([]byte, error)
+	// Path returns where one of m's Payload files is on this machine. It must not be written to.
+	Path(ctx context.Context, m *dataset.Manifest, f dataset.File) (string, error)
+	// Lend makes that file appear at the path to, which must not be written to either, until giveBack.
+	Lend(ctx context.Context, m *dataset.Manifest, f dataset.File, to string) (giveBack func(), err error)
+	// Stage returns the empty folder for a step's output.
+	Stage(u dag.URI) (string, error)
+	// Scratch returns a new folder on the same file system, which lasts no longer than the run.
+	Scratch() (string, error)
+}

@@ -1,0 +1,19 @@
+package duck
+
+import (
+	"slices"
+	"strings"
+)
+
+// IsInteger reports whether a type's name is that of a whole number.
+func IsInteger(name string) bool {
+	return slices.Contains([]string{"TINYINT", "SMALLINT", "INTEGER", "BIGINT", "HUGEINT"}, strings.TrimPrefix(name, "U"))
+}
+
+// IsFloat reports whether a type's name is that of a floating-point number.
+func IsFloat(name string) bool { return name == "DOUBLE" || name == "FLOAT" }
+
+// IsNumber reports whether a type's name is that of any number.
+func IsNumber(name string) bool {
+	return IsInteger(name) || IsFloat(name) || strings.HasPrefix(name, "DECIMAL") && !strings.HasSuffix(name, "]")
+}

@@ -1,0 +1,86 @@
+// Package hints remembers, between runs, what would otherwise be hashed or
+// worked out again. Losing it costs time and nothing else.
+package hints
+
+import (
+	"bytes"
+	"fmt"
+	"hash/crc32"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+)
+
+const header = "etl hints 1 "
+
+// Hints maps keys to lists of fields, none of which holds a NUL or a unit
+// separator. It is safe for concurrent use.
+type Hints struct {
+	path    string
+	mu      sync.RWMutex
+	entries map[string]string
+	changed bool
+}
+
+// Load reads the file at path. A missing or damaged one gives no hints.
+func Load(path string) *Hints {
+	text, _ := os.ReadFile(path)
+	first, body, _ := bytes.Cut(text, []byte("\n"))
+	if string(first) != heading(body) {
+		body = nil
+	}
+	h := &Hints{path: path, entries: make(map[string]string, bytes.Count(body, []byte{0})/2)}
+	for rest := string(body); rest != ""; {
+		var key string
+		key, rest, _ = strings.Cut(rest, "\x00")
+		h.entries[key], rest, _ = strings.Cut(rest, "\x00")
+	}
+	return h
+}
+
+func heading(body []byte) string { return fmt.Sprint(header, crc32.ChecksumIEEE(body)) }
+
+// Get returns the fields under key, or nil.
+func (h *Hints) Get(key string) []string {
+	if value := h.get(key); value != "" {
+		return strings.Split(value, "\x1f")
+	}
+	return nil
+}
+
+func (h *Hints) get(key string) string {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	return h.entries[key]
+}
+
+// Set replaces the fields under key.
+func (h *Hints) Set(key string, fields ...string) {
+	value := strings.Join(fields, "\x1f")
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.entries[key] != value {
+		h.entries[key], h.changed = value, true
+	}
+}
+
+// Save writes the file if anything changed. The checksum stands in for a sync.
+func (h *Hints) Save() error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if !h.changed {
+		return nil
+	}
+	body := make([]byte, 0, 200*len(h.entries))
+	for key, value := range h.entries {
+		body = append(append(append(append(body, key...), 0), value...), 0)
+	}
+	if err := os.MkdirAll(filepath.Dir(h.path), 0o777); err != nil {
+		return err
+	}
+	h.changed = false
+	// A new file, because ext4 flushes one that is overwritten or renamed over.
+	_ = os.Remove(h.path)
+	return os.WriteFile(h.path, append([]byte(heading(body)+"\n"), body...), 0o666)
+}

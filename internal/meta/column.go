@@ -1,0 +1,121 @@
+package meta
+
+import (
+	"cmp"
+	"maps"
+	"reflect"
+	"slices"
+)
+
+// Dataset describes a step's output as a whole.
+type Dataset struct {
+	Title              string    `yaml:"title" json:"title,omitempty"`
+	Description        string    `yaml:"description" json:"description,omitempty"`
+	UpdatePeriodDays   *int      `yaml:"update_period_days" json:"update_period_days,omitempty" doc:"How often new data is expected; 0 for never."`
+	NonRedistributable *bool     `yaml:"non_redistributable" json:"non_redistributable,omitempty" doc:"Offer no download, of this or of what is built from it."`
+	Licenses           []License `yaml:"licenses" json:"licenses,omitempty" doc:"Default: those of the columns."`
+	Owners             []string  `yaml:"owners" json:"owners,omitempty"`
+	JSONLD             bool      `yaml:"jsonld" json:"jsonld,omitempty"`
+}
+
+// Redistributable reports whether the data may be offered for download.
+func (d Dataset) Redistributable() bool { return d.NonRedistributable == nil || !*d.NonRedistributable }
+
+// With returns d with the fields that own sets.
+func (d Dataset) With(own Dataset) Dataset {
+	return Dataset{
+		Title:              cmp.Or(own.Title, d.Title),
+		Description:        cmp.Or(own.Description, d.Description),
+		UpdatePeriodDays:   cmp.Or(own.UpdatePeriodDays, d.UpdatePeriodDays),
+		NonRedistributable: cmp.Or(own.NonRedistributable, d.NonRedistributable),
+		Licenses:           orList(own.Licenses, d.Licenses),
+		Owners:             orList(own.Owners, d.Owners),
+		JSONLD:             own.JSONLD,
+	}
+}
+
+// Column describes one column. Units are pointers because an empty unit is a unit.
+type Column struct {
+	Title                   string    `yaml:"title" json:"title,omitempty" doc:"May use << dimension >>."`
+	Unit                    *string   `yaml:"unit" json:"unit,omitempty" doc:"Write '' for none."`
+	ShortUnit               *string   `yaml:"short_unit" json:"short_unit,omitempty"`
+	Description             string    `yaml:"description" json:"description,omitempty"`
+	DescriptionShort        string    `yaml:"description_short" json:"description_short,omitempty"`
+	DescriptionKey          Texts     `yaml:"description_key" json:"description_key,omitempty" doc:"What a reader must know, as a list."`
+	DescriptionProcessing   string    `yaml:"description_processing" json:"description_processing,omitempty"`
+	DescriptionFromProducer string    `yaml:"description_from_producer" json:"description_from_producer,omitempty"`
+	ProcessingLevel         string    `yaml:"processing_level" json:"processing_level,omitempty" doc:"minor or major."`
+	Origins                 []Origin  `yaml:"origins" json:"origins,omitempty" doc:"Replaces the inherited origins."`
+	License                 License   `yaml:"license" json:"license,omitzero"`
+	Licenses                []License `yaml:"-" json:"licenses,omitempty"`
+	Display                 Object    `yaml:"display" json:"display,omitempty"`
+	Presentation            Object    `yaml:"presentation" json:"presentation,omitempty"`
+	Type                    string    `yaml:"type" json:"type,omitempty"`
+	Sort                    []string  `yaml:"sort" json:"sort,omitempty"`
+}
+
+// With returns c with the fields that own sets. Presentation and its
+// grapher_config merge by key; everything else is replaced.
+func (c Column) With(own Column) Column {
+	out := Column{
+		Title:                   cmp.Or(own.Title, c.Title),
+		Unit:                    cmp.Or(own.Unit, c.Unit),
+		ShortUnit:               cmp.Or(own.ShortUnit, c.ShortUnit),
+		Description:             cmp.Or(own.Description, c.Description),
+		DescriptionShort:        cmp.Or(own.DescriptionShort, c.DescriptionShort),
+		DescriptionKey:          orList(own.DescriptionKey, c.DescriptionKey),
+		DescriptionProcessing:   cmp.Or(own.DescriptionProcessing, c.DescriptionProcessing),
+		DescriptionFromProducer: cmp.Or(own.DescriptionFromProducer, c.DescriptionFromProducer),
+		ProcessingLevel:         cmp.Or(own.ProcessingLevel, c.ProcessingLevel),
+		Origins:                 orList(own.Origins, c.Origins),
+		License:                 cmp.Or(own.License, c.License),
+		Licenses:                c.Licenses,
+		Display:                 c.Display,
+		Presentation:            c.Presentation.merge(own.Presentation, "grapher_config"),
+		Type:                    cmp.Or(own.Type, c.Type),
+		Sort:                    orList(own.Sort, c.Sort),
+	}
+	if own.Display != nil {
+		out.Display = maps.Clone(own.Display)
+	}
+	if own.Origins != nil {
+		out.Licenses = nil
+		for _, origin := range own.Origins {
+			out.Licenses = Union(out.Licenses, origin.License)
+		}
+	}
+	out.Licenses = Union(out.Licenses, own.License)
+	return out
+}
+
+func orList[S ~[]T, T any](own, inherited S) S {
+	if own != nil {
+		return own
+	}
+	return inherited
+}
+
+// Inherit returns the metadata of a column made from others. It cites all their
+// origins. Only a column that kept their values keeps the fields they all agree on.
+func Inherit(from []Column, kept bool) Column {
+	var out Column
+	if kept && len(from) > 0 {
+		out = from[0]
+		fields := reflect.ValueOf(&out).Elem()
+		for _, other := range from[1:] {
+			for i := range fields.NumField() {
+				if !reflect.DeepEqual(fields.Field(i).Interface(), reflect.ValueOf(other).Field(i).Interface()) {
+					fields.Field(i).SetZero()
+				}
+			}
+		}
+	}
+	for _, c := range from {
+		out.Origins = Union(out.Origins, c.Origins...)
+		out.Licenses = Union(out.Licenses, c.Licenses...)
+		if slices.Index([]string{"minor", "major"}, c.ProcessingLevel) >= 0 && out.ProcessingLevel != "major" {
+			out.ProcessingLevel = c.ProcessingLevel
+		}
+	}
+	return out
+}
