@@ -1,0 +1,146 @@
+package gitrepo
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/etl/etl/internal/testkit"
+)
+
+type files = map[string]string
+
+func TestMain(m *testing.M) {
+	for _, variable := range testkit.GitEnv() {
+		name, value, _ := strings.Cut(variable, "=")
+		os.Setenv(name, value)
+	}
+	m.Run()
+}
+
+// must turns an error into a panic, which fails the test with its place.
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func TestOutsideARepository(t *testing.T) {
+	if _, err := Open(t.TempDir()); !errors.Is(err, ErrNoRepository) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestRevisionAsFS(t *testing.T) {
+	_, dir := testkit.GitRemote(t, files{"outside": "o", "ws/a.b": "1", "ws/a/x": "2", "ws/é ü/empty": ""})
+	check(os.Symlink("../outside", filepath.Join(dir, "ws/link")))
+	testkit.Git(t, dir, "add", "-A")
+	testkit.GitCommit(t, dir, files{"ws/a/x": "3"})
+	testkit.Git(t, dir, "gc", "-q")
+	repo := must(Open(filepath.Join(dir, "ws")))
+
+	old := must(repo.Resolve(must(repo.MainBranch("origin", "")))).FS()
+	if err := fstest.TestFS(old, "a.b", "a/x", "é ü/empty"); err != nil {
+		t.Error(err)
+	}
+	now := must(repo.Resolve("HEAD")).FS()
+	if got := fmt.Sprintf("%s%s%s", must(fs.ReadFile(old, "a/x")), must(fs.ReadFile(now, "a/x")), must(fs.ReadFile(now, "link"))); got != "23o" {
+		t.Errorf("read %q", got)
+	}
+	for _, name := range []string{"outside", "a.b/c", "a/y"} {
+		if _, err := fs.Stat(now, name); !errors.Is(err, fs.ErrNotExist) {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
+func TestResolveAndMergeBaseAgreeWithGit(t *testing.T) {
+	_, dir := testkit.GitRemote(t, files{"a": ""})
+	random := rand.New(rand.NewPCG(1, 2))
+	commits := []string{testkit.Git(t, dir, "rev-parse", "HEAD")}
+	recent := func() string { return commits[max(0, len(commits)-1-random.IntN(6))] }
+	for i := range 30 {
+		commits = append(commits, testkit.Git(t, dir, "commit-tree", "-m", fmt.Sprint(i), "-p", recent(), "-p", recent(), "HEAD^{tree}"))
+	}
+	testkit.Git(t, dir, "tag", "-am", "tag", "v1", commits[30])
+	repo := must(Open(dir))
+	for _, name := range []string{"main", "origin/main", "v1", "v1~2", "v1^", "v1^0", "v1~1^1", commits[9][:7], commits[9]} {
+		if got, want := must(repo.Resolve(name)).Hash.String(), testkit.Git(t, dir, "rev-parse", name+"^{commit}"); got != want {
+			t.Errorf("%s is %s, want %s", name, got, want)
+		}
+	}
+	for _, name := range []string{"", "nope", "main~1", "v1^9", "config", "../x", "v1~x"} {
+		if _, err := repo.Resolve(name); err == nil || !strings.Contains(err.Error(), "no revision") {
+			t.Errorf("%q: got %v", name, err)
+		}
+	}
+	for range 40 {
+		a, b := commits[random.IntN(31)], commits[random.IntN(31)]
+		got := must(repo.MergeBase(must(repo.Resolve(a)), must(repo.Resolve(b))))
+		if want := testkit.Git(t, dir, "merge-base", "--all", a, b); !strings.Contains(want, got.Hash.String()) {
+			t.Errorf("%s and %s: got %s, want one of %s", a, b, got.Hash, want)
+		}
+	}
+}
+
+func TestChangedSinceTheForkPoint(t *testing.T) {
+	bare, dir := testkit.GitRemote(t, files{
+		".gitignore": "*.pyc\n", "outside": "1", "ws/.gitignore": "/data/\n", "ws/same": "1", "ws/theirs": "1",
+		"ws/steps/edited": "1", "ws/steps/committed": "1", "ws/gone/deep/x": "1", "ws/kind": "1",
+	})
+	other := t.TempDir()
+	testkit.Git(t, other, "clone", "-q", bare, ".")
+	testkit.GitCommit(t, other, files{"ws/theirs": "2"})
+	testkit.Git(t, other, "push", "-q")
+	testkit.Git(t, dir, "fetch", "-q")
+	testkit.GitCommit(t, dir, files{"ws/steps/committed": "2"})
+	check(errors.Join(os.RemoveAll(filepath.Join(dir, "ws/gone")), os.Remove(filepath.Join(dir, "ws/kind"))))
+	testkit.WriteFiles(t, dir, files{
+		"outside": "2", "ws/same": "1", "ws/steps/edited": "2", "ws/steps/data/new": "", "ws/steps/x.pyc": "", "ws/data/built": "", "ws/kind/folder": "",
+	})
+
+	repo := must(Open(filepath.Join(dir, "ws")))
+	base := must(repo.ForkPoint(must(repo.Resolve("origin/main"))))
+	steps := []string{"steps/committed", "steps/data/new", "steps/edited"}
+	if got, want := must(repo.Changed(base)), append([]string{"gone/deep/x", "kind", "kind/folder"}, steps...); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	if got := must(repo.Changed(base, "steps", "absent")); !slices.Equal(got, steps) {
+		t.Errorf("got %v, want %v", got, steps)
+	}
+}
+
+func TestConfigAsCISystemsWriteIt(t *testing.T) {
+	_, dir := testkit.GitRemote(t, files{"a": ""})
+	dir = must(filepath.EvalSymlinks(dir))
+	testkit.WriteFiles(t, dir, files{
+		".git/ours":   "[http \"https://host/\"]\n\textraHeader = \"A: b\"\n[alias]\n\tx = \"!f() { echo \\\"$1\\\"; }; f\"\n[core]\n\tflag\n",
+		".git/theirs": "[http]\n\textraheader = C: d\n",
+	})
+	testkit.Git(t, dir, "config", "includeIf.gitdir:"+dir+"/.git.path", "ours")
+	testkit.Git(t, dir, "config", "includeIf.gitdir:/elsewhere/.path", "theirs")
+	testkit.Git(t, dir, "remote", "set-url", "origin", "short:repo")
+	t.Setenv("GIT_CONFIG_COUNT", "1")
+	t.Setenv("GIT_CONFIG_KEY_0", "url.https://user:hunter2@host/.insteadOf")
+	t.Setenv("GIT_CONFIG_VALUE_0", "short:")
+	repo := must(Open(dir))
+	s := must(repo.Remote("origin")).push.(*httpServer)
+	if s.String() != "https://host/repo" || s.password != "hunter2" || !slices.Equal(s.headers, []string{"A: b"}) {
+		t.Errorf("got %#v", s)
+	}
+	if headers := repo.config.http("extraheader", "https://host.example/repo"); headers != nil {
+		t.Errorf("another host gets %v", headers)
+	}
+}

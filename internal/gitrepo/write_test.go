@@ -1,0 +1,91 @@
+package gitrepo
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/etl/etl/internal/testkit"
+)
+
+func locked(t *testing.T, dir string) (*Repo, *Remote) {
+	repo := must(Open(dir))
+	t.Cleanup(must(repo.Lock(t.Context(), func() {})))
+	return repo, must(repo.Remote("origin"))
+}
+
+func TestPushChecksTheRealDiff(t *testing.T) {
+	bare, dir := testkit.GitRemote(t, files{"ws/owned": "1", "ws/other": "1", "top": "1"})
+	repo, remote := locked(t, filepath.Join(dir, "ws"))
+	main := must(remote.Fetch(t.Context(), ""))
+	withTree := func(tree string, parents ...string) *Revision {
+		return must(repo.Resolve(testkit.Git(t, dir, append([]string{"commit-tree", "-m", "x", tree}, parents...)...)))
+	}
+	check(errors.Join(os.Remove(filepath.Join(dir, "ws/owned")), os.Symlink("other", filepath.Join(dir, "ws/owned"))))
+	testkit.Git(t, dir, "add", "-A")
+	for want, commit := range map[string]*Revision{
+		"\n  other":               must(repo.Commit(main.Tip, "x", map[string][]byte{"owned": nil, "other": nil})),
+		"\n  ../top":              must(repo.Commit(main.Tip, "x", map[string][]byte{"../top": nil})),
+		"owned (deleted)":         withTree(testkit.Git(t, dir, "mktree"), "-p", "HEAD"),
+		"owned (no regular file)": withTree(testkit.Git(t, dir, "write-tree"), "-p", "HEAD"),
+		"would drop commits":      withTree("HEAD^{tree}"),
+	} {
+		if err := remote.Push(t.Context(), main, commit, []string{"owned"}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	if got := testkit.Git(t, bare, "rev-parse", "main"); got != main.Tip.Hash.String() {
+		t.Errorf("main moved to %s", got)
+	}
+}
+
+func TestPushNeverOverwritesANewerTip(t *testing.T) {
+	bare, dir := testkit.GitRemote(t, files{"a": "1"})
+	repo, remote := locked(t, dir)
+	main := must(remote.Fetch(t.Context(), ""))
+	testkit.GitCommit(t, dir, files{"theirs": "1"})
+	testkit.Git(t, dir, "push", "-q")
+	commit := must(repo.Commit(main.Tip, "x", map[string][]byte{"a": nil}))
+	if err := remote.Push(t.Context(), main, commit, []string{"a"}); !errors.Is(err, ErrBusy) {
+		t.Errorf("got %v", err)
+	}
+	testkit.Git(t, bare, "show", "main:theirs")
+}
+
+func TestTreesAndIndexesAreAsGitWritesThem(t *testing.T) {
+	for _, version := range []string{"2", "4"} {
+		bare, dir := testkit.GitRemote(t, files{"a.b": "1", "a0": "1", "a-/x": "1"})
+		testkit.Git(t, dir, "update-index", "--index-version", version)
+		testkit.WriteFiles(t, dir, files{"a0": "2"}) // same size, and as new as the index
+		repo, remote := locked(t, dir)
+		main, added := must(remote.Fetch(t.Context(), "")), []string{"a/new/x", "a/new/y", "a.b"}
+		commit := must(repo.Commit(main.Tip, "x", map[string][]byte{added[0]: nil, added[1]: nil, added[2]: nil}))
+		testkit.WriteFiles(t, dir, files{added[0]: "", added[1]: "", added[2]: ""})
+		check(errors.Join(remote.Push(t.Context(), main, commit, added), repo.Stage(commit, added), repo.FastForward("main", commit)))
+		if got := testkit.Git(t, dir, "status", "-sb"); got != "## main...origin/main\n M a0" {
+			t.Errorf("index version %s: status is\n%s", version, got)
+		}
+		testkit.Git(t, bare, "fsck", "--strict")
+		testkit.Git(t, dir, "fsck", "--strict")
+	}
+}
+
+func TestOnlyOurOwnStaleLockIsCleared(t *testing.T) {
+	_, dir := testkit.GitRemote(t, files{"a": "1"})
+	repo := must(Open(dir))
+	lock := repo.indexFile() + ".lock"
+	for ours, leave := range map[bool]func() error{
+		true:  func() error { return os.Link(repo.own("pending"), lock) },
+		false: func() error { return os.WriteFile(lock, nil, 0o666) },
+	} {
+		testkit.WriteFiles(t, repo.own(""), files{"pending": "half"})
+		check(errors.Join(os.Symlink(repo.indexFile(), repo.own("target")), leave()))
+		must(repo.Lock(t.Context(), func() {}))()
+		if exists(lock) == ours {
+			t.Errorf("ours: %v, but still there: %[1]v", ours)
+		}
+		os.Remove(lock)
+	}
+}
