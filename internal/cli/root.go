@@ -44,6 +44,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.AddCommand(
 		a.lsCommand(),
 		a.sdmxCommand(),
+		a.snapshotCommand(),
 	)
 	return root
 }

@@ -166,6 +166,10 @@ func (c *Client) try(ctx context.Context, call *call, path string) (_ Response, 
 		URL: call.shown, Status: answer.StatusCode, Header: answer.Header,
 		Validators: Validators{answer.Header.Get("ETag"), answer.Header.Get("Last-Modified")},
 	}
+	// A second change within this second would keep the same date.
+	if response.Validators.LastModified == answer.Header.Get("Date") {
+		response.Validators.LastModified = ""
+	}
 	switch {
 	case answer.StatusCode == http.StatusNotModified && call.Since != Validators{}:
 		response.NotModified, response.Validators = true, call.Since

@@ -101,6 +101,11 @@ func Parse(path string, text []byte) (*Descriptor, error) {
 			errs = append(errs, yamlfile.Errorf(path, about.Line, "meta.%s is %q but the path says %q; delete the key", field[0], field[1], field[2]))
 		}
 	}
+	if key, _ := yamlfile.Lookup(root, "source"); key != nil {
+		if err := d.Source.check(uri.Ext()); err != nil {
+			errs = append(errs, yamlfile.Errorf(path, key.Line, "source %w", err))
+		}
+	}
 	if d.Meta.IsPublic != nil && !*d.Meta.IsPublic {
 		d.URI = dag.URI("snapshot-private://" + uri.Path())
 	}

@@ -14,14 +14,16 @@ import (
 
 // Settings is etl.yml. The doc tags feed the reference and the editor schema.
 type Settings struct {
-	Store        string            `yaml:"store" doc:"Where snapshots are kept: a folder or s3://bucket/prefix. Default: .etl/store."`
-	PrivateStore string            `yaml:"private_store" doc:"Where private snapshots are kept. Default: .etl/store."`
-	Mirrors      []string          `yaml:"mirrors" doc:"Read-only folders or URLs, tried after the store."`
-	Cache        string            `yaml:"cache" doc:"Shares built datasets: a folder or s3://bucket/prefix. Default: none."`
-	Warehouse    string            `yaml:"warehouse" doc:"Where grapher:// steps load: postgres://host/db. Default: a DuckDB file under data/."`
-	MemoryLimit  string            `yaml:"memory_limit" doc:"Memory for all SQL steps together, such as 4GB; past it they spill to disk. Default: 80% of the machine's."`
-	Interpreters map[string]string `yaml:"interpreters" doc:"The command that runs a script, by file extension. Default: py: python3, R: Rscript, sh: bash."`
-	Git          Git               `yaml:"git" doc:"Where updates are pushed."`
+	Store        string              `yaml:"store" doc:"Where snapshots are kept: a folder or s3://bucket/prefix. Default: .etl/store."`
+	PrivateStore string              `yaml:"private_store" doc:"Where private snapshots are kept. Default: .etl/store."`
+	Mirrors      []string            `yaml:"mirrors" doc:"Read-only folders or URLs, tried after the store."`
+	Cache        string              `yaml:"cache" doc:"Shares built datasets: a folder or s3://bucket/prefix. Default: none."`
+	Warehouse    string              `yaml:"warehouse" doc:"Where grapher:// steps load: postgres://host/db. Default: a DuckDB file under data/."`
+	MemoryLimit  string              `yaml:"memory_limit" doc:"Memory for all SQL steps together, such as 4GB; past it they spill to disk. Default: 80% of the machine's."`
+	Interpreters map[string]string   `yaml:"interpreters" doc:"The command that runs a script, by file extension. Default: py: python3, R: Rscript, sh: bash."`
+	Git          Git                 `yaml:"git" doc:"Where updates are pushed."`
+	Providers    map[string]Provider `yaml:"providers" doc:"SDMX providers, by id: new ones, or changes to the built-in ones."`
+	Download     Download            `yaml:"download" doc:"Retries and limits of requests to producers."`
 }
 
 // Git names the branch that updates are pushed to.
@@ -76,6 +78,11 @@ func (s *Settings) applyEnvironment() {
 		"memory_limit":  &s.MemoryLimit,
 		"git.remote":    &s.Git.Remote,
 		"git.branch":    &s.Git.Branch,
+
+		"download.attempts":      &s.Download.Attempts,
+		"download.backoff":       &s.Download.Backoff,
+		"download.stall_timeout": &s.Download.StallTimeout,
+		"download.max_size":      &s.Download.MaxSize,
 	} {
 		env.SetDefault(key, *field)
 		*field = env.GetString(key)

@@ -1,0 +1,159 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/etl/etl/internal/dag"
+	"github.com/etl/etl/internal/pull"
+	"github.com/etl/etl/internal/snapshot"
+	"github.com/etl/etl/internal/workspace"
+)
+
+func (a *app) snapshotCommand() *cobra.Command {
+	var options pull.Options
+	var list, asJSON bool
+	cmd := &cobra.Command{
+		Use:   "snapshot [PATTERN...]",
+		Short: "Pull data from its producer and pin it",
+		Long: `Ask the producer for each latest, sample or unpinned snapshot, and pin what has changed.
+
+A whole namespace/version/name selects only itself. Any other pattern is a
+regular expression, and no pattern selects every descriptor.`,
+		Example: `  etl snapshot covid/latest/cases_deaths
+  etl snapshot demography/2024-07-15/population --path-to-file population.csv
+  etl snapshot --list`,
+		RunE: func(cmd *cobra.Command, patterns []string) error {
+			if options.Force && len(patterns) == 0 {
+				return invalid(errors.New("--force replaces dated versions too, so it needs a pattern, such as 'etl snapshot ns/version/name --force'"))
+			}
+			if cmd.Flags().Changed("path-to-file") && options.File == "" {
+				return invalid(errors.New("--path-to-file is empty; give it a file"))
+			}
+			ws, err := a.workspace()
+			if err != nil {
+				return err
+			}
+			descriptors, err := snapshot.Select(ws.Sources, patterns)
+			switch {
+			case list && (err == nil || len(descriptors) > 0):
+				return errors.Join(a.listSnapshots(descriptors, asJSON), invalid(err))
+			case err != nil:
+				return invalid(err)
+			case options.File != "" && len(descriptors) != 1:
+				return invalid(fmt.Errorf("--path-to-file needs exactly one snapshot, but %d match; name one in full%s", len(descriptors), firstURIs(descriptors)))
+			}
+			options.NeedSource = len(patterns) > 0 && len(descriptors) == 1
+			return a.pullSnapshots(cmd.Context(), ws, descriptors, options, asJSON)
+		},
+	}
+	f := cmd.Flags()
+	f.StringVar(&options.File, "path-to-file", "", "pin this `FILE` instead of asking the producer")
+	f.BoolVarP(&options.Force, "force", "f", false, "pull in full, replace a dated version, and accept lost rows or columns")
+	f.BoolVar(&options.DryRun, "dry-run", false, "pull and check, but store and pin nothing")
+	f.BoolVar(&list, "list", false, "print the URI, md5 and size of each snapshot, and pull nothing")
+	f.BoolVar(&asJSON, "json", false, "print the result as JSON")
+	for _, name := range []string{"path-to-file", "force", "dry-run"} {
+		cmd.MarkFlagsMutuallyExclusive("list", name)
+	}
+	return cmd
+}
+
+func firstURIs(descriptors []*snapshot.Descriptor) (text string) {
+	for _, d := range descriptors[:min(len(descriptors), 10)] {
+		text += "\n  " + string(d.URI)
+	}
+	return text
+}
+
+type snapshotsJSON[T any] struct {
+	Snapshots []T `json:"snapshots"`
+}
+
+func (a *app) listSnapshots(descriptors []*snapshot.Descriptor, asJSON bool) error {
+	type item struct {
+		URI    dag.URI `json:"uri"`
+		MD5    *string `json:"md5"`
+		Size   *int64  `json:"size"`
+		Sample bool    `json:"sample"`
+	}
+	items := make([]item, len(descriptors))
+	for i, d := range descriptors {
+		if items[i].URI = d.URI; d.Pin() != nil {
+			items[i] = item{d.URI, &d.Pin().MD5, &d.Pin().Size, d.Pin().Sample}
+		}
+	}
+	if asJSON {
+		return printJSON(a.stdout, snapshotsJSON[item]{items})
+	}
+	out := bufio.NewWriter(a.stdout)
+	for _, item := range items {
+		if item.MD5 == nil {
+			fmt.Fprintln(out, item.URI, "- -")
+		} else {
+			fmt.Fprintln(out, item.URI, *item.MD5, *item.Size)
+		}
+	}
+	return out.Flush()
+}
+
+func (a *app) pullSnapshots(ctx context.Context, ws *workspace.Workspace, descriptors []*snapshot.Descriptor, options pull.Options, asJSON bool) error {
+	shelf, err := snapshot.OpenShelf(ws)
+	if err != nil {
+		return invalid(err)
+	}
+	view := a.downloads()
+	puller := pull.New(ws, shelf, view)
+	if err := puller.Check(descriptors, options); err != nil {
+		return invalid(err)
+	}
+	type item struct {
+		URI     dag.URI `json:"uri"`
+		Changed bool    `json:"changed"`
+		Skipped string  `json:"skipped,omitempty"`
+		Error   string  `json:"error,omitempty"`
+	}
+	items := make([]item, len(descriptors))
+	pull.Each(ctx, descriptors, puller.Update, options, func(i int, result pull.Result, err error) {
+		items[i] = item{URI: descriptors[i].URI, Changed: result.Changed, Skipped: result.Skipped}
+		switch line := fmt.Sprintf("%s: %s", items[i].URI, result); {
+		case err != nil:
+			items[i].Error = err.Error()
+		case asJSON || result.Skipped != "":
+			view.Note(line)
+		case options.DryRun && result.Changed:
+			view.println(a.stdout, line+" (dry run: not pinned)")
+		default:
+			view.println(a.stdout, line)
+		}
+	})
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if len(items) == 0 {
+		view.Note("There are no descriptors under snapshots/.")
+	}
+	if asJSON {
+		if err := printJSON(a.stdout, snapshotsJSON[item]{items}); err != nil {
+			return err
+		}
+	}
+	var failures []string
+	for _, item := range items {
+		if item.Error != "" {
+			failures = append(failures, fmt.Sprintf("%s: %s", item.URI, item.Error))
+		}
+	}
+	switch {
+	case len(failures) == 0:
+		return nil
+	case len(items) == 1:
+		return errors.New(failures[0])
+	}
+	return fmt.Errorf("%d of %d snapshots failed, and keep their pins:\n%s", len(failures), len(items), strings.Join(failures, "\n"))
+}
