@@ -1,0 +1,325 @@
+package sdmx
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/etl/etl/internal/sdmx/obs"
+	"github.com/etl/etl/internal/sdmx/scan"
+)
+
+// csvSeparator returns the separator of an SDMX header row, or 0 if head has none.
+func csvSeparator(head []byte) byte {
+	line, _, _ := bytes.Cut(head, []byte{'\n'})
+	for _, first := range [...]string{"DATAFLOW", "STRUCTURE"} {
+		rest, found := bytes.CutPrefix(bytes.TrimPrefix(line, []byte{'"'}), []byte(first))
+		if len(rest) > 2 && rest[0] == '[' && rest[2] == ']' {
+			rest = rest[3:]
+		}
+		if rest = bytes.TrimPrefix(rest, []byte{'"'}); found && len(rest) > 0 && !isID(rest[:1]) && !bytes.ContainsAny(rest[:1], " \r\"") {
+			return rest[0]
+		}
+	}
+	for _, separator := range []byte(",;\t|") {
+		cells := bytes.Split(line, []byte{separator})
+		for _, cell := range cells {
+			if id, _, _ := bytes.Cut(bytes.Trim(cell, "\" \r"), []byte{':'}); string(id) == obs.Value && len(cells) > 1 {
+				return separator
+			}
+		}
+	}
+	return 0
+}
+
+// isID tells whether text could be the id of a component or code.
+func isID(text []byte) bool {
+	return len(text) > 0 && !slices.ContainsFunc(text, func(c byte) bool {
+		return (c|0x20 < 'a' || c|0x20 > 'z') && (c < '0' || c > '9') && c != '_' && c != '-' && c != '@' && c != '$'
+	})
+}
+
+// csvField is one column of the file.
+type csvField struct {
+	id, title string
+	column    int  // in the table, or -1
+	labels    int  // the field that holds its labels, or 0
+	both      bool // its cells may read "ID: Name"
+	list      bool
+	languages bool
+	extra     bool
+	codes     map[string]string
+}
+
+type csvReader struct {
+	*reading
+	rows      *scan.CSV
+	separator byte
+	inner     string // splits the values of one cell
+	fields    []csvField
+	standard  bool // starts with DATAFLOW or STRUCTURE
+
+	// The places of special fields, or -1.
+	class, ref, action, time, value int
+	// key lists the fields that every observation fills.
+	key        []int
+	plain      []int // fields copied as they are
+	special    []int
+	lastRef    []byte
+	otherRef   bool
+	lastAction obs.Action
+	actionText []byte
+}
+
+func (r *reading) readCSV(in *bufio.Reader) error {
+	head, _ := in.Peek(headBytes)
+	d := &csvReader{reading: r, separator: csvSeparator(bytes.TrimSpace(head)), inner: ";"}
+	d.rows = scan.NewCSV(in, d.separator)
+	if !d.rows.Next() {
+		return d.rows.Err()
+	}
+	var header []string
+	for _, cell := range d.rows.Cells {
+		header = append(header, strings.TrimSpace(string(cell)))
+	}
+	more := d.rows.Next()
+	if more && !d.fits(len(header)) {
+		return d.rows.Err()
+	}
+	if err := d.readHeader(header, more); err != nil {
+		return err
+	}
+	r.guessed, r.then = true, d.conclude
+	// The scanner's shortcut holds only after a row that was itself set.
+	for set := false; more && d.fits(len(header)); more = d.rows.Next() {
+		same := 0
+		if set {
+			same = d.rows.Same
+		}
+		set = d.row(d.rows.Cells, same)
+		if err := d.Err(); err != nil {
+			d.rows.Fail(err)
+		}
+	}
+	return d.rows.Err()
+}
+
+func (d *csvReader) fits(width int) bool {
+	switch n := len(d.rows.Cells); {
+	case n == width:
+		return true
+	case n < width && d.rows.Unterminated:
+		d.rows.Fail(scan.ErrCutOff)
+	default:
+		d.rows.Fail(fmt.Errorf("the row has %d cells and the header %d; it starts %.60q", n, width, bytes.Join(d.rows.Cells, []byte{d.separator})))
+	}
+	return false
+}
+
+func (d *csvReader) readHeader(header []string, hasRow bool) error {
+	if id, rest, ok := strings.Cut(header[0], "["); ok && id == "STRUCTURE" && len(rest) == 2 {
+		header[0], d.inner = id, rest[:1]
+	}
+	d.class, d.ref, d.action = -1, -1, -1
+	d.message.Format = "csv"
+	switch header[0] {
+	case "DATAFLOW":
+		d.standard, d.ref, d.message.Format = true, 0, "sdmx-csv-1.0"
+	case "STRUCTURE":
+		d.standard, d.class, d.ref, d.message.Format = true, 0, slices.Index(header, obs.StructureID), "sdmx-csv-2.0"
+	}
+	var ref Ref
+	if hasRow && d.ref >= 0 {
+		ref = d.rowRef(d.rows.Cells)
+	}
+	d.name(ref)
+	d.describe(header)
+	place := func(id string) int {
+		return slices.IndexFunc(d.fields, func(f csvField) bool { return f.id == id })
+	}
+	d.time, d.value = place(obs.TimePeriod), place(obs.Value)
+	for i := range d.fields {
+		f := &d.fields[i]
+		if f.column = -1; f.id == "" || i == d.action {
+			continue
+		}
+		if place(f.id) != i {
+			return fmt.Errorf("the header names %.60q twice", f.id)
+		}
+		role := obs.Attribute
+		if f.extra {
+			role = obs.Extra
+		} else if i < max(d.value, d.time) || d.value < 0 {
+			role = obs.Dimension
+		}
+		f.column = d.column(f.id, role)
+		d.Columns[f.column].Inherited = false
+		if known := d.message.Schema.Field(f.id); known != nil && known.Role <= obs.Time || d.message.Schema == nil && i == d.time {
+			d.key = append(d.key, i)
+		} else if known != nil && known.Role == obs.Measure && d.value < 0 {
+			d.value = i
+		}
+		if f.list || f.languages || f.labels > 0 || i == d.ref {
+			d.special = append(d.special, i)
+		} else {
+			d.plain = append(d.plain, i)
+		}
+	}
+	return d.Err()
+}
+
+// describe tells components from bookkeeping and from columns of labels.
+func (d *csvReader) describe(header []string) {
+	paired := d.standard && slices.Contains(header, "STRUCTURE_NAME")
+	isKnown := func(id string) bool {
+		return id == obs.Value || id == obs.TimePeriod || slices.ContainsFunc(d.schemaFields(), func(f Field) bool { return f.ID == id })
+	}
+	// Norges Bank follows each coded column, and only those, with its name.
+	upper := func(text string) bool { return text == strings.ToUpper(text) && isID([]byte(text)) }
+	isName := func(i int) bool {
+		return i < len(header) && upper(header[i-1]) && header[i] != strings.ToUpper(header[i]) && header[i][0] < 'a' && !isKnown(header[i])
+	}
+	interleaved := !d.standard && d.separator == ';' && isName(1)
+	d.fields = make([]csvField, len(header))
+	leading := true
+	for i := 0; i < len(header); i++ {
+		f := &d.fields[i]
+		f.id = header[i]
+		switch f.id {
+		case "ACTION":
+			if leading && d.standard {
+				d.action = i
+				continue
+			}
+		case "DATAFLOW", "STRUCTURE", obs.StructureID, "STRUCTURE_NAME", "SERIES_KEY", "OBS_KEY", "KEY", "LAST UPDATE":
+			if f.extra = f.id == "LAST UPDATE" || leading && (f.id != "KEY" || i == 0); f.extra {
+				continue
+			}
+		}
+		leading = false
+		if id, title, both := strings.Cut(f.id, ":"); both {
+			f.id, f.title, f.both = id, strings.TrimSpace(title), true
+		}
+		if id, rest, ok := strings.Cut(f.id, "["); ok && strings.HasSuffix(rest, "]") {
+			f.id, f.list, f.languages = id, rest == "]", rest != "]"
+		}
+		if !isID([]byte(f.id)) && !isKnown(f.id) {
+			*f = csvField{id: header[i], extra: true}
+			if f.id != "" {
+				d.warn("the column %.60q is no SDMX component and is left out", f.id)
+			}
+		} else if paired && i+1 < len(header) && (header[i+1] == f.id || !isKnown(header[i+1])) || interleaved && isName(i+1) {
+			i++
+			f.labels, f.title, f.codes = i, header[i], map[string]string{}
+		}
+	}
+}
+
+func (d *csvReader) schemaFields() []Field {
+	if d.message.Schema == nil {
+		return nil
+	}
+	return d.message.Schema.Fields
+}
+
+func (d *csvReader) rowRef(cells [][]byte) Ref {
+	text, _, _ := strings.Cut(string(cells[d.ref]), ": ")
+	ref := ParseRef(text)
+	if ref.Class = "Dataflow"; d.class >= 0 && bytes.EqualFold(cells[d.class], []byte("datastructure")) {
+		ref.Class = "DataStructure"
+	}
+	return ref
+}
+
+func blank(cell []byte) bool { return len(cell) == 0 || len(cell) == 1 && cell[0] == '~' }
+
+// row adds an observation, whose first same cells are the previous one's, and
+// tells whether the next may rely on that too.
+func (d *csvReader) row(cells [][]byte, same int) bool {
+	if d.action >= same && !bytes.Equal(cells[d.action], d.actionText) {
+		var err error
+		d.actionText = bytes.Clone(cells[d.action])
+		if d.lastAction, err = parseAction(string(d.actionText)); err != nil {
+			d.rows.Fail(err)
+		}
+	}
+	if d.ref >= same && len(cells[d.ref]) > 0 && !bytes.Equal(cells[d.ref], d.lastRef) {
+		d.lastRef = bytes.Clone(cells[d.ref])
+		ref := d.rowRef(cells)
+		d.name(ref)
+		d.otherRef = ref != d.message.Ref
+		d.Set(d.fields[d.ref].column, []byte(ref.String()))
+	}
+	if d.lastAction == obs.Delete || d.value < 0 || len(cells[d.value]) == 0 {
+		if d.partial(cells) {
+			return false
+		}
+	}
+	for _, i := range d.plain {
+		if i >= same {
+			d.Set(d.fields[i].column, cells[i])
+		}
+	}
+	for _, i := range d.special {
+		if i != d.ref && max(i, d.fields[i].labels) >= same {
+			d.Set(d.fields[i].column, d.cell(cells, i))
+		}
+	}
+	d.Emit(d.lastAction)
+	return true
+}
+
+// partial takes a row that leaves dimensions open: it deletes many
+// observations, or else carries the attributes of a series or group.
+func (d *csvReader) partial(cells [][]byte) bool {
+	open := !slices.ContainsFunc(cells, func(cell []byte) bool { return len(cell) > 0 })
+	for _, i := range d.key {
+		open = open || blank(cells[i]) && (!d.otherRef || i == d.time)
+	}
+	for _, cell := range cells[:max(d.time, d.value, 0)] {
+		open = open || string(cell) == "~"
+	}
+	if !open {
+		return false
+	}
+	mark := d.Mark()
+	for i, f := range d.fields {
+		if f.column >= 0 && i != d.ref {
+			if d.Set(f.column, nil); !blank(cells[i]) && (!f.extra || d.lastAction == obs.Delete) {
+				d.Push(f.column, d.cell(cells, i))
+			}
+		}
+	}
+	if d.lastAction == obs.Delete {
+		d.Emit(obs.Delete)
+	} else if d.Mark() > mark {
+		if d.ref >= 0 {
+			d.Push(d.fields[d.ref].column, bytes.Clone(d.Get(d.fields[d.ref].column)))
+		}
+		d.Group(mark)
+	}
+	d.Restore(mark)
+	return true
+}
+
+// cell returns a field's value, and notes its label.
+func (d *csvReader) cell(cells [][]byte, i int) []byte {
+	f, cell := &d.fields[i], cells[i]
+	if len(cell) == 0 {
+		return nil
+	}
+	if !f.list && !f.languages {
+		if f.labels > 0 && len(cells[f.labels]) > 0 && i != d.value && i != d.time && len(f.codes) < maxOwnCodes && f.codes[string(cell)] == "" {
+			f.codes[string(cell)] = string(cells[f.labels])
+		}
+		return cell
+	}
+	text, err := d.split(f, string(cell)).text()
+	if err != nil {
+		d.rows.Fail(errors.Join(obs.ErrEncoding, err))
+	}
+	return text
+}

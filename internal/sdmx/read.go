@@ -1,0 +1,301 @@
+package sdmx
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/etl/etl/internal/sdmx/obs"
+)
+
+// Options say how to read a data message. All may be left out.
+type Options struct {
+	// Structure describes the data. A snapshot or zip that holds one needs none.
+	Structure *Structure
+	// Flow is the dataflow, for a message that names none that Structure has.
+	Flow   Ref
+	Strict Strict
+}
+
+// Message is a data message. Close it after use.
+type Message struct {
+	*obs.Table
+	Format string // such as sdmx-ml-2.1-generic
+	Ref    Ref    // the dataflow or data structure that it names, if any
+	// Schema comes from the structure, or else from the labels that the message
+	// itself carries. It is nil when there is neither.
+	Schema   *Schema
+	Warnings []string
+}
+
+// ReadStructure reads a structure message, or those in a snapshot or zip.
+func ReadStructure(ctx context.Context, src Source) (s *Structure, err error) {
+	err = src.open(ctx, func(c contents) error {
+		if len(c.structures) == 0 {
+			return errors.New("this is a data message, where a structure message is needed")
+		}
+		s, err = c.structure()
+		return err
+	})
+	return s, err
+}
+
+func (c contents) structure() (*Structure, error) {
+	var all *Structure
+	for _, open := range c.structures {
+		s, err := readStructure(open)
+		if err != nil {
+			return nil, err
+		}
+		if all == nil {
+			all = s
+		} else {
+			all.Add(s)
+		}
+	}
+	return all, nil
+}
+
+func readStructure(open document) (*Structure, error) {
+	r, syntax, err := open.start()
+	if err != nil {
+		return nil, err
+	}
+	if syntax == syntaxJSON {
+		return jsonStructure(r)
+	}
+	root, err := enterXML(r)
+	if err != nil {
+		return nil, err
+	}
+	s, err := xmlStructure(root.x, root.version)
+	if err != nil {
+		return nil, err
+	}
+	return s, root.end()
+}
+
+// Read reads a whole data message and lists it in document order, each
+// observation with the attributes of its data set, groups and series. Nothing
+// is returned unless all of it is sound. A message with no observations is no error.
+func Read(ctx context.Context, src Source, options Options) (m *Message, err error) {
+	err = src.open(ctx, func(c contents) error {
+		if c.data == nil {
+			return errors.New("this is a structure message, where a data message is needed")
+		}
+		if options.Structure == nil {
+			if options.Structure, err = c.structure(); err != nil {
+				return err
+			}
+		}
+		r := &reading{Builder: obs.NewBuilder(), options: options}
+		if err = r.read(ctx, c.data); err != nil {
+			r.Discard()
+			return err
+		}
+		m = &r.message
+		return nil
+	})
+	return m, err
+}
+
+// ReadCurrent is Read with the actions applied and the rows sorted, as by [obs.Table.Current].
+func ReadCurrent(ctx context.Context, src Source, options Options) (*Message, error) {
+	m, err := Read(ctx, src, options)
+	if err != nil {
+		return nil, err
+	}
+	defer m.Table.Close()
+	current, warnings, err := m.Current(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", src.Name, err)
+	}
+	m.Table, m.Warnings = current, append(m.Warnings, warnings...)
+	return m, nil
+}
+
+// reading is what the readers of all formats share.
+type reading struct {
+	*obs.Builder
+	options Options
+	message Message
+	named   bool    // a data set has named its structure
+	mixed   bool    // another has named a different one
+	guessed bool    // the format does not tell dimensions from attributes
+	own     []Field // labels that the message carries
+	// then is what a format has left to do once the table stands.
+	then func(context.Context) error
+}
+
+func (r *reading) read(ctx context.Context, open document) error {
+	in, syntax, err := open.start()
+	switch {
+	case err != nil:
+	case syntax == syntaxXML:
+		err = r.readXML(in)
+	case syntax == syntaxJSON:
+		err = r.readJSON(in, open)
+	default:
+		err = r.readCSV(in)
+	}
+	if err != nil {
+		return err
+	}
+	if !r.named {
+		r.name(Ref{})
+	}
+	m := &r.message
+	if m.Table, err = r.Table(); err != nil {
+		return err
+	}
+	r.arrange()
+	if err := m.Inherit(ctx); err != nil {
+		return err
+	}
+	if r.then != nil {
+		if err := r.then(ctx); err != nil {
+			return err
+		}
+	}
+	if m.Schema == nil && len(r.own) > 0 {
+		m.Schema = &Schema{Fields: r.own}
+	}
+	return nil
+}
+
+func (r *reading) warn(format string, args ...any) {
+	text := fmt.Sprintf(format, args...)
+	if m := &r.message; len(m.Warnings) < 100 && !slices.Contains(m.Warnings, text) {
+		m.Warnings = append(m.Warnings, text)
+	}
+}
+
+// column returns the place of a column that has this role.
+func (r *reading) column(id string, role obs.Role) int {
+	column := r.Column([]byte(id))
+	r.Columns[column].Role = role
+	return column
+}
+
+// name records the structure that a data set or row names, and resolves the first.
+func (r *reading) name(ref Ref) {
+	m := &r.message
+	if r.named {
+		r.mixed = r.mixed || ref.String() != m.Ref.String()
+		return
+	}
+	r.named, m.Ref = true, ref
+	s := r.options.Structure
+	if s == nil {
+		return
+	}
+	flow, _ := closest(s.Dataflows, ref)
+	dsd, _ := closest(s.DataStructures, ref)
+	if ref.ID == "" || flow == nil && dsd == nil && r.options.Flow.ID != "" && !r.options.Strict.Structures {
+		ref = r.options.Flow
+	}
+	var err error
+	if m.Schema, err = s.Schema(ref, r.options.Strict); err != nil {
+		r.warn("%v", err)
+		return
+	}
+	m.Warnings = append(m.Warnings, m.Schema.Warnings...)
+}
+
+// arrange settles each column's name, role and place.
+func (r *reading) arrange() {
+	m := &r.message
+	type placed struct {
+		obs.Column
+		from, rank int
+	}
+	var columns []placed
+	var fields []Field
+	if m.Schema != nil {
+		fields = m.Schema.Fields
+	}
+	found := make([]bool, len(fields))
+	for from, c := range m.Columns {
+		p := placed{c, from, len(fields)}
+		if c.ID == "TIME" && m.Column(obs.TimePeriod) < 0 && m.Schema.Field(c.ID) == nil {
+			p.ID = obs.TimePeriod
+		}
+		f := m.Schema.Field(p.ID)
+		switch at := slices.IndexFunc(fields, func(g Field) bool { return f != nil && g.ID == f.ID }); {
+		case at >= 0 && !found[at] && (f.ID == c.ID || m.Column(f.ID) < 0):
+			found[at], p.rank = true, at
+			if p.Role = f.Role; r.mixed && c.Role == obs.Dimension && f.Role == obs.Attribute {
+				p.Role = obs.Dimension
+			}
+			if id := m.Schema.columnID(f); id != f.ID && m.Column(id) < 0 {
+				p.ID = id
+			}
+		case c.ID == obs.StructureID && r.mixed:
+			p.Role, p.rank = obs.Dimension, -1
+		case p.ID == obs.TimePeriod:
+			p.Role = obs.Time
+		case p.ID == obs.Value:
+			p.Role = obs.Measure
+		}
+		columns = append(columns, p)
+	}
+	var absent []string
+	for at, f := range fields {
+		// Every component is a column, so that SQL outlives a release without flags.
+		if id := m.Schema.columnID(&f); !found[at] && !slices.ContainsFunc(columns, func(p placed) bool { return p.ID == id }) {
+			columns = append(columns, placed{obs.Column{ID: id, Role: f.Role}, -1, at})
+			if f.Role <= obs.Time && m.Rows > 0 {
+				absent = append(absent, f.ID)
+			}
+		}
+	}
+	m.Guessed = r.guessed && (m.Schema == nil || r.mixed)
+	if len(absent) > 0 {
+		r.warn("the data lacks %s, which %s has as dimensions; is it the right structure?", strings.Join(absent, ", "), m.Schema.DataStructure.Ref)
+		// Trusting it could merge observations that only its supposed attributes tell apart.
+		for i, p := range columns {
+			if p.from >= 0 && p.Role == obs.Attribute && m.Columns[p.from].Role == obs.Dimension {
+				columns[i].Role, m.Guessed = obs.Dimension, r.guessed
+			}
+		}
+	}
+	if !slices.ContainsFunc(columns, func(p placed) bool { return p.Role == obs.Measure }) {
+		columns = append(columns, placed{obs.Column{ID: obs.Value, Role: obs.Measure}, -1, 0})
+	}
+	slices.SortStableFunc(columns, func(a, b placed) int { return cmp.Or(cmp.Compare(a.Role, b.Role), a.rank-b.rank) })
+	arranged, from := make([]obs.Column, len(columns)), make([]int, len(columns))
+	for i, p := range columns {
+		arranged[i], from[i] = p.Column, p.from
+	}
+	m.Arrange(arranged, from)
+}
+
+// columnID gives the time dimension and a lone measure their standard names.
+func (s *Schema) columnID(f *Field) string {
+	switch {
+	case f.Role == obs.Time:
+		return obs.TimePeriod
+	case f.Role == obs.Measure && s.measures() == 1:
+		return obs.Value
+	}
+	return f.ID
+}
+
+// parseAction reads an action's name or its letter.
+func parseAction(text string) (obs.Action, error) {
+	for _, name := range [...]string{"Information", "Informational", "Append", "Merge", "Replace", "Delete"} {
+		if strings.EqualFold(text, name) || strings.EqualFold(text, name[:1]) {
+			return obs.Action(name[0]), nil
+		}
+	}
+	switch text {
+	case "":
+		return 0, nil
+	case "Update": // SDMX 2.0
+		return obs.Merge, nil
+	}
+	return 0, fmt.Errorf("the action %.40q is none of Information, Append, Merge, Replace and Delete", text)
+}

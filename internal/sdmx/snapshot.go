@@ -1,0 +1,89 @@
+package sdmx
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/klauspost/compress/zip"
+
+	"github.com/etl/etl/internal/sdmx/obs"
+)
+
+const (
+	// The zip's comment is snapshotMark and snapshotVersion.
+	snapshotMark    = "etl SDMX snapshot "
+	snapshotVersion = "1"
+
+	dataMember      = "data"
+	structureMember = "structure"
+)
+
+// WriteSnapshot zips the two raw responses of a query, byte for byte. The same
+// responses give the same zip. [Read] and [ReadStructure] open it like any file.
+func WriteSnapshot(w io.Writer, dataPath, structurePath string) error {
+	archive := zip.NewWriter(w)
+	return cmp.Or(
+		archive.SetComment(snapshotMark+snapshotVersion),
+		addResponse(archive, dataMember, dataPath),
+		addResponse(archive, structureMember, structurePath),
+		archive.Close(),
+	)
+}
+
+func addResponse(archive *zip.Writer, name, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	header := &zip.FileHeader{Name: name, Method: zip.Deflate, ModifiedDate: 1<<5 | 1} // 1980-01-01, the first day that a zip can hold
+	// A zip inside can be opened only if it is stored as it is.
+	if startsWith(file, zipMagic) || startsWith(file, gzipMagic) {
+		header.Method = zip.Store
+	}
+	header.SetMode(0o644)
+	member, err := archive.CreateHeader(header)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(member, file)
+	return err
+}
+
+// ContentHash digests what tables are made from: the observations, in no
+// order, and each component's role, name and codes. Headers, extra columns such
+// as LAST UPDATE, annotations and versions do not count. Call it on the result
+// of [ReadCurrent]. Pins store the result, so it must never change.
+func (m *Message) ContentHash(ctx context.Context) (string, error) {
+	rows, err := m.Hash(ctx)
+	if err != nil {
+		return "", err
+	}
+	h := sha256.New()
+	fmt.Fprintf(h, "observations %x\n", rows)
+	columns := slices.SortedFunc(slices.Values(m.Columns), func(a, b obs.Column) int { return cmp.Compare(a.ID, b.ID) })
+	for _, c := range columns {
+		f := m.Schema.Field(c.ID)
+		if f == nil || c.Role == obs.Extra {
+			continue
+		}
+		fmt.Fprintf(h, "%s %q %q\n", f.Role, c.ID, f.Title())
+		if f.Codelist != nil {
+			codes := map[string]Code{}
+			for _, code := range f.Codelist.Codes {
+				codes[code.ID] = code
+			}
+			for _, id := range slices.Sorted(maps.Keys(codes)) {
+				fmt.Fprintf(h, "code %q %q %q\n", id, codes[id].Name, codes[id].Parent)
+			}
+		}
+	}
+	return hex.EncodeToString(h.Sum(nil)[:16]), nil
+}

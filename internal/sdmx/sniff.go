@@ -1,0 +1,204 @@
+package sdmx
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/htmlindex"
+
+	"github.com/etl/etl/internal/sdmx/scan"
+)
+
+// Kind is what a message holds.
+type Kind string
+
+// The kinds of message.
+const (
+	Data       Kind = "data"
+	Structures Kind = "structure"
+)
+
+// Sniff reads only as much as tells what a message is. It returns an [*Error]
+// for what a provider sends in place of one, and [ErrNotSDMX] for other files.
+// A footer that follows data, or a cut-off end, is found only by [Read].
+func Sniff(ctx context.Context, src Source) (kind Kind, err error) {
+	err = src.open(ctx, func(c contents) error {
+		if kind = Structures; c.data != nil {
+			kind = Data
+		}
+		return nil
+	})
+	return kind, err
+}
+
+type syntax int
+
+const (
+	syntaxXML syntax = iota
+	syntaxJSON
+	syntaxCSV
+)
+
+// start opens a document and tells its syntax.
+func (open document) start() (*bufio.Reader, syntax, error) {
+	r, err := open()
+	if err != nil {
+		return nil, 0, err
+	}
+	head, err := r.Peek(headBytes)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, 0, err
+	}
+	head = bytes.TrimSpace(head)
+	switch {
+	case len(head) == 0 && err != nil:
+		return nil, 0, &Error{Kind: EmptyBody, Format: "empty"}
+	case len(head) == 0 || head[0] == '<':
+		if isPage(head) {
+			return nil, 0, pageError(head)
+		}
+		return declaredEncoding(r, head)
+	case head[0] == '{':
+		return r, syntaxJSON, nil
+	case csvSeparator(head) != 0:
+		return r, syntaxCSV, nil
+	case err != nil && len(head) < 2000 && utf8.Valid(head) && bytes.IndexByte(head, 0) < 0 && head[0] != '[' && bytes.Count(head, []byte{'\n'}) == 0:
+		e := &Error{Kind: PlainText, Format: "text"}
+		e.add("", string(head))
+		return nil, 0, e
+	}
+	return nil, 0, fmt.Errorf("%w: it is no XML, no JSON object and no CSV with a DATAFLOW, STRUCTURE or OBS_VALUE column, but starts %.60q", ErrNotSDMX, head)
+}
+
+// isPage looks at the first tag, since HTML seldom parses as XML.
+func isPage(head []byte) bool {
+	for _, part := range bytes.SplitN(head, []byte{'<'}, 8) {
+		if len(part) == 0 || part[0] == '?' || bytes.HasPrefix(part, []byte("!--")) {
+			continue
+		}
+		tag, _, _ := strings.Cut(strings.ToLower(string(part[:min(len(part), 20)])), ">")
+		switch words := append(strings.Fields(tag), "", ""); words[0] {
+		case "html", "head", "body", "title", "meta", "script", "div", "h1", "h2", "p", "pre", "center":
+			return true
+		default:
+			return words[0] == "!doctype" && words[1] == "html"
+		}
+	}
+	return false
+}
+
+func declaredEncoding(r *bufio.Reader, head []byte) (*bufio.Reader, syntax, error) {
+	declaration, _, _ := bytes.Cut(head, []byte{'>'})
+	_, rest, declared := bytes.Cut(declaration, []byte("encoding"))
+	words := strings.FieldsFunc(strings.ToLower(string(rest)), func(c rune) bool { return strings.ContainsRune("=\"' \t\r\n", c) })
+	// Real UTF-16 starts with a byte order mark, and has been decoded by now.
+	if !declared || !bytes.HasPrefix(head, []byte("<?xml")) || len(words) == 0 || strings.HasPrefix(words[0], "utf") {
+		return r, syntaxXML, nil
+	}
+	encoding, err := htmlindex.Get(words[0])
+	if err != nil {
+		return nil, 0, fmt.Errorf("the encoding %.40q is unknown; save the file as UTF-8", words[0])
+	}
+	return bufio.NewReader(encoding.NewDecoder().Reader(r)), syntaxXML, nil
+}
+
+func sniff(open document) (Kind, error) {
+	r, syntax, err := open.start()
+	switch {
+	case err != nil:
+		return "", err
+	case syntax == syntaxCSV:
+		return Data, nil
+	case syntax == syntaxJSON:
+		return sniffJSON(r)
+	}
+	root, err := enterXML(r)
+	if err != nil || root.kind == Structures {
+		return Structures, err
+	}
+	for x := root.x; x.Child(); {
+		switch string(x.Name) {
+		case "Header":
+			x.Skip()
+		case "Footer":
+			return "", messagesError(Footer, root.version, readNode(x))
+		default:
+			if x.Child() {
+				return Data, nil
+			}
+		}
+	}
+	return Data, root.x.Err()
+}
+
+// xmlRoot is a message whose root element has been entered.
+type xmlRoot struct {
+	x       *scan.XML
+	name    string
+	kind    Kind
+	version string
+	depth   int // of SOAP elements around it
+}
+
+func enterXML(r io.Reader) (*xmlRoot, error) {
+	root := &xmlRoot{x: scan.NewXML(r)}
+	for x := root.x; x.Child(); {
+		root.name = string(x.Name)
+		for _, a := range x.Attrs {
+			for _, version := range [...]string{"2.0", "2.1", "3.0", "3.1"} {
+				if bytes.Contains(a.Value, []byte("/v"+strings.Replace(version, ".", "_", 1)+"/message")) {
+					root.version = version
+				}
+			}
+		}
+		kind, usualVersion := Data, "2.1"
+		switch root.name {
+		case "Header":
+			x.Skip()
+			continue
+		case "Structure", "RegistryInterface":
+			kind = Structures
+		case "CompactData", "MessageGroup", "CrossSectionalData", "UtilityData":
+			usualVersion = "2.0"
+		case "GenericData", "GenericTimeSeriesData", "StructureSpecificData", "StructureSpecificTimeSeriesData", "Error":
+		case "Fault", "syncResponse", "asyncResponse":
+			if sent := soapError(readNode(x)); x.Err() != nil {
+				return nil, x.Err()
+			} else if sent != nil {
+				return nil, sent
+			}
+			return nil, fmt.Errorf("%w: <%s> names no job", ErrNotSDMX, root.name)
+		default:
+			if root.name != "Envelope" && root.depth == 0 {
+				return nil, fmt.Errorf("%w: its root element is <%.60s>", ErrNotSDMX, root.name)
+			}
+			root.depth++
+			continue
+		}
+		if root.kind = kind; root.version == "" {
+			root.version = usualVersion
+		}
+		if root.name == "Error" {
+			return nil, messagesError(ErrorMessage, root.version, readNode(x))
+		}
+		return root, nil
+	}
+	if err := root.x.Err(); err != nil {
+		return nil, err
+	}
+	return nil, fmt.Errorf("%w: the XML holds none", ErrNotSDMX)
+}
+
+// end checks what follows the root element, once that has been left.
+func (root *xmlRoot) end() error {
+	for range root.depth {
+		root.x.Skip()
+	}
+	return root.x.End()
+}

@@ -1,0 +1,261 @@
+package sdmx
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zip"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/etl/etl/internal/sdmx/scan"
+)
+
+const (
+	// MaxUnpacked is the most bytes that a compressed message may unpack to.
+	MaxUnpacked = 256 << 30
+	// MaxRatio is how many times its packed size a message may have, beyond the first freeBytes.
+	MaxRatio  = 500
+	freeBytes = 64 << 20
+
+	maxLayers  = 3
+	maxMembers = 1000
+	headBytes  = 64 << 10
+)
+
+// Source is a message that can be read more than once: plain, gzipped, zipped
+// or a snapshot. Only its content tells which.
+type Source struct {
+	Name string // what errors call it
+	path string
+	data []byte
+}
+
+// File is the message in a file.
+func File(path string) Source { return Source{Name: path, path: path} }
+
+// Bytes is a message in memory.
+func Bytes(name string, data []byte) Source { return Source{Name: name, data: data} }
+
+// document opens one message from its start, unpacked and in UTF-8.
+type document func() (*bufio.Reader, error)
+
+// documents finds the messages in s: several if it is a zip.
+func (s Source) documents(ctx context.Context, use func([]member) error) error {
+	u := &unpacker{ctx: ctx, from: bytes.NewReader(s.data)}
+	size := int64(len(s.data))
+	if s.path != "" {
+		file, err := os.Open(s.path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		info, err := file.Stat()
+		if err != nil {
+			return err
+		}
+		if !info.Mode().IsRegular() {
+			return fmt.Errorf("%s is not a regular file; save the message to one", s.Name)
+		}
+		u.from, size = file, info.Size()
+	}
+	members, err := u.members("", io.NewSectionReader(u, 0, size), 0)
+	if err == nil {
+		err = use(members)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", s.Name, err)
+	}
+	return nil
+}
+
+// member is a message, with its name if it lies in a zip.
+type member struct {
+	name string
+	open document
+}
+
+// unpacker counts the bytes that are read from a source, to compare with those that come out.
+type unpacker struct {
+	ctx  context.Context
+	from io.ReaderAt
+	read atomic.Int64
+}
+
+func (u *unpacker) ReadAt(p []byte, offset int64) (int, error) {
+	if err := u.ctx.Err(); err != nil {
+		return 0, err
+	}
+	n, err := u.from.ReadAt(p, offset)
+	u.read.Add(int64(n))
+	return n, err
+}
+
+const (
+	zipMagic  = "PK\x03\x04"
+	gzipMagic = "\x1f\x8b"
+)
+
+func startsWith(r io.ReaderAt, magic string) bool {
+	head := make([]byte, len(magic))
+	n, _ := r.ReadAt(head, 0)
+	return string(head[:n]) == magic
+}
+
+func (u *unpacker) members(name string, r *io.SectionReader, depth int) ([]member, error) {
+	if depth == maxLayers || !startsWith(r, zipMagic) {
+		return []member{{name, u.document(func() (io.Reader, error) { return io.NewSectionReader(r, 0, r.Size()), nil })}}, nil
+	}
+	archive, err := zip.NewReader(r, r.Size())
+	if err != nil {
+		return nil, fmt.Errorf("the zip is damaged or cut off; download it again: %w", err)
+	}
+	if version, ours := strings.CutPrefix(archive.Comment, snapshotMark); ours && version != snapshotVersion {
+		return nil, fmt.Errorf("the snapshot has version %.20q, which needs a newer etl", version)
+	}
+	var members []member
+	for _, f := range archive.File {
+		if strings.HasSuffix(f.Name, "/") || strings.HasPrefix(path.Base(f.Name), ".") {
+			continue
+		}
+		if len(members) >= maxMembers {
+			return nil, fmt.Errorf("the zip has more files than the limit of %d", maxMembers)
+		}
+		if offset, err := f.DataOffset(); err == nil && f.Method == zip.Store {
+			if inner := io.NewSectionReader(r, offset, int64(f.CompressedSize64)); startsWith(inner, zipMagic) {
+				nested, err := u.members(f.Name, inner, depth+1)
+				if err != nil {
+					return nil, err
+				}
+				members = append(members, nested...)
+				continue
+			}
+		}
+		members = append(members, member{f.Name, u.document(func() (io.Reader, error) { return f.Open() })})
+	}
+	return members, nil
+}
+
+func (u *unpacker) document(open func() (io.Reader, error)) document {
+	return func() (*bufio.Reader, error) {
+		start := u.read.Load()
+		r, err := open()
+		for layer := 0; err == nil; layer++ {
+			buffered := bufio.NewReaderSize(&bounded{r: r, u: u, start: start}, headBytes)
+			head, peekErr := buffered.Peek(4)
+			switch {
+			case peekErr != nil && !errors.Is(peekErr, io.EOF):
+				return nil, peekErr
+			case bytes.HasPrefix(head, []byte(gzipMagic)) && layer < maxLayers:
+				r, err = gzip.NewReader(buffered)
+			case bytes.HasPrefix(head, []byte(gzipMagic)), string(head) == zipMagic:
+				return nil, errors.New("the message is packed inside another archive; unpack it first")
+			case bytes.HasPrefix(head, []byte("\xff\xfe")), bytes.HasPrefix(head, []byte("\xfe\xff")):
+				return bufio.NewReaderSize(transform.NewReader(buffered, unicode.BOMOverride(transform.Nop)), headBytes), nil
+			case bytes.HasPrefix(head, []byte("\xef\xbb\xbf")):
+				_, err = buffered.Discard(3)
+				return buffered, err
+			default:
+				return buffered, nil
+			}
+		}
+		return nil, fmt.Errorf("the archive is damaged or cut off; download it again: %w", err)
+	}
+}
+
+// bounded refuses a stream that grows out of all proportion to its source.
+type bounded struct {
+	r          io.Reader
+	u          *unpacker
+	start, out int64
+}
+
+func (b *bounded) Read(p []byte) (int, error) {
+	n, err := b.r.Read(p)
+	if b.out += int64(n); b.out > min(MaxUnpacked, freeBytes+MaxRatio*(b.u.read.Load()-b.start)) {
+		return 0, fmt.Errorf("the message unpacks to more than the limit of %d times its size or %d GB; unpack it first if you trust it", MaxRatio, MaxUnpacked>>30)
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		err = scan.ErrCutOff
+	}
+	return n, err
+}
+
+// contents is the data and the structures of a source, either of which may be missing.
+type contents struct {
+	data       document
+	structures []document
+}
+
+// sortOut tells the members of a zip apart. Others, such as a read-me file, are passed over.
+func sortOut(members []member) (contents, error) {
+	var c contents
+	var data []member
+	var other error
+	for _, m := range members {
+		kind, err := sniff(m.open)
+		var sent *Error
+		switch {
+		case err == nil && kind == Data:
+			data = append(data, m)
+		case err == nil:
+			c.structures = append(c.structures, m.open)
+		case errors.Is(err, ErrNotSDMX), errors.As(err, &sent) && !strings.HasPrefix(sent.Format, "sdmx") && !strings.HasPrefix(sent.Format, "soap"):
+			if m.name == dataMember || m.name == structureMember {
+				return c, err
+			}
+			other = cmp.Or(other, err)
+		default:
+			return c, err
+		}
+	}
+	if len(data) == 0 && len(c.structures) == 0 {
+		return c, cmp.Or(other, errors.New("the zip is empty"))
+	}
+	if len(data) == 0 {
+		return c, nil
+	}
+	// Statistics Canada's zips hold 123_1.xml, 123_2.xml..., of which the last is current.
+	edition := func(m member) (stem string, n int) {
+		stem, rest, _ := strings.Cut(strings.TrimSuffix(m.name, ".xml"), "_")
+		n, _ = strconv.Atoi(rest)
+		return stem, n
+	}
+	newest := slices.MaxFunc(data, func(a, b member) int {
+		_, x := edition(a)
+		_, y := edition(b)
+		return x - y
+	})
+	for _, m := range data {
+		stem, n := edition(m)
+		isStructure := func(m member) bool { return m.name == stem+"_Structure.xml" }
+		if len(data) > 1 && (n == 0 || !strings.HasPrefix(newest.name, stem+"_") || !slices.ContainsFunc(members, isStructure)) {
+			return c, fmt.Errorf("the zip holds %d data messages, such as %q and %q; unpack it and read one", len(data), data[0].name, data[1].name)
+		}
+	}
+	c.data = newest.open
+	return c, nil
+}
+
+// open calls use with what s holds, and names s in any error.
+func (s Source) open(ctx context.Context, use func(contents) error) error {
+	return s.documents(ctx, func(members []member) error {
+		c, err := sortOut(members)
+		if err != nil {
+			return err
+		}
+		return use(c)
+	})
+}
