@@ -10,6 +10,10 @@ func (a *app) sdmxCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand()
+	cmd.AddCommand(
+		a.sdmxProvidersCommand(),
+		a.sdmxFlowsCommand(),
+		a.sdmxDescribeCommand(),
+	)
 	return cmd
 }

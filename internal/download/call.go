@@ -32,6 +32,7 @@ func prepare(r Request) (*call, error) {
 	if err != nil || c.url.Host == "" || c.url.Scheme != "http" && c.url.Scheme != "https" {
 		return nil, fmt.Errorf("%q is not an http:// or https:// address", c.shown)
 	}
+	c.url = c.url.ResolveReference(c.url) // removes . and ..
 	// Browsers send an address that was pasted with spaces; Go would not escape these.
 	c.url.RawQuery = strings.ReplaceAll(c.url.RawQuery, " ", "%20")
 	c.header.Set("User-Agent", "etl (+https://github.com/etl/etl)")

@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/etl/etl/internal/sdmx"
+	"github.com/etl/etl/internal/sdmx/obs"
+	"github.com/etl/etl/internal/sdmx/rest"
+)
+
+func (a *app) sdmxDescribeCommand() *cobra.Command {
+	var flags providerFlags
+	var query rest.Query
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     "describe PROVIDER FLOW [COMPONENT...]",
+		Short:   "Show a dataflow's dimensions and attributes, or every code of those named",
+		Example: "  etl sdmx describe ESTAT lfsa_egai2d\n  etl sdmx describe ESTAT lfsa_egai2d geo",
+		Args:    cobra.MinimumNArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			query.Dataflow = args[1]
+			if err := query.Check(); err != nil {
+				return invalid(err)
+			}
+			client, err := a.provider(args[0], flags, a.downloads())
+			if err != nil {
+				return err
+			}
+			dataset, err := client.Describe(cmd.Context(), query, "")
+			if err != nil {
+				return err
+			}
+			for _, warning := range dataset.Schema.Warnings {
+				fmt.Fprintln(a.stderr, "warning:", oneLine(warning))
+			}
+			description, err := describeDataset(dataset, args[2:])
+			if err != nil {
+				return invalid(err)
+			}
+			if asJSON {
+				return printJSON(a.stdout, description)
+			}
+			out := bufio.NewWriter(a.stdout)
+			description.print(out, client.ID, len(args) > 2)
+			return out.Flush()
+		},
+	}
+	flags.register(cmd)
+	cmd.Flags().StringVar(&query.Agency, "agency", "", "the dataflow's `AGENCY`; default: the provider's own")
+	cmd.Flags().StringVar(&query.Version, "version", "", "the dataflow's `VERSION`; default: the newest")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the description as JSON, with every code")
+	return cmd
+}
+
+type flowDescription struct {
+	ID         string                 `json:"id"`
+	Agency     string                 `json:"agency"`
+	Version    string                 `json:"version"`
+	Name       string                 `json:"name"`
+	Key        []string               `json:"key"`
+	Components []componentDescription `json:"components"`
+}
+
+type componentDescription struct {
+	ID    string            `json:"id"`
+	Role  string            `json:"role"`
+	Name  string            `json:"name"`
+	Codes []codeDescription `json:"codes,omitempty"`
+}
+
+type codeDescription struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+}
+
+func describeDataset(dataset *rest.Dataset, only []string) (flowDescription, error) {
+	d := flowDescription{ID: dataset.Ref.ID, Agency: dataset.Ref.Agency, Version: dataset.Ref.Version}
+	if flow := dataset.Schema.Dataflow; flow != nil {
+		d.Name = flow.Name.String()
+	}
+	var ids []string
+	for _, f := range dataset.Schema.Fields {
+		if ids = append(ids, f.ID); f.Role == obs.Dimension {
+			d.Key = append(d.Key, f.ID)
+		}
+		if len(only) == 0 || slices.ContainsFunc(only, func(id string) bool { return strings.EqualFold(id, f.ID) }) {
+			d.Components = append(d.Components, describeField(f))
+		}
+	}
+	for _, id := range only {
+		if dataset.Schema.Field(id) == nil {
+			return d, fmt.Errorf("%s has no component %q; it has %s", d.ID, id, oneLine(strings.Join(ids, ", ")))
+		}
+	}
+	return d, nil
+}
+
+func describeField(f sdmx.Field) componentDescription {
+	roles := map[obs.Role]string{obs.Dimension: "dimension", obs.Time: "time", obs.Measure: "measure", obs.Attribute: "attribute"}
+	c := componentDescription{ID: f.ID, Role: roles[f.Role], Name: f.Title()}
+	if f.Codelist != nil {
+		for _, code := range f.Codelist.Codes {
+			c.Codes = append(c.Codes, codeDescription{code.ID, code.Name.String()})
+		}
+	}
+	return c
+}
+
+func (d flowDescription) print(w io.Writer, provider string, everyCode bool) {
+	const preview = 20
+	fmt.Fprintln(w, oneLine(sdmx.Ref{Agency: d.Agency, ID: d.ID, Version: d.Version}.String()+" "+d.Name))
+	fmt.Fprintln(w, "Key:", oneLine(strings.Join(d.Key, ".")))
+	for _, c := range d.Components {
+		fmt.Fprintf(w, "\n%s (%s): %s\n", oneLine(c.ID), c.Role, oneLine(c.Name))
+		shown, width := c.Codes, 0
+		if !everyCode {
+			shown = shown[:min(len(shown), preview)]
+		}
+		for _, code := range shown {
+			width = max(width, len(code.ID))
+		}
+		for _, code := range shown {
+			fmt.Fprintf(w, "  %-*s  %s\n", width, oneLine(code.ID), oneLine(code.Name))
+		}
+		if more := len(c.Codes) - len(shown); more > 0 {
+			fmt.Fprintf(w, "  and %d more: %s\n", more, oneLine(fmt.Sprintf("etl sdmx describe %s %s %s", provider, d.ID, c.ID)))
+		}
+	}
+}

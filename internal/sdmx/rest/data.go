@@ -1,0 +1,139 @@
+package rest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/etl/etl/internal/download"
+	"github.com/etl/etl/internal/sdmx"
+)
+
+const (
+	maxSubmissions = 3
+	maxPollWait    = 30 * time.Second
+)
+
+var errExpired = errors.New("the queued job expired before it could be downloaded")
+
+// Data saves the data of a Dataset's Query at path, waiting out the provider's
+// queue. Only its beginning is checked: Dataset.Read finds the other faults.
+// With validators, the response may be NotModified.
+func (c *Client) Data(ctx context.Context, q Query, since download.Validators, path string) (download.Response, error) {
+	if len(q.Key.Codes) > 0 {
+		return download.Response{}, errors.New("a key by dimension must go through Describe first")
+	}
+	r := c.request(c.dataAddress(q), c.dataAccept(), q.Dataflow)
+	r.Since = since
+	for submission := 1; ; submission++ {
+		response, err := c.get(ctx, r, sdmx.Data, path)
+		later, _ := errors.AsType[*sdmx.Error](err)
+		if status, failed := errors.AsType[*download.StatusError](err); failed {
+			later = refusalIn(status)
+		}
+		switch {
+		case later != nil && later.Kind == sdmx.Queued:
+			response, err = c.awaitJob(ctx, r, c.queueBase(q), later, path)
+		case later != nil && later.AsyncURL != "" && later.TooLarge():
+			response, err = c.awaitFile(ctx, r, later, path)
+		case errors.Is(err, ErrNoResults):
+			return response, fmt.Errorf("%w; no observation matches, so check the key and the periods", err)
+		default:
+			return response, err
+		}
+		if !errors.Is(err, errExpired) || submission == maxSubmissions {
+			// Those validators are of the job's address, not the query's.
+			response.URL, response.Validators = download.Shown(r.URL), download.Validators{}
+			return response, c.Secrets(q).Hide(err)
+		}
+	}
+}
+
+// awaitJob follows Eurostat's asynchronous API.
+func (c *Client) awaitJob(ctx context.Context, asked download.Request, root string, job *sdmx.Error, path string) (response download.Response, err error) {
+	at := func(resource string) download.Request {
+		return c.request(root+"/1.0/async/"+resource+"/"+segment(job.JobID), "*/*", "job "+segment(job.JobID))
+	}
+	c.downloads.Observer.Note(fmt.Sprintf("%s: the provider queued the request; waiting for job %q", asked.Label, job.JobID))
+	err = c.poll(ctx, func() (bool, error) {
+		_, err := c.get(ctx, at("status"), sdmx.Data, path)
+		state, _ := errors.AsType[*sdmx.Error](err)
+		switch {
+		case state == nil || state.Kind != sdmx.Queued:
+			return false, errors.Join(fmt.Errorf("the provider gave no status for job %q", job.JobID), err)
+		case state.Status == "SUBMITTED" || state.Status == "PROCESSING":
+			return false, nil
+		case state.Status == "EXPIRED":
+			return false, errExpired
+		case state.Status != "AVAILABLE":
+			return false, fmt.Errorf("the provider's job %q ended as %q; try again later, or with a narrower key", job.JobID, state.Status)
+		}
+		response, err = c.get(ctx, at("data"), sdmx.Data, path)
+		if err != nil && strings.Contains(err.Error(), "DATA_NOT_YET_AVAILABLE") {
+			return false, nil
+		}
+		return true, err
+	})
+	return response, err
+}
+
+// awaitFile follows a footer that says where the data will be.
+func (c *Client) awaitFile(ctx context.Context, asked download.Request, footer *sdmx.Error, path string) (response download.Response, err error) {
+	base, _ := download.ExpandURL(c.URL) // it has just been asked
+	home, _ := url.Parse(base)
+	// A provider's text must not be able to name a variable.
+	target, err := url.Parse(strings.ReplaceAll(footer.AsyncURL, "${", "$%7B"))
+	if err == nil && target.Scheme == "http" && home.Scheme == "https" {
+		target.Scheme = "https"
+	}
+	if err != nil || !download.SameHost(home, target) {
+		return response, fmt.Errorf("%s: %w; its address is not on the provider's own host, so it was not followed", download.Shown(asked.URL), footer)
+	}
+	r := c.request(target.String(), "*/*", "file")
+	r.Label, r.StayHome = asked.Label, true
+	c.downloads.Observer.Note(asked.Label + ": the provider is writing the data to a file; waiting for it")
+	err = c.poll(ctx, func() (bool, error) {
+		response, err = c.get(ctx, r, sdmx.Data, path)
+		if status, ok := errors.AsType[*download.StatusError](err); ok && slices.Contains([]int{202, 404}, status.Status) {
+			return false, nil
+		}
+		return true, err
+	})
+	if err != nil && ctx.Err() == nil {
+		err = fmt.Errorf("%w (%w)", err, footer)
+	}
+	return response, err
+}
+
+func (c *Client) poll(ctx context.Context, ready func() (bool, error)) error {
+	deadline := time.Now().Add(c.queueTimeout)
+	for wait := c.downloads.Backoff; ; wait = min(2*wait, maxPollWait) {
+		if done, err := ready(); done || err != nil {
+			return err
+		}
+		if time.Now().After(deadline) {
+			return fmt.Errorf("%s still has the request in its queue after %s; try again later, or raise its queue_timeout in etl.yml", c.ID, c.queueTimeout)
+		}
+		if err := download.Sleep(ctx, min(wait, time.Until(deadline))); err != nil {
+			return err
+		}
+	}
+}
+
+// Read parses the whole of a response from Client.Data, with its actions
+// applied. One without observations is ErrNoResults. Close the message.
+func (d *Dataset) Read(ctx context.Context, path string) (*sdmx.Message, error) {
+	message, err := sdmx.ReadCurrent(ctx, sdmx.File(path), sdmx.Options{Structure: d.Structure, Flow: d.Ref})
+	if err != nil {
+		return nil, d.secrets.Hide(explain(about(d.origin, path, err)))
+	}
+	if message.Rows == 0 {
+		message.Close()
+		return nil, fmt.Errorf("%s: %w: the response has no observations, so check the key and the periods", d.origin, ErrNoResults)
+	}
+	return message, nil
+}

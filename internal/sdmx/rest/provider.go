@@ -1,0 +1,138 @@
+// Package rest is a client of SDMX REST APIs, v1 and v2. What sets one provider
+// apart from another is data: see [workspace.Provider].
+//
+// A query goes [Client.Signal] (has it changed?), [Client.Describe] (its
+// structure), [Client.Data], [Dataset.Read]. Responses are saved as they came.
+package rest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/etl/etl/internal/download"
+	"github.com/etl/etl/internal/workspace"
+)
+
+// Client asks one provider. It is safe for concurrent use.
+type Client struct {
+	ID string
+	known
+	downloads    *download.Client
+	queueTimeout time.Duration
+}
+
+// IDs lists the built-in and the configured providers.
+func IDs(configured map[string]workspace.Provider) []string {
+	ids := slices.Collect(maps.Keys(builtin()))
+	for id := range configured {
+		ids = append(ids, strings.ToUpper(id))
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+// Open returns the client of a provider: the built-in one of that id, in any
+// case, under etl.yml's settings, under override. It contacts nothing.
+func Open(id string, configured map[string]workspace.Provider, override workspace.Provider, downloads *download.Client) (*Client, error) {
+	c := &Client{ID: strings.ToUpper(id), downloads: downloads}
+	var own workspace.Provider
+	for _, name := range slices.Sorted(maps.Keys(configured)) {
+		if strings.EqualFold(name, id) {
+			own = overlay(own, configured[name])
+		}
+	}
+	own = overlay(own, override)
+	c.known = builtin()[c.ID]
+	if own.API == "v2" {
+		c.Provider = overlay(c.Provider, c.v2)
+	}
+	if isLoopback(own.URL) {
+		c.PerMinute, c.PerHour, c.Parallel = 0, 0, 0 // the limits are those of the provider's host
+	}
+	c.Provider = overlay(c.Provider, own)
+	if ids := IDs(configured); c.URL == "" && !slices.Contains(ids, c.ID) {
+		return nil, fmt.Errorf("unknown provider %q%s The providers are %s; add another under providers in etl.yml",
+			id, hint(id, ids), strings.Join(ids, ", "))
+	}
+	if err := c.complete(); err != nil {
+		return nil, fmt.Errorf("provider %s: %w", c.ID, err)
+	}
+	return c, nil
+}
+
+// complete fills in the defaults and checks the rest.
+func (c *Client) complete() (err error) {
+	c.API, c.Provider.Signal, c.Name = cmp.Or(c.API, "v1"), cmp.Or(c.Provider.Signal, "none"), cmp.Or(c.Name, c.ID)
+	c.URL = strings.TrimRight(c.URL, "/")
+	if c.isV2() {
+		c.Paths.Data, c.Paths.Structure = cmp.Or(c.Paths.Data, dataPathV2), cmp.Or(c.Paths.Structure, "/structure"+structurePathV1)
+	}
+	c.Paths.Data, c.Paths.Structure = cmp.Or(c.Paths.Data, dataPathV1), cmp.Or(c.Paths.Structure, structurePathV1)
+	c.queueTimeout, err = time.ParseDuration(cmp.Or(c.QueueTimeout, "1h"))
+	kind, names := c.signalKind()
+	switch {
+	case !slices.ContainsFunc([]string{"http://", "https://", "${"}, func(start string) bool { return strings.HasPrefix(c.URL, start) }):
+		return fmt.Errorf("url is %q; give the API's base, such as https://sdmx.example.org/rest", download.Shown(c.URL))
+	case strings.Contains(c.URL, "?"):
+		return errors.New("url has a query; give the API's base alone, and the rest as params or headers")
+	case c.API != "v1" && c.API != "v2":
+		return fmt.Errorf("api is %q; write v1 (SDMX 2.1) or v2 (SDMX 3)", c.API)
+	case c.dataAccept() == "":
+		return fmt.Errorf("accept is %q; write csv, xml, generic, json or a media type", c.Accept)
+	case !slices.Contains([]string{"annotation", "attribute", "constraint", "catalogue", "http", "none"}, kind),
+		(kind == "annotation" || kind == "attribute") != (len(names) > 0):
+		return fmt.Errorf("signal is %q; write annotation:TYPE, attribute:ID, constraint, catalogue, http or none", c.Provider.Signal)
+	case c.PerMinute < 0 || c.PerHour < 0 || c.Parallel < 0 || c.PerMinute > 0 && c.PerHour > 0:
+		return errors.New("give one of requests_per_minute and requests_per_hour, and no limit below 1")
+	case err != nil:
+		return fmt.Errorf("queue_timeout is %q; write it like 30m", c.QueueTimeout)
+	}
+	return nil
+}
+
+func (c *Client) isV2() bool { return c.API == "v2" }
+
+func overlay(base, over workspace.Provider) workspace.Provider {
+	for to, from := range map[*string]string{
+		&base.URL: over.URL, &base.API: over.API, &base.Agency: over.Agency, &base.Name: over.Name,
+		&base.Region: over.Region, &base.Website: over.Website, &base.TermsOfUse: over.TermsOfUse,
+		&base.Accept: over.Accept, &base.Signal: over.Signal, &base.QueueTimeout: over.QueueTimeout,
+		&base.Paths.Data: over.Paths.Data, &base.Paths.Structure: over.Paths.Structure, &base.Paths.Catalogue: over.Paths.Catalogue,
+	} {
+		*to = cmp.Or(from, *to)
+	}
+	if over.PerMinute != 0 || over.PerHour != 0 {
+		base.PerMinute, base.PerHour = over.PerMinute, over.PerHour
+	}
+	base.Parallel = cmp.Or(over.Parallel, base.Parallel)
+	base.Params, base.Headers = merged(base.Params, over.Params), merged(base.Headers, over.Headers)
+	return base
+}
+
+func merged(layers ...map[string]string) map[string]string {
+	all := map[string]string{}
+	for _, layer := range layers {
+		maps.Copy(all, layer)
+	}
+	return all
+}
+
+func isLoopback(address string) bool {
+	address, _ = download.ExpandURL(address) // reported by the first request
+	u, err := url.Parse(address)
+	return err == nil && (u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback())
+}
+
+func (c *Client) pace() download.Pace {
+	if c.PerHour > 0 {
+		return download.Pace{Requests: c.PerHour, Per: time.Hour, Parallel: c.Parallel}
+	}
+	return download.Pace{Requests: c.PerMinute, Per: time.Minute, Parallel: c.Parallel}
+}

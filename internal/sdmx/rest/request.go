@@ -1,0 +1,108 @@
+package rest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/etl/etl/internal/download"
+	"github.com/etl/etl/internal/sdmx"
+)
+
+// ErrNoResults marks an answer that says that nothing matches, or that holds no observation.
+var ErrNoResults = errors.New("no results")
+
+func (c *Client) request(address, accept, label string) download.Request {
+	// Some servers fail without a language.
+	header := map[string]string{"Accept": accept, "Accept-Language": "en"}
+	for name, value := range c.Headers {
+		header[http.CanonicalHeaderKey(name)] = value
+	}
+	return download.Request{
+		URL: address, Header: header, Pace: c.pace(), Label: c.ID + " " + label,
+		Final: func(status *download.StatusError) bool {
+			refusal := refusalIn(status)
+			return refusal != nil && (refusal.TooLarge() || slices.Contains([]string{"100", "110", "140", "150"}, refusal.Code))
+		},
+	}
+}
+
+// Secrets returns what an error that quotes this query's responses must hide.
+func (c *Client) Secrets(q Query) download.Secrets {
+	return c.request(c.dataAddress(q), "", "").Secrets()
+}
+
+// refusalIn returns the SDMX error or SOAP fault in the body of a failed request, or nil.
+func refusalIn(status *download.StatusError) *sdmx.Error {
+	_, err := sdmx.Sniff(context.Background(), sdmx.Bytes("", status.Body))
+	if refusal, ok := errors.AsType[*sdmx.Error](err); ok && slices.Contains([]sdmx.ErrorKind{sdmx.ErrorMessage, sdmx.Fault, sdmx.Footer}, refusal.Kind) {
+		return refusal
+	}
+	return nil
+}
+
+// get saves a response, and fails unless it begins as a message of that kind.
+// After an error there is no file.
+func (c *Client) get(ctx context.Context, r download.Request, want sdmx.Kind, path string) (download.Response, error) {
+	response, err := c.downloads.ToFile(ctx, r, path)
+	if err != nil || response.NotModified {
+		return response, explain(err)
+	}
+	kind, err := sdmx.Sniff(ctx, sdmx.File(path))
+	if err == nil && kind != want {
+		err = errors.New("the provider sent structures in place of data, or the reverse")
+	}
+	if err != nil {
+		os.Remove(path)
+		return response, r.Secrets().Hide(explain(about(response.URL, path, err)))
+	}
+	return response, nil
+}
+
+// about names a response by where it came from, not by its temporary file.
+func about(origin, path string, err error) error {
+	return reworded{origin + ": " + strings.TrimPrefix(strings.ReplaceAll(err.Error(), path, "the response"), "the response: "), []error{err}}
+}
+
+type reworded struct {
+	text   string
+	causes []error
+}
+
+func (r reworded) Error() string   { return r.text }
+func (r reworded) Unwrap() []error { return r.causes }
+
+// explain adds what a provider's refusal means.
+func explain(err error) error {
+	refusal, _ := errors.AsType[*sdmx.Error](err)
+	status, failed := errors.AsType[*download.StatusError](err)
+	if failed {
+		refusal = refusalIn(status)
+	}
+	switch {
+	case failed && (status.Status == http.StatusRequestEntityTooLarge || refusal != nil && refusal.TooLarge()):
+		return fmt.Errorf("%w; ask for less, with a narrower key or period", err)
+	case failed && status.Status == http.StatusRequestURITooLong:
+		return fmt.Errorf("%w; list fewer codes in the key", err)
+	case failed && status.Status == http.StatusNotAcceptable:
+		return fmt.Errorf("%w; set another accept for this provider in etl.yml", err)
+	case failed && (status.Status == http.StatusNotFound || status.Status == http.StatusNoContent),
+		refusal != nil && (refusal.Code == "100" || refusal.Code == "404" || slices.Contains(refusal.Texts, "NoRecordsFound")):
+		return reworded{err.Error(), []error{err, ErrNoResults}}
+	}
+	return err
+}
+
+// withTemp calls use with the path of a file that is removed afterwards.
+func withTemp[T any](use func(path string) (T, error)) (result T, err error) {
+	dir, err := os.MkdirTemp("", "etl-sdmx-")
+	if err != nil {
+		return result, err
+	}
+	defer os.RemoveAll(dir)
+	return use(dir + "/response")
+}
