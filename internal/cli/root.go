@@ -43,6 +43,8 @@ func (a *app) rootCommand() *cobra.Command {
 	}
 	root.AddCommand(
 		a.lsCommand(),
+		a.commitCommand(),
+		a.buildkiteCommand(),
 		a.sdmxCommand(),
 		a.snapshotCommand(),
 	)

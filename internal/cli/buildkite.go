@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/etl/etl/internal/buildkite"
+	"github.com/etl/etl/internal/update"
+)
+
+func (a *app) buildkiteCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "buildkite [NAME...]",
+		Short: "Print the Buildkite pipeline that runs the update jobs",
+		Long: `Print a pipeline with a step for each job and each scripts/update-NAME.sh, or
+for those named. A script that updates a job's descriptors runs in its place.`,
+		Example: `  etl buildkite > .buildkite/automatic_dataset_updates.yml
+  etl buildkite covid-cases-deaths | buildkite-agent pipeline upload`,
+		RunE: func(_ *cobra.Command, names []string) error {
+			ws, err := a.workspace()
+			if err != nil {
+				return err
+			}
+			schedule, err := update.Schedule(ws)
+			if err == nil {
+				schedule, err = update.Pick(schedule, func(s update.Scheduled) []string { return s.Names }, names)
+			}
+			if err == nil && len(schedule) == 0 {
+				err = errors.New("there is nothing to schedule; " + update.HowToMakeAJob)
+			}
+			if err != nil {
+				return invalid(err)
+			}
+			steps := make([]buildkite.Step, len(schedule))
+			for i, s := range schedule {
+				steps[i] = buildkite.Step{Label: "Update " + s.Names[0], Command: s.Command}
+			}
+			_, err = fmt.Fprint(a.stdout, buildkite.Pipeline(steps))
+			return err
+		},
+	}
+}

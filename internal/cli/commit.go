@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/etl/etl/internal/update"
+)
+
+func (a *app) commitCommand() *cobra.Command {
+	var options update.Options
+	var message string
+	cmd := &cobra.Command{
+		Use:   "commit -m MESSAGE FILE...",
+		Short: "Commit and push these descriptors and nothing else",
+		Long: `Put the listed descriptors in one commit on top of the remote's branch, and push
+it once their bytes are in the store. Other edits and unpushed commits stay behind.`,
+		Example: `  etl commit -m "Update COVID-19 cases" snapshots/covid/latest/cases_deaths.csv.dvc
+  etl commit -m "Update population" --branch population snapshots/demography/*/*.dvc`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, files []string) error {
+			if strings.TrimSpace(message) == "" {
+				return invalid(errors.New("the commit needs a message; give one with -m"))
+			}
+			ws, err := a.workspace()
+			if err != nil {
+				return err
+			}
+			options.Log = a.updateLog()
+			pushed, err := update.Commit(cmd.Context(), ws, a.dir, files, message, options)
+			if err != nil {
+				options.Log.Failed()
+				return updateError(err)
+			}
+			_, err = fmt.Fprintln(a.stdout, pushed)
+			return err
+		},
+	}
+	cmd.Flags().StringVarP(&message, "message", "m", "", "the commit's `MESSAGE`")
+	pushFlags(cmd, &options)
+	return cmd
+}
+
+func pushFlags(cmd *cobra.Command, options *update.Options) {
+	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "say what would be pushed, but store and push nothing")
+	cmd.Flags().StringVar(&options.Branch, "branch", "", "push to the review branch `NAME`, which is made if need be")
+}
+
+func updateError(err error) error {
+	if errors.As(err, new(update.SetupError)) {
+		return invalid(err)
+	}
+	return err
+}

@@ -1,0 +1,28 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/etl/etl/internal/buildkite"
+	"github.com/etl/etl/internal/update"
+)
+
+func (a *app) updateLog() update.Log {
+	if buildkite.Active() {
+		return groupedLog{a.stderr}
+	}
+	return plainLog{a.stderr}
+}
+
+type plainLog struct{ w io.Writer }
+
+func (l plainLog) Section(title string) { fmt.Fprintln(l.w, title) }
+func (l plainLog) Note(line string)     { buildkite.Text(l.w, line) }
+func (l plainLog) Failed()              {}
+
+type groupedLog struct{ w io.Writer }
+
+func (l groupedLog) Section(title string) { buildkite.Group(l.w, title) }
+func (l groupedLog) Note(line string)     { buildkite.Text(l.w, line) }
+func (l groupedLog) Failed()              { buildkite.Expand(l.w) }
