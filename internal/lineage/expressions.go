@@ -1,0 +1,112 @@
+package lineage
+
+import (
+	"slices"
+	"strings"
+)
+
+func (w *walker) cells(cells []cell, in relation) []Column {
+	return w.expressions(slices.Concat(cells...), in)
+}
+
+// expressions leaves out those that are absent.
+func (w *walker) expressions(list []*expression, in relation) []Column {
+	columns := make([]Column, 0, len(list))
+	for _, e := range list {
+		if e != nil {
+			columns = append(columns, w.expression(e, in))
+		}
+	}
+	return columns
+}
+
+func (w *walker) column(in relation, i int) Column {
+	if i >= len(in.columns) {
+		w.lost("column %d of %d", i, len(in.columns))
+		return Column{}
+	}
+	return in.columns[i]
+}
+
+func (w *walker) expression(e *expression, in relation) Column {
+	operands := func() []Column {
+		return w.expressions(append([]*expression{e.Child, e.Left, e.Right, e.Input, e.Lower, e.Upper, e.Default}, e.Children...), in)
+	}
+	switch e.Class {
+	case "BOUND_CONSTANT":
+		return Column{null: e.Value.IsNull}
+	case "BOUND_REF":
+		return w.column(in, e.Index)
+	case "BOUND_COLUMN_REF": // left unresolved in a table function's arguments
+		return computed(in.columns...)
+	case "BOUND_CAST":
+		return either(operands()...)
+	case "BOUND_CASE":
+		return w.choice(e, in)
+	case "BOUND_AGGREGATE", "BOUND_WINDOW":
+		return w.aggregate(e, operands(), in)
+	case "BOUND_OPERATOR", "BOUND_FUNCTION", "BOUND_COMPARISON", "BOUND_CONJUNCTION", "BOUND_BETWEEN", "BOUND_UNNEST":
+		switch {
+		case e.Name == "error":
+			return Column{null: true}
+		case e.Type == "OPERATOR_COALESCE" || e.Name == "harmonize":
+			return either(operands()...)
+		}
+		return computed(operands()...)
+	}
+	w.lost("%s", e.Class)
+	return Column{}
+}
+
+// choice treats a CASE that only blanks some of a column's values as a filter.
+// In any other, the conditions decide the value, so they are among its sources.
+func (w *walker) choice(e *expression, in relation) Column {
+	results := []Column{w.expression(e.Else, in)}
+	var conditions []Column
+	for _, c := range e.Cases {
+		results = append(results, w.expression(c.Then, in))
+		conditions = append(conditions, w.expression(c.When, in))
+	}
+	results = slices.DeleteFunc(results, func(c Column) bool { return c.null })
+	if len(results) == 1 && len(results[0].From) > 0 {
+		return results[0]
+	}
+	return computed(append(results, conditions...)...)
+}
+
+func (w *walker) aggregate(e *expression, arguments []Column, in relation) Column {
+	w.Sensitive = w.Sensitive || !orderFree(e)
+	if e.Class == "BOUND_AGGREGATE" && slices.Contains([]string{"sum", "fsum", "kahan_sum"}, e.Name) && len(either(arguments...).From) > 0 {
+		return either(arguments...)
+	}
+	// Ranks and counts have no argument: they measure what they order or filter by, or else the rows.
+	if e.Type == "WINDOW_FILL" || len(either(arguments...).From) == 0 {
+		arguments = append(arguments, w.expressions([]*expression{e.Filter, e.WFilter}, in)...)
+		ranks := e.Type != "WINDOW_AGGREGATE" && len(e.Orders) > 0
+		for _, order := range e.Orders {
+			arguments = append(arguments, w.expression(order.Expression, in))
+		}
+		if !ranks {
+			arguments = append(arguments, in.counted())
+		}
+	}
+	return computed(arguments...)
+}
+
+// orderFree reports whether an aggregate or window gives the same values
+// whichever way rows arrive and ties fall. It lists what is known to.
+func orderFree(e *expression) bool {
+	if e.Class == "BOUND_WINDOW" && e.Type != "WINDOW_AGGREGATE" {
+		return slices.Contains([]string{"WINDOW_RANK", "WINDOW_RANK_DENSE", "WINDOW_PERCENT_RANK", "WINDOW_CUME_DIST"}, e.Type) && len(e.Children) == 0
+	}
+	if strings.HasSuffix(e.FrameStart, "_ROWS") || strings.HasSuffix(e.FrameEnd, "_ROWS") {
+		return false
+	}
+	switch e.Name {
+	case "count", "count_star", "count_if", "countif", "min", "max", "bool_and", "bool_or", "median", "quantile_cont", "quantile_disc", "histogram":
+		return true
+	case "sum", "avg", "mean":
+		return e.Children[0].ReturnType.ID != "DOUBLE" && e.Children[0].ReturnType.ID != "FLOAT"
+	}
+	return false
+}

@@ -1,0 +1,136 @@
+package regions
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/etl/etl/internal/suggest"
+)
+
+// The files beside a step that adjust its harmonisation.
+const (
+	MappingSuffix  = ".countries.json"
+	ExcludedSuffix = ".excluded_countries.json"
+)
+
+// Harmonizer maps the names in one step's data. It is safe for concurrent use.
+type Harmonizer struct {
+	Atlas    *Atlas
+	Stem     string // the step's files without their suffixes
+	Mapping  map[string]string
+	Excluded []string
+
+	seen    sync.Map // raw name to harmonised name
+	mu      sync.Mutex
+	unknown []string
+	missed  []string // excluded, yet asked for
+}
+
+// ParseJSON reads a countries or excluded-countries file.
+func ParseJSON[T map[string]string | []string](file string, text []byte, into *T) error {
+	err := json.Unmarshal(text, into)
+	var (
+		syntax *json.SyntaxError
+		kind   *json.UnmarshalTypeError
+		offset int64
+	)
+	switch {
+	case err == nil:
+		return nil
+	case errors.As(err, &syntax):
+		offset = syntax.Offset
+	case errors.As(err, &kind):
+		offset, err = kind.Offset, fmt.Errorf("unexpected %s", kind.Value)
+	}
+	return fmt.Errorf(`%s:%d: %w; write *%s as {"raw name": "name"} and *%s as ["raw name"]`,
+		file, 1+bytes.Count(text[:offset], []byte("\n")), err, MappingSuffix, ExcludedSuffix)
+}
+
+// IsExcluded reports whether rows with that raw name are to be dropped.
+func (h *Harmonizer) IsExcluded(raw string) bool { return slices.Contains(h.Excluded, raw) }
+
+// Harmonize returns the standard name. It returns an unknown one as it is, and
+// leaves it for Err, so that all of them can be reported at once.
+func (h *Harmonizer) Harmonize(raw string) string {
+	if name, ok := h.seen.Load(raw); ok {
+		return name.(string)
+	}
+	name, found := h.Mapping[raw]
+	if !found {
+		name, found = h.Atlas.Lookup(raw)
+	}
+	if name == "" {
+		name, found = raw, false
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if _, raced := h.seen.LoadOrStore(raw, name); !raced {
+		if h.IsExcluded(raw) {
+			h.missed = append(h.missed, raw)
+		} else if !found {
+			h.unknown = append(h.unknown, raw)
+		}
+	}
+	return name
+}
+
+// Err reports the names that could not be harmonised.
+func (h *Harmonizer) Err() error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	switch {
+	case len(h.unknown) > 0:
+		return &UnknownNames{slices.Sorted(slices.Values(h.unknown)), h.Stem, h.Atlas}
+	case len(h.missed) > 0:
+		return fmt.Errorf("%q is in %s, but harmonize is called where its rows cannot be dropped; first drop them with WHERE NOT is_excluded(column)",
+			slices.Min(h.missed), h.Stem+ExcludedSuffix)
+	}
+	return nil
+}
+
+// UnknownNames is the error of a step that met names it could not harmonise.
+type UnknownNames struct {
+	Names []string
+	Stem  string
+	Atlas *Atlas
+}
+
+// Suggest ranks the regions that a raw name may mean.
+func (a *Atlas) Suggest(raw string, limit int) []suggest.Match {
+	var ranked []suggest.Match
+	for _, m := range suggest.Rank(fold(raw), slices.Collect(maps.Keys(a.byName)), len(a.byName)) {
+		m.Name = a.byName[m.Name]
+		if len(ranked) < limit && !slices.ContainsFunc(ranked, func(r suggest.Match) bool { return r.Name == m.Name }) {
+			ranked = append(ranked, m)
+		}
+	}
+	return ranked
+}
+
+func (e *UnknownNames) Error() string {
+	// More than this is the wrong column, not a list to work through.
+	const shown = 1000
+	var text strings.Builder
+	fmt.Fprintf(&text, "unknown country names (%d):", len(e.Names))
+	for _, name := range e.Names[:min(shown, len(e.Names))] {
+		fmt.Fprintf(&text, "\n  %q", name)
+		for i, m := range e.Atlas.Suggest(name, 3) {
+			text.WriteString([]string{"  maybe ", ", "}[min(i, 1)] + m.Name)
+		}
+	}
+	if len(e.Names) > shown {
+		fmt.Fprintf(&text, "\n  and %d more", len(e.Names)-shown)
+	}
+	if len(e.Atlas.Regions) == 0 {
+		text.WriteString("\nThe step does not depend on a regions dataset, which knows the usual names; add it in the DAG.")
+	}
+	fmt.Fprintf(&text, "\nMap them in %s, or drop their rows in %s; 'etl harmonize %s' helps.",
+		e.Stem+MappingSuffix, e.Stem+ExcludedSuffix, strings.TrimPrefix(e.Stem, "steps/"))
+	return text.String()
+}
