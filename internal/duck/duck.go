@@ -111,3 +111,7 @@ func join(items []string, quote func(string) string) string {
 	}
 	return strings.Join(quoted, ", ")
 }
+
+// Version is that of the linked DuckDB; a test compares them. Asking would
+// mean opening a database, which a run with nothing to do never needs.
+const Version = "v1.5.6"

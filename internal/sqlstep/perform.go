@@ -1,0 +1,87 @@
+package sqlstep
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/etl/etl/internal/duck"
+	"github.com/etl/etl/internal/lineage"
+	"github.com/etl/etl/internal/sqltext"
+	"github.com/etl/etl/internal/yamlfile"
+)
+
+// output is a table that is ready to be written.
+type output struct {
+	name     string
+	query    sqltext.Statement
+	columns  []duck.Column
+	lineage  []lineage.Column // nil where it is not known
+	parallel bool
+	stored   bool // in the database, under its name
+}
+
+// perform runs the statements. A final SELECT is left to stream straight into its file.
+func (s *session) perform(ctx context.Context, p *program) ([]output, error) {
+	if err := s.mountViews(ctx); err != nil {
+		return nil, err
+	}
+	if err := s.define(ctx, p); err != nil {
+		return nil, err
+	}
+	var outputs []output
+	stores := false
+	for _, st := range p.statements {
+		text := st.Text
+		if name := s.task.URI.Name(); st.bare() && p.followed {
+			outputs = append(outputs, output{name, st.Statement, st.columns, st.plan.Columns, st.parallel, false})
+			continue
+		} else if st.bare() {
+			text = "CREATE TABLE " + duck.Ident(name) + " AS " + text
+		}
+		stores = stores || st.bare() || st.changes || st.table != "" && !st.temp
+		if err := s.use(ctx, st.parallel); err != nil {
+			return nil, err
+		}
+		if err := s.Exec(ctx, text); err != nil {
+			// Unknown names often cause the next error, and are the better message.
+			return nil, cmp.Or(s.names.Err(), s.explain(st.Statement, err))
+		}
+	}
+	if stores {
+		stored, err := s.storedOutputs(ctx, p)
+		if err != nil {
+			return nil, err
+		}
+		outputs = append(stored, outputs...)
+	}
+	last := p.statements[len(p.statements)-1]
+	switch {
+	case len(outputs) == 0:
+		return nil, fmt.Errorf("%s makes no table; end it with a SELECT, or a CREATE TABLE without TEMP", last.File)
+	case slices.ContainsFunc(outputs[:len(outputs)-1], func(o output) bool { return o.name == outputs[len(outputs)-1].name }):
+		return nil, yamlfile.Errorf(last.File, last.Line, "this SELECT would be named %s like an earlier table; make that one TEMP", s.task.URI.Name())
+	}
+	return outputs, nil
+}
+
+func (s *session) storedOutputs(ctx context.Context, p *program) ([]output, error) {
+	names, err := s.Strings(ctx, "SELECT table_name FROM duckdb_tables() WHERE NOT temporary AND schema_name = 'main' ORDER BY 1")
+	if err != nil {
+		return nil, err
+	}
+	var outputs []output
+	for _, name := range names {
+		o := output{name: name, parallel: true, stored: true}
+		o.query = sqltext.Statement{File: s.task.Code.Name, Text: "FROM memory.main." + duck.Ident(name)}
+		if o.columns, err = s.Describe(ctx, o.query.Text); err != nil {
+			return nil, err
+		}
+		if p.followed {
+			o.lineage = p.tables[lineage.TableKey("main", name)]
+		}
+		outputs = append(outputs, o)
+	}
+	return outputs, nil
+}

@@ -1,0 +1,75 @@
+package sqlstep
+
+import (
+	"strings"
+
+	"github.com/etl/etl/internal/sqltext"
+	"github.com/etl/etl/internal/yamlfile"
+)
+
+// refuseUnrepeatable finds what would make the same inputs give other tables
+// at another time or place. A test holds this to DuckDB's own list of functions.
+func refuseUnrepeatable(st sqltext.Statement) error {
+	for i, t := range st.Tokens {
+		name := t.Name()
+		call, isCall := st.CallAt(i)
+		why := ""
+		switch {
+		case isClockKeyword(name) && !st.At(i-1).Is(".", "as"):
+			why = readsClock
+		case isCall && name == "age":
+			if operands := len(call.Args); operands == 0 || operands == 1 && !st.At(i-1).Is(".") {
+				why = readsClock
+			}
+		case isCall:
+			why = unrepeatable(name)
+		case t.Is("tablesample") || t.Is("sample") && st.At(i-1).Is("using") && !st.Has("pivot", "pivot_wider"):
+			if !seeded(st, i) {
+				why = "picks other rows each time; give it a seed, as in USING SAMPLE reservoir(100 ROWS) REPEATABLE (1)"
+			}
+		}
+		if why != "" {
+			return yamlfile.Errorf(st.File, t.Line, "%s %s", name, why)
+		}
+	}
+	return nil
+}
+
+const readsClock = "reads the clock, so the same commit would give other tables tomorrow; take the date from the data, as in max(date), or write it out"
+
+func isClockKeyword(name string) bool {
+	switch name {
+	case "current_date", "current_time", "current_timestamp", "localtime", "localtimestamp":
+		return true
+	}
+	return false
+}
+
+func unrepeatable(function string) string {
+	switch function {
+	case "now", "today", "ago", "get_current_time", "get_current_timestamp", "transaction_timestamp",
+		"current_localtime", "current_localtimestamp", "current_date", "pg_conf_load_time", "pg_postmaster_start_time":
+		return readsClock
+	case "random", "setseed", "uuid", "uuidv4", "uuidv7", "gen_random_uuid", "nextval", "currval":
+		return "gives other values each time; derive one from the data, as in hash(country) or row_number()"
+	case "current_setting", "current_query", "current_query_id", "current_transaction_id", "current_connection_id", "txid_current",
+		"stats", "write_log", "sleep_ms", "getenv", "glob", "query", "json_execute_serialized_sql", "checkpoint", "force_checkpoint",
+		"enable_logging", "enable_profiling", "enable_peg_parser", "truncate_duckdb_logs", "read_duckdb":
+	default:
+		if !strings.HasPrefix(function, "duckdb_") && !strings.HasPrefix(function, "pragma_") {
+			return ""
+		}
+	}
+	return "reaches outside the step's inputs; a step reads only what the DAG declares"
+}
+
+// seeded reports whether the sample clause at token i has REPEATABLE (n) or (method, n).
+func seeded(st sqltext.Statement, i int) bool {
+	depth := st.At(i).Depth
+	for j := i + 1; st.At(j).Depth > depth || st.At(j).Depth == depth && !st.At(j).Is(",", "join", "where", "union"); j++ {
+		if st.At(j).Is("repeatable") || st.At(j).Is(",") && st.At(j-1).Is("system", "bernoulli", "reservoir") {
+			return true
+		}
+	}
+	return false
+}
