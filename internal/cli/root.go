@@ -42,9 +42,11 @@ func (a *app) rootCommand() *cobra.Command {
 		Example: "  etl run covid/latest/cases_deaths",
 	}
 	root.AddCommand(
+		a.runCommand(),
 		a.lsCommand(),
 		a.commitCommand(),
 		a.buildkiteCommand(),
+		a.queryCommand(),
 		a.sdmxCommand(),
 		a.snapshotCommand(),
 	)

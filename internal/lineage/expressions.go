@@ -79,6 +79,10 @@ func (w *walker) aggregate(e *expression, arguments []Column, in relation) Colum
 	if e.Class == "BOUND_AGGREGATE" && slices.Contains([]string{"sum", "fsum", "kahan_sum"}, e.Name) && len(either(arguments...).From) > 0 {
 		return either(arguments...)
 	}
+	// In min(date) FILTER (rate >= 1), the rate decides the value as much as the date does.
+	if e.Name == "min" || e.Name == "max" {
+		arguments = append(arguments, w.expressions([]*expression{e.Filter, e.WFilter}, in)...)
+	}
 	// Ranks and counts have no argument: they measure what they order or filter by, or else the rows.
 	if e.Type == "WINDOW_FILL" || len(either(arguments...).From) == 0 {
 		arguments = append(arguments, w.expressions([]*expression{e.Filter, e.WFilter}, in)...)

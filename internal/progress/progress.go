@@ -148,3 +148,9 @@ func (d *Display) Close() {
 	d.mu.Unlock()
 	d.Print("")
 }
+
+// Write is Print for callers that want an io.Writer.
+func (d *Display) Write(lines []byte) (int, error) {
+	d.Print(string(lines))
+	return len(lines), nil
+}

@@ -36,6 +36,13 @@ definitions:
 tables:
   cases_deaths:
     primary_key: [country, date]
+    checks:
+      - name: only vessels share a name
+        sql: |
+          SELECT harmonize(country) AS name, date_reported, count(*) AS reports
+          FROM meadow.cases_deaths
+          GROUP BY 1, 2
+          HAVING reports > 1 AND name <> 'International'
     variables:
       # Cases
       new_cases:

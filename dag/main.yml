@@ -1,0 +1,6 @@
+# Each step lists what it depends on. A step may read only those.
+include:
+  - dag/reference.yml
+  - dag/covid.yml
+
+steps:

@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/dag"
+	"github.com/etl/etl/internal/progress"
+	"github.com/etl/etl/internal/pull"
+	"github.com/etl/etl/internal/scriptstep"
+	"github.com/etl/etl/internal/snapshot"
+	"github.com/etl/etl/internal/sqlstep"
+	"github.com/etl/etl/internal/workspace"
+)
+
+// builder hands the scheduler its executors. Nothing is opened until a step needs it.
+func (a *app) builder(ws *workspace.Workspace, display *progress.Display) (b *build.Builder, closeAll func(), err error) {
+	depot, err := build.OpenDepot(ws)
+	if err != nil {
+		return nil, nil, invalid(err)
+	}
+	shelf, err := snapshot.OpenShelf(ws)
+	if err != nil {
+		return nil, nil, invalid(err)
+	}
+	sql := &sqlstep.Executor{Files: depot, Memory: ws.Settings.MemoryBytes()}
+	script := &scriptstep.Executor{Files: depot, Interpreters: ws.Settings.Interpreters, Root: ws.Root, Adopt: sql.Adopt, Output: display.Output}
+	b = &build.Builder{
+		Depot:  depot,
+		SQL:    sql,
+		Script: script,
+		Puller: pull.ForBuild{Puller: pull.New(ws, shelf, a.downloadLogTo(display))},
+		Engine: func(_ context.Context, language string) (string, error) {
+			return sqlstep.Engine() + ws.Settings.Interpreters[language], nil
+		},
+		Notify: display.Event,
+	}
+	return b, func() { _ = sql.Close() }, nil
+}
+
+// lockRun waits for any other build of the workspace.
+func (a *app) lockRun(ctx context.Context, ws *workspace.Workspace) (unlock func(), err error) {
+	return ws.Lock(ctx, build.RunLock, func() {
+		fmt.Fprintf(a.stderr, "Waiting for another etl in %s to finish...\n", ws.Root)
+	})
+}
+
+// build runs a selection and shows its progress. The caller holds the run lock, unless the run is dry.
+func (a *app) build(ctx context.Context, ws *workspace.Workspace, selection dag.Selection, options build.Options) (build.Report, error) {
+	display := progress.New(a.stderr, len(selection.Steps))
+	defer display.Close()
+	builder, closeAll, err := a.builder(ws, display)
+	if err != nil {
+		return build.Report{}, err
+	}
+	defer closeAll()
+	if options.DryRun {
+		builder.Notify = nil
+	}
+	return builder.Run(ctx, selection, options)
+}
+
+// downloadLogTo keeps download lines from tearing a run's live display.
+func (a *app) downloadLogTo(display *progress.Display) *downloadView {
+	log := a.downloadLog()
+	log.out = display
+	return log
+}

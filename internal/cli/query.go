@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/etl/etl/internal/dag"
+	"github.com/etl/etl/internal/query"
+	"github.com/etl/etl/internal/sqlstep"
+	"github.com/etl/etl/internal/workspace"
+)
+
+func (a *app) queryCommand() *cobra.Command {
+	var format string
+	cmd := &cobra.Command{
+		Use:   "query SQL",
+		Short: "Run a SELECT over built tables, named as in steps",
+		Example: `  etl query "SELECT country, max(total_cases) FROM garden.cases_deaths GROUP BY ALL"` + "\n" +
+			`  etl query "FROM snapshot.population LIMIT 5" --format json`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			printer, known := query.Formats()[format]
+			if !known {
+				return invalid(fmt.Errorf("there is no format %q; give table, csv or json", format))
+			}
+			ws, err := a.workspace()
+			if err != nil {
+				return err
+			}
+			graph, err := dag.Load(ws.Sources, workspace.DAGFile)
+			if err != nil {
+				return invalid(err)
+			}
+			sample, err := query.Run(cmd.Context(), ws, graph, args[0], printer, a.stdout)
+			if sample {
+				fmt.Fprintln(a.stderr, "SAMPLE DATA: these numbers are made up.")
+			}
+			if errors.Is(err, sqlstep.ErrNotQuery) {
+				return invalid(err)
+			}
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&format, "format", "table", "table, csv or json")
+	return cmd
+}

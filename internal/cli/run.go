@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/progress"
+)
+
+type runFlags struct {
+	selection selectionFlags
+	options   build.Options
+	json      bool
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var flags runFlags
+	cmd := &cobra.Command{
+		Use:   "run [PATTERN...]",
+		Short: "Build the selected steps, and what they depend on",
+		Long: "Build the steps whose URI matches a pattern (a regular expression), and what they depend on.\n" +
+			"With no pattern, build every public dataset. Steps that are up to date are left alone.",
+		Example: "  etl run covid/latest/cases_deaths\n  etl run covid --refresh --grapher\n  etl run garden/regions --downstream --dry-run",
+		RunE: func(cmd *cobra.Command, patterns []string) error {
+			return a.run(cmd.Context(), flags, patterns)
+		},
+	}
+	flags.selection.register(cmd)
+	f := cmd.Flags()
+	f.BoolVar(&flags.options.DryRun, "dry-run", false, "say what would run and why, and write nothing")
+	f.BoolVarP(&flags.options.Force, "force", "f", false, "run the whole selection, up to date or not")
+	f.BoolVar(&flags.options.Refresh, "refresh", false, "first ask the producers for new data, for latest versions and samples")
+	f.BoolVar(&flags.options.ContinueOnFailure, "continue-on-failure", false, "after a failure, go on with the steps that do not depend on it")
+	f.IntVarP(&flags.options.Workers, "workers", "w", 0, "run at most `N` steps at once (default: one for each core)")
+	f.BoolVar(&flags.json, "json", false, "print each step's status as JSON")
+	return cmd
+}
+
+func (a *app) run(ctx context.Context, flags runFlags, patterns []string) error {
+	if flags.options.Workers < 0 {
+		return invalid(fmt.Errorf("--workers is %d; give a number above zero", flags.options.Workers))
+	}
+	ws, err := a.workspace()
+	if err != nil {
+		return err
+	}
+	_, selection, err := flags.selection.load(ws, patterns)
+	if err != nil {
+		return err
+	}
+	if !flags.options.DryRun {
+		unlock, err := a.lockRun(ctx, ws)
+		if err != nil {
+			return err
+		}
+		defer unlock()
+	}
+	report, err := a.build(ctx, ws, selection, flags.options)
+	if err != nil {
+		return err
+	}
+	switch {
+	case flags.json:
+		err = printJSON(a.stdout, report)
+	case flags.options.DryRun:
+		progress.Plan(a.stdout, report)
+	}
+	if flags.options.DryRun {
+		fmt.Fprintf(a.stderr, "Dry run: %d of %d steps are up to date.\n", len(report.With(build.Fresh)), len(report.Steps))
+		progress.Failures(a.stderr, report)
+	} else {
+		progress.Summary(a.stderr, report, ws.Data)
+	}
+	if err == nil && !report.OK() {
+		return errReported
+	}
+	return err
+}

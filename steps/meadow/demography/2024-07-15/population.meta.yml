@@ -1,0 +1,3 @@
+tables:
+  population:
+    primary_key: [country_code, year]
