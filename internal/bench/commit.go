@@ -34,7 +34,9 @@ func commitAndPush(b *bench) {
 		return fmt.Sprintf("steps/garden/n%d/%d/d%d.sql", i%200, 2020+i%7, i)
 	}
 	var history bytes.Buffer
-	change := func(path, text string) { fmt.Fprintf(&history, "M 644 inline %s\ndata %d\n%s\n", path, len(text), text) }
+	change := func(path, text string) {
+		fmt.Fprintf(&history, "M 644 inline %s\ndata %d\n%s\n", path, len(text), text)
+	}
 	for n := range commits {
 		fmt.Fprintf(&history, "commit refs/heads/main\ncommitter test <test@localhost> %d +0000\ndata 4\nEdit\n", 1_600_000_000+600*n)
 		if n == 0 {

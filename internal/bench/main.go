@@ -20,6 +20,7 @@ type suite struct {
 func suites() []suite {
 	return []suite{
 		{"startup", startup},
+		{"sdmx", sdmxRead},
 		{"commit", commitAndPush},
 	}
 }

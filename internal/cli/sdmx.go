@@ -11,6 +11,8 @@ func (a *app) sdmxCommand() *cobra.Command {
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	cmd.AddCommand(
+		a.sdmxReadCommand(),
+		a.sdmxInspectCommand(),
 		a.sdmxProvidersCommand(),
 		a.sdmxFlowsCommand(),
 		a.sdmxDescribeCommand(),

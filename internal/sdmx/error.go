@@ -71,6 +71,11 @@ func (e *Error) Error() string {
 // TooLarge tells that the provider found the query too large to answer at once.
 func (e *Error) TooLarge() bool { return e.Code == "413" || e.Code == "130" || e.Code == "510" }
 
+// isMessage tells that the provider's answer is itself SDMX or SOAP.
+func (e *Error) isMessage() bool {
+	return e.Kind != HTMLPage && e.Kind != PlainText && e.Kind != EmptyBody
+}
+
 func (e *Error) add(code string, texts ...string) {
 	e.Code = cmp.Or(e.Code, collapse(code))
 	for _, text := range texts {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/etl/etl/internal/sdmx/obs"
+	"github.com/etl/etl/internal/sdmx/period"
 )
 
 // Options say how to read a data message. All may be left out.
@@ -83,23 +84,27 @@ func readStructure(open document) (*Structure, error) {
 // is returned unless all of it is sound. A message with no observations is no error.
 func Read(ctx context.Context, src Source, options Options) (m *Message, err error) {
 	err = src.open(ctx, func(c contents) error {
-		if c.data == nil {
-			return errors.New("this is a structure message, where a data message is needed")
-		}
-		if options.Structure == nil {
-			if options.Structure, err = c.structure(); err != nil {
-				return err
-			}
-		}
-		r := &reading{Builder: obs.NewBuilder(), options: options}
-		if err = r.read(ctx, c.data); err != nil {
-			r.Discard()
-			return err
-		}
-		m = &r.message
-		return nil
+		m, err = c.read(ctx, options)
+		return err
 	})
 	return m, err
+}
+
+func (c contents) read(ctx context.Context, options Options) (m *Message, err error) {
+	if c.data == nil {
+		return nil, errors.New("this is a structure message, where a data message is needed; etl sdmx inspect says what it holds")
+	}
+	if options.Structure == nil {
+		if options.Structure, err = c.structure(); err != nil {
+			return nil, err
+		}
+	}
+	r := &reading{Builder: obs.NewBuilder(), options: options}
+	if err := r.read(ctx, c.data); err != nil {
+		r.Discard()
+		return nil, err
+	}
+	return &r.message, nil
 }
 
 // ReadCurrent is Read with the actions applied and the rows sorted, as by [obs.Table.Current].
@@ -163,7 +168,21 @@ func (r *reading) read(ctx context.Context, open document) error {
 	if m.Schema == nil && len(r.own) > 0 {
 		m.Schema = &Schema{Fields: r.own}
 	}
-	return nil
+	return r.checkPeriods(ctx)
+}
+
+func (r *reading) checkPeriods(ctx context.Context) error {
+	column := r.message.Column(obs.TimePeriod)
+	if column < 0 {
+		return nil
+	}
+	warned := false
+	return r.message.EachText(ctx, column, func(text []byte) {
+		if _, ok := period.Parse(string(text)); !ok && !warned {
+			r.warn("periods such as %.40q have no known form, and so no PERIOD_START", text)
+			warned = true
+		}
+	})
 }
 
 func (r *reading) warn(format string, args ...any) {

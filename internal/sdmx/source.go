@@ -38,9 +38,10 @@ const (
 // Source is a message that can be read more than once: plain, gzipped, zipped
 // or a snapshot. Only its content tells which.
 type Source struct {
-	Name string // what errors call it
-	path string
-	data []byte
+	Name   string // what errors call it
+	path   string
+	data   []byte
+	stream io.Reader
 }
 
 // File is the message in a file.
@@ -49,6 +50,33 @@ func File(path string) Source { return Source{Name: path, path: path} }
 // Bytes is a message in memory.
 func Bytes(name string, data []byte) Source { return Source{Name: name, data: data} }
 
+// Stream is a message that can be read only once, and so serves one call.
+func Stream(name string, r io.Reader) Source { return Source{Name: name, stream: r} }
+
+// file opens s, copying a stream or pipe to a temporary file that has no name.
+func (s Source) file() (*os.File, error) {
+	if s.stream == nil {
+		file, err := os.Open(s.path)
+		if info, _ := file.Stat(); err != nil || info != nil && info.Mode().IsRegular() {
+			return file, err
+		}
+		defer file.Close()
+		s.stream = file
+	}
+	file, err := os.CreateTemp("", "etl-sdmx-")
+	if err != nil {
+		return nil, err
+	}
+	if err = os.Remove(file.Name()); err == nil {
+		_, err = io.Copy(file, s.stream)
+	}
+	if err != nil {
+		file.Close()
+		return nil, err
+	}
+	return file, nil
+}
+
 // document opens one message from its start, unpacked and in UTF-8.
 type document func() (*bufio.Reader, error)
 
@@ -56,8 +84,8 @@ type document func() (*bufio.Reader, error)
 func (s Source) documents(ctx context.Context, use func([]member) error) error {
 	u := &unpacker{ctx: ctx, from: bytes.NewReader(s.data)}
 	size := int64(len(s.data))
-	if s.path != "" {
-		file, err := os.Open(s.path)
+	if s.path != "" || s.stream != nil {
+		file, err := s.file()
 		if err != nil {
 			return err
 		}
@@ -65,9 +93,6 @@ func (s Source) documents(ctx context.Context, use func([]member) error) error {
 		info, err := file.Stat()
 		if err != nil {
 			return err
-		}
-		if !info.Mode().IsRegular() {
-			return fmt.Errorf("%s is not a regular file; save the message to one", s.Name)
 		}
 		u.from, size = file, info.Size()
 	}
@@ -212,7 +237,7 @@ func sortOut(members []member) (contents, error) {
 			data = append(data, m)
 		case err == nil:
 			c.structures = append(c.structures, m.open)
-		case errors.Is(err, ErrNotSDMX), errors.As(err, &sent) && !strings.HasPrefix(sent.Format, "sdmx") && !strings.HasPrefix(sent.Format, "soap"):
+		case errors.Is(err, ErrNotSDMX), errors.As(err, &sent) && !sent.isMessage():
 			if m.name == dataMember || m.name == structureMember {
 				return c, err
 			}

@@ -34,6 +34,9 @@ type Table struct {
 // Open finds the tables of a file. It writes only under scratch, which must
 // outlive the queries, and creates nothing in the database.
 func Open(ctx context.Context, conn *duck.Conn, scratch string, f File) ([]Table, error) {
+	if f.Ext == "sdmx" {
+		return openSDMX(ctx, scratch, f)
+	}
 	var from string
 	switch f.Ext {
 	case "csv":

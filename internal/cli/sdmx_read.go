@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/renameio/v2"
+	"github.com/spf13/cobra"
+
+	"github.com/etl/etl/internal/sdmx"
+	"github.com/etl/etl/internal/sdmx/tables"
+)
+
+func (a *app) sdmxReadCommand() *cobra.Command {
+	var output, structure string
+	var labels, current bool
+	cmd := &cobra.Command{
+		Use:   "read FILE",
+		Short: "Turn an SDMX data message into a table",
+		Long: "Turn an SDMX data message into a table, with one row for each observation in document order.\n" +
+			"FILE is XML, JSON or CSV; plain, gzipped, zipped or a .sdmx snapshot; or - for standard input.",
+		Example: "  etl sdmx read message.xml\n  etl sdmx read data.csv.gz --structure dsd.xml --labels -o table.parquet",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx := cmd.Context()
+			if err := checkTableOutput(output, args[0], structure); err != nil {
+				return invalid(err)
+			}
+			var options sdmx.Options
+			if structure != "" {
+				var err error
+				if options.Structure, err = sdmx.ReadStructure(ctx, sdmx.File(structure)); err != nil {
+					return err
+				}
+			}
+			read := sdmx.Read
+			if current {
+				read = sdmx.ReadCurrent
+			}
+			m, err := read(ctx, a.sdmxSource(args[0]), options)
+			if err != nil {
+				return err
+			}
+			defer m.Close()
+			a.sdmxWarnings(m.Warnings)
+			if labels && m.Schema == nil {
+				return invalid(fmt.Errorf("%s carries no labels; give its structure message with --structure", args[0]))
+			}
+			return a.writeTable(ctx, tables.Of(m, labels), output)
+		},
+	}
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write to `FILE`, .parquet or .csv, in place of CSV on standard output")
+	cmd.Flags().StringVar(&structure, "structure", "", "the structure message in `FILE` describes the data")
+	cmd.Flags().BoolVar(&labels, "labels", false, "follow each coded column ID with ID_LABEL")
+	cmd.Flags().BoolVar(&current, "current", false, "apply the actions, and sort by series and period")
+	return cmd
+}
+
+func (a *app) sdmxSource(arg string) sdmx.Source {
+	if arg == "-" {
+		return sdmx.Stream("standard input", a.stdin)
+	}
+	return sdmx.File(arg)
+}
+
+func (a *app) sdmxWarnings(warnings []string) {
+	for _, warning := range warnings {
+		fmt.Fprintln(a.stderr, "warning:", warning)
+	}
+}
+
+func checkTableOutput(output string, inputs ...string) error {
+	if ext := strings.ToLower(filepath.Ext(output)); output != "" && ext != ".parquet" && ext != ".csv" {
+		return fmt.Errorf("--output %s must end in .parquet or .csv", output)
+	}
+	out, _ := os.Stat(output)
+	for _, input := range inputs {
+		if in, err := os.Stat(input); err == nil && os.SameFile(in, out) {
+			return fmt.Errorf("--output %s would replace the input; choose another name", output)
+		}
+	}
+	return nil
+}
+
+func (a *app) writeTable(ctx context.Context, t *tables.Table, output string) error {
+	if output == "" {
+		return t.WriteCSV(ctx, a.stdout)
+	}
+	file, err := renameio.NewPendingFile(output, renameio.WithTempDir(filepath.Dir(output)), renameio.WithPermissions(0o666))
+	if err != nil {
+		return fmt.Errorf("writing %s: %w", output, err)
+	}
+	defer func() { _ = file.Cleanup() }()
+	write := t.WriteParquet
+	if strings.EqualFold(filepath.Ext(output), ".csv") {
+		write = t.WriteCSV
+	}
+	if err := write(ctx, file); err != nil {
+		return fmt.Errorf("writing %s: %w", output, err)
+	}
+	return file.CloseAtomicallyReplace()
+}
