@@ -21,6 +21,7 @@ func suites() []suite {
 	return []suite{
 		{"startup", startup},
 		{"sdmx", sdmxRead},
+		{"covid", covidSuite},
 		{"commit", commitAndPush},
 	}
 }
