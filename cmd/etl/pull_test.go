@@ -21,10 +21,12 @@ import (
 	"github.com/etl/etl/internal/sdmx/providertest"
 )
 
-// TestPull runs stories against two servers on loopback: $SITE serves the
+func TestPull(t *testing.T) { stories(t, "pull", producerStories()) }
+
+// producerStories run against two servers on loopback: $SITE serves the
 // story's folder site/, and $PROVIDER is an SDMX provider.
-func TestPull(t *testing.T) {
-	stories(t, "pull", testscript.Params{
+func producerStories() testscript.Params {
+	return testscript.Params{
 		Setup: func(env *testscript.Env) error {
 			p := &producers{root: env.WorkDir, flow: providertest.Example("jobs"), seen: map[providertest.Kind]int{}}
 			p.provider = providertest.Start(p.flow, providertest.Example("other"))
@@ -42,7 +44,7 @@ func TestPull(t *testing.T) {
 				ts.Value("producers").(*producers).control(ts, args)
 			},
 		},
-	})
+	}
 }
 
 type producers struct {

@@ -16,6 +16,9 @@ func (a *app) sdmxCommand() *cobra.Command {
 		a.sdmxProvidersCommand(),
 		a.sdmxFlowsCommand(),
 		a.sdmxDescribeCommand(),
+		a.sdmxFetchCommand(),
+		a.sdmxDownloadCommand(),
+		a.sdmxConvertCommand(),
 	)
 	return cmd
 }

@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/etl/etl/internal/sdmx/history"
+	"github.com/etl/etl/internal/sdmx/rest"
+)
+
+func (a *app) sdmxFetchCommand() *cobra.Command {
+	var flags providerFlags
+	var key string
+	var params []string
+	var asJSON bool
+	job := history.Job{Log: &history.Log{Out: a.stderr}}
+	cmd := &cobra.Command{
+		Use:   "fetch PROVIDER FLOW --out-dir DIR",
+		Short: "Append a dataflow's current version to a CSV history, if it is new",
+		Long: `Keeps every version of a dataflow in DIR/dataset.csv, each row tagged with
+last_updated, beside metadata.json and codelists/. Safe to repeat and to kill.
+A folder that sdmxflow wrote is continued in place.`,
+		Example: `  etl sdmx fetch ESTAT lfsa_egai2d --out-dir out/employment --json
+  etl sdmx fetch ECB EXR --key M.USD+GBP.EUR.SP00.A --param startPeriod=2020 --out-dir out/exr`,
+		Args: cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if job.Dir == "" {
+				return invalid(errors.New("--out-dir is empty; name a folder"))
+			}
+			job.Query.Dataflow, job.Query.Params = args[1], map[string]string{}
+			for _, param := range params {
+				name, value, ok := strings.Cut(param, "=")
+				if _, twice := job.Query.Params[name]; !ok || name == "" || twice {
+					return invalid(fmt.Errorf("--param %s: write NAME=VALUE, once for each name", param))
+				}
+				job.Query.Params[name] = value
+			}
+			if job.Query.Key, err = rest.ParseKey(key); err != nil {
+				return invalid(err)
+			}
+			if err := job.Query.Check(); err != nil {
+				return invalid(err)
+			}
+			if job.Client, err = a.provider(args[0], flags, job.Log); err != nil {
+				return err
+			}
+			err = job.Fetch(cmd.Context(), func(result history.Result) error {
+				if asJSON {
+					return printJSON(a.stdout, result)
+				}
+				return nil
+			})
+			if errors.Is(err, history.ErrOtherQuery) {
+				return invalid(err)
+			}
+			return err
+		},
+	}
+	flags.register(cmd)
+	cmd.Flags().StringVar(&job.Dir, "out-dir", "", "keep the history in `DIR`")
+	cmd.Flags().StringVar(&job.Query.Agency, "agency", "", "the dataflow's `AGENCY`, if not the provider's own")
+	cmd.Flags().StringVar(&key, "key", "", "select series by `KEY`: A.DE+FR, geo=DE+FR,sex=F or a JSON object")
+	cmd.Flags().StringArrayVar(&params, "param", nil, "add a query parameter, as `NAME=VALUE`; repeatable")
+	cmd.Flags().BoolVar(&job.SaveLogs, "save-logs", false, "keep this run's detailed log under DIR/logs")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the result as JSON")
+	cmd.Flags().BoolVarP(&job.Log.Verbose, "verbose", "v", false, "show details between the three messages")
+	_ = cmd.MarkFlagRequired("out-dir") // fails only for an unknown flag
+	return cmd
+}

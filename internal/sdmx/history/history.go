@@ -1,0 +1,153 @@
+// Package history keeps every version of one dataflow in an append-only CSV
+// file, in the folder layout of sdmxflow.
+//
+// A version is added in this order: a note of the file's length in
+// etl-state.json, the rows, metadata.json, the report to the caller, and
+// etl-state.json again. metadata.json is the commit. A run that finds the note
+// cuts the rows off if metadata.json lacks the version, and otherwise reports it.
+package history
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/etl/etl/internal/sdmx/rest"
+	"github.com/etl/etl/internal/workspace"
+)
+
+// Job is one run on one folder.
+type Job struct {
+	Client   *rest.Client
+	Query    rest.Query
+	Dir      string
+	Log      *Log
+	SaveLogs bool
+}
+
+// Result says where the artefacts are, and whether there is a version to load.
+type Result struct {
+	Appended     bool   `json:"appended"`
+	OutDir       string `json:"out_dir"`
+	DatasetCSV   string `json:"dataset_csv"`
+	MetadataJSON string `json:"metadata_json"`
+	CodelistsDir string `json:"codelists_dir"`
+}
+
+// Fetch appends the provider's current version unless the folder has it, and
+// hands the result to report. Until a call of report succeeds, every run
+// reports that version as appended.
+func (j Job) Fetch(ctx context.Context, report func(Result) error) (err error) {
+	j.Query = j.Query.Split()
+	if j.Dir, err = filepath.Abs(j.Dir); err != nil {
+		return err
+	}
+	agency := cmp.Or(j.Query.Agency, j.Client.Agency, j.Client.ID)
+	if j.SaveLogs {
+		if err := j.Log.save(j.Dir, agency, j.Query.Dataflow); err != nil {
+			return err
+		}
+	}
+	defer func() { j.Log.close(err) }()
+	j.Log.info("Fetch requested: agency_id=%s dataset_id=%s out_dir=%s", agency, j.Query.Dataflow, j.Dir)
+
+	unlock, err := workspace.LockFile(ctx, filepath.Join(j.Dir, lockFile), func() { j.Log.detail("Waiting for another run on this folder.") })
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	f, err := openFolder(j.Dir)
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(f.path(scratchDir))
+	if err := f.checkQuery(j.Client.ID, j.Query); err != nil {
+		return err
+	}
+	if err := f.recover(ctx); err != nil {
+		return err
+	}
+	if err := j.update(ctx, f); err != nil {
+		if len(f.warnings) > 0 {
+			err = fmt.Errorf("%w; before that, %s", err, f.warnings[0])
+		}
+		return err
+	}
+	// So that nothing slow lies between the report and the exit.
+	if err := os.Remove(f.path(downloadFile)); err != nil && !os.IsNotExist(err) {
+		return err
+	}
+
+	r := Result{f.state.Unreported, j.Dir, f.path(datasetFile), f.path(metadataFile), f.path(codelistsDir)}
+	j.Log.info("Download complete (appended=%s): out_dir=%s dataset_csv=%s metadata_json=%s codelists_dir=%s%s",
+		map[bool]string{true: "True", false: "False"}[r.Appended], r.OutDir, r.DatasetCSV, r.MetadataJSON, r.CodelistsDir, warningText(f.warnings))
+	if err := report(r); err != nil {
+		return err
+	}
+	f.state.Unreported = false
+	return f.saveState()
+}
+
+func warningText(warnings []string) string {
+	switch len(warnings) {
+	case 0:
+		return ""
+	case 1:
+		return "; warning: " + warnings[0]
+	}
+	return fmt.Sprintf("; warning: %s (and %d more, which --verbose shows)", warnings[0], len(warnings)-1)
+}
+
+// update leaves metadata.json and the codelists current, whether or not there is a new version.
+func (j Job) update(ctx context.Context, f *folder) error {
+	u, err := j.ask(ctx, f)
+	if err != nil {
+		return err
+	}
+	warnings := u.dataset.Schema.Warnings
+	if u.message != nil {
+		defer u.message.Close()
+		warnings = slices.Concat(u.message.Warnings, warnings)
+	}
+	for _, warning := range warnings {
+		if !slices.Contains(f.warnings, warning) {
+			f.warnings = append(f.warnings, warning)
+		}
+	}
+	for _, warning := range f.warnings {
+		j.Log.detail("Warning: %s", warning)
+	}
+
+	if len(f.meta.Versions) == 0 {
+		f.meta.selection = newSelection(cmp.Or(u.dataset.Ref.Agency, j.Client.ID), j.Query)
+		f.meta.DatasetID, f.meta.CreatedAt, f.meta.Files.Datasets.CSV = j.Query.Dataflow, now(), datasetFile
+	}
+	f.meta.LastFetchedAt = now()
+	l, err := f.layout()
+	if err != nil {
+		return err
+	}
+	columns := l.columns
+	if u.isNew {
+		columns, _ = place(l.columns, u.message.Columns)
+	}
+	if err := f.refreshCodelists(u.dataset.Schema, columns); err != nil {
+		return err
+	}
+	if !u.isNew {
+		f.state.Latest = u.mark
+		return f.saveMetadata()
+	}
+	if added := columns[len(l.columns):]; len(l.columns) > 0 && len(added) > 0 {
+		j.Log.detail("Widening %s with %s.", datasetFile, strings.Join(added, ", "))
+		if err := f.widen(ctx, &l, added); err != nil {
+			return err
+		}
+	}
+	j.Log.detail("Appending %d rows as %s.", u.message.Rows, stampText(u.mark.Stamp))
+	return f.add(ctx, l, u)
+}

@@ -1,0 +1,120 @@
+package history
+
+import (
+	"context"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/etl/etl/internal/sdmx"
+	"github.com/etl/etl/internal/sdmx/obs"
+)
+
+// providersStamp renames a provider's own last_updated, in any case, since databases ignore that.
+const providersStamp = "last_updated_upstream"
+
+// place returns the file's columns, with any that it lacks at the end, and for
+// each the message's column that fills it. A new file has the columns of
+// SDMX-CSV 2.0, whatever the provider sent.
+func place(file []string, message []obs.Column) (columns []string, sources map[int]int) {
+	columns, sources = slices.Clone(file), map[int]int{}
+	if len(columns) == 0 {
+		columns = []string{stampColumn, "STRUCTURE", "STRUCTURE_ID"}
+	}
+	for source, c := range message {
+		if strings.EqualFold(c.ID, stampColumn) {
+			c.ID = providersStamp
+		}
+		at := slices.Index(columns, c.ID)
+		for i := 0; at < 0 && i < len(file); i++ {
+			_, taken := sources[i]
+			if !taken && strings.EqualFold(file[i], c.ID) && !slices.ContainsFunc(message, func(other obs.Column) bool { return other.ID == file[i] }) {
+				at = i
+			}
+		}
+		if at < 0 && c.Role != obs.Extra {
+			at, columns = len(columns), append(columns, c.ID)
+		}
+		if at >= 0 {
+			sources[at] = source
+		}
+	}
+	return columns, sources
+}
+
+// cell is a column of the message, after text that is the same in every row.
+type cell struct {
+	before []byte
+	column int // -1 after the text that ends a row
+}
+
+// cellsOf leaves a column that the provider has dropped empty.
+func cellsOf(columns []string, sources map[int]int, u *upstream) (cells []cell) {
+	flow := u.dataset.Ref.String()
+	constants := map[string]string{"STRUCTURE": "dataflow", "STRUCTURE_ID": flow, "DATAFLOW": flow, "ACTION": "I"}
+	if dataflow := u.dataset.Schema.Dataflow; dataflow != nil {
+		constants["STRUCTURE_NAME"] = dataflow.Name.String()
+	}
+	text := []byte(stampText(u.mark.Stamp))
+	for i := 1; i < len(columns); i++ {
+		text = append(text, ',')
+		if source, ok := sources[i]; ok {
+			cells, text = append(cells, cell{text, source}), nil
+		} else {
+			text = appendCell(text, []byte(constants[columns[i]]))
+		}
+	}
+	return append(cells, cell{text, -1})
+}
+
+// writeRows writes text, then the message.
+func writeRows(ctx context.Context, w io.Writer, text []byte, message *sdmx.Message, cells []cell, lineEnd string) error {
+	cells, end := cells[:len(cells)-1], slices.Concat(cells[len(cells)-1].before, []byte(lineEnd))
+	// A row is written over the last, from the first cell that differs.
+	var line []byte
+	starts := make([]int, len(cells)+1)
+	err := message.Each(ctx, func(batch *obs.Batch) error {
+		for row := range batch.Len {
+			same := 0
+			for row > 0 && same < len(cells) {
+				if index := batch.Columns[cells[same].column].Index; index[row] != index[row-1] {
+					break
+				}
+				same++
+			}
+			line = line[:starts[same]]
+			for i := same; i < len(cells); i++ {
+				line = appendCell(append(line, cells[i].before...), batch.Value(cells[i].column, row))
+				starts[i+1] = len(line)
+			}
+			if text = append(append(text, line...), end...); len(text) > 256<<10 {
+				if _, err := w.Write(text); err != nil {
+					return err
+				}
+				text = text[:0]
+			}
+		}
+		return nil
+	})
+	if err == nil {
+		_, err = w.Write(text)
+	}
+	return err
+}
+
+func appendCells(text []byte, cells []string) []byte {
+	for i, cell := range cells {
+		if i > 0 {
+			text = append(text, ',')
+		}
+		text = appendCell(text, []byte(cell))
+	}
+	return text
+}
+
+func appendCell(text, cell []byte) []byte {
+	if !slices.ContainsFunc(cell, func(c byte) bool { return c == ',' || c == '"' || c == '\n' || c == '\r' }) {
+		return append(text, cell...)
+	}
+	return append(append(append(text, '"'), strings.ReplaceAll(string(cell), `"`, `""`)...), '"')
+}

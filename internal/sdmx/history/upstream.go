@@ -1,0 +1,127 @@
+package history
+
+import (
+	"context"
+	"encoding/hex"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/etl/etl/internal/download"
+	"github.com/etl/etl/internal/sdmx"
+	"github.com/etl/etl/internal/sdmx/rest"
+)
+
+const (
+	downloadFile = scratchDir + "/data"
+	maxDownloads = 3
+)
+
+// upstream is the provider's current version.
+type upstream struct {
+	dataset  *rest.Dataset
+	mark     mark
+	isNew    bool
+	message  *sdmx.Message // nil unless data was downloaded
+	response download.Response
+}
+
+// ask finds out whether there is a new version, and logs that decision once.
+func (j Job) ask(ctx context.Context, f *folder) (*upstream, error) {
+	decided := false
+	decide := func(format string, args ...any) {
+		if !decided {
+			j.Log.info(format, args...)
+		}
+		decided = true
+	}
+	latest := f.state.Latest
+	local := stampText(latest.Stamp)
+	signal, err := j.Client.Signal(ctx, j.Query)
+	if err != nil {
+		return nil, err
+	}
+	for range maxDownloads {
+		j.Log.detail("Update signal: %q; the folder's: %q.", signal.Data, latest.Signal)
+		u := &upstream{mark: latest}
+		if u.dataset, err = j.Client.Describe(ctx, j.Query, ""); err != nil {
+			return nil, err
+		}
+		ref := u.dataset.Ref
+		if len(f.meta.Versions) > 0 && ref.Agency != "" && !strings.EqualFold(ref.Agency, f.meta.AgencyID) {
+			return nil, f.otherQuery("the agency", f.meta.AgencyID, ref.Agency)
+		}
+		u.mark.Dataflow, u.mark.Signal = ref.String(), signal.Data
+		sameFlow := latest.Dataflow == "" || latest.Dataflow == u.mark.Dataflow
+		updated := signal.Time.Truncate(time.Second)
+		if sameFlow && signal.Data != "" && (signal.Data == latest.Signal || latest.Signal == "" && !updated.IsZero() && updated.Equal(latest.Stamp)) {
+			decide("Already up to date: latest=%s; skipping download.", local)
+			return u, nil
+		}
+		if u.isNew = updated.After(f.meta.newest()); u.isNew {
+			decide("New upstream version available: local=%s upstream=%s; downloading.", local, stampText(updated))
+		}
+
+		var since download.Validators
+		if sameFlow && j.Client.SignalIsHTTP() {
+			since = latest.Validators
+		}
+		if u.response, err = j.Client.Data(ctx, u.dataset.Query, since, f.path(downloadFile)); err != nil {
+			return nil, err
+		}
+		if u.response.NotModified {
+			decide("Already up to date: latest=%s; skipping download.", local)
+			return u, nil
+		}
+		j.Log.detail("Downloaded %d bytes from %s.", u.response.Size, u.response.URL)
+		if before := signal; before.Data != "" {
+			if signal, err = j.Client.Signal(ctx, j.Query); err != nil {
+				return nil, err
+			}
+			if signal.Data != before.Data {
+				j.Log.detail("The provider updated the dataflow during the download; downloading again.")
+				continue
+			}
+		}
+
+		if err := u.read(ctx, f.path(downloadFile)); err != nil {
+			return nil, err
+		}
+		if u.isNew = u.isNew || u.mark.ContentHash != latest.ContentHash; !u.isNew {
+			decide("Already up to date: latest=%s; the download has the same content.", local)
+			return u, nil
+		}
+		if j.Client.SignalIsHTTP() {
+			updated, _ = http.ParseTime(u.response.Header.Get("Last-Modified")) // zero if there is none
+		}
+		u.mark.Stamp = nextStamp(updated, f.meta.newest())
+		decide("New upstream version available: local=%s upstream=%s; its content differs.", local, stampText(u.mark.Stamp))
+		return u, nil
+	}
+	return nil, fmt.Errorf("%s updated %s during each of %d downloads, so none was kept; try again later", j.Client.ID, j.Query.Dataflow, maxDownloads)
+}
+
+func (u *upstream) read(ctx context.Context, path string) (err error) {
+	if u.message, err = u.dataset.Read(ctx, path); err != nil {
+		return err
+	}
+	u.mark.Validators = u.response.Validators
+	// The rows alone: a new label is no new version.
+	hash, err := u.message.Hash(ctx)
+	if u.mark.ContentHash = hex.EncodeToString(hash); err != nil {
+		u.message.Close()
+	}
+	return err
+}
+
+// nextStamp is the provider's time, or ours if that is unknown or not later
+// than every version so far: loads go by last_updated, and take the highest as current.
+func nextStamp(updated, newest time.Time) time.Time {
+	for _, t := range []time.Time{updated, now()} {
+		if t.After(newest) {
+			return t.UTC()
+		}
+	}
+	return newest.Add(time.Second).UTC()
+}

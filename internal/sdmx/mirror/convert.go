@@ -1,0 +1,282 @@
+package mirror
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/etl/etl/internal/safename"
+	"github.com/etl/etl/internal/sdmx"
+)
+
+const (
+	providerFile = "provider.json"
+	treeFile     = "category_tree.json"
+	datasetFile  = "dataset.json"
+	seriesFile   = "series.jsonl"
+
+	// converterVersion is raised whenever the same mirror would convert to other bytes.
+	converterVersion = 1
+)
+
+// Convert is one conversion of a mirror to the DBnomics data model.
+type Convert struct {
+	Source, Target string
+	Strict         sdmx.Strict
+	Filter         Filter
+	Workers        int
+	Force          bool // converts unchanged flows too
+	Observer       Observer
+}
+
+// mirrored is a flow in the mirror.
+type mirrored struct {
+	record
+	folder string
+	code   string // of its dataset
+	stamp  string // of its files
+}
+
+// receipt says what a dataset was made from. One without a key only marks the folder as ours.
+type receipt struct {
+	Key          string   `json:"key"`
+	Sizes        [2]int64 `json:"sizes"`
+	Observations int64    `json:"observations"`
+	Warnings     []string `json:"warnings,omitempty"`
+}
+
+// Run converts the flows that changed. One that fails is an Outcome, not an error.
+func (c Convert) Run(ctx context.Context) ([]Outcome, error) {
+	about, err := c.check()
+	if err != nil {
+		return nil, err
+	}
+	catalogue, err := c.catalogue(ctx)
+	if err != nil {
+		return nil, err
+	}
+	flows, failures, err := c.flows(catalogue)
+	if err != nil {
+		return nil, err
+	}
+	refs := make([]sdmx.Ref, len(flows))
+	for i, flow := range flows {
+		refs[i] = flow.ref()
+	}
+	selected, err := c.Filter.apply(refs)
+	if err != nil {
+		return nil, err
+	}
+
+	area, err := openWorkArea(ctx, filepath.Join(c.Target, ".etl-convert"), c.Observer)
+	if err != nil {
+		return nil, err
+	}
+	defer area.close()
+	if err := errors.Join(os.MkdirAll(area.receipt(""), 0o777), replaceFile(filepath.Join(c.Target, providerFile), area.scratch, jsonText(about))); err != nil {
+		return nil, err
+	}
+	outcomes, err := each(ctx, len(selected), c.Workers, c.Observer, func(i int) Outcome { return c.convertFlow(ctx, area, flows[selected[i]]) })
+	if err != nil {
+		return nil, err
+	}
+	// A dataset goes only when all is well, so that it never goes before its successor has come.
+	if len(failures) == 0 && len(selected) == len(flows) && !slices.ContainsFunc(outcomes, func(o Outcome) bool { return o.Status == Failed }) {
+		if err := c.dropOrphans(area, flows); err != nil {
+			return nil, err
+		}
+	}
+	if err := c.writeTree(area, catalogue, flows); err != nil {
+		failures = append(failures, Outcome{Name: treeFile}.failed(err))
+	}
+	return append(outcomes, failures...), nil
+}
+
+func (w *workArea) receipt(code string) string { return filepath.Join(w.dir, "receipts", code) }
+
+func (c Convert) check() (provider, error) {
+	i, err := readIndex(c.Source)
+	switch {
+	case c.Source == "" || c.Target == "":
+		return i.Provider, wrongCall("SRC or DST is empty; name two folders")
+	case errors.Is(err, fs.ErrNotExist):
+		return i.Provider, wrongCall("%s has no %s, so it is no mirror; 'etl sdmx download PROVIDER %[1]s' makes one", c.Source, indexFile)
+	case err != nil:
+		return i.Provider, err
+	}
+	if _, err := os.Stat(filepath.Join(c.Target, indexFile)); err == nil {
+		return i.Provider, wrongCall("%s is a mirror; convert into another folder", c.Target)
+	}
+	if old, err := readJSON[provider](filepath.Join(c.Target, providerFile)); err == nil && !strings.EqualFold(old.Code, i.Provider.Code) {
+		return i.Provider, wrongCall("%s holds the provider %s, not %s; use a folder for each", c.Target, old.Code, i.Provider.Code)
+	}
+	return i.Provider, nil
+}
+
+// catalogue reads the global structures, each for its own type alone.
+func (c Convert) catalogue(ctx context.Context) (*sdmx.Structure, error) {
+	var parts [3]sdmx.Structure
+	for i, kind := range DefaultStructures() {
+		path := structurePath(c.Source, kind)
+		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		s, err := sdmx.ReadStructure(ctx, sdmx.File(path))
+		if err != nil {
+			return nil, fmt.Errorf("%w; download the mirror again", err)
+		}
+		parts[i] = *s
+	}
+	return &sdmx.Structure{Dataflows: parts[0].Dataflows, Categorisations: parts[1].Categorisations, CategorySchemes: parts[2].CategorySchemes}, nil
+}
+
+// flows reads the record of each mirrored flow, and gives it a code.
+func (c Convert) flows(catalogue *sdmx.Structure) (flows []mirrored, failures []Outcome, err error) {
+	folders, err := subfolders(filepath.Join(c.Source, flowsDir))
+	for _, name := range folders {
+		flow, err := readMirrored(filepath.Join(c.Source, flowsDir, name))
+		if err != nil {
+			failures = append(failures, Outcome{Name: name}.failed(fmt.Errorf("%w; download the mirror again", err)))
+			continue
+		}
+		flows = append(flows, flow)
+	}
+	slices.SortStableFunc(flows, func(a, b mirrored) int { return compareRefs(a.ref(), b.ref()) })
+	assignCodes(flows, catalogue.Dataflows)
+	return flows, failures, err
+}
+
+func readMirrored(folder string) (mirrored, error) {
+	r, files, err := readRecord(folder)
+	if err != nil {
+		return mirrored{}, err
+	}
+	return mirrored{record: r, folder: folder, stamp: fmt.Sprint(files[0].Size(), files[0].ModTime().UnixNano(), files[1].Size(), files[1].ModTime().UnixNano())}, nil
+}
+
+// assignCodes uses a flow's id, with its agency and version where those tell it
+// from another. Listed flows count too, so that a code stays as the mirror fills.
+func assignCodes(flows []mirrored, listed []*sdmx.Dataflow) {
+	type family struct{ agency, id string }
+	agency, shared := map[string]string{}, map[string]bool{}
+	versioned := map[family]bool{}
+	note := func(versions map[family]string, ref sdmx.Ref) {
+		if other, known := agency[ref.ID]; known && other != ref.Agency {
+			shared[ref.ID] = true
+		}
+		f := family{ref.Agency, ref.ID}
+		if other, known := versions[f]; known && other != ref.Version {
+			versioned[f] = true
+		}
+		agency[ref.ID], versions[f] = ref.Agency, ref.Version
+	}
+	inCatalogue, inMirror := map[family]string{}, map[family]string{}
+	for _, flow := range listed {
+		note(inCatalogue, flow.Ref)
+	}
+	for _, flow := range flows {
+		note(inMirror, flow.ref())
+	}
+	codes := make([]string, len(flows), len(flows)+2)
+	for i, flow := range flows {
+		code := flow.ID
+		if shared[flow.ID] {
+			code = flow.Agency + "." + code
+		}
+		if versioned[family{flow.Agency, flow.ID}] {
+			code += "." + flow.Version
+		}
+		codes[i] = safename.Of(code)
+	}
+	codes = append(codes, providerFile, treeFile)
+	distinct(codes, func(i int) string {
+		if i >= len(flows) {
+			return ""
+		}
+		return filepath.Base(flows[i].folder)
+	})
+	for i := range flows {
+		flows[i].code = codes[i]
+	}
+}
+
+func (c Convert) convertFlow(ctx context.Context, area *workArea, flow mirrored) Outcome {
+	o := Outcome{Name: flow.code, Path: filepath.Join(c.Target, flow.code), Status: Unchanged}
+	strict := c.Strict
+	strict.Dataflows = false // it bears on the tree alone
+	key := fmt.Sprint(converterVersion, strict, flow.listing, flow.ContentHash, flow.StructureHash, flow.stamp)
+	r, err := readJSON[receipt](area.receipt(flow.code))
+	if err != nil || c.Force || r.Key != key || r.Sizes != outputSizes(o.Path) {
+		if r, err = c.replaceDataset(ctx, area, flow, key); err != nil {
+			return o.failed(err)
+		}
+		o.Status = Converted
+	}
+	o.Observations, o.Warnings = r.Observations, r.Warnings
+	return o
+}
+
+func outputSizes(folder string) (sizes [2]int64) {
+	for i, name := range []string{datasetFile, seriesFile} {
+		if info, err := os.Stat(filepath.Join(folder, name)); err == nil {
+			sizes[i] = info.Size()
+		}
+	}
+	return sizes
+}
+
+func (c Convert) replaceDataset(ctx context.Context, area *workArea, flow mirrored, key string) (r receipt, err error) {
+	target := filepath.Join(c.Target, flow.code)
+	if entries, _ := os.ReadDir(target); len(entries) > 0 && outputSizes(target) == [2]int64{} {
+		return r, fmt.Errorf("%s is in the way, and is no dataset; move it", target)
+	}
+	staged, err := area.stage(flow.code)
+	if err != nil {
+		return r, err
+	}
+	defer os.RemoveAll(staged)
+	if r.Observations, r.Warnings, err = writeDataset(ctx, staged, flow, c.Strict); err != nil {
+		return r, err
+	}
+	if after, err := readMirrored(flow.folder); err != nil || after.stamp != flow.stamp {
+		return r, errors.New("a download replaced this flow during its conversion; convert again")
+	}
+	// A torn receipt counts as none, so these writes need no care.
+	if err := os.WriteFile(area.receipt(flow.code), jsonText(receipt{}), 0o666); err != nil {
+		return r, err
+	}
+	r.Key, r.Sizes = key, outputSizes(staged)
+	if err := publish(staged, target); err != nil {
+		return r, err
+	}
+	return r, os.WriteFile(area.receipt(flow.code), jsonText(r), 0o666)
+}
+
+// dropOrphans removes the datasets that we wrote for flows which the mirror no longer has under that code.
+func (c Convert) dropOrphans(area *workArea, flows []mirrored) error {
+	receipts, err := os.ReadDir(area.receipt(""))
+	if err != nil {
+		return err
+	}
+	current := map[string]bool{}
+	for _, flow := range flows {
+		current[flow.code] = true
+	}
+	for _, entry := range receipts {
+		if code := entry.Name(); !current[code] {
+			c.Observer.Note(code + ": removed, since the mirror has no flow with this code")
+			if err := area.discard(filepath.Join(c.Target, code)); err != nil {
+				return err
+			}
+			if err := os.Remove(area.receipt(code)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,212 @@
+package mirror
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/etl/etl/internal/sdmx"
+	"github.com/etl/etl/internal/sdmx/rest"
+	"github.com/etl/etl/internal/suggest"
+)
+
+// Download is one run of a mirror.
+type Download struct {
+	Client     *rest.Client
+	Dir        string
+	Structures []string // global ones, by type; dataflows are always among them
+	Filter     Filter
+	Workers    int
+	Force      bool // ignores update signals
+	DryRun     bool // asks only for the dataflows, and writes nothing
+	Observer   Observer
+}
+
+// DefaultStructures are those that a conversion reads.
+func DefaultStructures() []string { return []string{"dataflow", "categorisation", "categoryscheme"} }
+
+// entry is a flow of the catalogue.
+type entry struct {
+	flow   *sdmx.Dataflow
+	folder string
+}
+
+// Run brings the mirror up to date. A flow that fails is an Outcome, not an error.
+func (d Download) Run(ctx context.Context) ([]Outcome, error) {
+	kinds, err := structureKinds(d.Structures)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.checkDir(); err != nil {
+		return nil, err
+	}
+	if d.DryRun {
+		return d.plan(ctx)
+	}
+	area, err := openWorkArea(ctx, filepath.Join(d.Dir, ".etl-download"), d.Observer)
+	if err != nil {
+		return nil, err
+	}
+	defer area.close()
+	if err := d.checkDir(); err != nil { // another run may have just made it
+		return nil, err
+	}
+	listed, err := d.list(ctx, area, "dataflow")
+	if err != nil {
+		return nil, err
+	}
+	catalogue, selected, err := d.choose(listed)
+	if err != nil {
+		return nil, err
+	}
+	var failures []Outcome
+	for _, kind := range kinds {
+		if _, err := d.list(ctx, area, kind); errors.Is(err, rest.ErrUnsupported) {
+			d.Observer.Note(fmt.Sprintf("%s serves no %s.", d.Client.ID, kind))
+		} else if err != nil {
+			failures = append(failures, Outcome{Name: kind}.failed(err))
+		}
+	}
+
+	journal, err := openJournal(filepath.Join(area.dir, "journal"), fmt.Sprintf("%q %d %t", [][]string{d.Filter.Agencies, d.Filter.IDs, d.Filter.Exclude}, d.Filter.Limit, d.Force))
+	if err != nil {
+		return nil, err
+	}
+	defer journal.file.Close()
+	outcomes, err := each(ctx, len(selected), d.Workers, d.Observer, func(i int) Outcome { return d.mirrorFlow(ctx, area, journal, selected[i]) })
+	if err != nil {
+		return nil, err
+	}
+	return append(failures, outcomes...), errors.Join(d.dropSuperseded(area, catalogue), os.Remove(journal.file.Name()))
+}
+
+// structureKinds returns the types other than dataflow, as the API spells them.
+func structureKinds(names []string) (kinds []string, err error) {
+	known := append(DefaultStructures(), "datastructure", "codelist", "conceptscheme", "agencyscheme",
+		"contentconstraint", "dataconstraint", "hierarchicalcodelist", "hierarchy", "provisionagreement", "metadataflow")
+	for _, name := range names {
+		kind := strings.TrimSuffix(strings.NewReplacer("-", "", "_", "", " ", "", "z", "s").Replace(strings.ToLower(name)), "s")
+		if !slices.Contains(known, kind) {
+			return nil, wrongCall("--structures takes %s, not %q%s", strings.Join(known, ", "), name, suggest.Hint(name, known))
+		}
+		if kind != "dataflow" && !slices.Contains(kinds, kind) {
+			kinds = append(kinds, kind)
+		}
+	}
+	return kinds, nil
+}
+
+func (d Download) checkDir() error {
+	i, err := readIndex(d.Dir)
+	switch {
+	case d.Dir == "":
+		return wrongCall("DIR is empty; name a folder")
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err == nil && i.Provider.Code != d.Client.ID:
+		return wrongCall("%s mirrors %s, not %s; use a folder for each provider", d.Dir, i.Provider.Code, d.Client.ID)
+	}
+	return err
+}
+
+// list mirrors every structure of one type. The old file stays unless a whole new one arrives.
+func (d Download) list(ctx context.Context, area *workArea, kind string) (*sdmx.Structure, error) {
+	staged, target := filepath.Join(area.scratch, kind), structurePath(d.Dir, kind)
+	s, err := d.Client.List(ctx, kind, "", staged)
+	if err != nil {
+		return nil, fmt.Errorf("listing each %s: %w", kind, err)
+	}
+	c := d.Client
+	about := index{format, provider{c.ID, c.Name, c.Region, c.TermsOfUse, c.Website}}
+	if err := errors.Join(replaceFile(filepath.Join(d.Dir, indexFile), area.scratch, jsonText(about)), os.MkdirAll(filepath.Dir(target), 0o777), syncFile(staged)); err != nil {
+		return nil, err
+	}
+	return s, os.Rename(staged, target)
+}
+
+// choose gives each listed flow a folder, and applies the filter.
+func (d Download) choose(listed *sdmx.Structure) (catalogue, selected []entry, err error) {
+	flows := slices.Clone(listed.Dataflows)
+	if len(flows) == 0 {
+		return nil, nil, fmt.Errorf("%s lists no dataflow; check its url", d.Client.ID)
+	}
+	slices.SortStableFunc(flows, func(a, b *sdmx.Dataflow) int { return compareRefs(a.Ref, b.Ref) })
+	flows = slices.CompactFunc(flows, func(a, b *sdmx.Dataflow) bool { return compareRefs(a.Ref, b.Ref) == 0 })
+	refs, folders := make([]sdmx.Ref, len(flows)), make([]string, len(flows))
+	for i, flow := range flows {
+		refs[i], folders[i] = flow.Ref, folderName(flow.Ref)
+	}
+	distinct(folders, func(i int) string { return refs[i].String() })
+	for i, flow := range flows {
+		catalogue = append(catalogue, entry{flow, folders[i]})
+	}
+	positions, err := d.Filter.apply(refs)
+	for _, i := range positions {
+		selected = append(selected, catalogue[i])
+	}
+	return catalogue, selected, err
+}
+
+func compareRefs(a, b sdmx.Ref) int {
+	if order := cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Agency, b.Agency)); order != 0 {
+		return order
+	}
+	return cmp.Or(sdmx.CompareVersions(a.Version, b.Version), cmp.Compare(a.Version, b.Version))
+}
+
+func (d Download) folder(e entry) string { return filepath.Join(d.Dir, flowsDir, e.folder) }
+
+func (d Download) plan(ctx context.Context) ([]Outcome, error) {
+	listed, err := d.Client.List(ctx, "dataflow", "", "")
+	if err != nil {
+		return nil, err
+	}
+	_, selected, err := d.choose(listed)
+	if err != nil {
+		return nil, err
+	}
+	return each(ctx, len(selected), 1, d.Observer, func(i int) Outcome {
+		e := selected[i]
+		o := Outcome{Name: e.flow.String(), Path: d.folder(e), Status: WouldDownload}
+		old, _, err := readRecord(o.Path)
+		switch signal, _ := d.Client.SignalOf(e.flow); {
+		case err != nil || d.Force:
+		case signal.Data == "":
+			o.Status = WouldCheck
+		case old.has(signal):
+			o.Status = Unchanged
+		}
+		return o
+	})
+}
+
+// dropSuperseded removes a version that the provider no longer lists, once a
+// listed version of the same flow is mirrored. A flow that is withdrawn altogether stays.
+func (d Download) dropSuperseded(area *workArea, catalogue []entry) error {
+	present, err := subfolders(filepath.Join(d.Dir, flowsDir))
+	if err != nil {
+		return err
+	}
+	family := func(folder string) string { return folder[:strings.LastIndexByte(folder, ',')+1] }
+	listed, replaced := map[string]bool{}, map[string]bool{}
+	for _, e := range catalogue {
+		listed[e.folder] = true
+		if _, found := slices.BinarySearch(present, e.folder); found {
+			replaced[family(e.folder)] = true
+		}
+	}
+	for _, folder := range present {
+		if !listed[folder] && replaced[family(folder)] {
+			if err := area.discard(filepath.Join(d.Dir, flowsDir, folder)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,56 @@
+package mirror
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/etl/etl/internal/sdmx"
+	"github.com/etl/etl/internal/suggest"
+)
+
+// Filter selects flows by patterns, in which * is any text and case is
+// ignored. The zero value selects all.
+type Filter struct {
+	Agencies, IDs, Exclude []string
+	Limit                  int // the first so many, by id
+}
+
+func matches(patterns []string, text string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matched, _ := path.Match(strings.ToLower(pattern), strings.ToLower(text)) // a bad pattern matches nothing, which is reported
+		return matched
+	})
+}
+
+// apply returns the positions of the selected flows. A pattern that matches nothing is a slip.
+func (f Filter) apply(flows []sdmx.Ref) (selected []int, err error) {
+	var agencies, ids []string
+	for i, flow := range flows {
+		agencies = append(agencies, flow.Agency)
+		if len(f.Agencies) > 0 && !matches(f.Agencies, flow.Agency) {
+			continue
+		}
+		ids = append(ids, flow.ID)
+		if (len(f.IDs) == 0 || matches(f.IDs, flow.ID)) && !matches(f.Exclude, flow.ID) {
+			selected = append(selected, i)
+		}
+	}
+	for _, c := range []struct {
+		what            string
+		patterns, known []string
+	}{{"agency", f.Agencies, agencies}, {"id", f.IDs, ids}} {
+		for _, pattern := range c.patterns {
+			if !slices.ContainsFunc(c.known, func(text string) bool { return matches([]string{pattern}, text) }) {
+				return nil, wrongCall("no dataflow has the %s %q%s", c.what, pattern, suggest.Hint(pattern, c.known))
+			}
+		}
+	}
+	if f.Limit < 0 {
+		return nil, wrongCall("--limit is %d; give 1 or more", f.Limit)
+	}
+	if f.Limit > 0 {
+		selected = selected[:min(f.Limit, len(selected))]
+	}
+	return selected, nil
+}

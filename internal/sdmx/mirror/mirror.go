@@ -1,0 +1,176 @@
+// Package mirror keeps a copy of everything that an SDMX provider publishes,
+// and converts that copy to the DBnomics data model.
+//
+// A mirror is a folder:
+//
+//	mirror.json                      the format and the provider
+//	structures/<type>.xml            dataflow, categorisation, categoryscheme...
+//	flows/<agency>,<id>,<version>/   data.<ext>, structure.xml, flow.json
+//
+// A flow's folder is made elsewhere and renamed into place, so it is whole or absent.
+package mirror
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/etl/etl/internal/download"
+	"github.com/etl/etl/internal/safename"
+	"github.com/etl/etl/internal/sdmx"
+)
+
+const (
+	format        = 1
+	indexFile     = "mirror.json"
+	flowsDir      = "flows"
+	recordFile    = "flow.json"
+	structureFile = "structure.xml"
+)
+
+// CallError is a mistake in what was asked for, as opposed to failed work.
+type CallError struct{ error }
+
+func wrongCall(text string, args ...any) error { return CallError{fmt.Errorf(text, args...)} }
+
+// index is mirror.json.
+type index struct {
+	Format   int      `json:"format"`
+	Provider provider `json:"provider"`
+}
+
+// provider is also provider.json.
+type provider struct {
+	Code       string `json:"code"`
+	Name       string `json:"name"`
+	Region     string `json:"region,omitempty"`
+	TermsOfUse string `json:"terms_of_use,omitempty"`
+	Website    string `json:"website,omitempty"`
+}
+
+// record is flow.json.
+type record struct {
+	listing
+	Data            string              `json:"data"` // the file's name
+	Observations    int64               `json:"observations"`
+	ContentHash     string              `json:"content_hash"`
+	StructureHash   string              `json:"structure_hash"`
+	Signal          string              `json:"signal,omitempty"`
+	StructureSignal string              `json:"structure_signal,omitempty"`
+	Validators      download.Validators `json:"validators,omitzero"`
+}
+
+// listing is what the catalogue says of a flow, which its structure message need not repeat.
+type listing struct {
+	Agency        string `json:"agency"`
+	ID            string `json:"id"`
+	Version       string `json:"version"`
+	Name          string `json:"name,omitempty"`
+	Description   string `json:"description,omitempty"`
+	DataStructure string `json:"data_structure,omitempty"`
+}
+
+func listingOf(flow *sdmx.Dataflow) listing {
+	return listing{flow.Agency, flow.ID, flow.Version, flow.Name.String(), flow.Description.String(), flow.Structure.String()}
+}
+
+func (l listing) ref() sdmx.Ref {
+	return sdmx.Ref{Agency: l.Agency, ID: l.ID, Version: l.Version, Class: "Dataflow"}
+}
+
+func (l listing) dataflow() *sdmx.Dataflow {
+	return &sdmx.Dataflow{Artefact: sdmx.Artefact{Ref: l.ref()}, Structure: sdmx.ParseRef(l.DataStructure)}
+}
+
+// folderName joins with commas, which no safe name has.
+func folderName(ref sdmx.Ref) string {
+	return safename.Of(ref.Agency) + "," + safename.Of(ref.ID) + "," + safename.Of(ref.Version)
+}
+
+// distinct tags names that a file system which ignores case would confuse.
+func distinct(names []string, identity func(i int) string) {
+	count := map[string]int{}
+	for _, name := range names {
+		count[strings.ToLower(name)]++
+	}
+	for i, name := range names {
+		if count[strings.ToLower(name)] > 1 {
+			names[i] += safename.Tag(identity(i))
+		}
+	}
+}
+
+func structurePath(dir, kind string) string { return filepath.Join(dir, "structures", kind+".xml") }
+
+func readIndex(dir string) (index, error) {
+	i, err := readJSON[index](filepath.Join(dir, indexFile))
+	if err == nil && i.Format != format {
+		err = fmt.Errorf("%s has format %d; upgrade etl", filepath.Join(dir, indexFile), i.Format)
+	}
+	return i, err
+}
+
+// readRecord fails unless the flow's folder is whole.
+func readRecord(folder string) (r record, files [2]fs.FileInfo, err error) {
+	if r, err = readJSON[record](filepath.Join(folder, recordFile)); err != nil {
+		return r, files, err
+	}
+	if !strings.HasPrefix(r.Data, "data.") || filepath.Base(r.Data) != r.Data {
+		return r, files, fmt.Errorf("%s names no data file", filepath.Join(folder, recordFile))
+	}
+	for i, name := range []string{r.Data, structureFile} {
+		if files[i], err = os.Stat(filepath.Join(folder, name)); err != nil {
+			break
+		}
+	}
+	return r, files, err
+}
+
+func readJSON[T any](path string) (value T, err error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return value, err
+	}
+	if err := json.Unmarshal(text, &value); err != nil {
+		return value, fmt.Errorf("%s: %w", path, err)
+	}
+	return value, nil
+}
+
+func jsonText[T any](value T) []byte {
+	var text bytes.Buffer
+	enc := json.NewEncoder(&text)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", "  ")
+	_ = enc.Encode(value) // this package's types always encode
+	return text.Bytes()
+}
+
+// replaceFile replaces a file in one step, unless it already has this text.
+func replaceFile(path, scratch string, text []byte) error {
+	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, text) {
+		return nil
+	}
+	return renameio.WriteFile(path, text, 0o666, renameio.WithTempDir(scratch))
+}
+
+// subfolders lists those that are not hidden; a folder that is missing has none.
+func subfolders(dir string) (names []string, err error) {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, entry := range entries {
+		if entry.IsDir() && entry.Name()[0] != '.' {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, err
+}

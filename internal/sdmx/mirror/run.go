@@ -1,0 +1,136 @@
+package mirror
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+
+	"github.com/etl/etl/internal/dataset"
+	"github.com/etl/etl/internal/workspace"
+)
+
+// Status is what became of one flow.
+type Status string
+
+// The statuses.
+const (
+	Downloaded    Status = "downloaded"
+	Converted     Status = "converted"
+	Unchanged     Status = "unchanged"
+	Resumed       Status = "resumed" // checked by the interrupted run that this one continues
+	Failed        Status = "failed"
+	WouldDownload Status = "would download"
+	WouldCheck    Status = "would check" // the catalogue does not tell whether it has changed
+)
+
+// Outcome is the result for one flow, or the failure of a global structure or of the category tree.
+type Outcome struct {
+	Name         string   `json:"name"`
+	Status       Status   `json:"status"`
+	Path         string   `json:"path,omitempty"`
+	Observations int64    `json:"observations,omitempty"`
+	Warnings     []string `json:"warnings,omitempty"`
+	Error        string   `json:"error,omitempty"`
+}
+
+func (o Outcome) failed(err error) Outcome {
+	o.Status, o.Error, o.Observations = Failed, err.Error(), 0
+	return o
+}
+
+// Observer hears of a run as it goes, from one goroutine at a time.
+type Observer interface {
+	Note(message string)
+	Finished(o Outcome, done, total int)
+}
+
+// each does n jobs on some workers, and returns their outcomes in order.
+func each(ctx context.Context, n, workers int, observer Observer, do func(i int) Outcome) ([]Outcome, error) {
+	outcomes := make([]Outcome, n)
+	var group sync.WaitGroup
+	var next atomic.Int64
+	var mu sync.Mutex
+	done := 0
+	for range max(1, min(workers, n)) {
+		group.Go(func() {
+			for i := int(next.Add(1)) - 1; i < n && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
+				outcomes[i] = do(i)
+				mu.Lock()
+				if done++; ctx.Err() == nil {
+					observer.Finished(outcomes[i], done, n)
+				}
+				mu.Unlock()
+			}
+		})
+	}
+	group.Wait()
+	return outcomes, ctx.Err()
+}
+
+// workArea is a hidden folder, on the same file system as the output, that one run holds at a time.
+type workArea struct {
+	dir, scratch string
+	unlock       func()
+}
+
+func openWorkArea(ctx context.Context, dir string, observer Observer) (*workArea, error) {
+	unlock, err := workspace.LockFile(ctx, filepath.Join(dir, "lock"), func() {
+		observer.Note("Waiting for another run on " + filepath.Dir(dir) + ".")
+	})
+	if err != nil {
+		return nil, err
+	}
+	w := &workArea{dir, filepath.Join(dir, "tmp"), unlock}
+	// These folders are often kept in git.
+	err = errors.Join(os.RemoveAll(w.scratch), os.Mkdir(w.scratch, 0o777), replaceFile(filepath.Join(dir, ".gitignore"), w.scratch, []byte("*\n")))
+	if err != nil {
+		unlock()
+		return nil, err
+	}
+	return w, nil
+}
+
+func (w *workArea) close() {
+	os.RemoveAll(w.scratch)
+	w.unlock()
+}
+
+// stage returns an empty folder, which the caller publishes or removes.
+func (w *workArea) stage(name string) (string, error) {
+	staged := filepath.Join(w.scratch, name)
+	return staged, os.Mkdir(staged, 0o777)
+}
+
+// publish puts a staged folder in the place of target, once its files are on disk.
+func publish(staged, target string) error {
+	entries, err := os.ReadDir(staged)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if err := syncFile(filepath.Join(staged, entry.Name())); err != nil {
+			return err
+		}
+	}
+	return dataset.Replace(staged, target)
+}
+
+func syncFile(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
+
+// discard removes a folder so that a kill cannot leave half of it in place.
+func (w *workArea) discard(folder string) error {
+	aside := filepath.Join(w.scratch, ".discarded")
+	if err := os.Rename(folder, aside); err != nil && !os.IsNotExist(err) {
+		return err
+	}
+	return os.RemoveAll(aside)
+}
