@@ -17,3 +17,9 @@ steps:
   - label: Update covid-cases-deaths
     command: bash scripts/update-covid-cases-deaths.sh
     <<: [*retry-settings, *shared-checkout-lock]
+  - label: Update ecb
+    command: etl autoupdate ecb
+    <<: [*retry-settings, *shared-checkout-lock]
+  - label: Update eurostat
+    command: etl autoupdate eurostat
+    <<: [*retry-settings, *shared-checkout-lock]

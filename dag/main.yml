@@ -2,5 +2,6 @@
 include:
   - dag/reference.yml
   - dag/covid.yml
+  - dag/sdmx.yml
 
 steps:

@@ -22,6 +22,7 @@ func suites() []suite {
 		{"startup", startup},
 		{"sdmx", sdmxRead},
 		{"covid", covidSuite},
+		{"pull", pulls},
 		{"commit", commitAndPush},
 	}
 }

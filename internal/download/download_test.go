@@ -35,7 +35,7 @@ func answer(status int, body string, header ...string) http.HandlerFunc {
 			w.Header().Set(header[i], header[i+1])
 		}
 		w.WriteHeader(status)
-		io.WriteString(w, body)
+		_, _ = io.WriteString(w, body)
 	}
 }
 
@@ -59,7 +59,7 @@ func get(t *testing.T, o Options, r Request) (string, error) {
 
 func TestFailures(t *testing.T) {
 	stall := func(w http.ResponseWriter, r *http.Request) {
-		io.WriteString(w, "old")
+		_, _ = io.WriteString(w, "old")
 		w.(http.Flusher).Flush()
 		<-r.Context().Done()
 	}
@@ -109,7 +109,7 @@ func TestSlowButSteadyIsNoStall(t *testing.T) {
 	t.Parallel()
 	address, _ := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 		for range 30 {
-			io.WriteString(w, "x")
+			_, _ = io.WriteString(w, "x")
 			w.(http.Flusher).Flush()
 			time.Sleep(30 * time.Millisecond)
 		}
@@ -188,6 +188,10 @@ func TestSecrets(t *testing.T) {
 	_, err = get(t, Options{Observer: &log}, request(strings.Replace(home, "://", "://me:hushword@", 1)))
 	if all := err.Error() + log.text.String(); strings.Contains(all, "hush") || strings.Contains(all, "bWU6") || !strings.Contains(all, "X-Key:[${TOKEN}]") {
 		t.Errorf("messages: %s", all)
+	}
+
+	if cut := request(home).Secrets().Hide(errors.New(`said "hush hush…"`)); strings.Contains(cut.Error(), "hush") {
+		t.Errorf("a quotation cut short: %v", cut)
 	}
 
 	t.Setenv("TOKEN", "")

@@ -65,6 +65,15 @@ func transient(err error, final func(*StatusError) bool) bool {
 		!errors.Is(err, http.ErrSchemeMismatch)
 }
 
+// Unavailable reports whether err is about the host as a whole, so that asking
+// it for something else now would only add to the wait.
+func Unavailable(err error) bool {
+	if status, ok := errors.AsType[*StatusError](err); ok {
+		return status.Status == http.StatusTooManyRequests || status.Status == http.StatusServiceUnavailable || status.Status == http.StatusUnauthorized
+	}
+	return errors.Is(err, errStalled) || errors.As(err, new(*net.OpError)) || errors.As(err, new(*tls.CertificateVerificationError))
+}
+
 // retryAfter reads the header, which holds seconds or a date.
 func retryAfter(header http.Header) time.Duration {
 	value := header.Get("Retry-After")

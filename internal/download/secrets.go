@@ -63,7 +63,14 @@ func (s Secrets) Hide(err error) error {
 	if err == nil || len(s) == 0 {
 		return err
 	}
-	return hidden{s.scrub(err.Error()), err}
+	text := s.scrub(err.Error())
+	// A long quotation is cut short, perhaps inside a secret.
+	for secret, shown := range s {
+		for n := len(secret) - 1; n >= 2*minSecret; n-- {
+			text = strings.NewReplacer(secret[:n]+"…", shown+"…", secret[:n]+`"`, shown+`"`).Replace(text)
+		}
+	}
+	return hidden{text, err}
 }
 
 type hidden struct {

@@ -96,16 +96,18 @@ func (p *Puller) Pull(ctx context.Context, d *snapshot.Descriptor, o Options) (R
 		return Result{}, err
 	}
 	if got.path == "" {
-		return j.unchanged(), nil
+		return j.unchanged(ctx)
 	}
 	result, err := j.pin(ctx, got)
 	return result, got.secrets.Hide(err)
 }
 
+func (j *job) frozen() bool { return j.d.Frozen() && !j.Force && j.File == "" }
+
 // skip says why the producer is not asked, if so.
 func (j *job) skip(hasSource bool) (why string, err error) {
 	name := j.d.URI.Path()
-	switch frozen := j.d.Frozen() && !j.Force && j.File == ""; {
+	switch frozen := j.frozen(); {
 	case frozen && j.d.OtherQuery():
 		return "", fmt.Errorf("its source changed since this dated version was pinned; undo the edit, "+
 			"make a new version, or replace the data with 'etl snapshot %s --force'", name)
@@ -143,13 +145,13 @@ func (j *job) pin(ctx context.Context, got fetched) (Result, error) {
 	}
 	old := j.d.Pin()
 	pin := snapshot.Pin{Blob: blob, SourceHash: got.sourceHash}
-	if old != nil && old.Blob == blob && (old.Sample || !j.d.OtherQuery()) {
+	if old != nil && old.Blob == blob && !j.d.OtherQuery() && (!old.Sample || j.File != "") {
 		// Storing again is what repairs a store that lost the bytes.
 		if err := j.keep(ctx, got.path, blob); err != nil {
 			return Result{}, err
 		}
 		j.remember(blob, got.state, j.known.Shape)
-		return j.unchanged(), nil
+		return j.unchanged(ctx)
 	}
 	if j.d.Frozen() && !j.Force {
 		return Result{}, errors.New("this dated version is already pinned to other data; make a new version, or add --force to replace it")
@@ -164,7 +166,7 @@ func (j *job) pin(ctx context.Context, got fetched) (Result, error) {
 	if !j.d.OtherQuery() && j.sameContent(ctx, after) {
 		j.known.Shape = after
 		j.remember(old.Blob, got.state, after)
-		return j.unchanged(), nil
+		return j.unchanged(ctx)
 	}
 	before := j.shapeOfPin(ctx)
 	if err := j.judge(before, after, blob); err != nil {
@@ -226,13 +228,19 @@ func (j *job) keep(ctx context.Context, path string, checked store.Blob) error {
 	return err
 }
 
-func (j *job) unchanged() Result {
+func (j *job) unchanged(ctx context.Context) (Result, error) {
+	// The store may have been set after the pin was made.
+	if j.shelf.Shared(j.Private) != nil && !j.DryRun {
+		if err := j.shelf.Publish(ctx, j.d.Pin().Blob, j.Private); err != nil {
+			return Result{}, err
+		}
+	}
 	s := j.known.Shape
 	result := Result{Descriptor: j.d, RowsBefore: s.rows(), RowsAfter: s.rows()}
 	if s != nil {
 		result.Newest = s.Newest
 	}
-	return result
+	return result, nil
 }
 
 func (j *job) note(format string, args ...any) {

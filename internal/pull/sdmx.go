@@ -37,8 +37,11 @@ func (j *job) fetchSDMX(ctx context.Context, client *rest.Client) (got fetched, 
 		ordered.Key, ordered.Params = last.Resolved.Key, last.Resolved.Params
 	}
 	signal, err := client.Signal(ctx, ordered)
-	if err != nil {
+	if err != nil && (download.Unavailable(err) || ctx.Err() != nil) {
 		return got, err
+	} else if err != nil {
+		j.note("no update signal, so the data is downloaded: %v", err)
+		signal = rest.Signal{}
 	}
 	if signal.Data != "" {
 		if got.state.Signal = signal.Data + " " + signal.Structure; got.state.Signal == last.Signal {

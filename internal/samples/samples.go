@@ -7,6 +7,7 @@ package samples
 import (
 	"bytes"
 	"encoding/csv"
+	"errors"
 	"fmt"
 	"hash/fnv"
 	"io/fs"
@@ -32,11 +33,12 @@ func Generate(workspace fs.FS) ([]Sample, error) {
 		return nil, err
 	}
 	groups, err := incomeGroups(countries)
-	return []Sample{
+	flows, flowsErr := sdmxSamples()
+	return append([]Sample{
 		{"snapshots/covid/latest/cases_deaths.csv.dvc", casesDeaths()},
 		{"snapshots/demography/2024-07-15/population.csv.dvc", population(countries)},
 		{"snapshots/wb/2024-03-11/income_groups.json.dvc", groups},
-	}, err
+	}, flows...), errors.Join(err, flowsErr)
 }
 
 type country struct {

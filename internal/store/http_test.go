@@ -17,7 +17,7 @@ func TestWebMirror(t *testing.T) {
 			http.NotFound(w, r)
 			return
 		}
-		io.WriteString(w, "data")
+		_, _ = io.WriteString(w, "data")
 	}))
 	defer server.Close()
 	mirror, err := OpenMirror(strings.Replace(server.URL, "://", "://me:hush@", 1)+"/blobs/?sig=hush", "")

@@ -135,7 +135,7 @@ func (q Query) Check() error {
 	identifier := regexp.MustCompile(`^([\w@$+~*-][\w@$+~*.-]*)?$`)
 	for _, id := range []string{q.Dataflow, q.Agency, q.Version} {
 		if !identifier.MatchString(id) {
-			return fmt.Errorf("%q is not an SDMX identifier, which has only letters, digits and _ @ $ - .", id)
+			return fmt.Errorf("%q is not an SDMX identifier, which has only letters, digits, dots and _ @ $ -", id)
 		}
 	}
 	if strings.ContainsAny(q.Key.Text, "/?&# ") {

@@ -44,7 +44,7 @@ func countRows(t *testing.T, c *Client, q Query) (int64, error) {
 		return 0, err
 	}
 	defer message.Close()
-	return int64(message.Rows), nil
+	return message.Rows, nil
 }
 
 func key(t *testing.T, text string) Key {

@@ -42,7 +42,7 @@ func (c *Client) SignalOf(flow *sdmx.Dataflow) (s Signal, listed bool) {
 	for _, name := range names {
 		if stamp := flow.Annotation(name); stamp != "" {
 			s = stamped(stamp)
-			s.Structure = strings.Join([]string{flow.Ref.String(), flow.Structure.String(), flow.Annotation("UPDATE_STRUCTURE")}, " ")
+			s.Structure = strings.Join([]string{flow.String(), flow.Structure.String(), flow.Annotation("UPDATE_STRUCTURE")}, " ")
 			break
 		}
 	}

@@ -171,7 +171,7 @@ func ambiguous(s *sdmx.Structure, q Query) error {
 func Search(flows []*sdmx.Dataflow, words []string) []*sdmx.Dataflow {
 	words = strings.Fields(strings.ToLower(strings.Join(words, " ")))
 	found := slices.DeleteFunc(slices.Clone(flows), func(f *sdmx.Dataflow) bool {
-		text := f.Ref.String() + " " + f.Description.String()
+		text := f.String() + " " + f.Description.String()
 		for _, name := range f.Name {
 			text += " " + name
 		}

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/etl/etl/internal/samples"
+	"github.com/etl/etl/internal/sdmx/providertest"
+	"github.com/etl/etl/internal/testkit"
+)
+
+func readFile(t *testing.T, path ...string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(path...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+func TestShippedSDMXPipelines(t *testing.T) {
+	t.Parallel()
+	employment, rates := samples.Employment(), samples.ExchangeRates()
+	employment.Rows = [][]string{
+		{"A", "OC22", "Y15-64", "F", "THS_PER", "EL", "2024", "70.1", ""},
+		{"A", "OC22", "Y15-64", "F", "THS_PER", "EA20", "2024", "3000", "b"},
+		{"A", "OC22", "Y15-64", "M", "THS_PER", "EL", "2024", "", "u"},
+	}
+	rates.Rows = [][]string{{"D", "USD", "EUR", "SP00", "A", "2025-01-02", "1.25", "A"}}
+	provider := providertest.Start(employment, rates)
+	defer provider.Close()
+	dir := shipped(t)
+	testkit.WriteFiles(t, dir, map[string]string{
+		"etl.yml": fmt.Sprintf("mirrors: [snapshots/samples]\nproviders: {ESTAT: {url: %q}, ECB: {url: %[1]q}}\n", provider.URL),
+	})
+	pipelines := []string{"run", "estat/latest/lfsa_egai2d", "ecb/latest/exchange_rates"}
+	expect := func(sql, want string) {
+		t.Helper()
+		if got := fmt.Sprint(selectRows(t, dir, sql)); got != want {
+			t.Errorf("%s\ngot  %s\nwant %s", sql, got, want)
+		}
+	}
+
+	if out := etl(t, dir, pipelines...); !strings.Contains(out.stdout+out.stderr, "SAMPLE DATA") || len(provider.Requests(providertest.Any)) > 0 {
+		t.Errorf("the run on samples said %+v, and asked %v", out, provider.Requests(providertest.Any))
+	}
+	expect("SELECT DISTINCT country FROM grapher.lfsa_egai2d ORDER BY 1",
+		"[[Czechia] [Euro area (20)] [European Union (27)] [France] [Germany] [Greece] [Turkey] [United Kingdom]]")
+	expect("SELECT count(*), min(date) FROM grapher.exchange_rates", "[[256 2024-01-02]]")
+	if meta := readFile(t, dir, "data/meadow/estat/latest/lfsa_egai2d/lfsa_egai2d.meta.json"); !strings.Contains(string(meta), `"title": "Age class"`) {
+		t.Error("a concept's name is not its column's title")
+	}
+
+	if out := etl(t, dir, append(pipelines, "--refresh")...); strings.Contains(out.stdout+out.stderr, "SAMPLE") {
+		t.Errorf("after a refresh: %+v", out)
+	}
+	expect("FROM grapher.lfsa_egai2d", "[[Euro area (20) 2024 Health professionals (OC22) Females From 15 to 64 years 3000000] "+
+		"[Greece 2024 Health professionals (OC22) Females From 15 to 64 years 70100]]")
+	expect("FROM grapher.exchange_rates", "[[US dollar (USD) 2025-01-02 1.25 0.8]]")
+	if asked := provider.Requests(providertest.Data); !strings.Contains(fmt.Sprint(asked), "/data/ECB,EXR/D..EUR.SP00.A ") {
+		t.Errorf("asked %v", asked)
+	}
+}
+
+// Recorded responses, served on loopback, are pulled and read back whole.
+func TestPullRecordedResponses(t *testing.T) {
+	for _, c := range []struct{ provider, flow, key, data, structure string }{
+		{"ECB", "EXR", "{FREQ: M, CURRENCY_DENOM: EUR, EXR_TYPE: SP00, EXR_SUFFIX: A}", "ecb/EXR-M.USD.EUR.SP00.A.xml", "ecb/EXR-structure.xml"},
+		{"ESTAT", "nrg_bal_s", "all", "estat/NRG_BAL_S.xml", "estat/NRG_BAL_S-structure.xml"},
+		{"INSEE", "IPI-2010-A21", "{freq: [A, M]}", "insee/IPI-2010-A21.xml", "insee/IPI-2010-A21-structure.xml"},
+		{"ISTAT", "22_289", "all", "istat/22_289.xml", "istat/22_289-structure.xml"},
+		{"STATCAN", "34100158", "all", "statcan/34100158.xml", "statcan/34100158-structure.xml"},
+		{"BIS", "WEBSTATS_DER_DATAFLOW", "all", "bis/DER-1.0.csv", "bis/DER-structure.xml"},
+	} {
+		t.Run(c.provider, func(t *testing.T) {
+			t.Parallel()
+			data := testkit.Corpus(t, "sdmx", c.data)
+			provider := providertest.Start(providertest.Flow{ID: c.flow, DataFile: data, Structure: readFile(t, testkit.Corpus(t, "sdmx", c.structure))})
+			defer provider.Close()
+			dir := t.TempDir()
+			testkit.WriteFiles(t, dir, map[string]string{
+				"etl.yml":                       fmt.Sprintf("providers: {%s: {url: %q}}\n", c.provider, provider.URL),
+				"dag/main.yml":                  "steps: {'data://meadow/a/latest/x': ['snapshot://a/latest/x.sdmx']}\n",
+				"steps/meadow/a/latest/x.sql":   "FROM snapshot.x_labelled",
+				"snapshots/a/latest/x.sdmx.dvc": fmt.Sprintf("meta: {origin: {producer: P}}\nsource: {sdmx: {provider: %s, dataflow: '%s', key: %s}}\n", c.provider, c.flow, c.key),
+			})
+			etl(t, dir, "run")
+			var direct struct{ Observations int }
+			if err := json.Unmarshal([]byte(etl(t, dir, "sdmx", "inspect", data, "--json").stdout), &direct); err != nil {
+				t.Fatal(err)
+			}
+			if got := selectRows(t, dir, "SELECT count(*) FROM meadow.x")[0][0]; got != fmt.Sprint(direct.Observations) {
+				t.Errorf("%s rows, want %d", got, direct.Observations)
+			}
+			if out := etl(t, dir, "snapshot"); !strings.Contains(out.stdout, "unchanged") {
+				t.Errorf("the second pull: %+v", out)
+			}
+		})
+	}
+}

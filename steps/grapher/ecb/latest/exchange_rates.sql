@@ -1,0 +1,1 @@
+FROM garden.exchange_rates

@@ -1,0 +1,1 @@
+FROM garden.lfsa_egai2d

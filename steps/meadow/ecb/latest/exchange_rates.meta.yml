@@ -1,0 +1,3 @@
+tables:
+  exchange_rates:
+    primary_key: [currency, date]
