@@ -1,0 +1,78 @@
+package warehouse
+
+import (
+	"context"
+	"database/sql"
+	_ "embed"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+//go:embed schema.sql
+var schema string
+
+const schemaVersion = 1
+
+// database is a connection, with the little that differs between engines.
+type database struct {
+	conn     *sql.Conn
+	name     string // for messages; it holds no password
+	readOnly bool
+	begin    string // starts a transaction, and waits for other loads
+	tuning   string // follows the schema
+	// insert adds rows in bulk, each with a cell for every column that the schema gives the table.
+	insert func(ctx context.Context, table string, rows [][]any) error
+	close  func() error
+}
+
+func (db *database) exec(ctx context.Context, statements string) error {
+	_, err := db.conn.ExecContext(ctx, statements)
+	return err
+}
+
+// each scans every row of a query into targets, then calls row.
+func (db *database) each(ctx context.Context, query string, targets []any, row func()) error {
+	rows, err := db.conn.QueryContext(ctx, query)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := rows.Scan(targets...); err != nil {
+			return err
+		}
+		row()
+	}
+	return rows.Err()
+}
+
+// checkSchema reports whether the schema is all there. Another program's tables, or a later release's, are an error.
+func (db *database) checkSchema(ctx context.Context) (ready bool, err error) {
+	ours := []string{"etl_schema", "datasets", "indicators", "entities", "origins", "indicator_origins", "series", "observations"}
+	var found []string
+	var name string
+	err = db.each(ctx, "SELECT table_name FROM information_schema.tables WHERE table_schema = current_schema() AND table_name IN ('"+
+		strings.Join(ours, "', '")+"') ORDER BY 1", []any{&name}, func() { found = append(found, name) })
+	if err != nil || len(found) == 0 {
+		return false, err
+	}
+	if !slices.Contains(found, "etl_schema") {
+		return false, fmt.Errorf("it has a table %s that etl did not make; use an empty database, or another schema with ?search_path=NAME", found[0])
+	}
+	var version int
+	if err := db.conn.QueryRowContext(ctx, "SELECT coalesce(max(version), 0) FROM etl_schema").Scan(&version); err != nil {
+		return false, err
+	}
+	if version > schemaVersion {
+		return false, fmt.Errorf("its schema is version %d, and this etl knows only %d; upgrade etl", version, schemaVersion)
+	}
+	return version == schemaVersion && len(found) == len(ours), nil
+}
+
+func (db *database) makeSchema(ctx context.Context) error {
+	if ready, err := db.checkSchema(ctx); err != nil || ready {
+		return err
+	}
+	return db.exec(ctx, fmt.Sprintf("%s%s DELETE FROM etl_schema; INSERT INTO etl_schema VALUES (%d)", schema, db.tuning, schemaVersion))
+}

@@ -1,0 +1,85 @@
+package warehouse
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+)
+
+// Compressing the arrays would take longer than all the rest of a load.
+const postgresTuning = `
+CREATE UNIQUE INDEX IF NOT EXISTS series_key ON series (indicator_id, entity_id);
+CREATE INDEX IF NOT EXISTS series_entity ON series (entity_id);
+CREATE INDEX IF NOT EXISTS indicators_dataset ON indicators (dataset_id);
+CREATE UNIQUE INDEX IF NOT EXISTS indicators_path ON indicators (path);
+CREATE INDEX IF NOT EXISTS indicator_origins_indicator ON indicator_origins (indicator_id);
+ALTER TABLE series ALTER times SET STORAGE EXTERNAL, ALTER numbers SET STORAGE EXTERNAL;
+`
+
+func openPostgres(ctx context.Context, address string) (*database, error) {
+	config, err := parseAddress(address)
+	if err != nil {
+		return nil, err
+	}
+	name := fmt.Sprintf("postgres://%s:%d/%s", config.Host, config.Port, config.Database)
+	pool := stdlib.OpenDB(*config)
+	conn, err := pool.Conn(ctx)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("warehouse %s: %w", name, err), pool.Close())
+	}
+	return &database{
+		conn: conn, name: name, tuning: postgresTuning,
+		begin: fmt.Sprintf("BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(%d)", idOf("etl")),
+		close: func() error { return errors.Join(conn.Close(), pool.Close()) },
+		insert: func(ctx context.Context, table string, rows [][]any) error {
+			return conn.Raw(func(raw any) error { return copyRows(ctx, raw.(*stdlib.Conn).Conn(), table, rows) })
+		},
+	}, nil
+}
+
+// parseAddress keeps the address out of its errors. It refuses one in which an
+// unescaped password could pass for a host or a database, which errors do name.
+func parseAddress(address string) (*pgx.ConnConfig, error) {
+	_, rest, _ := strings.Cut(address, "://")
+	user := rest[:max(strings.LastIndex(rest, "@"), 0)]
+	u, err := url.Parse(address)
+	if err == nil {
+		_, err = url.ParseQuery(u.RawQuery)
+	}
+	if err != nil || strings.ContainsAny(user, "/?#@") {
+		return nil, errors.New("the warehouse URL is malformed; write postgres://user:password@host:5432/db, " +
+			"percent-encoding any of @ / ? # % & in a name or password, or put the password in PGPASSWORD")
+	}
+	config, err := pgx.ParseConfig(address)
+	if err != nil {
+		return nil, errors.New("the warehouse URL or a PG* variable has a setting that is not valid; check the port, sslmode and any certificate files")
+	}
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = 30 * time.Second
+	}
+	// Each statement runs once, so preparing it is a wasted round trip, and poolers refuse it.
+	config.DefaultQueryExecMode = pgx.QueryExecModeExec
+	return config, nil
+}
+
+func copyRows(ctx context.Context, conn *pgx.Conn, table string, rows [][]any) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	described, err := conn.PgConn().Prepare(ctx, "", "SELECT * FROM "+table, nil)
+	if err != nil {
+		return err
+	}
+	var columns []string
+	for _, field := range described.Fields[:min(len(rows[0]), len(described.Fields))] {
+		columns = append(columns, field.Name)
+	}
+	_, err = conn.CopyFrom(ctx, pgx.Identifier{table}, columns, pgx.CopyFromRows(rows))
+	return err
+}

@@ -1,0 +1,86 @@
+-- The same text makes the schema in DuckDB and in PostgreSQL.
+
+CREATE TABLE IF NOT EXISTS etl_schema (version INTEGER NOT NULL);
+
+CREATE TABLE IF NOT EXISTS datasets (
+    id BIGINT PRIMARY KEY,
+    path TEXT NOT NULL,
+    namespace TEXT NOT NULL,
+    version TEXT NOT NULL,
+    short_name TEXT NOT NULL,
+    title TEXT NOT NULL,
+    description TEXT NOT NULL,
+    is_private BOOLEAN NOT NULL,
+    is_sample BOOLEAN NOT NULL,
+    non_redistributable BOOLEAN NOT NULL,
+    metadata JSON NOT NULL,
+    checksum TEXT NOT NULL,
+    row_count BIGINT NOT NULL,
+    loaded_at TIMESTAMPTZ NOT NULL
+);
+
+CREATE TABLE IF NOT EXISTS indicators (
+    id BIGINT PRIMARY KEY,
+    dataset_id BIGINT NOT NULL,
+    path TEXT NOT NULL,
+    table_name TEXT NOT NULL,
+    column_name TEXT NOT NULL,
+    dimensions JSON NOT NULL,
+    title TEXT NOT NULL,
+    unit TEXT NOT NULL,
+    short_unit TEXT NOT NULL,
+    description_short TEXT NOT NULL,
+    display JSON NOT NULL,
+    presentation JSON NOT NULL,
+    metadata JSON NOT NULL,
+    zero_day DATE,
+    value_count BIGINT NOT NULL,
+    entity_count INTEGER NOT NULL,
+    table_checksum TEXT NOT NULL,
+    data_checksum TEXT NOT NULL,
+    values_loaded_at TIMESTAMPTZ NOT NULL
+);
+
+CREATE TABLE IF NOT EXISTS entities (
+    id BIGINT PRIMARY KEY,
+    name TEXT NOT NULL
+);
+
+CREATE TABLE IF NOT EXISTS origins (
+    id BIGINT PRIMARY KEY,
+    producer TEXT NOT NULL,
+    title TEXT NOT NULL,
+    citation_full TEXT NOT NULL,
+    url_main TEXT NOT NULL,
+    date_accessed TEXT NOT NULL,
+    license_name TEXT NOT NULL,
+    license_url TEXT NOT NULL,
+    metadata JSON NOT NULL
+);
+
+CREATE TABLE IF NOT EXISTS indicator_origins (
+    indicator_id BIGINT NOT NULL,
+    origin_id BIGINT NOT NULL,
+    display_order INTEGER NOT NULL
+);
+
+-- A row for each value would cost PostgreSQL four times the space, and an index entry each.
+CREATE TABLE IF NOT EXISTS series (
+    indicator_id BIGINT NOT NULL,
+    entity_id BIGINT NOT NULL,
+    times INTEGER[] NOT NULL,
+    numbers FLOAT8[],
+    texts TEXT[]
+);
+
+CREATE OR REPLACE VIEW observations AS
+SELECT s.indicator_id, i.path AS indicator, s.entity_id, e.name AS entity,
+    CASE WHEN i.zero_day IS NULL THEN s.at_time END AS year,
+    i.zero_day + s.at_time AS date,
+    s.value, s.value_text
+FROM (
+    SELECT indicator_id, entity_id, unnest(times) AS at_time, unnest(numbers) AS value, unnest(texts) AS value_text
+    FROM series
+) AS s
+JOIN indicators AS i ON i.id = s.indicator_id
+JOIN entities AS e ON e.id = s.entity_id;

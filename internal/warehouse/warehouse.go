@@ -1,0 +1,208 @@
+// Package warehouse loads grapher datasets into DuckDB or PostgreSQL.
+//
+// Both get the same schema and statements. A dataset loads in one transaction
+// that also records its checksum, so the warehouse alone says what it holds.
+package warehouse
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/dag"
+	"github.com/etl/etl/internal/dataset"
+	"github.com/etl/etl/internal/workspace"
+)
+
+// DefaultFile is the warehouse under data/, where none is set.
+const DefaultFile = "warehouse.duckdb"
+
+// Warehouse is a build.Loader. It connects on first use, and does one thing at a time.
+type Warehouse struct {
+	files   build.Files
+	connect func(ctx context.Context, write bool) (*database, error)
+
+	mu sync.Mutex
+	db *database
+}
+
+// New returns the warehouse that a workspace's settings name.
+func New(ws *workspace.Workspace, files build.Files) *Warehouse {
+	setting := ws.Settings.Warehouse
+	return &Warehouse{files: files, connect: func(ctx context.Context, write bool) (*database, error) {
+		switch {
+		case setting == "":
+			return openDuckDB(ctx, filepath.Join(ws.Data, DefaultFile), write)
+		case strings.HasPrefix(setting, "postgres://") || strings.HasPrefix(setting, "postgresql://"):
+			return openPostgres(ctx, setting)
+		case strings.HasSuffix(setting, ".duckdb") && !strings.ContainsAny(setting, ":="):
+			return openDuckDB(ctx, ws.Path(setting), write)
+		}
+		// It is not quoted, since it may hold a password.
+		return nil, errors.New("the warehouse setting is neither postgres://user@host/db nor a file ending in .duckdb; correct it in etl.yml or ETL_WAREHOUSE")
+	}}
+}
+
+// Close ends the connection, if there is one. The next use makes another.
+func (w *Warehouse) Close() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.disconnect()
+}
+
+func (w *Warehouse) disconnect() error {
+	db := w.db
+	if w.db = nil; db == nil {
+		return nil
+	}
+	return db.close()
+}
+
+// use calls f with a connection. A failure closes it, which also rolls back whatever f began.
+func (w *Warehouse) use(ctx context.Context, write bool, f func(*database) error) (err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.db != nil && write && w.db.readOnly {
+		if err := w.disconnect(); err != nil {
+			return err
+		}
+	}
+	if w.db == nil {
+		if w.db, err = w.connect(ctx, write); err != nil {
+			return err
+		}
+	}
+	if err = f(w.db); err != nil {
+		err = fmt.Errorf("warehouse %s: %w", w.db.name, err)
+		_ = w.disconnect()
+	}
+	return err
+}
+
+// read calls f unless the warehouse is new, or lacks a table.
+func (w *Warehouse) read(ctx context.Context, f func(*database) error) error {
+	err := w.use(ctx, false, func(db *database) error {
+		if ready, err := db.checkSchema(ctx); err != nil || !ready {
+			return err
+		}
+		return f(db)
+	})
+	if errors.Is(err, errNoFile) {
+		return nil
+	}
+	return err
+}
+
+var errNoFile = fmt.Errorf("no warehouse yet: %w", fs.ErrNotExist)
+
+// write calls f in a transaction that no other load runs beside.
+func (w *Warehouse) write(ctx context.Context, f func(*database) error) error {
+	return w.use(ctx, true, func(db *database) error {
+		if err := db.exec(ctx, db.begin); err != nil {
+			return err
+		}
+		if err := db.makeSchema(ctx); err != nil {
+			return err
+		}
+		if err := f(db); err != nil {
+			return err
+		}
+		return db.exec(ctx, "DELETE FROM origins WHERE id NOT IN (SELECT origin_id FROM indicator_origins);"+
+			"DELETE FROM entities WHERE NOT EXISTS (SELECT 1 FROM series WHERE entity_id = entities.id); COMMIT")
+	})
+}
+
+// Stale implements build.Loader.
+func (w *Warehouse) Stale(ctx context.Context, task build.Task) (string, error) {
+	reason := "not in the warehouse"
+	err := w.read(ctx, func(db *database) error {
+		var checksum string
+		var whole bool
+		id := idOf(task.URI.Path())
+		query := fmt.Sprintf("SELECT checksum, row_count = %s FROM datasets WHERE id = %d", rowCount(id), id)
+		return db.each(ctx, query, []any{&checksum, &whole}, func() {
+			switch {
+			case checksum != task.Key:
+				reason = "the dataset changed"
+			case !whole:
+				reason = "rows are missing from the warehouse"
+			default:
+				reason = ""
+			}
+		})
+	})
+	return reason, err
+}
+
+// rowCount is an expression that falls when any table loses a row of a dataset.
+func rowCount(datasetID int64) string {
+	return fmt.Sprintf(`(SELECT count(*) FROM indicators WHERE dataset_id = %d)
+		+ (SELECT count(*) FROM series JOIN entities e ON e.id = entity_id WHERE %s)
+		+ (SELECT count(*) FROM indicator_origins JOIN origins o ON o.id = origin_id WHERE %[2]s)`, datasetID, within(datasetID))
+}
+
+func within(datasetID int64) string {
+	return fmt.Sprintf("indicator_id IN (SELECT id FROM indicators WHERE dataset_id = %d)", datasetID)
+}
+
+// Run implements build.Loader.
+func (w *Warehouse) Run(ctx context.Context, task build.Task) (dataset.Manifest, error) {
+	return dataset.Manifest{URI: task.URI}, w.write(ctx, func(db *database) error {
+		l := &load{db: db, files: w.files, task: task, m: task.Inputs[0], id: idOf(task.URI.Path())}
+		return l.run(ctx)
+	})
+}
+
+// Withdraw removes the datasets that were loaded as public and that the DAG has
+// since made private, and returns their paths. No step would: without --private theirs do not run.
+func (w *Warehouse) Withdraw(ctx context.Context, graph *dag.Graph) (paths []string, err error) {
+	private := map[string]bool{}
+	for _, step := range graph.Steps {
+		if step.Restricted && step.URI.Kind() == dag.Grapher {
+			private[step.URI.Path()] = true
+		}
+	}
+	if len(private) == 0 {
+		return nil, nil
+	}
+	err = w.read(ctx, func(db *database) error {
+		var path string
+		return db.each(ctx, "SELECT path FROM datasets WHERE NOT is_private ORDER BY path", []any{&path}, func() {
+			if private[path] {
+				paths = append(paths, path)
+			}
+		})
+	})
+	if err != nil || len(paths) == 0 {
+		return nil, err
+	}
+	return paths, w.write(ctx, func(db *database) error {
+		for _, path := range paths {
+			if err := db.exec(ctx, "DELETE FROM series WHERE "+within(idOf(path))+";"+forget(idOf(path))); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// forget deletes all of a dataset but its values.
+func forget(datasetID int64) string {
+	return fmt.Sprintf("DELETE FROM indicator_origins WHERE %s; DELETE FROM indicators WHERE dataset_id = %d; DELETE FROM datasets WHERE id = %[2]d",
+		within(datasetID), datasetID)
+}
+
+// idOf makes an id from a name, so that it is the same in every warehouse and
+// outlives a reload. It has 53 bits, which JavaScript holds exactly. Two names
+// with one id would break a primary key, not mix.
+func idOf(name string) int64 {
+	sum := sha256.Sum256([]byte(name))
+	return int64(binary.BigEndian.Uint64(sum[:]) >> 11)
+}
