@@ -23,6 +23,8 @@ func suites() []suite {
 		{"sdmx", sdmxRead},
 		{"covid", covidSuite},
 		{"pull", pulls},
+		{"warehouse", warehouseSuite},
+		{"site", siteSuite},
 		{"commit", commitAndPush},
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/etl/etl/internal/scriptstep"
 	"github.com/etl/etl/internal/snapshot"
 	"github.com/etl/etl/internal/sqlstep"
+	"github.com/etl/etl/internal/warehouse"
 	"github.com/etl/etl/internal/workspace"
 )
 
@@ -26,17 +27,19 @@ func (a *app) builder(ws *workspace.Workspace, display *progress.Display) (b *bu
 	}
 	sql := &sqlstep.Executor{Files: depot, Memory: ws.Settings.MemoryBytes()}
 	script := &scriptstep.Executor{Files: depot, Interpreters: ws.Settings.Interpreters, Root: ws.Root, Adopt: sql.Adopt, Output: display.Output}
+	loader := warehouse.New(ws, depot)
 	b = &build.Builder{
-		Depot:  depot,
-		SQL:    sql,
-		Script: script,
-		Puller: pull.ForBuild{Puller: pull.New(ws, shelf, a.downloadLogTo(display))},
+		Depot:     depot,
+		SQL:       sql,
+		Script:    script,
+		Warehouse: loader,
+		Puller:    pull.ForBuild{Puller: pull.New(ws, shelf, a.downloadLogTo(display))},
 		Engine: func(_ context.Context, language string) (string, error) {
 			return sqlstep.Engine() + ws.Settings.Interpreters[language], nil
 		},
 		Notify: display.Event,
 	}
-	return b, func() { _ = sql.Close() }, nil
+	return b, func() { _, _ = sql.Close(), loader.Close() }, nil
 }
 
 // lockRun waits for any other build of the workspace.

@@ -47,6 +47,8 @@ func (a *app) rootCommand() *cobra.Command {
 		a.commitCommand(),
 		a.buildkiteCommand(),
 		a.queryCommand(),
+		a.siteCommand(),
+		a.serveCommand(),
 		a.sdmxCommand(),
 		a.snapshotCommand(),
 	)

@@ -47,7 +47,7 @@ func (a *app) run(ctx context.Context, flags runFlags, patterns []string) error 
 	if err != nil {
 		return err
 	}
-	_, selection, err := flags.selection.load(ws, patterns)
+	graph, selection, err := flags.selection.load(ws, patterns)
 	if err != nil {
 		return err
 	}
@@ -57,6 +57,11 @@ func (a *app) run(ctx context.Context, flags runFlags, patterns []string) error 
 			return err
 		}
 		defer unlock()
+		if flags.selection.query.Grapher {
+			if err := a.withdrawPrivate(ctx, ws, graph); err != nil {
+				return err
+			}
+		}
 	}
 	report, err := a.build(ctx, ws, selection, flags.options)
 	if err != nil {

@@ -183,7 +183,7 @@ func (w *Warehouse) Withdraw(ctx context.Context, graph *dag.Graph) (paths []str
 	if err != nil || len(paths) == 0 {
 		return nil, err
 	}
-	return paths, w.write(ctx, func(db *database) error {
+	err = w.write(ctx, func(db *database) error {
 		for _, path := range paths {
 			if err := db.exec(ctx, "DELETE FROM series WHERE "+within(idOf(path))+";"+forget(idOf(path))); err != nil {
 				return err
@@ -191,6 +191,10 @@ func (w *Warehouse) Withdraw(ctx context.Context, graph *dag.Graph) (paths []str
 		}
 		return nil
 	})
+	if err != nil {
+		return nil, err
+	}
+	return paths, nil
 }
 
 // forget deletes all of a dataset but its values.

@@ -18,7 +18,8 @@ type Settings struct {
 	PrivateStore string              `yaml:"private_store" doc:"Where private snapshots are kept. Default: .etl/store."`
 	Mirrors      []string            `yaml:"mirrors" doc:"Read-only folders or URLs, tried after the store."`
 	Cache        string              `yaml:"cache" doc:"Shares built datasets: a folder or s3://bucket/prefix. Default: none."`
-	Warehouse    string              `yaml:"warehouse" doc:"Where grapher:// steps load: postgres://host/db. Default: a DuckDB file under data/."`
+	Warehouse    string              `yaml:"warehouse" doc:"Where grapher:// steps load: postgres://host/db, or a .duckdb file. Default: a DuckDB file under data/."`
+	SiteTitle    string              `yaml:"site_title" doc:"The name on the catalogue's pages. Default: Data catalogue."`
 	MemoryLimit  string              `yaml:"memory_limit" doc:"Memory for all SQL steps together, such as 4GB; past it they spill to disk. Default: 80% of the machine's."`
 	Interpreters map[string]string   `yaml:"interpreters" doc:"The command that runs a script, by file extension. Default: py: python3, R: Rscript, sh: bash."`
 	Git          Git                 `yaml:"git" doc:"Where updates are pushed."`

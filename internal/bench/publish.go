@@ -1,0 +1,65 @@
+package main
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/etl/etl/internal/testkit/browser"
+	"github.com/etl/etl/internal/testkit/postgres"
+)
+
+func warehouseSuite(b *bench) {
+	b.covidWorkspace()
+	b.once(b.etl, "run", covidStep)
+	load := []string{"run", covidStep, "--grapher"}
+	b.report(row{work: "Warehouse: load WHO's file into DuckDB", got: b.measure(func() { b.remove("data/warehouse.duckdb") }, b.etl, load...)})
+	b.report(row{work: "Warehouse: unchanged reload, DuckDB", got: b.measure(nil, b.etl, load...), limit: 100 * ms})
+
+	server, err := postgres.Start()
+	must(err)
+	defer server.Stop()
+	b.env = []string{"ETL_WAREHOUSE=" + server.URL}
+	defer func() { b.env = nil }()
+	psql := func(command string) timing {
+		return b.once("psql", "-XAtq", "-v", "ON_ERROR_STOP=1", "-c", command, server.URL)
+	}
+	loaded := b.measure(func() { psql("DROP SCHEMA public CASCADE; CREATE SCHEMA public; CHECKPOINT") }, b.etl, load...)
+	reloaded := b.measure(nil, b.etl, load...)
+
+	// The peer gets the values ready-made, in the quickest format, for a table with no index.
+	const values = "SELECT indicator_id, entity_id, unnest(times) AS time, unnest(numbers) AS value FROM series"
+	psql(`\copy (` + values + `) TO 'values.bin' (FORMAT binary)`)
+	bare := b.median(func() timing {
+		psql("DROP TABLE IF EXISTS bare; CREATE TABLE bare AS " + values + " LIMIT 0; CHECKPOINT")
+		return psql(`\copy bare FROM 'values.bin' (FORMAT binary)`)
+	})
+	work := fmt.Sprintf("Warehouse: load its %s values into PostgreSQL", strings.TrimSpace(psql("SELECT to_char(count(*), '999,999,999') FROM bare").stdout))
+	b.report(row{work: work, got: loaded, peer: "bare binary `COPY`, a row for each value", peerGot: bare, ratio: 2})
+	b.report(row{work: "Warehouse: unchanged reload, PostgreSQL", got: reloaded, limit: 100 * ms})
+}
+
+func siteSuite(b *bench) {
+	b.covidWorkspace()
+	b.once(b.etl, "run")
+	b.report(row{work: "`site` on WHO's file, into a new folder", got: b.measure(func() { b.remove("public") }, b.etl, "site", "public"), limit: 5 * time.Second})
+	b.report(row{work: "`site` again, unchanged", got: b.measure(nil, b.etl, "site", "public")})
+
+	chromium, err := exec.LookPath("chromium")
+	must(err)
+	host := httptest.NewServer(http.FileServer(http.Dir(b.path("public"))))
+	defer host.Close()
+	tab := browser.Open(chromium, must)
+	defer tab.Close()
+	// Its values have the most digits.
+	tab.Visit(host.URL + "/datasets/grapher/" + covidStep + "/cases_deaths/new_cases_per_million_7_day_avg_right.html")
+	tab.Wait(`document.querySelector("#plot canvas")`)
+	verdict := "yes"
+	if tab.Transferred() >= 1e6 {
+		verdict = "**no**"
+	}
+	fmt.Printf("| An indicator's page in Chromium, uncompressed | %d kB | | | | 1 MB | %s |\n", tab.Transferred()/1e3, verdict)
+}

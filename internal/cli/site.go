@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/etl/etl/internal/progress"
+	"github.com/etl/etl/internal/site"
+	"github.com/etl/etl/internal/workspace"
+)
+
+const showPrivate = "include private datasets and those built from them"
+
+func (a *app) siteCommand() *cobra.Command {
+	var private bool
+	cmd := &cobra.Command{
+		Use:   "site DIR",
+		Short: "Write the catalogue of built datasets as static web pages",
+		Long: "Write pages for the built datasets and their indicators, which work from any web host.\n" +
+			"Files in DIR that this command did not write are never changed or deleted.",
+		Example: "  etl run && etl site public",
+		Args:    cobra.ExactArgs(1),
+		RunE:    func(cmd *cobra.Command, args []string) error { return a.writeSite(cmd.Context(), args[0], private) },
+	}
+	cmd.Flags().BoolVarP(&private, "private", "p", false, showPrivate)
+	return cmd
+}
+
+func (a *app) writeSite(ctx context.Context, dir string, private bool) error {
+	ws, err := a.workspace()
+	if err != nil {
+		return err
+	}
+	unlock, err := a.lockRun(ctx, ws)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	catalogue, err := a.catalogue(ctx, ws, private)
+	if err != nil {
+		return err
+	}
+	summary, err := catalogue.Write(ctx, dir)
+	if err != nil {
+		return err
+	}
+	if unbuilt := catalogue.Unbuilt; len(unbuilt) > 0 {
+		fmt.Fprintf(a.stderr, "Left out, because 'etl run' has not built them: %d of the datasets, such as %s.\n", len(unbuilt), unbuilt[0])
+	}
+	for _, file := range summary.Left {
+		fmt.Fprintf(a.stderr, "%s is no longer part of the site, but was edited, so it stays; delete it before you publish.\n", file)
+	}
+	if summary.Sample {
+		fmt.Fprintln(a.stderr, "SAMPLE DATA: some of these numbers are made up, and their pages say so.")
+	}
+	_, err = fmt.Fprintf(a.stdout, "Wrote %s to %s\n", summary, dir)
+	return err
+}
+
+func (a *app) catalogue(ctx context.Context, ws *workspace.Workspace, private bool) (*site.Catalogue, error) {
+	display := progress.New(io.Discard, 0)
+	defer display.Close()
+	builder, closeAll, err := a.builder(ws, display)
+	if err != nil {
+		return nil, err
+	}
+	defer closeAll()
+	catalogue, err := site.Load(ctx, ws, builder, private)
+	if errors.As(err, new(site.InvalidError)) {
+		return nil, invalid(err)
+	}
+	return catalogue, err
+}

@@ -1,0 +1,154 @@
+// Draws series with uPlot, with their values under the pointer or the arrow keys.
+"use strict";
+
+const DAY = 86400;
+
+// formats spells an indicator's times and values.
+function formats(config) {
+  const date = (time) => new Date((time + config.zero) * DAY * 1000);
+  const long = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
+  const plain = new Intl.NumberFormat("en", config.decimals === null
+    ? { maximumFractionDigits: 2, maximumSignificantDigits: 3, roundingPriority: "morePrecision" }
+    : { minimumFractionDigits: config.decimals, maximumFractionDigits: config.decimals });
+  const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 8 });
+  const full = new Intl.NumberFormat("en", { maximumSignificantDigits: 12 });
+  const withUnit = (text) => /^[$£€¥]$/.test(config.unit) ? text.replace(/^-?/, (sign) => sign + config.unit)
+    : text + (/^\p{L}/u.test(config.unit) ? " " : "") + config.unit;
+  return {
+    iso: (time) => config.daily ? date(time).toISOString().split("T")[0] : String(time),
+    parse: (text) => config.daily ? Math.round(Date.parse(text) / 1000 / DAY) - config.zero : parseInt(text, 10),
+    time: (time) => config.daily ? long.format(date(time)) : time < 0 ? `${-time} BCE` : String(time),
+    tick: (value) => withUnit((Math.abs(value) >= 1e6 ? compact : full).format(value)),
+    // The point's text, where it has one, is exact.
+    value: (point) => point?.text ?? (point?.number == null ? "No data" : withUnit(plain.format(point.number))),
+  };
+}
+
+const swatch = (colour) => {
+  const dot = element("i", { className: "swatch" });
+  dot.style.background = colour;
+  return dot;
+};
+
+class Plot {
+  constructor(frame, config, format) {
+    Object.assign(this, { frame, config, format, tip: byId("tip") });
+    frame.addEventListener("keydown", (event) => this.key(event));
+    frame.addEventListener("blur", () => this.chart?.setCursor({ left: -10, top: -10 }));
+    for (const type of ["pointerdown", "pointermove"]) {
+      frame.addEventListener(type, (event) => {
+        if (event.pointerType !== "touch" || !this.chart) return;
+        const { left, width } = this.chart.over.getBoundingClientRect();
+        this.chart.setCursor({ left: Math.min(Math.max(event.clientX - left, 0), width), top: 1 });
+      });
+    }
+    new ResizeObserver(() => frame.clientWidth && this.chart?.setSize(this.size())).observe(frame);
+  }
+
+  size() { return { width: this.frame.clientWidth, height: this.frame.clientHeight }; }
+
+  x(time) { return this.config.daily ? (time + this.config.zero) * DAY : time; }
+
+  // lines are {entity, colour, points: Map of time to {number, text}}; times are those to draw, in order.
+  draw(lines, times, log) {
+    Object.assign(this, { lines, times });
+    this.chart?.destroy();
+    this.chart = undefined;
+    this.tip.hidden = true;
+    // uPlot joins a line across undefined, a time that only other lines have, and breaks it at null.
+    const columns = lines.map(({ points }) => times.map((time) => {
+      const number = points.get(time)?.number;
+      return log && number <= 0 ? null : number;
+    }));
+    if (!columns.some((column) => column.some((number) => number != null))) return;
+    const { daily, sample } = this.config;
+    const axis = { stroke: "#566478", font: `12px ${getComputedStyle(this.frame).fontFamily}` };
+    this.chart = new uPlot({
+      ...this.size(),
+      padding: [12, 18, 0, 0],
+      legend: { show: false },
+      cursor: { y: false, drag: { x: false, y: false }, points: { size: 8 } },
+      tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), "Etc/UTC"),
+      scales: {
+        x: { time: daily, range: (_, low, high) => low < high ? [low, high] : [this.x(times[0] - 1), this.x(times[0] + 1)] },
+        y: log ? { distr: 3 } : { range: (_, low, high) => low === 0 && high === 0 ? [0, 1] : uPlot.rangeNum(Math.min(low, 0), Math.max(high, 0), 0.05, true) },
+      },
+      axes: [
+        { ...axis, ...this.timeTicks(), size: 30, space: 72, grid: { show: false }, ticks: { stroke: "#c3cbd6", width: 1, size: 5 } },
+        {
+          ...axis, space: log ? 22 : 48, ticks: { show: false }, grid: { stroke: "#e6eaef", width: 1, ...(log && { filter: decades }) },
+          values: (_, ticks) => ticks.map((tick) => tick === null ? "" : this.format.tick(tick)),
+          size: (_, labels) => 14 + 7 * Math.max(2, ...(labels ?? []).map((label) => label.length)),
+          ...(log && { filter: decades }),
+        },
+      ],
+      series: [{}, ...lines.map(({ entity, colour }, i) => ({
+        label: entity, stroke: colour, width: 2,
+        points: { show: columns[i].filter((number) => number != null).length <= 30, size: 5, fill: colour, filter: () => lonely(columns[i]) },
+      }))],
+      hooks: { setCursor: [(chart) => this.hover(chart)], drawAxes: sample ? [watermark] : [] },
+    }, [times.map((time) => this.x(time)), ...columns], this.frame);
+  }
+
+  timeTicks() {
+    if (!this.config.daily) {
+      return { incrs: [1, 10, 100, 1e3, 1e4, 1e5, 1e6].flatMap((n) => [n, 2 * n, 5 * n]), values: (_, ticks) => ticks.map(this.format.time) };
+    }
+    const years = [1, 2, 5, 10, 25, 50, 100].map((n) => 365 * n);
+    return {
+      incrs: [1, 2, 7, 15, 30, 60, 90, 180, ...years].map((days) => days * DAY),
+      values: [[365 * DAY, "{YYYY}"], [28 * DAY, "{MMM} {YYYY}"], [0, "{D} {MMM} {YY}"]],
+    };
+  }
+
+  hover(chart) {
+    const { idx, left } = chart.cursor;
+    this.tip.hidden = idx == null;
+    if (idx == null) return;
+    const time = this.times[idx];
+    const rows = this.lines.map((line) => ({ ...line, point: line.points.get(time) }));
+    rows.sort((a, b) => (b.point?.number ?? -Number.MAX_VALUE) - (a.point?.number ?? -Number.MAX_VALUE));
+    this.tip.replaceChildren(element("strong", {}, this.format.time(time)), ...rows.slice(0, 15).map(({ entity, colour, point }) =>
+      element("div", {}, swatch(colour), element("span", {}, entity), element("data", { value: point?.number ?? "" }, this.format.value(point)))));
+    if (rows.length > 15) this.tip.append(element("small", {}, `and ${rows.length - 15} more`));
+    const at = chart.over.offsetLeft + left;
+    const width = this.tip.offsetWidth;
+    this.tip.style.left = `${Math.max(0, at + width + 14 < this.frame.clientWidth ? at + 14 : at - width - 14)}px`;
+    this.spoken = `${this.format.time(time)}: ${rows.map(({ entity, point }) => `${entity} ${this.format.value(point)}`).join("; ")}`;
+  }
+
+  key(event) {
+    if (!this.chart || event.altKey || event.ctrlKey || event.metaKey) return;
+    const last = this.times.length - 1;
+    const at = this.chart.cursor.idx;
+    const leap = Math.ceil(last / 20);
+    const step = { ArrowLeft: -1, ArrowRight: 1, PageUp: -leap, PageDown: leap }[event.key];
+    const to = step === undefined ? { Home: 0, End: last }[event.key] : at == null ? last : Math.min(Math.max(at + step, 0), last);
+    if (event.key === "Escape") this.chart.setCursor({ left: -10, top: -10 });
+    if (to === undefined) return;
+    event.preventDefault();
+    this.chart.setCursor({ left: Math.max(0, this.chart.valToPos(this.x(this.times[to]), "x")), top: 1 });
+    byId("readout").textContent = this.spoken;
+  }
+}
+
+// decades keeps a log axis to powers of ten, where it spans enough of them.
+function decades(_, ticks) {
+  const powers = ticks.map((tick) => Math.abs(Math.log10(tick) - Math.round(Math.log10(tick))) < 1e-9 ? tick : null);
+  return powers.filter(Boolean).length > 2 ? powers : ticks;
+}
+
+// lonely lists the points that no line would show, or is null if there are none.
+function lonely(column) {
+  const known = column.map((number, i) => [number, i]).filter(([number]) => number !== undefined);
+  const alone = known.filter(([number], k) => number !== null && known[k - 1]?.[0] == null && known[k + 1]?.[0] == null);
+  return alone.length && known.length > 30 ? alone.map(([, i]) => i) : null;
+}
+
+// watermark is on the canvas, so that no copy of the picture is without it.
+function watermark({ ctx, bbox }) {
+  ctx.save();
+  Object.assign(ctx, { font: `700 ${bbox.width / 10}px sans-serif`, fillStyle: "#10243e14", textAlign: "center", textBaseline: "middle" });
+  ctx.fillText("SAMPLE DATA", bbox.left + bbox.width / 2, bbox.top + bbox.height * 0.4);
+  ctx.restore();
+}
