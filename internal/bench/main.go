@@ -21,6 +21,8 @@ func suites() []suite {
 	return []suite{
 		{"startup", startup},
 		{"sdmx", sdmxRead},
+		{"fetch", sdmxLargeFlow},
+		{"mirror", sdmxCatalogue},
 		{"covid", covidSuite},
 		{"pull", pulls},
 		{"warehouse", warehouseSuite},
