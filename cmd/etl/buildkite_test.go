@@ -94,7 +94,7 @@ func TestModelScriptWorksFromAnyFolder(t *testing.T) {
 	d.equal("files", d.remote("show", "--format=", "--name-only", "main"), owned)
 
 	d.serve("d0", series("d0", 13))
-	d.hook("pre-receive", "exit 1")
+	d.beforeReceiving("exit 1")
 	if out := run(filepath.Join(c.dir, "scripts"), "update-covid-cases-deaths.sh"); out.code != 1 || !strings.Contains(out.stderr, "cannot push") || !strings.HasSuffix(out.stdout, "^^^ +++\n") {
 		t.Errorf("got %+v", out)
 	}

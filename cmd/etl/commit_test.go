@@ -74,10 +74,10 @@ func TestCommitFailsWhenThePushDoes(t *testing.T) {
 	overBothTransports(t, 1, func(t *testing.T, d *deployment) {
 		c := d.clone()
 		c.pin("d0", 11)
-		d.hook("pre-receive", "echo protected branch; exit 1")
+		d.beforeReceiving("echo protected branch; exit 1")
 		d.staysPut(func() { c.commit(1, "cannot push\nprotected branch", dvc("d0")) })
 		d.equal("status", c.git("status", "-s"), " M "+dvc("d0"))
-		d.hook("pre-receive", "true")
+		d.beforeReceiving("true")
 		c.with("ETL_GIT_BRANCH=absent").commit(1, "no branch absent", dvc("d0"))
 		c.with("ETL_GIT_REMOTE=absent").commit(2, "git remote add absent", dvc("d0"))
 		c.git("remote", "add", "gone", d.url+"-gone")
@@ -93,7 +93,7 @@ func TestCommitRetriesALostRace(t *testing.T) {
 		theirs := d.remote("rev-parse", "main")
 		d.remote("update-ref", "refs/heads/main", "main~")
 		// Their push lands after ours has been sent.
-		d.hook("pre-receive", "rm hooks/pre-receive; env -u GIT_QUARANTINE_PATH git update-ref refs/heads/main "+theirs)
+		d.beforeReceiving("rm hooks/pre-receive; env -u GIT_QUARANTINE_PATH git update-ref refs/heads/main "+theirs)
 		c.pin("d0", 11)
 		c.commit(0, "moved\nPushed", dvc("d0"))
 		d.equal("parent", d.remote("rev-parse", "main~"), theirs)
@@ -128,7 +128,7 @@ func TestCommitNeverOverwritesAnEdit(t *testing.T) {
 			c.git("checkout", "-q", "--", dvc(name))
 		}
 		want := strings.Replace(c.read(dvc("d0")), "title: Sample", "title: Theirs  # with a note", 1)
-		c.pushRows("d0", 11)
+		c.pushRows(11)
 		d.equal("pushed text", d.remote("show", "main:"+dvc("d0"))+"\n", want)
 		c.git("pull", "-q", "--ff-only")
 		d.equal("status", c.git("status", "-s"), "")
@@ -153,7 +153,7 @@ func TestCommitAgainAndAgain(t *testing.T) {
 			}
 			original := c.read(dvc("d0"))
 			for _, rows := range []int{11, 12, 11} {
-				c.pushRows("d0", rows)
+				c.pushRows(rows)
 			}
 			// The producer goes back to the very data that HEAD has.
 			c.write(dvc("d0"), original)
@@ -171,19 +171,19 @@ func TestStaleCheckoutNeverMovesAPinBack(t *testing.T) {
 		stale, agent := d.clone(), d.clone("--depth=1")
 		agent.git("checkout", "-q", "--detach")
 		reset := func() { agent.git("checkout", "-qf", "HEAD"); agent.git("clean", "-qffxd") }
-		agent.pushRows("d0", 11)
+		agent.pushRows(11)
 		reset()
 		d.staysPut(func() {
 			stale.commit(0, "No changes", dvc("d0"))
 			agent.commit(0, "No changes", dvc("d0"))
 		})
 		d.equal("status", stale.git("status", "-s"), "")
-		agent.pushRows("d0", 12) // over its own push
+		agent.pushRows(12) // over its own push
 
 		stale.edit(dvc("d0"), "title: Sample", "title: Better")
 		stale.commit(0, "Pushed", dvc("d0"))
 		d.wantRows("main", "d0", 12)
-		stale.pushRows("d0", 13)
+		stale.pushRows(13)
 
 		d.staysPut(func() { agent.commit(0, "No changes", dvc("d0")) })
 		reset()

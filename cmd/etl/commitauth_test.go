@@ -36,16 +36,16 @@ func TestCommitOverHTTPS(t *testing.T) {
 	c.write(".git/ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
 	c.git("config", "http.sslCAInfo", filepath.Join(c.dir, ".git/ca.pem"))
 	c.commit(1, "set ETL_GIT_TOKEN", dvc("d0"))
-	c.with("ETL_GIT_TOKEN=right-token").pushRows("d0", 11)
+	c.with("ETL_GIT_TOKEN=right-token").pushRows(11)
 
 	setting := func(key, value string) checkout {
 		return c.with("GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0="+key, "GIT_CONFIG_VALUE_0="+value)
 	}
-	setting("credential.helper", "!f() { echo username=job; echo password=right-token; }; f").pushRows("d0", 12)
+	setting("credential.helper", "!f() { echo username=job; echo password=right-token; }; f").pushRows(12)
 	// As GitHub Actions leaves a checkout.
-	setting("http."+server.URL+"/.extraheader", "AUTHORIZATION: basic "+base64.StdEncoding.EncodeToString([]byte("x:right-token"))).pushRows("d0", 13)
+	setting("http."+server.URL+"/.extraheader", "AUTHORIZATION: basic "+base64.StdEncoding.EncodeToString([]byte("x:right-token"))).pushRows(13)
 	c.git("remote", "set-url", "origin", strings.Replace(url, "://", "://job:right-token@", 1))
-	c.pushRows("d0", 14)
+	c.pushRows(14)
 	c.git("remote", "set-url", "origin", strings.Replace(url, "://", "://job:wrong-token@", 1))
 	if out := c.commit(1, "authentication required", dvc("d0")); strings.Contains(out.stderr, "wrong-token") {
 		t.Errorf("the password is shown: %s", out.stderr)
@@ -92,7 +92,7 @@ func TestCommitOverSSH(t *testing.T) {
 		in.write("known_hosts", "[127.0.0.1]:"+port+" "+in.read("host.pub"))
 		c.commit(1, "Permission denied", dvc("d0"))
 	})
-	c.with("GIT_SSH_COMMAND=ssh -i "+keys+"/client").pushRows("d0", 11)
+	c.with("GIT_SSH_COMMAND=ssh -i "+keys+"/client").pushRows(11)
 
 	socket := filepath.Join(keys, "agent")
 	testkit.Serve(t, exec.Command(testkit.Program(t, "ssh-agent"), "-D", "-a", socket), listening("unix", socket))
@@ -100,5 +100,5 @@ func TestCommitOverSSH(t *testing.T) {
 	add.Env = []string{"SSH_AUTH_SOCK=" + socket}
 	d.ok(add.Run())
 	c.git("remote", "set-url", "origin", "remote:"+d.bare)
-	c.with(add.Env...).pushRows("d0", 12)
+	c.with(add.Env...).pushRows(12)
 }

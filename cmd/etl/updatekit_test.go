@@ -149,9 +149,9 @@ func (d *deployment) meanwhile(change func(checkout)) {
 	d.colleague.git("push", "-q")
 }
 
-func (d *deployment) hook(name, script string) {
-	testkit.WriteFiles(d.t, d.bare, map[string]string{"hooks/" + name: "#!/bin/sh\n" + script + "\n"})
-	d.ok(os.Chmod(filepath.Join(d.bare, "hooks", name), 0o777))
+func (d *deployment) beforeReceiving(script string) {
+	testkit.WriteFiles(d.t, d.bare, map[string]string{"hooks/pre-receive": "#!/bin/sh\n" + script + "\n"})
+	d.ok(os.Chmod(filepath.Join(d.bare, "hooks/pre-receive"), 0o777))
 }
 
 func (d *deployment) ok(err error) {
@@ -231,8 +231,9 @@ func (c checkout) pin(name string, rows int) {
 	c.write(d.Path, string(d.Text))
 }
 
-// pushRows pins a dataset and commits it.
-func (c checkout) pushRows(name string, rows int) {
+// pushRows pins d0 and commits it.
+func (c checkout) pushRows(rows int) {
+	const name = "d0"
 	c.t.Helper()
 	c.pin(name, rows)
 	c.commit(0, "Pushed", dvc(name))

@@ -39,7 +39,7 @@ func (r *Repo) Commit(parent *Revision, message string, files map[string][]byte)
 	if err != nil {
 		return nil, err
 	}
-	return r.revision(hash)
+	return r.Revision(hash)
 }
 
 // editTree returns a copy of a tree, or of none, that has these blobs.
@@ -98,7 +98,7 @@ func (v *Revision) audit(ctx context.Context, allowed []string) ([]Hash, error) 
 	if len(v.commit.ParentHashes) != 1 {
 		return nil, fmt.Errorf("commit %s must have one parent", v)
 	}
-	parent, err := v.repo.revision(v.commit.ParentHashes[0])
+	parent, err := v.repo.Revision(v.commit.ParentHashes[0])
 	if err != nil {
 		return nil, err
 	}

@@ -106,7 +106,7 @@ func (m *Remote) fetchBranch(ctx context.Context, branch string) (b Branch, err 
 			return b, err
 		}
 	}
-	if b.Tip, err = m.repo.revision(tip); err == nil {
+	if b.Tip, err = m.repo.Revision(tip); err == nil {
 		m.track(b.Name, tip)
 	}
 	return b, err
@@ -147,7 +147,7 @@ func (m *Remote) have(branch string, refs *packp.AdvRefs) []Hash {
 				return []Hash{v.Hash}
 			}
 			if len(v.commit.ParentHashes) > 0 {
-				v, err = m.repo.revision(v.commit.ParentHashes[0])
+				v, err = m.repo.Revision(v.commit.ParentHashes[0])
 			}
 		}
 	}

@@ -24,11 +24,12 @@ type Revision struct {
 // String abbreviates the hash.
 func (v *Revision) String() string { return v.Hash.String()[:10] }
 
-func (r *Repo) revision(hash Hash) (*Revision, error) {
+// Revision reads the commit that hash names, or that it is a tag of.
+func (r *Repo) Revision(hash Hash) (*Revision, error) {
 	found, err := object.GetObject(r.objects, hash)
 	switch found := found.(type) {
 	case *object.Tag:
-		return r.revision(found.Target)
+		return r.Revision(found.Target)
 	case *object.Commit:
 		return &Revision{hash, r, found}, nil
 	}
@@ -61,7 +62,7 @@ func (r *Repo) Resolve(name string) (*Revision, error) {
 		if !found {
 			return nil, unknown
 		}
-		return r.revision(hash)
+		return r.Revision(hash)
 	}
 	n, err := strconv.ParseUint(cmp.Or(name[at+1:], "1"), 10, 31)
 	if err != nil {
@@ -79,7 +80,7 @@ func (r *Repo) Resolve(name string) (*Revision, error) {
 		if parent >= len(v.commit.ParentHashes) {
 			return nil, unknown
 		}
-		if v, err = r.revision(v.commit.ParentHashes[parent]); err != nil {
+		if v, err = r.Revision(v.commit.ParentHashes[parent]); err != nil {
 			return nil, unknown
 		}
 	}
@@ -175,7 +176,7 @@ func (r *Repo) MergeBase(a, b *Revision) (*Revision, error) {
 func (v *Revision) parents() ([]*Revision, error) {
 	var parents []*Revision
 	for _, hash := range v.commit.ParentHashes {
-		parent, err := v.repo.revision(hash)
+		parent, err := v.repo.Revision(hash)
 		if err == nil {
 			parents = append(parents, parent)
 		} else if !errors.Is(err, plumbing.ErrObjectNotFound) {

@@ -132,7 +132,7 @@ func (e *exactly) Read(p []byte) (int, error) {
 		e.left -= extra
 	}
 	switch {
-	case err != nil && err != io.EOF:
+	case err != nil && err != io.EOF: //nolint:errorlint // a wrapped EOF is a broken connection, not the end
 		// Wrapped, since the client takes a bare io.ErrUnexpectedEOF for the end.
 		return 0, fmt.Errorf("reading what to upload: %w", err)
 	case e.left < 0:

@@ -2,6 +2,7 @@ package update
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +13,6 @@ import (
 
 	"github.com/etl/etl/internal/dag"
 	"github.com/etl/etl/internal/gitrepo"
-	"github.com/etl/etl/internal/snapshot"
 	"github.com/etl/etl/internal/workspace"
 )
 
@@ -146,14 +146,17 @@ func (u *updater) try(ctx context.Context, t *target, p *proposal) (a *attempt, 
 			return nil, err
 		}
 		texts[f.path()] = f.merged.Text
-		f.history.Offered = versionOf(f.merged)
-		f.history.follows(versionOf(f.theirs))
 	}
 	if len(texts) == 0 || u.DryRun {
 		return a, nil
 	}
 	if a.commit, err = u.repo.Commit(t.parent, p.message, texts); err != nil {
 		return nil, err
+	}
+	for _, f := range a.files {
+		if f.changes() {
+			f.history.Offered = a.commit.Hash.String()
+		}
 	}
 	if err := a.ledger.save(); err != nil {
 		return nil, err
@@ -174,13 +177,6 @@ func (p *proposal) needGraph(ws *workspace.Workspace, t *target) (err error) {
 		}
 	}
 	return nil
-}
-
-func versionOf(d *snapshot.Descriptor) string {
-	if d == nil {
-		return gitrepo.Hash{}.String()
-	}
-	return gitrepo.HashOf(d.Text).String()
 }
 
 // finish reports an attempt that succeeded, and lets the checkout know.
@@ -206,13 +202,14 @@ func (u *updater) finish(a *attempt) Push {
 // catchUp gives the working tree and the index what the remote now has of the
 // owned files, since 'git pull' refuses while they differ from both HEAD and the remote.
 func (u *updater) catchUp(a *attempt) error {
+	tip := cmp.Or(a.commit, a.parent)
 	var paths []string
 	var errs []error
 	for _, f := range a.files {
 		if f.merged == nil || f.pristine && !f.changes() {
 			continue
 		}
-		f.history.landed(versionOf(f.merged))
+		f.history.landed(tip.Hash.String())
 		f.history.Verbatim = !a.followed && sameText(f.merged, f.ours)
 		paths = append(paths, f.path())
 		// An edit made in the meantime stays, for the next commit.
@@ -226,10 +223,7 @@ func (u *updater) catchUp(a *attempt) error {
 	if err := errors.Join(append(errs, a.ledger.save())...); err != nil || !a.followed {
 		return err
 	}
-	if a.commit == nil {
-		return u.repo.Stage(a.parent, paths)
-	}
-	if err := u.repo.Stage(a.commit, paths); err != nil {
+	if err := u.repo.Stage(tip, paths); err != nil || a.commit == nil {
 		return err
 	}
 	return u.repo.FastForward(a.Name, a.commit)

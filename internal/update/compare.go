@@ -66,19 +66,34 @@ func (u *updater) compareOne(t *target, l *ledger, name string, staged gitrepo.H
 	}
 	f.pristine = staged == pulled && gitrepo.HashOf(f.ours.Text) == pulled
 
-	h := l.since(u.nameOf(t)+":"+path.Join(u.repo.Folder(), name), pulled.String())
-	// A version that git has since pruned is as good as forgotten.
-	if offered, _ := u.descriptor(name, gitrepo.ParseHash(h.Offered)); samePin(offered, f.theirs) {
+	if f.base, err = u.descriptorAt(t.pulled, name); err != nil {
+		return nil, err
+	}
+
+	h := l.of(u.nameOf(t) + ":" + path.Join(u.repo.Folder(), name))
+	if _, offered := u.recall(h.Offered, name); samePin(offered, f.theirs) {
 		h.landed(h.Offered)
 	}
 	f.history, f.verbatim = h, h.Verbatim
-	f.pushed, _ = u.descriptor(name, gitrepo.ParseHash(h.Pushed))
-	// A push is staged, and whatever resets the working tree resets the index too.
-	// So the index tells a return to older data from a checkout that is merely stale.
-	if f.base = f.pushed; f.base == nil || staged.String() != h.Pushed {
-		f.base, err = u.descriptor(name, pulled)
+	// Once the checkout has pulled its push, HEAD says the rest.
+	if commit, pushed := u.recall(h.Pushed, name); pushed != nil && !identical(pushed, f.base) && !t.pulled.Includes(commit) {
+		// A push is staged, and whatever resets the working tree resets the index too.
+		// So the index tells a return to older data from a checkout that is merely stale.
+		if f.pushed = pushed; staged == gitrepo.HashOf(pushed.Text) {
+			f.base = pushed
+		}
 	}
-	return f, err
+	return f, nil
+}
+
+// recall reads a commit of the ledger. One that git has since pruned is as good as forgotten.
+func (u *updater) recall(hash, name string) (*gitrepo.Revision, *snapshot.Descriptor) {
+	commit, err := u.repo.Revision(gitrepo.ParseHash(hash))
+	if err != nil {
+		return nil, nil
+	}
+	d, _ := u.descriptorAt(commit, name)
+	return commit, d
 }
 
 // merge decides what the remote should have, and fails for all files if any is in conflict.

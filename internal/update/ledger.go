@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/google/renameio/v2"
 )
@@ -24,11 +23,9 @@ type ledger struct {
 	path    string
 }
 
-// history is one descriptor's versions, as git names them.
+// history names commits that hold the checkout's own versions of one descriptor.
 type history struct {
-	// Earlier are the versions that Pushed is known to follow.
-	Earlier []string `json:"earlier"`
-	Pushed  string   `json:"pushed"`
+	Pushed string `json:"pushed,omitempty"`
 	// Offered is written before a push, in case that succeeds and the job then dies.
 	Offered string `json:"offered,omitempty"`
 	// Verbatim means that all of Pushed's text came from the working tree.
@@ -53,29 +50,14 @@ func loadLedger(dir string) (*ledger, error) {
 	return l, nil
 }
 
-// since returns a descriptor's history, afresh if the checkout has pulled past it.
-func (l *ledger) since(key, pulled string) *history {
-	if h := l.Files[key]; h == nil || h.Pushed != pulled && !slices.Contains(h.Earlier, pulled) {
-		l.Files[key] = &history{Pushed: pulled}
+func (l *ledger) of(key string) *history {
+	if l.Files[key] == nil {
+		l.Files[key] = &history{}
 	}
 	return l.Files[key]
 }
 
-// follows notes that whatever is pushed next comes after version.
-func (h *history) follows(version string) {
-	if !slices.Contains(h.Earlier, version) {
-		h.Earlier = append(h.Earlier, version)
-	}
-	// The first is the one that a checkout which never pulls still has.
-	if len(h.Earlier) > 200 {
-		h.Earlier = slices.Delete(h.Earlier, 1, 2)
-	}
-}
-
-func (h *history) landed(version string) {
-	h.follows(h.Pushed)
-	h.Pushed, h.Offered = version, ""
-}
+func (h *history) landed(commit string) { h.Pushed, h.Offered = commit, "" }
 
 func (l *ledger) save() error {
 	text, err := json.Marshal(l)

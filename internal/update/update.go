@@ -106,24 +106,17 @@ func (u *updater) fetch(ctx context.Context) (*target, error) {
 
 func (u *updater) nameOf(t *target) string { return u.remote.Name + "/" + t.Name }
 
-// descriptor reads a version of the descriptor at path, or returns nil for none.
-func (u *updater) descriptor(path string, version gitrepo.Hash) (*snapshot.Descriptor, error) {
-	if version.IsZero() {
-		return nil, nil
+// descriptorAt returns nil if v has no such file.
+func (u *updater) descriptorAt(v *gitrepo.Revision, path string) (*snapshot.Descriptor, error) {
+	version, err := v.Version(path)
+	if err != nil || version.IsZero() {
+		return nil, err
 	}
 	text, err := u.repo.Text(version)
 	if err != nil {
 		return nil, err
 	}
-	return snapshot.Parse(path, text)
-}
-
-func (u *updater) descriptorAt(v *gitrepo.Revision, path string) (*snapshot.Descriptor, error) {
-	version, err := v.Version(path)
-	if err != nil {
-		return nil, err
-	}
-	d, err := u.descriptor(path, version)
+	d, err := snapshot.Parse(path, text)
 	if err != nil {
 		return nil, fmt.Errorf("in commit %s: %w", v, err)
 	}

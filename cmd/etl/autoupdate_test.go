@@ -1,0 +1,192 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/etl/etl/internal/store"
+)
+
+func (d *deployment) pulls() int {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.requests
+}
+
+func (d *deployment) duringPull(do func()) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.onPull = func() { d.onPull = nil; do() }
+}
+
+func TestAutoupdatePushesEachJobThatPasses(t *testing.T) {
+	overBothTransports(t, 7, func(t *testing.T, d *deployment) {
+		d.meanwhile(func(c checkout) {
+			c.edit(dvc("d4"), "{name: d4}", "{name: d3}")
+			c.edit(dvc("d6"), "source:", "sauce:")
+		})
+		c := d.clone()
+		d.serve("d0", series("d0", 12))
+		d.serve("d1", series("d1", 12)+"d1,2000,7\n") // breaks the primary key
+		d.serve("d2", series("d2", 2))
+		d.serve("d3", series("d3", 12))
+		d.serve("d4", "")
+		before := d.remote("rev-parse", "main")
+
+		out := c.exits(1, "", "autoupdate", "--json")
+		var report struct {
+			Jobs []struct {
+				Name, Status, Commit, Error string
+				Snapshots                   []struct {
+					Before int `json:"rows_before"`
+					After  int `json:"rows_after"`
+				}
+			}
+		}
+		d.ok(json.Unmarshal([]byte(out.stdout), &report))
+		want := [][3]string{
+			{"d0", "pushed", ""}, {"d1", "failed", "data://garden/demo/latest/d1"}, {"d2", "failed", "rows"},
+			{"d3", "failed", "404"}, {"d5", "unchanged", ""}, {"d6", "failed", "sauce"},
+		}
+		if len(report.Jobs) != len(want) {
+			t.Fatal(out)
+		}
+		for i, job := range report.Jobs {
+			if job.Name != want[i][0] || job.Status != want[i][1] || !strings.Contains(job.Error, want[i][2]) {
+				t.Errorf("got %+v, want %v", job, want[i])
+			}
+		}
+		d.equal("rows", fmt.Sprint(report.Jobs[0].Snapshots), "[{10 12}]")
+		d.equal("commits", d.remote("log", "--format=%H %B", "--name-only", before+"..main"), report.Jobs[0].Commit+
+			" Update d0\n\nsnapshot://demo/latest/d0.csv: updated, 141 B, 12 rows (was 10), up to 2011\n\n\n"+dvc("d0"))
+		d.wantRows("main", "d0", 12)
+		d.equal("status", c.git("status", "-sb"), "## main...origin/main")
+
+		d.staysPut(func() {
+			c.exits(0, "d0: unchanged\nd5: unchanged", "autoupdate", "d0", "d5")
+			c.exits(2, `no job "d00"`, "autoupdate", "d00")
+		})
+		c.exits(0, "d1: pushed", "autoupdate", "--no-build", "d1")
+	})
+}
+
+func TestAutoupdateJudgesAgainstTheRemotesPin(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, 1)
+	c, stale := d.clone(), d.clone("--depth=1")
+	d.serve("d0", series("d0", 20))
+	c.exits(0, "updated", "snapshot") // as if killed after pinning
+	c.exits(0, "pushed\n20 rows (was 10)", "autoupdate")
+	d.staysPut(func() {
+		stale.exits(0, "unchanged", "autoupdate")
+		d.serve("d0", series("d0", 11)) // more than the stale checkout knows of
+		stale.exits(1, "d0: failed", "autoupdate")
+	})
+	d.equal("status", stale.git("status", "-s"), "")
+
+	d.serve("d0", series("d0", 21))
+	d.meanwhile(func(c checkout) { c.edit(dvc("d0"), "producer: Test", "producer: Before") })
+	d.duringPull(func() { d.meanwhile(func(c checkout) { c.edit(dvc("d0"), "title: Sample", "title: During") }) })
+	stale.exits(0, "21 rows (was 20)", "autoupdate")
+	if text := d.remote("show", "main:"+dvc("d0")); !strings.Contains(text, "producer: Before\n    title: During") {
+		t.Errorf("their edits are gone:\n%s", text)
+	}
+	stale.git("pull", "-q", "--ff-only")
+
+	d.serve("d0", series("d0", 22))
+	d.duringPull(func() { d.meanwhile(func(c checkout) { c.pin("d0", 30) }) })
+	stale.exits(1, "pinned other data", "autoupdate")
+	d.meanwhile(func(c checkout) { c.edit(dvc("d0"), "/d0}", "/other}") })
+	pulls := d.pulls()
+	d.staysPut(func() { stale.exits(1, "changed its source", "autoupdate") })
+	d.equal("pulls", fmt.Sprint(d.pulls()), fmt.Sprint(pulls))
+	d.equal("status", stale.git("status", "-s"), "")
+}
+
+func TestAutoupdateDryRunAndReviewBranch(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, 2)
+	c := d.clone()
+	d.serve("d0", series("d0", 11))
+	d.serve("d1", series("d1", 11)+"d1,2000,7\n")
+	d.staysPut(func() {
+		c.exits(1, "d0: would push to origin/main\n11 rows (was 10)\nd1: failed", "autoupdate", "--dry-run")
+	})
+	d.equal("status", c.git("status", "-s", "--ignored"), "")
+	if _, err := d.store.Size(t.Context(), store.Sum([]byte(series("d0", 11))).Key()); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("a dry run uploaded: %v", err)
+	}
+	for _, rows := range []int{11, 12} {
+		d.serve("d0", series("d0", rows))
+		c.exits(0, fmt.Sprintf("to origin/review\n(was %d)", rows-1), "autoupdate", "--branch", "review", "d0")
+		d.wantRows("review", "d0", rows)
+	}
+	d.wantRows("main", "d0", 10)
+	d.equal("status", c.git("status", "-s"), "")
+}
+
+func TestAutoupdateListsEveryObstacleFirst(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, 3)
+	d.meanwhile(func(c checkout) {
+		c.edit(dvc("d1"), "autoupdate: {name: d1}\n", "")
+		c.edit(dvc("d1"), "    path:", "    sample: true\n    path:")
+		c.edit("dag/main.yml", "    - snapshot://demo/latest/d0.csv\n", "    - snapshot://demo/latest/d0.csv\n    - data://garden/demo/latest/d1\n")
+	})
+	const mix = "data://garden/demo/latest/d0 would mix\n"
+	c, bare := d.clone(), d.clone().with("ETL_STORE=")
+	d.ok(os.RemoveAll(filepath.Join(bare.dir, ".git")))
+	bare.exits(2, mix+"etl snapshot demo/latest/d1\nno store is configured\ngit init\ngit remote add origin", "autoupdate")
+	c.with("ETL_STORE=", "ETL_GIT_REMOTE=other").exits(2, mix+"no store is configured\ngit remote add other", "autoupdate")
+	c.exits(2, mix, "autoupdate", "--no-build", "d0")
+	d.equal("pulls", fmt.Sprint(d.pulls()), "0")
+
+	// Real data in this checkout alone would still leave production with the sample.
+	for _, name := range []string{"d0", "d1", "d2"} {
+		d.serve(name, series(name, 11))
+	}
+	c.exits(0, "updated", "snapshot", "d1")
+	c.exits(1, mix+"push that with 'etl commit\nd0: failed\nd2: pushed", "autoupdate")
+	c.commit(0, "Pushed", dvc("d1"))
+	c.exits(0, "d0: pushed", "autoupdate")
+}
+
+func TestUnderBuildkite(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, 2)
+	c := d.clone().with("BUILDKITE=true")
+	d.serve("d0", series("d0", 11))
+	d.serve("d1", series("d1", 11)+"<b>,2000,1\n<b>,2000,2\n")
+	c.exits(0, "--- d0: pull\n--- d0: build\n--- d0: push\n+++ Summary", "autoupdate", "d0") // with no agent
+
+	agent := checkout{deployment: d, dir: t.TempDir()}
+	agent.write("buildkite-agent", "#!/bin/sh\n{ echo \"$@\"; cat; } > \"$0.log\"\n")
+	d.ok(os.Chmod(filepath.Join(agent.dir, "buildkite-agent"), 0o777))
+	c = c.with("PATH=" + agent.dir + ":" + os.Getenv("PATH"))
+	annotated := func(parts ...string) {
+		t.Helper()
+		for _, part := range parts {
+			if text := agent.read("buildkite-agent.log"); !strings.Contains(text, part) || strings.Contains(text, "<b>") {
+				t.Errorf("want %q in the annotation:\n%s", part, text)
+			}
+		}
+	}
+	d.serve("d0", series("d0", 12))
+	log := c.exits(1, "", "autoupdate").stderr
+	if _, group, _ := strings.Cut(log, "--- d1: build\n"); !strings.Contains(strings.Split(group, "+++ Summary")[0], "^^^ +++\n") || strings.Count(log, "^^^ +++") != 1 {
+		t.Errorf("the failed group, and no other, should be expanded:\n%s", log)
+	}
+	annotated("annotate --style error", "12 rows (was 11)", "d1: failed", "&lt;b&gt;")
+
+	c.exits(0, "--- ", "run")
+	annotated("annotate --style success")
+	c.exits(0, "", "snapshot", "d1")
+	c.exits(1, "+++ failed data://garden/demo/latest/d1", "run")
+	annotated("annotate --style error", "data://garden/demo/latest/d1", "&lt;b&gt;")
+}
