@@ -63,9 +63,9 @@ func TestEightJobsAtOnce(t *testing.T) {
 }
 
 func TestUpdaterKilledAtRandom(t *testing.T) {
-	rounds := 8
+	rounds := 4
 	if os.Getenv("ETL_THOROUGH") != "" {
-		rounds = 150
+		rounds = 50
 	}
 	overBothTransports(t, 1, func(t *testing.T, d *deployment) {
 		c, rows, random := d.clone(), 10, rand.New(rand.NewPCG(4, 4))

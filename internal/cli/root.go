@@ -45,6 +45,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.runCommand(),
 		a.lsCommand(),
 		a.commitCommand(),
+		a.autoupdateCommand(),
 		a.buildkiteCommand(),
 		a.queryCommand(),
 		a.siteCommand(),

@@ -63,6 +63,7 @@ func (a *app) run(ctx context.Context, flags runFlags, patterns []string) error 
 			}
 		}
 	}
+	progress.Begin(a.stderr, len(selection.Steps))
 	report, err := a.build(ctx, ws, selection, flags.options)
 	if err != nil {
 		return err
@@ -77,7 +78,7 @@ func (a *app) run(ctx context.Context, flags runFlags, patterns []string) error 
 		fmt.Fprintf(a.stderr, "Dry run: %d of %d steps are up to date.\n", len(report.With(build.Fresh)), len(report.Steps))
 		progress.Failures(a.stderr, report)
 	} else {
-		progress.Summary(a.stderr, report, ws.Data)
+		a.annotate(ctx, "run", progress.Conclude(a.stderr, report, ws.Data))
 	}
 	if err == nil && !report.OK() {
 		return errReported

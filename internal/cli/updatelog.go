@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"io"
 
@@ -26,3 +27,10 @@ type groupedLog struct{ w io.Writer }
 func (l groupedLog) Section(title string) { buildkite.Group(l.w, title) }
 func (l groupedLog) Note(line string)     { buildkite.Text(l.w, line) }
 func (l groupedLog) Failed()              { buildkite.Expand(l.w) }
+
+// annotate puts a summary on Buildkite's page, if there is one. The work is done either way.
+func (a *app) annotate(ctx context.Context, topic string, annotation buildkite.Annotation) {
+	if err := annotation.Send(ctx, topic); err != nil {
+		fmt.Fprintln(a.stderr, "Warning:", err)
+	}
+}

@@ -18,6 +18,7 @@ import (
 type staging struct {
 	index.Index
 	written time.Time
+	data    []byte
 }
 
 func (r *Repo) indexFile() string { return filepath.Join(r.gitDir, "index") }
@@ -31,7 +32,10 @@ func (r *Repo) readIndex() (*staging, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &staging{written: info.ModTime()}
+	if s := r.index.Load(); s != nil && bytes.Equal(s.data, data) {
+		return s, nil
+	}
+	s := &staging{written: info.ModTime(), data: data}
 	err = index.NewDecoder(bytes.NewReader(data)).Decode(&s.Index)
 	if errors.Is(err, index.ErrUnknownExtension) {
 		err = errors.New("etl cannot read a split or sparse index; turn off core.splitIndex and index.sparse")
@@ -39,6 +43,7 @@ func (r *Repo) readIndex() (*staging, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", r.indexFile(), err)
 	}
+	r.index.Store(s)
 	return s, nil
 }
 
@@ -69,6 +74,7 @@ func (r *Repo) Stage(v *Revision, names []string) error {
 		if err != nil {
 			return nil, err
 		}
+		r.index.Store(nil) // it is edited in place
 		changed := false
 		for _, name := range names {
 			want, err := tree.find(r.full(name), 0)
@@ -95,8 +101,8 @@ func (r *Repo) Stage(v *Revision, names []string) error {
 				entry.Size = 0
 			}
 		}
-		var encoded bytes.Buffer
-		err = index.NewEncoder(&encoded).Encode(&s.Index)
+		encoded := bytes.NewBuffer(s.data[:0])
+		err = index.NewEncoder(encoded).Encode(&s.Index)
 		return encoded.Bytes(), err
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 
 	"github.com/go-git/go-billy/v5/osfs"
 	"github.com/go-git/go-git/v5/plumbing"
@@ -38,6 +39,7 @@ type Repo struct {
 	config    config
 	refs      *filesystem.Storage
 	objects   *objects
+	index     atomic.Pointer[staging] // as last read
 }
 
 // Open opens the checkout that holds dir. It writes nothing.

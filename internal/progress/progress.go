@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/buildkite"
 	"github.com/etl/etl/internal/dag"
 )
 
@@ -37,7 +38,7 @@ type started struct {
 func New(out io.Writer, total int) *Display {
 	d := &Display{out: out, total: total, stop: func() {}}
 	file, ok := out.(*os.File)
-	if !ok || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" || os.Getenv("BUILDKITE") == "true" {
+	if !ok || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" || buildkite.Active() {
 		return d
 	}
 	d.columns = func() int {

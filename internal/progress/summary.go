@@ -16,6 +16,11 @@ const listed = 6
 
 // Summary ends a run: what was built and where, whether it rests on samples, and last the failures.
 func Summary(out io.Writer, report build.Report, dataDir string) {
+	outcome(out, report, dataDir)
+	Failures(out, report)
+}
+
+func outcome(out io.Writer, report build.Report, dataDir string) {
 	if counts := Counts(report); len(report.With(build.Fresh)) == len(report.Steps) {
 		fmt.Fprintf(out, "Nothing to do: %s (%s).\n", counts, duration(report.Elapsed))
 	} else {
@@ -45,7 +50,6 @@ func Summary(out io.Writer, report build.Report, dataDir string) {
 		fmt.Fprintf(out, "The results are in:\n  %s\n", strings.Join(outputs, "\n  "))
 	}
 	sampleNotice(out, report, samples)
-	Failures(out, report)
 }
 
 // Counts says how many steps ended in each way.

@@ -14,6 +14,7 @@ import (
 	"github.com/etl/etl/internal/download"
 	"github.com/etl/etl/internal/pull"
 	"github.com/etl/etl/internal/snapshot"
+	"github.com/etl/etl/internal/store"
 	"github.com/etl/etl/internal/workspace"
 )
 
@@ -65,6 +66,7 @@ func Autoupdate(ctx context.Context, ws *workspace.Workspace, names []string, o 
 		}
 		defer os.RemoveAll(dir)
 		r.work = rehearsal(ws, dir)
+		r.shelf.Local, r.shelf.Mirrors = store.Folder(r.work.Blobs), append(r.shelf.Mirrors, r.shelf.Local)
 	}
 	shelf, err := snapshot.OpenShelf(r.work)
 	if err != nil {

@@ -39,7 +39,7 @@ func isPrivate(graph *dag.Graph, d *snapshot.Descriptor) bool {
 
 // needStore fails unless there is a store that other checkouts can read.
 func (u *updater) needStore(private bool) error {
-	if shared := u.shelf.Shared(private); shared != nil && shared != store.Store(u.shelf.Local) {
+	if shared := u.shelf.Shared(private); shared != nil && shared != store.Store(store.Folder(u.ws.Blobs)) {
 		return nil
 	}
 	setting, variable := "store", "ETL_STORE"

@@ -11,8 +11,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/renameio/v2"
+
 	"github.com/etl/etl/internal/dag"
 	"github.com/etl/etl/internal/gitrepo"
+	"github.com/etl/etl/internal/snapshot"
 	"github.com/etl/etl/internal/workspace"
 )
 
@@ -128,7 +131,7 @@ func (u *updater) try(ctx context.Context, t *target, p *proposal) (a *attempt, 
 	}
 	for _, f := range a.files {
 		if given := p.edits[f.path()]; given != nil {
-			f.edit, f.disk = given.edit, given.disk
+			f.edit, f.disk = edit{base: given.base, ours: given.ours, pushed: f.orphan}, given.disk
 		}
 	}
 	if err := u.merge(t, a.files); err != nil {
@@ -155,7 +158,7 @@ func (u *updater) try(ctx context.Context, t *target, p *proposal) (a *attempt, 
 	}
 	for _, f := range a.files {
 		if f.changes() {
-			f.history.Offered = a.commit.Hash.String()
+			f.history.offer(a.commit.Hash.String())
 		}
 	}
 	if err := a.ledger.save(); err != nil {
@@ -214,7 +217,7 @@ func (u *updater) catchUp(a *attempt) error {
 		paths = append(paths, f.path())
 		// An edit made in the meantime stays, for the next commit.
 		if now, err := os.ReadFile(u.ws.Path(f.path())); a.followed && err == nil && bytes.Equal(now, f.disk) && !bytes.Equal(now, f.merged.Text) {
-			errs = append(errs, f.merged.Save(u.ws.Path(f.path())))
+			errs = append(errs, u.save(f.merged))
 		}
 	}
 	if len(paths) == 0 {
@@ -227,4 +230,12 @@ func (u *updater) catchUp(a *attempt) error {
 		return err
 	}
 	return u.repo.FastForward(a.Name, a.commit)
+}
+
+// save prefers a temporary file outside snapshots/, where a kill would leave it for git to list.
+func (u *updater) save(d *snapshot.Descriptor) error {
+	if os.MkdirAll(u.ws.State, 0o777) == nil && renameio.WriteFile(u.ws.Path(d.Path), d.Text, 0o666, renameio.WithTempDir(u.ws.State)) == nil {
+		return nil
+	}
+	return d.Save(u.ws.Path(d.Path)) // the state folder is on another file system
 }

@@ -20,6 +20,8 @@ type file struct {
 	history *history
 	// pristine means that the working tree and the index have it as it was pulled.
 	pristine bool
+	// orphan is a push that landed after the run that sent it had ended.
+	orphan *snapshot.Descriptor
 	// kept means that a job must leave the working tree's pin, which was made by hand and not pushed.
 	kept bool
 	// merged is what the remote should have; set by merge.
@@ -71,8 +73,10 @@ func (u *updater) compareOne(t *target, l *ledger, name string, staged gitrepo.H
 	}
 
 	h := l.of(u.nameOf(t) + ":" + path.Join(u.repo.Folder(), name))
-	if _, offered := u.recall(h.Offered, name); samePin(offered, f.theirs) {
-		h.landed(h.Offered)
+	for _, commit := range h.Offered {
+		if v, offered := u.recall(commit, name); offered != nil && t.parent.Includes(v) {
+			h.Pushed, f.orphan = commit, offered
+		}
 	}
 	f.history, f.verbatim = h, h.Verbatim
 	// Once the checkout has pulled its push, HEAD says the rest.

@@ -26,8 +26,8 @@ type ledger struct {
 // history names commits that hold the checkout's own versions of one descriptor.
 type history struct {
 	Pushed string `json:"pushed,omitempty"`
-	// Offered is written before a push, in case that succeeds and the job then dies.
-	Offered string `json:"offered,omitempty"`
+	// Offered is added to before each push, which may land even after the job has died.
+	Offered []string `json:"offered,omitempty"`
 	// Verbatim means that all of Pushed's text came from the working tree.
 	Verbatim bool `json:"verbatim,omitempty"`
 }
@@ -57,7 +57,12 @@ func (l *ledger) of(key string) *history {
 	return l.Files[key]
 }
 
-func (h *history) landed(commit string) { h.Pushed, h.Offered = commit, "" }
+func (h *history) offer(commit string) {
+	const kept = 20
+	h.Offered = append(h.Offered[max(0, len(h.Offered)-kept):], commit)
+}
+
+func (h *history) landed(commit string) { h.Pushed, h.Offered = commit, nil }
 
 func (l *ledger) save() error {
 	text, err := json.Marshal(l)
