@@ -1,13 +1,13 @@
 package main
 
 import (
+	"bufio"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
-	"strings"
 
 	"github.com/etl/etl/internal/sdmx/providertest"
 )
@@ -24,12 +24,17 @@ func pulls(b *bench) {
 	}
 	r := rand.New(rand.NewPCG(b.seed, 3))
 
-	var csv strings.Builder
-	csv.WriteString("DATAFLOW,sex,geo,TIME_PERIOD,OBS_VALUE,OBS_FLAG\n")
+	// Streamed, because a child's peak memory starts from this process's.
+	b.write("site/big.csv", "")
+	f, err := os.Create(b.path("site/big.csv"))
+	must(err)
+	csv := bufio.NewWriter(f)
+	fmt.Fprintln(csv, "DATAFLOW,sex,geo,TIME_PERIOD,OBS_VALUE,OBS_FLAG")
 	for i := range 1_000_000 {
-		fmt.Fprintf(&csv, "TEST:big(1.0),%c,G%04d,%d,%.1f,\n", "FM"[i%2], i/2%5000, 1925+i/10000, r.Float64()*1e4)
+		fmt.Fprintf(csv, "TEST:big(1.0),%c,G%04d,%d,%.1f,\n", "FM"[i%2], i/2%5000, 1925+i/10000, r.Float64()*1e4)
 	}
-	b.write("site/big.csv", csv.String())
+	must(csv.Flush())
+	must(f.Close())
 	big := providertest.Example("big")
 	big.DataFile = b.path("site/big.csv")
 	provider.Put(big)
@@ -45,7 +50,7 @@ func pulls(b *bench) {
 	b.report(row{work: "Pull them again, signal unchanged", got: b.measure(nil, b.etl, "snapshot", "big.sdmx"), limit: 100 * ms})
 	b.report(row{work: "Pull, check and pin a CSV file of 1,000,000 rows", got: b.measure(unpin("big.csv", "{url: "+site.URL+"/big.csv}"), b.etl, "snapshot", "big.csv")})
 
-	f, err := os.Create(b.path("site/blob.bin"))
+	f, err = os.Create(b.path("site/blob.bin"))
 	must(err)
 	block := make([]byte, 1<<20)
 	for range 200 {
