@@ -140,6 +140,7 @@ func namedFault(ts *testscript.TestScript, name string) providertest.Fault {
 		"html":      providertest.Status(200, "<!DOCTYPE html><title>Access denied</title>"),
 		"empty":     providertest.Status(200, ""),
 		"norows":    providertest.Status(200, "DATAFLOW,sex,geo,TIME_PERIOD,OBS_VALUE\n"),
+		"nogeo":     providertest.Status(200, "DATAFLOW,sex,TIME_PERIOD,OBS_VALUE\nTEST:jobs(1.0),F,2020,1\n"),
 		"error":     providertest.ErrorBody("500", "The database is being rebuilt"),
 		"toobig":    providertest.SOAPFault(200, "413", "EXTRACTION_TOO_BIG: too many cells"),
 		"drop":      providertest.Drop(),

@@ -98,11 +98,17 @@ func (j *job) examineSDMX(ctx context.Context, file string) (*shape, error) {
 	if err != nil {
 		return nil, err
 	}
+	s := &shape{Newest: summary.Newest, warnings: message.Warnings}
 	// Every component is a column even if the data lacks it. Flags may come and go, but keys and values not.
-	columns := slices.DeleteFunc(summary.Columns, func(id string) bool {
-		return message.Columns[message.Column(id)].Role != obs.Attribute && !slices.Contains(summary.Filled, id)
-	})
-	s := &shape{Tables: []table{{j.d.URI.Name(), columns, summary.Rows}}, Newest: summary.Newest, warnings: message.Warnings}
+	var columns []string
+	for _, id := range summary.Columns {
+		if role := message.Columns[message.Column(id)].Role; role == obs.Attribute || slices.Contains(summary.Filled, id) {
+			columns = append(columns, id)
+		} else if role != obs.Measure {
+			s.absent = append(s.absent, id)
+		}
+	}
+	s.Tables = []table{{j.d.URI.Name(), columns, summary.Rows}}
 	s.ContentHash, err = message.ContentHash(ctx)
 	return s, err
 }

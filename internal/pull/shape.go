@@ -3,6 +3,7 @@ package pull
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -19,10 +20,11 @@ import (
 
 // shape is what a file holds. A format that etl does not read has no tables.
 type shape struct {
-	Tables      []table `json:"tables"`
-	Newest      string  `json:"newest,omitempty"`
-	ContentHash string  `json:"content_hash,omitempty"`
-	opening     string  // the file's first words
+	Tables      []table  `json:"tables"`
+	Newest      string   `json:"newest,omitempty"`
+	ContentHash string   `json:"content_hash,omitempty"`
+	opening     string   // the file's first words
+	absent      []string // dimensions of an SDMX structure that the data lacks
 	warnings    []string
 }
 
@@ -61,6 +63,8 @@ func (j *job) examine(ctx context.Context, file string) (*shape, error) {
 	case download.IsHTML(head) && !slices.Contains([]string{"html", "htm", "xhtml"}, ext):
 		return nil, fmt.Errorf("the file is an HTML page, not .%s data: \"%s\"; check the address, "+
 			"or name the snapshot .html if the page is what you want", ext, download.Quote(head))
+	case !j.Force && j.File == "" && isJSONError(head):
+		return nil, fmt.Errorf("the file is an error message: %s; if it is the data, add --force", download.Quote(head))
 	case ext == "sdmx":
 		return j.examineSDMX(ctx, file)
 	}
@@ -73,6 +77,15 @@ func (j *job) examine(ctx context.Context, file string) (*shape, error) {
 	}
 	s.opening = download.Quote(head)
 	return s, nil
+}
+
+// isJSONError reports whether body is the usual form of an API's refusal.
+func isJSONError(body []byte) bool {
+	var answer struct{ Error, Errors json.RawMessage }
+	said := func(value json.RawMessage) bool {
+		return !slices.Contains([]string{"", "null", "false", "0"}, strings.Trim(string(value), "\"[]{} \t\r\n"))
+	}
+	return json.Unmarshal(body, &answer) == nil && (said(answer.Error) || said(answer.Errors))
 }
 
 const headSize = 8 << 10

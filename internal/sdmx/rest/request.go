@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -55,6 +56,12 @@ func (c *Client) get(ctx context.Context, r download.Request, want sdmx.Kind, pa
 	kind, err := sdmx.Sniff(ctx, sdmx.File(path))
 	if err == nil && kind != want {
 		err = errors.New("the provider sent structures in place of data, or the reverse")
+	}
+	// Elsewhere the reader's own message has the provider's words.
+	if errors.Is(err, sdmx.ErrNotSDMX) && response.Size < 64<<10 {
+		if body, _ := os.ReadFile(path); bytes.IndexAny(bytes.TrimSpace(body), "{<") == 0 {
+			err = fmt.Errorf("%w; it says: %s", err, download.Quote(body))
+		}
 	}
 	if err != nil {
 		os.Remove(path)

@@ -167,6 +167,7 @@ func TestFaults(t *testing.T) {
 		"fault in a 500":     {faults{providertest.SOAPFault(500, "413", tooBig)}, tooBig + `"; ask for less`},
 		"error in a 200":     {faults{providertest.ErrorBody("150", "No such period")}, "No such period"},
 		"page":               {faults{providertest.Status(200, "<html><body>Blocked</body></html>")}, "Blocked"},
+		"other JSON":         {faults{providertest.Status(200, `{"message": "Quota exceeded"}`)}, "Quota exceeded"},
 		"no records":         {faults{providertest.Status(404, "NoRecordsFound")}, "no observation matches"},
 		"no content":         {faults{providertest.Status(204, "")}, "no observation matches"},
 		"only a header":      {faults{providertest.Status(200, "DATAFLOW,sex,geo,TIME_PERIOD,OBS_VALUE\n")}, "no observations"},
