@@ -30,7 +30,7 @@ func (v mirrorView) Finished(o mirror.Outcome, done, total int) {
 			v.Note(o.Name + ": warning: " + warning)
 		}
 	case mirror.Failed:
-		v.Note(line)
+		v.Note(line + ": " + o.Error)
 	case mirror.WouldDownload, mirror.WouldCheck:
 		if !v.asJSON {
 			v.println(v.stdout, oneLine(string(o.Status)+" "+o.Name))

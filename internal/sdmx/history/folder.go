@@ -16,12 +16,13 @@ import (
 )
 
 const (
-	datasetFile  = "dataset.csv"
-	metadataFile = "metadata.json"
-	codelistsDir = "codelists"
-	stateFile    = "etl-state.json"
-	lockFile     = ".etl-fetch/lock"
-	scratchDir   = ".etl-fetch/tmp"
+	datasetFile   = "dataset.csv"
+	metadataFile  = "metadata.json"
+	codelistsDir  = "codelists"
+	stateFile     = "etl-state.json"
+	lockFile      = ".etl-fetch/lock"
+	nextStateFile = ".etl-fetch/state"
+	scratchDir    = ".etl-fetch/tmp"
 
 	stateFormat = 1
 )
@@ -93,15 +94,13 @@ func readJSON[T any](path string, value *T) error {
 	return nil
 }
 
-func writeJSON[T any](f *folder, name string, value T) error {
+func jsonText[T state | metadata](value T) []byte {
 	var text bytes.Buffer
 	enc := json.NewEncoder(&text)
 	enc.SetEscapeHTML(false)
 	enc.SetIndent("", "  ")
-	if err := enc.Encode(value); err != nil {
-		return err
-	}
-	return f.write(name, text.Bytes())
+	_ = enc.Encode(value) // whatever is raw in it was decoded or encoded before
+	return text.Bytes()
 }
 
 // write replaces a file in one step, unless it already has this text.
@@ -125,5 +124,15 @@ func syncDir(path string) error {
 	return dir.Close()
 }
 
-func (f *folder) saveState() error    { return writeJSON(f, stateFile, f.state) }
-func (f *folder) saveMetadata() error { return writeJSON(f, metadataFile, f.meta) }
+func (f *folder) saveState() error    { return f.write(stateFile, jsonText(f.state)) }
+func (f *folder) saveMetadata() error { return f.write(metadataFile, jsonText(f.meta)) }
+
+// stageState writes the state beside the lock, ready to be renamed.
+func (f *folder) stageState() error {
+	file, err := os.Create(f.path(nextStateFile))
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(jsonText(f.state))
+	return errors.Join(err, file.Sync(), file.Close())
+}

@@ -10,6 +10,7 @@ package history
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -64,32 +65,26 @@ func (j Job) Fetch(ctx context.Context, report func(Result) error) (err error) {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(f.path(scratchDir))
-	if err := f.checkQuery(j.Client.ID, j.Query); err != nil {
-		return err
-	}
-	if err := f.recover(ctx); err != nil {
-		return err
-	}
-	if err := j.update(ctx, f); err != nil {
+	err = j.update(ctx, f)
+	if err := errors.Join(err, os.RemoveAll(f.path(scratchDir))); err != nil {
 		if len(f.warnings) > 0 {
-			err = fmt.Errorf("%w; before that, %s", err, f.warnings[0])
+			err = fmt.Errorf("%w%s", err, warningText(f.warnings[:1]))
 		}
 		return err
 	}
-	// So that nothing slow lies between the report and the exit.
-	if err := os.Remove(f.path(downloadFile)); err != nil && !os.IsNotExist(err) {
+
+	// A scheduler ignores what a killed run printed, so only a rename lies between the report and the exit.
+	r := Result{f.state.Unreported, j.Dir, f.path(datasetFile), f.path(metadataFile), f.path(codelistsDir)}
+	f.state.Unreported = false
+	if err := f.stageState(); err != nil {
 		return err
 	}
-
-	r := Result{f.state.Unreported, j.Dir, f.path(datasetFile), f.path(metadataFile), f.path(codelistsDir)}
 	j.Log.info("Download complete (appended=%s): out_dir=%s dataset_csv=%s metadata_json=%s codelists_dir=%s%s",
 		map[bool]string{true: "True", false: "False"}[r.Appended], r.OutDir, r.DatasetCSV, r.MetadataJSON, r.CodelistsDir, warningText(f.warnings))
 	if err := report(r); err != nil {
 		return err
 	}
-	f.state.Unreported = false
-	return f.saveState()
+	return os.Rename(f.path(nextStateFile), f.path(stateFile))
 }
 
 func warningText(warnings []string) string {
@@ -104,6 +99,12 @@ func warningText(warnings []string) string {
 
 // update leaves metadata.json and the codelists current, whether or not there is a new version.
 func (j Job) update(ctx context.Context, f *folder) error {
+	if err := f.checkQuery(j.Client.ID, j.Query); err != nil {
+		return err
+	}
+	if err := f.recover(ctx); err != nil {
+		return err
+	}
 	u, err := j.ask(ctx, f)
 	if err != nil {
 		return err

@@ -94,10 +94,10 @@ func (f *folder) survey(ctx context.Context, size int64) (int64, error) {
 		}
 	}
 	stamp := stampText(last.LastUpdatedDataAt)
-	var end, lines int64
+	var end, lastRow, lines int64
 	var later []string
 	err := eachRecord(ctx, path, func(record []string, offset int64) error {
-		switch {
+		switch lastRow = offset; {
 		case end == 0 || record[0] == stamp:
 			if end > 0 {
 				for _, cell := range record { // sdmxflow counts lines, not rows
@@ -119,8 +119,10 @@ func (f *folder) survey(ctx context.Context, size int64) (int64, error) {
 			path, lines, stamp, metadataFile, last.Dataset.RowsAppended)
 	case len(later) > 1:
 		return 0, fmt.Errorf("%s has versions that %s does not list, such as %q; restore the two files from the same backup", path, metadataFile, later[0])
-	case end < size:
+	case end < lastRow:
 		return end, f.setAside(end)
+	case end < size: // blank lines
+		return end, truncate(path, end)
 	}
 	return size, nil
 }

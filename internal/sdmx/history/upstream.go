@@ -45,7 +45,7 @@ func (j Job) ask(ctx context.Context, f *folder) (*upstream, error) {
 	for range maxDownloads {
 		j.Log.detail("Update signal: %q; the folder's: %q.", signal.Data, latest.Signal)
 		u := &upstream{mark: latest}
-		if u.dataset, err = j.Client.Describe(ctx, j.Query, ""); err != nil {
+		if u.dataset, err = j.Client.Describe(ctx, j.Query, f.path(scratchDir+"/structure")); err != nil {
 			return nil, err
 		}
 		ref := u.dataset.Ref

@@ -123,6 +123,9 @@ func (d Download) list(ctx context.Context, area *workArea, kind string) (*sdmx.
 		return nil, fmt.Errorf("listing each %s: %w", kind, err)
 	}
 	c := d.Client
+	if kind == "dataflow" && len(s.Dataflows) == 0 {
+		return nil, fmt.Errorf("%s lists no dataflow; check its url", c.ID)
+	}
 	about := index{format, provider{c.ID, c.Name, c.Region, c.TermsOfUse, c.Website}}
 	if err := errors.Join(replaceFile(filepath.Join(d.Dir, indexFile), area.scratch, jsonText(about)), os.MkdirAll(filepath.Dir(target), 0o777), syncFile(staged)); err != nil {
 		return nil, err
@@ -133,9 +136,6 @@ func (d Download) list(ctx context.Context, area *workArea, kind string) (*sdmx.
 // choose gives each listed flow a folder, and applies the filter.
 func (d Download) choose(listed *sdmx.Structure) (catalogue, selected []entry, err error) {
 	flows := slices.Clone(listed.Dataflows)
-	if len(flows) == 0 {
-		return nil, nil, fmt.Errorf("%s lists no dataflow; check its url", d.Client.ID)
-	}
 	slices.SortStableFunc(flows, func(a, b *sdmx.Dataflow) int { return compareRefs(a.Ref, b.Ref) })
 	flows = slices.CompactFunc(flows, func(a, b *sdmx.Dataflow) bool { return compareRefs(a.Ref, b.Ref) == 0 })
 	refs, folders := make([]sdmx.Ref, len(flows)), make([]string, len(flows))
