@@ -93,7 +93,7 @@ func TestCommitRetriesALostRace(t *testing.T) {
 		theirs := d.remote("rev-parse", "main")
 		d.remote("update-ref", "refs/heads/main", "main~")
 		// Their push lands after ours has been sent.
-		d.beforeReceiving("rm hooks/pre-receive; env -u GIT_QUARANTINE_PATH git update-ref refs/heads/main "+theirs)
+		d.beforeReceiving("rm hooks/pre-receive; env -u GIT_QUARANTINE_PATH git update-ref refs/heads/main " + theirs)
 		c.pin("d0", 11)
 		c.commit(0, "moved\nPushed", dvc("d0"))
 		d.equal("parent", d.remote("rev-parse", "main~"), theirs)

@@ -92,7 +92,7 @@ func TestCommitOverSSH(t *testing.T) {
 		in.write("known_hosts", "[127.0.0.1]:"+port+" "+in.read("host.pub"))
 		c.commit(1, "Permission denied", dvc("d0"))
 	})
-	c.with("GIT_SSH_COMMAND=ssh -i "+keys+"/client").pushRows(11)
+	c.with("GIT_SSH_COMMAND=ssh -i " + keys + "/client").pushRows(11)
 
 	socket := filepath.Join(keys, "agent")
 	testkit.Serve(t, exec.Command(testkit.Program(t, "ssh-agent"), "-D", "-a", socket), listening("unix", socket))

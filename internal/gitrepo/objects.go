@@ -5,11 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
 
+	"github.com/go-git/go-billy/v5"
 	"github.com/go-git/go-billy/v5/osfs"
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/cache"
@@ -32,7 +35,7 @@ func openObjects(commonDir string) *objects {
 	o := &objects{dir: commonDir}
 	recent := cache.NewObjectLRU(32 * cache.MiByte)
 	for dirs := []string{filepath.Join(commonDir, "objects")}; len(dirs) > 0 && len(o.searched) < 16; dirs = dirs[1:] {
-		o.searched = append(o.searched, filesystem.NewStorageWithOptions(osfs.New(filepath.Dir(dirs[0])), recent, filesystem.Options{MaxOpenDescriptors: 16}))
+		o.searched = append(o.searched, filesystem.NewStorageWithOptions(allPacks{osfs.New(filepath.Dir(dirs[0]))}, recent, filesystem.Options{MaxOpenDescriptors: 16}))
 		alternates, _ := os.ReadFile(filepath.Join(dirs[0], "info", "alternates")) // most have none
 		for line := range strings.Lines(string(alternates)) {
 			dirs = append(dirs, from(dirs[0], strings.TrimSpace(line)))
@@ -41,6 +44,34 @@ func openObjects(commonDir string) *objects {
 	o.Storage = o.searched[0]
 	return o
 }
+
+// allPacks shows go-git the loose-* packs of 'git maintenance', under the only name that it knows.
+type allPacks struct{ billy.Filesystem }
+
+func (a allPacks) ReadDir(dir string) ([]fs.FileInfo, error) {
+	infos, err := a.Filesystem.ReadDir(dir)
+	for i, info := range infos {
+		if rest, ok := strings.CutPrefix(info.Name(), "loose-"); ok {
+			infos[i] = renamed{info, "pack-" + rest}
+		}
+	}
+	return infos, err
+}
+
+func (a allPacks) Open(name string) (billy.File, error) {
+	f, err := a.Filesystem.Open(name)
+	if rest, ok := strings.CutPrefix(name, "objects/pack/pack-"); ok && errors.Is(err, fs.ErrNotExist) {
+		return a.Filesystem.Open("objects/pack/loose-" + rest)
+	}
+	return f, err
+}
+
+type renamed struct {
+	fs.FileInfo
+	name string
+}
+
+func (r renamed) Name() string { return r.name }
 
 // EncodedObject returns an object that is wholly in memory, since go-git's lazy ones share open files.
 func (o *objects) EncodedObject(kind plumbing.ObjectType, hash Hash) (plumbing.EncodedObject, error) {
@@ -155,7 +186,14 @@ func HashOf(text []byte) Hash { return plumbing.ComputeHash(plumbing.BlobObject,
 func (r *Repo) Text(version Hash) ([]byte, error) {
 	object, err := r.objects.EncodedObject(plumbing.BlobObject, version)
 	if errors.Is(err, plumbing.ErrObjectNotFound) {
-		return nil, fmt.Errorf("this clone lacks git object %s; clone without --filter, or get it with 'git show %[1]s'", version)
+		// A clone made with --filter has only the files that it has needed, and git knows where to get the rest.
+		cmd := exec.Command("git", "cat-file", "blob", version.String())
+		cmd.Dir, cmd.Env = r.top, append(childEnvironment(), "GIT_TERMINAL_PROMPT=0")
+		text, err := cmd.Output()
+		if err != nil {
+			return nil, fmt.Errorf("this clone lacks git object %s, and 'git cat-file blob %[1]s' could not get it: %w", version, err)
+		}
+		return text, nil
 	}
 	if err != nil {
 		return nil, err

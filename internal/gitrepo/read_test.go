@@ -144,3 +144,21 @@ func TestConfigAsCISystemsWriteIt(t *testing.T) {
 		t.Errorf("another host gets %v", headers)
 	}
 }
+
+func TestClonesThatGoGitAloneMisreads(t *testing.T) {
+	bare, dir := testkit.GitRemote(t, files{"a": "old"})
+	testkit.GitCommit(t, dir, files{"a": "new"})
+	testkit.Git(t, dir, "push", "-q")
+	testkit.Git(t, bare, "config", "uploadpack.allowFilter", "true")
+	for range 2 { // the first packs loose objects, and the second deletes them
+		testkit.Git(t, dir, "maintenance", "run", "--task=loose-objects")
+	}
+	blobless, shared := t.TempDir(), t.TempDir()
+	testkit.Git(t, blobless, "clone", "-q", "--filter=blob:none", "file://"+bare, ".")
+	testkit.Git(t, shared, "clone", "-q", "--shared", bare, ".")
+	for _, clone := range []string{dir, blobless, shared} {
+		if got := must(fs.ReadFile(must(must(Open(clone)).Resolve("HEAD~")).FS(), "a")); string(got) != "old" {
+			t.Errorf("read %q", got)
+		}
+	}
+}
