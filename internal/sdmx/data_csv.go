@@ -295,10 +295,7 @@ func (d *csvReader) partial(cells [][]byte) bool {
 	}
 	if d.lastAction == obs.Delete {
 		d.Emit(obs.Delete)
-	} else if d.Mark() > mark {
-		if d.ref >= 0 {
-			d.Push(d.fields[d.ref].column, bytes.Clone(d.Get(d.fields[d.ref].column)))
-		}
+	} else {
 		d.Group(mark)
 	}
 	d.Restore(mark)

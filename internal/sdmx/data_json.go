@@ -171,7 +171,7 @@ func (j *jsonReader) dataSet(d *jsontext.Decoder, n int) (err error) {
 		case "observations":
 			return j.observations(d)
 		case "dimensionGroupAttributes":
-			return eachMember(d, func(key []byte) error { return j.group(d, key) })
+			return eachMember(d, func(key []byte) error { return j.group(d, key, mark) })
 		}
 		return d.SkipValue()
 	})
@@ -186,9 +186,8 @@ func (j *jsonReader) above(mark int, record func(mark int)) {
 	}
 }
 
-func (j *jsonReader) group(d *jsontext.Decoder, key []byte) error {
-	mark := j.Mark()
-	defer j.Restore(mark)
+func (j *jsonReader) group(d *jsontext.Decoder, key []byte, dataSet int) error {
+	defer j.Restore(j.Mark())
 	levels := j.layout.Dimensions
 	if err := j.key(key, slices.Concat(levels.DataSet, levels.Series, levels.Observation), true); err != nil {
 		return err
@@ -205,7 +204,7 @@ func (j *jsonReader) group(d *jsontext.Decoder, key []byte) error {
 			return err
 		}
 	}
-	j.above(mark, j.Group)
+	j.above(dataSet, j.Group)
 	return j.Err()
 }
 

@@ -149,6 +149,10 @@ func (d *xmlReader) scope(at level) {
 	d.attributes(at)
 	nested, late := false, false
 	for x.Child() {
+		// Inherited by an empty series, a data set's attribute would be all that it deletes.
+		if at == atDataSet && d.action == obs.Delete && d.root.name != "CrossSectionalData" && (string(x.Name) == "Series" || string(x.Name) == "Group") {
+			d.Restore(mark)
+		}
 		switch string(x.Name) {
 		case "Obs":
 			d.flat = d.flat || at == atDataSet

@@ -147,6 +147,9 @@ func (root *jsonRoot) readError(d *jsontext.Decoder) error {
 	default:
 		return d.SkipValue()
 	}
+	if code := e.Code.String(); len(code) == 3 && code[0] == '2' && code != "204" { // SDMX-JSON 2 lists successes here too
+		return err
+	}
 	if root.sent == nil {
 		root.sent = &Error{Kind: ErrorMessage, Format: "sdmx-json-error"}
 	}

@@ -2,6 +2,7 @@ package sdmx
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -18,8 +19,16 @@ type node struct {
 	children []*node
 }
 
+// MaxElements is the most XML elements in one header, footer, code or other artefact.
+const MaxElements = 2_000_000
+
 // readNode consumes the element that x has just entered.
-func readNode(x *scan.XML) *node {
+func readNode(x *scan.XML) *node { return readNodeWithin(x, new(MaxElements)) }
+
+func readNodeWithin(x *scan.XML, room *int) *node {
+	if *room--; *room < 0 {
+		x.Fail(fmt.Errorf("one header or artefact has more elements than the limit of %d", MaxElements))
+	}
 	n := startNode(x)
 	if n.name == "StructuredText" { // XHTML, of which only the words are kept
 		n.text = strings.TrimSpace(string(x.Text()))
@@ -36,7 +45,7 @@ func readNode(x *scan.XML) *node {
 			}
 			return n
 		}
-		n.children = append(n.children, readNode(x))
+		n.children = append(n.children, readNodeWithin(x, room))
 	}
 }
 

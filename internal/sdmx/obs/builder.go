@@ -161,9 +161,13 @@ func (b *Builder) Emit(action Action) {
 	}
 }
 
-func (b *Builder) copyRow(from *Batch, row int) {
+// copyRow sets every value. If the current row is a copy of the row held of the
+// same batch, and not -1, only the differences cost anything.
+func (b *Builder) copyRow(from *Batch, row, held int) {
 	for column := range from.Columns {
-		b.Set(column, from.Value(column, row))
+		if v := &from.Columns[column]; held < 0 || v.Index[row] != v.Index[held] {
+			b.Set(column, v.Entry(int(v.Index[row])))
+		}
 	}
 }
 

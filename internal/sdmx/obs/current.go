@@ -19,8 +19,9 @@ func (t *Table) Current(ctx context.Context) (current *Table, warnings []string,
 func (t *Table) current(ctx context.Context, fanIn int) (*Table, []string, error) {
 	a := &applier{t: t, out: NewBuilder(t.Columns...), value: t.Column(Value)}
 	for _, g := range t.groups {
-		if g.revises {
-			a.edits.add(g, a.isKey)
+		// What a data set says of all its observations holds for no other's.
+		if g.revises && slices.ContainsFunc(g.cells, func(c cell) bool { return a.isKey(c.column) && t.Columns[c.column].ID != StructureID }) {
+			a.edits.add(g, t.Columns)
 		}
 	}
 	s := newSorter(t.Columns)
@@ -65,6 +66,7 @@ type applier struct {
 	started, exists bool
 	key             []byte
 	pending         []*group
+	copied          *cursor // whose previous row out still holds unchanged
 
 	deletions bool
 	conflicts int
@@ -100,7 +102,7 @@ func (a *applier) addPartial(b *Batch, row int, order int64) bool {
 	if a.editBytes += g.bytes(); a.editBytes > MaxGroupBytes {
 		a.out.fail(errGroups())
 	}
-	a.edits.add(g, a.isKey)
+	a.edits.add(g, a.t.Columns)
 	return true
 }
 
@@ -124,9 +126,14 @@ func (a *applier) apply(c *cursor) {
 		g.cells = slices.DeleteFunc(g.cells, func(c cell) bool { return a.isKey(c.column) })
 		a.edit(&g)
 	case !a.exists:
-		a.out.copyRow(b, row)
-		a.exists = true
+		if a.copied == c {
+			a.out.copyRow(b, row, row-1)
+		} else {
+			a.out.copyRow(b, row, -1)
+		}
+		a.exists, a.copied = true, c
 	default:
+		a.copied = nil
 		if (action == 0 || action == Information) && len(a.t.datasets) <= 1 {
 			a.noteConflict(b, row)
 		}
@@ -139,6 +146,7 @@ func (a *applier) apply(c *cursor) {
 }
 
 func (a *applier) edit(g *group) {
+	a.copied = nil
 	if g.deletes && len(g.cells) == 0 {
 		a.exists = false
 	}

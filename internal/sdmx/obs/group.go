@@ -51,15 +51,21 @@ func (b *Builder) Revise(mark int) { b.group(mark, false) }
 func (b *Builder) group(mark int, inherit bool) {
 	t := b.table
 	g := group{dataset: len(t.datasets), order: t.Rows, inherit: inherit, revises: len(t.datasets) > 1 || b.deleted}
-	if !g.inherit && !g.revises {
+	if !g.inherit && !g.revises || mark == len(b.undo) {
 		return
+	}
+	if len(t.datasets) > 1 {
+		g.order = t.datasets[len(t.datasets)-1]
+	}
+	if column, named := b.ids[StructureID]; named {
+		g.cells = append(g.cells, cell{column, bytes.Clone(b.Get(column))})
 	}
 	for _, c := range b.undo[mark:] {
 		g.cells = append(g.cells, cell{c.column, bytes.Clone(b.Get(c.column))})
 	}
 	if b.groupBytes += g.bytes(); b.groupBytes > MaxGroupBytes {
 		b.fail(errGroups())
-	} else if len(g.cells) > 0 {
+	} else {
 		t.groups = append(t.groups, g)
 	}
 }
@@ -78,14 +84,14 @@ type shape struct {
 }
 
 // add files g under its key, and leaves it with its other cells.
-func (m *matcher) add(g group, isKey func(column int) bool) {
+func (m *matcher) add(g group, roles []Column) {
 	cells := slices.SortedStableFunc(slices.Values(g.cells), func(a, b cell) int { return a.column - b.column })
 	var columns []int
 	m.key, g.cells = m.key[:0], nil
 	for _, c := range cells {
-		if isKey(c.column) {
+		if roles[c.column].isKey() {
 			columns, m.key = append(columns, c.column), append(append(m.key, c.text...), 0)
-		} else {
+		} else if roles[c.column].Role != Extra {
 			g.cells = append(g.cells, c)
 		}
 	}
@@ -123,22 +129,23 @@ func (t *Table) Inherit(ctx context.Context) error {
 	if !slices.ContainsFunc(t.groups, func(g group) bool { return g.inherit }) {
 		return nil
 	}
-	if err := t.narrowGuess(ctx); err != nil {
+	columns, err := t.groupKeys(ctx)
+	if err != nil {
 		return err
 	}
 	matchers := make([]matcher, len(t.datasets)+1)
 	for _, g := range t.groups {
 		if g.inherit {
-			matchers[g.dataset].add(g, func(column int) bool { return t.Columns[column].isKey() })
+			matchers[g.dataset].add(g, columns)
 		}
 	}
 	out, dataset := NewBuilder(t.Columns...), 0
-	err := t.Each(ctx, func(b *Batch) error {
+	err = t.Each(ctx, func(b *Batch) error {
 		for row, action := range b.Actions {
 			for dataset < len(t.datasets) && t.datasets[dataset] <= out.Rows() {
 				dataset++
 			}
-			out.copyRow(b, row)
+			out.copyRow(b, row, -1)
 			for _, g := range matchers[dataset].match(b, row) {
 				for _, c := range g.cells {
 					if len(out.Get(c.column)) == 0 && !action.Deletes() {
@@ -161,24 +168,18 @@ func (t *Table) Inherit(ctx context.Context) error {
 	return nil
 }
 
-// narrowGuess takes the role of dimension from a group's columns that some observation lacks.
-func (t *Table) narrowGuess(ctx context.Context) error {
+// groupKeys tells which columns can be part of a group's key. Where dimensions
+// are guessed, one that some observation lacks is the group's attribute.
+func (t *Table) groupKeys(ctx context.Context) ([]Column, error) {
+	columns := slices.Clone(t.Columns)
 	if !t.Guessed {
-		return nil
+		return columns, nil
 	}
-	doubtful := map[int]bool{}
-	for _, g := range t.groups {
-		for _, c := range g.cells {
-			if t.Columns[c.column].Role == Dimension && t.Columns[c.column].ID != StructureID {
-				doubtful[c.column] = true
-			}
-		}
-	}
-	return t.Each(ctx, func(b *Batch) error {
-		for column := range doubtful {
+	return columns, t.Each(ctx, func(b *Batch) error {
+		for column, c := range columns {
 			for row, entry := range b.Columns[column].Index {
-				if entry == 0 && !b.Actions[row].Deletes() {
-					t.Columns[column].Role = Attribute
+				if c.Role == Dimension && entry == 0 && !b.Actions[row].Deletes() {
+					columns[column].Role = Attribute
 				}
 			}
 		}

@@ -106,14 +106,16 @@ func (s *sorter) add(b *Batch, rows []uint16, first int64) {
 		}
 		rows, next = next, rows
 	}
+	held := -1
 	for _, row := range rows {
-		s.emit(b, int(row), uint32(first)+uint32(row))
+		s.emit(b, int(row), held, uint32(first)+uint32(row))
+		held = int(row)
 	}
 	s.endRun()
 }
 
-func (s *sorter) emit(b *Batch, row int, order uint32) {
-	s.out.copyRow(b, row)
+func (s *sorter) emit(b *Batch, row, held int, order uint32) {
+	s.out.copyRow(b, row, held)
 	s.out.batch.order = append(s.out.batch.order, order)
 	s.out.Emit(b.Actions[row])
 }
@@ -142,7 +144,7 @@ func (s *sorter) each(ctx context.Context, fanIn int, visit func(*cursor)) error
 	}
 	s.startPass()
 	for some := range slices.Chunk(runs, fanIn) {
-		s.out.fail(s.merge(ctx, t, some, func(c *cursor) { s.emit(&c.batch, c.row, c.order()) }))
+		s.out.fail(s.merge(ctx, t, some, func(c *cursor) { s.emit(&c.batch, c.row, -1, c.order()) }))
 		s.endRun()
 	}
 	t.Close()

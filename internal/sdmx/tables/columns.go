@@ -58,7 +58,8 @@ func Of(m *sdmx.Message, labels bool) *Table {
 	t := &Table{rows: m.Table}
 	// A component keeps its name if it has one of ours.
 	free := func(name string) string {
-		for slices.ContainsFunc(m.Columns, func(c obs.Column) bool { return c.Role != obs.Extra && strings.EqualFold(c.ID, name) }) {
+		for slices.ContainsFunc(m.Columns, func(c obs.Column) bool { return c.Role != obs.Extra && strings.EqualFold(c.ID, name) }) ||
+			slices.ContainsFunc(t.Columns, func(c Column) bool { return c.Name == name }) {
 			name += "_"
 		}
 		return name
