@@ -167,6 +167,11 @@ func TestBrowserKeepsTextAsText(t *testing.T) {
 		t.Errorf("the table's CSV is %q", text)
 	}
 
+	// A single year is drawn between its neighbours.
+	b.Visit(home + pages + "annual/deaths__sex_female.html?to=2000")
+	b.Wait(drawn)
+	sameLines(t, b.Text(`[`+drawn+`.scales.x.min, `+drawn+`.scales.x.max]`), "1999,2001")
+
 	// A number too long for a double keeps its digits, and a day before 1970 its date.
 	b.Visit(home + pages + "daily/cases.html?view=table")
 	b.Wait(`document.querySelector("#table td")`)
@@ -174,7 +179,7 @@ func TestBrowserKeepsTextAsText(t *testing.T) {
 }
 
 // TestBrowserScreenshots saves each kind of page, for a person to look at, in
-// the folder that ETL_SCREENSHOTS names. docs/images/indicator.png comes from it.
+// the folder that ETL_SCREENSHOTS names. Its indicator.png is the one in docs/images.
 func TestBrowserScreenshots(t *testing.T) {
 	folder := os.Getenv("ETL_SCREENSHOTS")
 	if folder == "" {
@@ -189,9 +194,16 @@ func TestBrowserScreenshots(t *testing.T) {
 		"home": "", "search": "?q=weekly+deaths", "dataset": pages, "indicator": pages + "cases_deaths/new_cases_per_million_7_day_avg_right.html",
 	} {
 		for device, width := range map[string]int64{"desktop": 1200, "phone": 390} {
-			b.Resize(width, 800)
+			b.Resize(width, 810)
 			b.Visit(home + page)
 			b.Wait(`!byId("plot") && !location.search || document.querySelector("canvas, #results a")`)
+			if name == "indicator" && device == "desktop" {
+				b.Hover(745, 450)
+				b.Wait(`!byId("tip").hidden`)
+				testkit.WriteFiles(t, folder, map[string]string{"indicator.png": string(b.Screenshot())})
+			}
+			height, _ := strconv.ParseInt(b.Text("document.documentElement.scrollHeight"), 10, 64)
+			b.Resize(width, height)
 			testkit.WriteFiles(t, folder, map[string]string{name + "-" + device + ".png": string(b.Screenshot())})
 		}
 	}

@@ -30,21 +30,26 @@ func warehouseSuite(b *bench) {
 	loaded := b.measure(func() { psql("DROP SCHEMA public CASCADE; CREATE SCHEMA public; CHECKPOINT") }, b.etl, load...)
 	reloaded := b.measure(nil, b.etl, load...)
 
-	// The peer gets the values ready-made, in the quickest format, for a table with no index.
 	const values = "SELECT indicator_id, entity_id, unnest(times) AS time, unnest(numbers) AS value FROM series"
-	psql(`\copy (` + values + `) TO 'values.bin' (FORMAT binary)`)
-	bare := b.median(func() timing {
-		psql("DROP TABLE IF EXISTS bare; CREATE TABLE bare AS " + values + " LIMIT 0; CHECKPOINT")
-		return psql(`\copy bare FROM 'values.bin' (FORMAT binary)`)
-	})
+	// The peer gets its rows ready-made, in the quickest format, for a table with no index.
+	bareCopy := func(rows, table string) timing {
+		psql(`\copy (` + rows + `) TO 'rows.bin' (FORMAT binary)`)
+		return b.median(func() timing {
+			psql("DROP TABLE IF EXISTS bare; CREATE TABLE bare " + table + "; CHECKPOINT")
+			return psql(`\copy bare FROM 'rows.bin' (FORMAT binary)`)
+		})
+	}
+	arrays := bareCopy("TABLE series", "(LIKE series INCLUDING STORAGE)")
+	bare := bareCopy(values, "AS "+values+" LIMIT 0")
 	work := fmt.Sprintf("Warehouse: load its %s values into PostgreSQL", strings.TrimSpace(psql("SELECT to_char(count(*), '999,999,999') FROM bare").stdout))
 	b.report(row{work: work, got: loaded, peer: "bare binary `COPY`, a row for each value", peerGot: bare, ratio: 2})
+	b.report(row{work: "Warehouse: the same load", got: loaded, peer: "bare binary `COPY` of its finished arrays", peerGot: arrays})
 	b.report(row{work: "Warehouse: unchanged reload, PostgreSQL", got: reloaded, limit: 100 * ms})
 }
 
 func siteSuite(b *bench) {
 	b.covidWorkspace()
-	b.once(b.etl, "run")
+	b.once(b.etl, "run", covidStep)
 	b.report(row{work: "`site` on WHO's file, into a new folder", got: b.measure(func() { b.remove("public") }, b.etl, "site", "public"), limit: 5 * time.Second})
 	b.report(row{work: "`site` again, unchanged", got: b.measure(nil, b.etl, "site", "public")})
 

@@ -49,13 +49,43 @@ func Load(ctx context.Context, ws *workspace.Workspace, builder *build.Builder, 
 		Title: cmp.Or(ws.Settings.SiteTitle, "Data catalogue"), Private: private,
 		today: time.Now().UTC().Format(time.DateOnly), files: builder.Depot, byURI: map[dag.URI]*entry{},
 	}
-	var shown []*dag.Step
-	hidden := map[*dag.Step]bool{}
+	shown, err := c.gather(ws, graph)
+	if err != nil {
+		return nil, err
+	}
+	report, err := builder.Run(ctx, dag.Selection{Steps: graph.Upstream(shown)}, build.Options{DryRun: true})
+	if err != nil {
+		return nil, err
+	}
+	for _, result := range report.Steps {
+		if e := c.byURI[result.URI]; e != nil && e.Snapshot == nil {
+			if e.OutOfDate = result.Status != build.Fresh; e.OutOfDate && restrictedSince(ws, e.URI) {
+				e.Meta.NonRedistributable = new(true)
+			}
+		}
+	}
+	c.withhold()
+	return c, nil
+}
+
+// gather adds the snapshots and datasets that may be shown, and returns their steps.
+func (c *Catalogue) gather(ws *workspace.Workspace, graph *dag.Graph) (shown []*dag.Step, err error) {
+	hidden := map[string]bool{} // by path, which a step keeps when it turns private
 	for _, step := range graph.Steps {
+		if step.Restricted && step.URI.Kind() != dag.Export {
+			hidden[step.URI.Path()] = !c.Private
+		}
+	}
+	for _, step := range graph.Steps {
+		if step.URI.Kind() != dag.Data && step.URI.Kind() != dag.Snapshot {
+			continue
+		}
 		m, secret, err := manifestOf(ws, step)
-		secret = secret || step.Restricted || slices.ContainsFunc(step.Deps, func(dep *dag.Step) bool { return hidden[dep] })
-		switch hidden[step] = secret && !private; {
-		case hidden[step]:
+		secret = secret || step.Restricted || slices.ContainsFunc(step.Deps, func(dep *dag.Step) bool { return hidden[dep.URI.Path()] }) ||
+			m != nil && slices.ContainsFunc(m.Inputs, func(input dag.URI) bool { return hidden[input.Path()] })
+		switch {
+		case secret && !c.Private:
+			hidden[step.URI.Path()] = true
 		case errors.Is(err, fs.ErrNotExist):
 			c.Unbuilt = append(c.Unbuilt, step.URI)
 		case err != nil:
@@ -66,40 +96,35 @@ func Load(ctx context.Context, ws *workspace.Workspace, builder *build.Builder, 
 			shown = append(shown, step)
 		}
 	}
-	report, err := builder.Run(ctx, dag.Selection{Steps: graph.Upstream(shown)}, build.Options{DryRun: true})
-	if err != nil {
-		return nil, err
-	}
-	for _, result := range report.Steps {
-		if e := c.byURI[result.URI]; e != nil && e.Snapshot == nil {
-			e.OutOfDate = result.Status != build.Fresh
-		}
-	}
-	c.withhold()
-	return c, nil
+	return shown, nil
+}
+
+// restrictedSince reports whether a step's .meta.yml now forbids redistribution, which need not wait for a rebuild.
+func restrictedSince(ws *workspace.Workspace, u dag.URI) bool {
+	name := u.Source() + ".meta.yml"
+	text, _ := fs.ReadFile(ws.Sources, name) // it need not exist
+	spec, err := meta.ParseSpec(name, text)
+	return err == nil && !spec.Dataset.Redistributable()
 }
 
 // InvalidError means that the workspace's DAG cannot be read.
 type InvalidError struct{ error }
 
-// manifestOf returns nil for a step that has no place in the catalogue. The
-// descriptor or the built dataset may say that it is private where the DAG does not.
+// manifestOf returns nil for a snapshot without a pin. The descriptor or the
+// built dataset may say that it is private where the DAG does not.
 func manifestOf(ws *workspace.Workspace, step *dag.Step) (m *dataset.Manifest, private bool, err error) {
-	switch step.URI.Kind() {
-	case dag.Data:
+	if step.URI.Kind() == dag.Data {
 		m, err = dataset.Load(dataset.Dir(ws.Data, step.URI))
 		return m, err == nil && m.Private, err
-	case dag.Snapshot:
-		d, err := snapshot.Load(ws.Sources, step.URI.Source())
-		if errors.Is(err, fs.ErrNotExist) {
-			return nil, false, nil
-		} else if err != nil {
-			return nil, false, err
-		}
-		m, _ = build.SnapshotManifest(step.URI, d) // nil without a pin
-		return m, d.URI.Private(), nil
 	}
-	return nil, false, nil
+	d, err := snapshot.Load(ws.Sources, step.URI.Source())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, false, nil
+	} else if err != nil {
+		return nil, false, err
+	}
+	m, _ = build.SnapshotManifest(step.URI, d)
+	return m, d.URI.Private(), nil
 }
 
 func (c *Catalogue) add(m *dataset.Manifest) {

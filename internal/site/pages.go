@@ -58,7 +58,8 @@ type datasetView struct {
 
 type tableView struct {
 	*dataset.Table
-	Data *tableData
+	Data   *tableData
+	SaveAs string // the name of a download, which outlives the page's warnings
 }
 
 type indicatorView struct {
@@ -101,7 +102,10 @@ func (w *writer) view(e *entry) *datasetView {
 	v := &datasetView{entry: e, Updated: e.Updated(), Due: e.Due(), Sources: e.Origins()}
 	v.Overdue = v.Due != "" && v.Due < w.today
 	for i := range e.Tables {
-		t := &tableView{&e.Tables[i], w.data[&e.Tables[i]]}
+		t := &tableView{&e.Tables[i], w.data[&e.Tables[i]], e.Tables[i].Name}
+		if e.Sample {
+			t.SaveAs = "SAMPLE-" + t.Name
+		}
 		v.Tables = append(v.Tables, t)
 		for _, o := range t.Data.Indicators {
 			// Its page is one folder down from the dataset's, so no name can clash with index.html.

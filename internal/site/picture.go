@@ -7,8 +7,8 @@ import (
 
 // The picture's grid, in pixels.
 const (
-	boxWidth, boxHeight = 196, 54
-	columnStep, rowStep = boxWidth + 52, boxHeight + 14
+	boxWidth, boxHeight = 186, 54
+	columnStep, rowStep = boxWidth + 42, boxHeight + 14
 )
 
 // The most steps drawn before and after a dataset.

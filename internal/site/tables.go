@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/dataset"
@@ -88,13 +87,23 @@ func (w *writer) locate(ctx context.Context, jobs []*tableJob) (err error) {
 
 func (w *writer) readTables(ctx context.Context, jobs []*tableJob) error {
 	group, ctx := workers(ctx)
+	idle := make(chan *duck.Conn, 2*len(jobs)) // opening one costs more than reading a small table
+	defer func() {
+		for len(idle) > 0 {
+			(<-idle).Close()
+		}
+	}()
 	start := func(job *tableJob, work func(*duck.Conn) error) {
-		group.Go(func() error {
-			conn, err := duck.Open(ctx, duck.Options{})
-			if err != nil {
-				return err
+		group.Go(func() (err error) {
+			var conn *duck.Conn
+			select {
+			case conn = <-idle:
+			default:
+				if conn, err = duck.Open(ctx, duck.Options{}); err != nil {
+					return err
+				}
 			}
-			defer conn.Close()
+			defer func() { idle <- conn }()
 			if err := work(conn); err != nil {
 				return fmt.Errorf("%s, table %s: %w", job.e.URI, job.t.Name, err)
 			}
@@ -172,7 +181,7 @@ func linkOrCopy(from, to string) error {
 func readPreview(ctx context.Context, conn *duck.Conn, rows string) (preview [][]string, err error) {
 	err = conn.EachRow(ctx, duck.AsText(fmt.Sprintf("%s LIMIT %d", rows, previewRows)), func(cells []sql.NullString) error {
 		var row []string
-		for cell := range slices.Values(cells) {
+		for _, cell := range cells {
 			row = append(row, shorten(cell.String, 60))
 		}
 		preview = append(preview, row)

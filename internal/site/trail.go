@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/etl/etl/internal/dag"
 	"github.com/etl/etl/internal/dataset"
 	"github.com/etl/etl/internal/indicator"
 	"github.com/etl/etl/internal/meta"
@@ -16,6 +17,7 @@ type stop struct {
 	*entry
 	Columns []string
 	Whole   bool     // a later step's lineage is unknown, so any of its columns may count
+	Feeds   dag.URI  // where a new branch starts, the step that it joins
 	Beside  []string // data files beside the step that count too
 }
 
@@ -71,18 +73,21 @@ func (c *Catalogue) trail(e *entry, table, column string) []*stop {
 
 	// Each branch is listed to its end, and a step only after all that use it.
 	var trail []*stop
-	var list func(e *entry)
-	list = func(e *entry) {
-		if stops[e] == nil || slices.ContainsFunc(e.users, func(user *entry) bool { return stops[user] != nil }) {
+	var list func(e, user *entry)
+	list = func(e, user *entry) {
+		if stops[e] == nil || slices.ContainsFunc(e.users, func(other *entry) bool { return stops[other] != nil }) {
 			return
+		}
+		if user != nil && trail[len(trail)-1].entry != user {
+			stops[e].Feeds = user.URI
 		}
 		trail = append(trail, stops[e])
 		delete(stops, e)
 		for _, input := range e.inputs {
-			list(input)
+			list(input, e)
 		}
 	}
-	list(e)
+	list(e, nil)
 	return trail
 }
 

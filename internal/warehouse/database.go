@@ -19,6 +19,7 @@ type database struct {
 	conn     *sql.Conn
 	name     string // for messages; it holds no password
 	readOnly bool
+	ready    bool   // the schema was found whole
 	begin    string // starts a transaction, and waits for other loads
 	tuning   string // follows the schema
 	// insert adds rows in bulk, each with a cell for every column that the schema gives the table.
@@ -49,6 +50,9 @@ func (db *database) each(ctx context.Context, query string, targets []any, row f
 
 // checkSchema reports whether the schema is all there. Another program's tables, or a later release's, are an error.
 func (db *database) checkSchema(ctx context.Context) (ready bool, err error) {
+	if db.ready {
+		return true, nil
+	}
 	ours := []string{"etl_schema", "datasets", "indicators", "entities", "origins", "indicator_origins", "series", "observations"}
 	var found []string
 	var name string
@@ -67,7 +71,8 @@ func (db *database) checkSchema(ctx context.Context) (ready bool, err error) {
 	if version > schemaVersion {
 		return false, fmt.Errorf("its schema is version %d, and this etl knows only %d; upgrade etl", version, schemaVersion)
 	}
-	return version == schemaVersion && len(found) == len(ours), nil
+	db.ready = version == schemaVersion && len(found) == len(ours)
+	return db.ready, nil
 }
 
 func (db *database) makeSchema(ctx context.Context) error {

@@ -22,12 +22,13 @@ const batchValues = 1 << 19
 
 // load is one dataset's transaction.
 type load struct {
-	db    *database
-	files build.Files
-	task  build.Task
-	m     *dataset.Manifest
-	id    int64
-	now   time.Time
+	db     *database
+	files  build.Files
+	reader *duck.Conn
+	task   build.Task
+	m      *dataset.Manifest
+	id     int64
+	now    time.Time
 
 	before   map[int64]entry // what the warehouse held, less what has been met again
 	whole    bool            // none of it had been deleted
@@ -68,29 +69,34 @@ func (l *load) run(ctx context.Context) error {
 	if err := l.flush(ctx); err != nil {
 		return err
 	}
-	return l.describe(ctx)
+	if err := l.describe(ctx); err != nil || len(held) == 0 {
+		return err
+	}
+	return l.db.exec(ctx, dropUnused)
 }
 
 // survey reads what the warehouse holds of the dataset, by table.
 func (l *load) survey(ctx context.Context) (map[string][]entry, error) {
-	query := fmt.Sprintf("SELECT row_count = %s FROM datasets WHERE id = %d", rowCount(l.id), l.id)
-	if err := l.db.each(ctx, query, []any{&l.whole}, func() {}); err != nil {
-		return nil, err
-	}
-	l.whole, l.before = l.whole && !l.task.Force, map[int64]entry{}
+	l.whole, l.before = !l.task.Force, map[int64]entry{}
 	held := map[string][]entry{}
 	var e entry
 	var dimensions string
-	query = fmt.Sprintf(`SELECT id, table_name, column_name, dimensions::TEXT, value_count, entity_count, table_checksum, data_checksum, values_loaded_at
+	query := fmt.Sprintf(`SELECT id, table_name, column_name, dimensions::TEXT, value_count, entity_count, table_checksum, data_checksum, values_loaded_at
 		FROM indicators WHERE dataset_id = %d`, l.id)
 	targets := []any{&e.id, &e.table, &e.Column, &dimensions, &e.values, &e.entities, &e.tableChecksum, &e.dataChecksum, &e.loadedAt}
-	return held, l.db.each(ctx, query, targets, func() {
+	err := l.db.each(ctx, query, targets, func() {
 		e.Choices = nil
 		if json.Unmarshal([]byte(dimensions), &e.Choices) != nil {
 			l.whole = false
 		}
 		l.before[e.id], held[e.table] = e, append(held[e.table], e)
 	})
+	if err != nil || len(held) == 0 {
+		return nil, err
+	}
+	holdings, err := l.db.holdings(ctx, fmt.Sprintf("d.id = %d", l.id))
+	l.whole = l.whole && holdings[l.id].whole
+	return held, err
 }
 
 func (l *load) table(ctx context.Context, t *dataset.Table, held []entry) error {
@@ -106,12 +112,7 @@ func (l *load) table(ctx context.Context, t *dataset.Table, held []entry) error 
 	if err != nil {
 		return err
 	}
-	reader, err := duck.Open(ctx, duck.Options{})
-	if err != nil {
-		return err
-	}
-	defer reader.Close()
-	return indicator.Split(ctx, reader, t, path, func(d indicator.Data) error {
+	return indicator.Split(ctx, l.reader, t, path, func(d indicator.Data) error {
 		values, _, _ := d.Extent()
 		e := entry{d.Selector, idOf(indicator.Path(l.m, t, d.Selector)), t.Name, int64(values), int64(len(d.Series)), checksum, dataChecksum(d), l.now}
 		old := l.before[e.id]

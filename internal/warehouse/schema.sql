@@ -73,14 +73,16 @@ CREATE TABLE IF NOT EXISTS series (
     texts TEXT[]
 );
 
+-- The joins come before the unnesting, so that a filter by name unpacks only the series that it matches.
 CREATE OR REPLACE VIEW observations AS
-SELECT s.indicator_id, i.path AS indicator, s.entity_id, e.name AS entity,
-    CASE WHEN i.zero_day IS NULL THEN s.at_time END AS year,
-    i.zero_day + s.at_time AS date,
-    s.value, s.value_text
+SELECT indicator_id, indicator, entity_id, entity,
+    CASE WHEN zero_day IS NULL THEN at_time END AS year,
+    zero_day + at_time AS date,
+    value, value_text
 FROM (
-    SELECT indicator_id, entity_id, unnest(times) AS at_time, unnest(numbers) AS value, unnest(texts) AS value_text
-    FROM series
-) AS s
-JOIN indicators AS i ON i.id = s.indicator_id
-JOIN entities AS e ON e.id = s.entity_id;
+    SELECT s.indicator_id, i.path AS indicator, s.entity_id, e.name AS entity, i.zero_day,
+        unnest(s.times) AS at_time, unnest(s.numbers) AS value, unnest(s.texts) AS value_text
+    FROM series AS s
+    JOIN indicators AS i ON i.id = s.indicator_id
+    JOIN entities AS e ON e.id = s.entity_id
+) AS unpacked;

@@ -18,19 +18,22 @@ import (
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/dag"
 	"github.com/etl/etl/internal/dataset"
+	"github.com/etl/etl/internal/duck"
 	"github.com/etl/etl/internal/workspace"
 )
 
 // DefaultFile is the warehouse under data/, where none is set.
 const DefaultFile = "warehouse.duckdb"
 
-// Warehouse is a build.Loader. It connects on first use, and does one thing at a time.
+// Warehouse is a build.Loader for one run. It connects on first use, and does one thing at a time.
 type Warehouse struct {
 	files   build.Files
 	connect func(ctx context.Context, write bool) (*database, error)
 
-	mu sync.Mutex
-	db *database
+	mu     sync.Mutex
+	db     *database
+	held   map[int64]holding // as Stale first found it
+	reader *duck.Conn        // for Parquet files
 }
 
 // New returns the warehouse that a workspace's settings name.
@@ -50,10 +53,13 @@ func New(ws *workspace.Workspace, files build.Files) *Warehouse {
 	}}
 }
 
-// Close ends the connection, if there is one. The next use makes another.
+// Close ends its connections.
 func (w *Warehouse) Close() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if w.reader != nil {
+		return errors.Join(w.reader.Close(), w.disconnect())
+	}
 	return w.disconnect()
 }
 
@@ -114,38 +120,55 @@ func (w *Warehouse) write(ctx context.Context, f func(*database) error) error {
 		if err := f(db); err != nil {
 			return err
 		}
-		return db.exec(ctx, "DELETE FROM origins WHERE id NOT IN (SELECT origin_id FROM indicator_origins);"+
-			"DELETE FROM entities WHERE NOT EXISTS (SELECT 1 FROM series WHERE entity_id = entities.id); COMMIT")
+		return db.exec(ctx, "COMMIT")
 	})
 }
 
-// Stale implements build.Loader.
+const dropUnused = `DELETE FROM origins WHERE NOT EXISTS (SELECT 1 FROM indicator_origins WHERE origin_id = origins.id);
+	DELETE FROM entities WHERE NOT EXISTS (SELECT 1 FROM series WHERE entity_id = entities.id)`
+
+// Stale implements build.Loader. It asks about all datasets at once, the first time.
 func (w *Warehouse) Stale(ctx context.Context, task build.Task) (string, error) {
 	reason := "not in the warehouse"
-	err := w.read(ctx, func(db *database) error {
-		var checksum string
-		var whole bool
-		id := idOf(task.URI.Path())
-		query := fmt.Sprintf("SELECT checksum, row_count = %s FROM datasets WHERE id = %d", rowCount(id), id)
-		return db.each(ctx, query, []any{&checksum, &whole}, func() {
-			switch {
-			case checksum != task.Key:
-				reason = "the dataset changed"
-			case !whole:
-				reason = "rows are missing from the warehouse"
-			default:
-				reason = ""
+	err := w.read(ctx, func(db *database) (err error) {
+		if w.held == nil {
+			if w.held, err = db.holdings(ctx, "TRUE"); err != nil {
+				return err
 			}
-		})
+		}
+		switch h, found := w.held[idOf(task.URI.Path())]; {
+		case !found:
+		case h.checksum != task.Key:
+			reason = "the dataset changed"
+		case !h.whole:
+			reason = "rows are missing from the warehouse"
+		default:
+			reason = ""
+		}
+		return nil
 	})
 	return reason, err
 }
 
-// rowCount is an expression that falls when any table loses a row of a dataset.
-func rowCount(datasetID int64) string {
-	return fmt.Sprintf(`(SELECT count(*) FROM indicators WHERE dataset_id = %d)
-		+ (SELECT count(*) FROM series JOIN entities e ON e.id = entity_id WHERE %s)
-		+ (SELECT count(*) FROM indicator_origins JOIN origins o ON o.id = origin_id WHERE %[2]s)`, datasetID, within(datasetID))
+// holding is what the warehouse says of a dataset.
+type holding struct {
+	checksum string
+	whole    bool // no table has lost a row of it
+}
+
+// holdings reads those of the datasets d that meet a condition, by id.
+func (db *database) holdings(ctx context.Context, condition string) (map[int64]holding, error) {
+	held := map[int64]holding{}
+	var id int64
+	var h holding
+	err := db.each(ctx, `SELECT d.id, d.checksum, d.row_count = count(i.id) FROM datasets d
+		LEFT JOIN indicators i ON i.dataset_id = d.id LEFT JOIN (
+			SELECT id AS indicator_id FROM indicators
+			UNION ALL SELECT indicator_id FROM series JOIN entities e ON e.id = entity_id
+			UNION ALL SELECT indicator_id FROM indicator_origins JOIN origins o ON o.id = origin_id
+		) AS part ON part.indicator_id = i.id WHERE `+condition+` GROUP BY d.id, d.checksum, d.row_count`,
+		[]any{&id, &h.checksum, &h.whole}, func() { held[id] = h })
+	return held, err
 }
 
 func within(datasetID int64) string {
@@ -154,8 +177,13 @@ func within(datasetID int64) string {
 
 // Run implements build.Loader.
 func (w *Warehouse) Run(ctx context.Context, task build.Task) (dataset.Manifest, error) {
-	return dataset.Manifest{URI: task.URI}, w.write(ctx, func(db *database) error {
-		l := &load{db: db, files: w.files, task: task, m: task.Inputs[0], id: idOf(task.URI.Path())}
+	return dataset.Manifest{URI: task.URI}, w.write(ctx, func(db *database) (err error) {
+		if w.reader == nil {
+			if w.reader, err = duck.Open(ctx, duck.Options{}); err != nil {
+				return err
+			}
+		}
+		l := &load{db: db, files: w.files, reader: w.reader, task: task, m: task.Inputs[0], id: idOf(task.URI.Path())}
 		return l.run(ctx)
 	})
 }
@@ -189,7 +217,7 @@ func (w *Warehouse) Withdraw(ctx context.Context, graph *dag.Graph) (paths []str
 				return err
 			}
 		}
-		return nil
+		return db.exec(ctx, dropUnused)
 	})
 	if err != nil {
 		return nil, err

@@ -62,6 +62,7 @@ class Plot {
     }));
     if (!columns.some((column) => column.some((number) => number != null))) return;
     const { daily, sample } = this.config;
+    const margin = times.length === 1 ? 1 : 0;
     const axis = { stroke: "#566478", font: `12px ${getComputedStyle(this.frame).fontFamily}` };
     this.chart = new uPlot({
       ...this.size(),
@@ -70,7 +71,7 @@ class Plot {
       cursor: { y: false, drag: { x: false, y: false }, points: { size: 8 } },
       tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), "Etc/UTC"),
       scales: {
-        x: { time: daily, range: (_, low, high) => low < high ? [low, high] : [this.x(times[0] - 1), this.x(times[0] + 1)] },
+        x: { time: daily, range: () => [this.x(times[0] - margin), this.x(times.at(-1) + margin)] },
         y: log ? { distr: 3 } : { range: (_, low, high) => low === 0 && high === 0 ? [0, 1] : uPlot.rangeNum(Math.min(low, 0), Math.max(high, 0), 0.05, true) },
       },
       axes: [
@@ -149,6 +150,6 @@ function lonely(column) {
 function watermark({ ctx, bbox }) {
   ctx.save();
   Object.assign(ctx, { font: `700 ${bbox.width / 10}px sans-serif`, fillStyle: "#10243e14", textAlign: "center", textBaseline: "middle" });
-  ctx.fillText("SAMPLE DATA", bbox.left + bbox.width / 2, bbox.top + bbox.height * 0.4);
+  ctx.fillText("SAMPLE DATA", bbox.left + bbox.width / 2, bbox.top + bbox.height * 0.62);
   ctx.restore();
 }

@@ -137,9 +137,9 @@ func (b *Browser) Wait(expression string) {
 	}
 }
 
-// Screenshot returns the whole page as a PNG.
+// Screenshot returns what the window shows, as a PNG.
 func (b *Browser) Screenshot() []byte {
-	png, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
+	png, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
 	b.check(err)
 	return png
 }
