@@ -1,13 +1,38 @@
 // Package tabular turns a file, as its producer published it, into typed tables.
+//
+// Every format but Parquet becomes rows of text. One pass over them, the survey,
+// collects the shapes of each column's values; those settle its type, or show an
+// ambiguity. A second pass writes a clean CSV file for DuckDB, unless the
+// original is one already.
 package tabular
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"io"
+	"maps"
+	"os"
+	"path"
+	"slices"
 
 	"github.com/etl/etl/internal/duck"
+)
+
+// Limits on one file.
+const (
+	maxExpansion = 300       // unpacked bytes for each packed one; deflate reaches 1,032
+	minRoom      = 256 << 20 // unpacked bytes that any file may have
+	maxWorkbook  = 2 << 30   // unpacked
+	maxCells     = 50_000_000
+	maxColumns   = 16_384 // as in a spreadsheet
+	maxRecord    = 16 << 20
+	maxDocument  = 256 << 20
+	maxMatches   = 10_000
+
+	headRows = 100 // the header and the delimiter show in this many
+	maxNotes = 50  // rows below a table that are taken for notes
 )
 
 // ErrNotTabular marks a format that only a script step can read.
@@ -31,33 +56,149 @@ type Table struct {
 	Rows    int64
 }
 
-// Open finds the tables of a file. It writes only under scratch, which must
-// outlive the queries, and creates nothing in the database.
+// Open finds the tables of a file, in the order of their names. It writes only
+// under scratch, which must outlive the queries, and creates nothing in the database.
 func Open(ctx context.Context, conn *duck.Conn, scratch string, f File) ([]Table, error) {
-	if f.Ext == "sdmx" {
-		return openSDMX(ctx, scratch, f)
+	o := opener{File: f, conn: conn, scratch: scratch, blockSize: 256 << 10}
+	return o.open(ctx)
+}
+
+// opener holds what the tables of one file share.
+type opener struct {
+	File
+	conn      *duck.Conn
+	scratch   string
+	blockSize int   // of the work that one core takes at a time
+	room      int64 // bytes that may still be unpacked
+	extracted map[string]string
+	workbooks map[string]*workbook
+}
+
+func (o *opener) open(ctx context.Context) ([]Table, error) {
+	if err := o.Read.Validate(); err != nil {
+		return nil, fmt.Errorf("%s: %w", o.Label, err)
 	}
-	var from string
-	switch f.Ext {
-	case "csv":
-		from = "read_csv(" + duck.File(f.Path) + `, header=true, quote='"', escape='"', comment='', sample_size=-1, hive_partitioning=false)`
-	case "parquet":
-		from = "read_parquet(" + duck.File(f.Path) + ", hive_partitioning=false)"
-	case "json":
-		from = "(SELECT content::JSON AS json FROM read_text(" + duck.File(f.Path) + "))"
-	default:
-		return nil, fmt.Errorf("%s: %w", f.Label, ErrNotTabular)
-	}
-	columns, err := conn.Describe(ctx, "FROM "+from)
+	info, err := os.Stat(o.Path)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", f.Label, err)
+		return nil, err
 	}
-	var list []string
-	for i, c := range columns {
-		columns[i].Name = SnakeCase(c.Name)
-		list = append(list, duck.Ident(c.Name)+" AS "+duck.Ident(columns[i].Name))
+	o.room, o.extracted, o.workbooks = max(minRoom, maxExpansion*info.Size()), map[string]string{}, map[string]*workbook{}
+	defer func() {
+		for _, w := range o.workbooks {
+			w.close()
+		}
+	}()
+	var tables []Table
+	layouts := o.Read.layouts(o.Name)
+	for _, name := range slices.Sorted(maps.Keys(layouts)) {
+		t, err := o.table(ctx, layouts[name])
+		if err != nil && len(o.Read.Tables) > 0 {
+			return nil, fmt.Errorf("table %s: %w", name, err)
+		} else if err != nil {
+			return nil, err
+		}
+		t.Name = name
+		tables = append(tables, t)
 	}
-	t := Table{Name: f.Name, Columns: columns, Query: "SELECT " + strings.Join(list, ", ") + " FROM " + from}
-	err = conn.QueryRowContext(ctx, "SELECT count(*) FROM "+from).Scan(&t.Rows)
-	return []Table{t}, err
+	return tables, nil
+}
+
+func (o *opener) table(ctx context.Context, l Layout) (Table, error) {
+	parts, err := o.parts(ctx, l)
+	if err != nil {
+		return Table{}, err
+	}
+	sourceColumn := l.SourceColumn
+	if isGlob(l.Sheet) {
+		sourceColumn = cmp.Or(sourceColumn, "sheet")
+	} else if isGlob(l.Member) {
+		sourceColumn = cmp.Or(sourceColumn, "member")
+	}
+	if !slices.ContainsFunc(parts, func(p part) bool { return p.format != formatParquet }) {
+		return o.readParquet(ctx, parts, sourceColumn)
+	}
+	if sourceColumn == "" && parts[0].format.delimited() {
+		if t, err := o.inPlace(ctx, parts[0], l); err == nil {
+			return t, nil
+		}
+	}
+	s := newSurvey(o.Label, l)
+	for _, p := range parts {
+		if err := o.addPart(ctx, s, p); err != nil {
+			return Table{}, err
+		}
+	}
+	if err := s.read(ctx); err != nil {
+		return Table{}, err
+	}
+	if _, taken := s.index[sourceColumn]; taken {
+		return Table{}, errSourceColumn(o.Label, sourceColumn)
+	}
+	if err := s.settle(); err != nil {
+		return Table{}, err
+	}
+	return o.writeClean(ctx, s, sourceColumn)
+}
+
+func (o *opener) addPart(ctx context.Context, s *survey, p part) error {
+	switch p.format {
+	case formatParquet:
+		return fmt.Errorf("%s: Parquet does not stack with other formats; narrow read.member", p.label)
+	case formatXLSX:
+		return o.addSheets(ctx, s, p)
+	}
+	p, err := o.asUTF8(p, s.layout.Encoding)
+	if err != nil {
+		return err
+	}
+	if err := checkText(p); err != nil {
+		return err
+	}
+	if !p.format.delimited() {
+		return s.addJSON(p)
+	}
+	g, err := csvGrid(p, s.layout)
+	if err == nil {
+		_, err = s.addGrid(g, p.member)
+	}
+	return err
+}
+
+func (o *opener) addSheets(ctx context.Context, s *survey, p part) error {
+	w, err := o.workbook(p)
+	if err != nil {
+		return err
+	}
+	grids, names, err := w.grids(ctx, s.layout.Sheet)
+	if err != nil {
+		return err
+	}
+	for i, g := range grids {
+		origin := names[i]
+		if isGlob(s.layout.Member) && isGlob(s.layout.Sheet) {
+			origin = path.Join(p.member, origin)
+		} else if isGlob(s.layout.Member) {
+			origin = p.member
+		}
+		if _, err := s.addGrid(g, origin); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func errSourceColumn(label, name string) error {
+	return fmt.Errorf("%s: it has a column %s already; name the one that says where a row came from with read.source_column", label, name)
+}
+
+// save writes a new file under scratch and returns its path.
+func (o *opener) save(write func(io.Writer) error) (string, error) {
+	f, err := os.CreateTemp(o.scratch, "table-")
+	if errors.Is(err, os.ErrNotExist) && os.MkdirAll(o.scratch, 0o777) == nil {
+		f, err = os.CreateTemp(o.scratch, "table-")
+	}
+	if err != nil {
+		return "", err
+	}
+	return f.Name(), errors.Join(write(f), f.Close())
 }

@@ -1,0 +1,197 @@
+package tabular
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// place is a file, member or sheet, as messages name it.
+type place struct {
+	label string
+	unit  string // line, row or record
+}
+
+// row is one record. Cells past its end are empty.
+type row struct {
+	in     *place
+	at     int
+	cells  []string
+	stored []storage // nil where a format holds only text
+	gap    bool      // an empty row comes before it
+}
+
+// storage is what a format itself says about a cell.
+type storage uint8
+
+const (
+	asText storage = iota
+	asNumber
+	asJSON
+)
+
+func (r row) storage(i int) storage {
+	if i < len(r.stored) {
+		return r.stored[i]
+	}
+	return asText
+}
+
+func (r row) errorf(format string, args ...any) error {
+	return fmt.Errorf("%s: %s %d: %w", r.in.label, r.in.unit, r.at, fmt.Errorf(format, args...))
+}
+
+// filled counts the cells with a value, and finds the first and the end of the last.
+func (r row) filled() (count, first, end int) {
+	for i, cell := range r.cells {
+		if tidy(cell) != "" {
+			if count++; count == 1 {
+				first = i
+			}
+			end = i + 1
+		}
+	}
+	return count, first, end
+}
+
+// lead returns the first value.
+func (r row) lead() string {
+	for _, cell := range r.cells {
+		if cell = tidy(cell); cell != "" {
+			return cell
+		}
+	}
+	return ""
+}
+
+// rows yields rows in order until yield fails. It can be called again, and the
+// rows may be kept.
+type rows func(yield func(row) error) error
+
+var errEnough = errors.New("no more rows are needed")
+
+// grid is a sheet or a CSV file: cells, not yet a table.
+type grid struct {
+	*place
+	delimiter byte // 0 for a sheet
+	rows      rows
+}
+
+// area is a range of cells: rows from 1 and columns from 0, both inclusive.
+type area struct{ top, bottom, left, right int }
+
+func parseRange(text string) (area, bool) {
+	a := area{0, math.MaxInt, 0, maxColumns}
+	from, to, ok := strings.Cut(strings.ToUpper(strings.ReplaceAll(text, "$", "")), ":")
+	left, top, fromOK := parseCell(from)
+	right, bottom, toOK := parseCell(to)
+	a.top, a.left = top, max(left-1, 0)
+	if bottom > 0 {
+		a.bottom = bottom
+	}
+	if right > 0 {
+		a.right = right - 1
+	}
+	return a, text == "" || ok && fromOK && toOK && a.top <= a.bottom && a.left <= a.right
+}
+
+// parseCell reads B4, B or 4 as numbers from 1, with 0 for what is left out.
+func parseCell(name string) (column, row int, ok bool) {
+	for name != "" && name[0] >= 'A' && name[0] <= 'Z' && column <= maxColumns {
+		column, name = column*26+int(name[0]-'A')+1, name[1:]
+	}
+	if name == "" {
+		return column, 0, column <= maxColumns
+	}
+	row, err := strconv.Atoi(name)
+	return column, row, err == nil && row > 0 && column <= maxColumns
+}
+
+// within yields the rows that have a value in the area, cut to its columns. The
+// rows of a header above it come too.
+func (g grid) within(a area, l Layout, yield func(row) error) error {
+	last, header := 0, 0
+	if l.Header != nil {
+		header = *l.Header
+	}
+	gap := false
+	err := g.rows(func(r row) error {
+		if r.at > a.bottom {
+			return errEnough
+		}
+		if r.at < a.top && (header == 0 || r.at < header || r.at >= header+max(l.HeaderRows, 1)) {
+			return nil
+		}
+		r.cells = r.cells[min(a.left, len(r.cells)):min(a.right+1, len(r.cells))]
+		r.stored = r.stored[min(a.left, len(r.stored)):]
+		if r.lead() == "" {
+			gap = true
+			return nil
+		}
+		// A sheet leaves its empty rows out.
+		r.gap = gap || g.delimiter == 0 && r.at > last+1
+		gap, last = false, r.at
+		return yield(r)
+	})
+	if errors.Is(err, errEnough) {
+		return nil
+	}
+	return err
+}
+
+// body yields the rows between the header and the footer.
+func (g grid) body(h header, l Layout, yield func(row) error) error {
+	a, _ := parseRange(l.Range)
+	var held []row
+	var ragged row
+	width, after := 0, 0
+	err := g.within(a, l, func(r row) error {
+		if r.at <= h.end {
+			return nil
+		}
+		if l.Footer != nil {
+			if held = append(held, r); len(held) <= *l.Footer {
+				return nil
+			}
+			r, held = held[0], held[1:]
+		}
+		if width == 0 {
+			width = h.fieldsLike(r)
+		}
+		switch {
+		case after > maxNotes:
+			return errEnough
+		case after > 0:
+			after++
+		case g.delimiter != 0 && len(r.cells) != width && len(r.cells) != len(h.cells) && (a.right == maxColumns || len(r.cells) > width):
+			ragged, after = r, 1
+		case h.repeatedIn(r.cells):
+			return r.errorf("the header comes again; read one table with read: {range: \"%d:%d\"}, or several with read.tables", h.at, r.at-1)
+		default:
+			return yield(r)
+		}
+		return nil
+	})
+	if after == 0 {
+		return err
+	}
+	remedy := "a field that holds the delimiter needs quotes, and no field may be left out"
+	if n := len(ragged.cells); n < width && after <= maxNotes {
+		remedy = fmt.Sprintf("if the file is whole and this starts notes below the table, set read: {footer: %d}", after+len(held))
+	} else if width == 1 {
+		remedy = "if the file has one column, set read.delimiter to a character that it lacks"
+	}
+	return ragged.errorf("%d fields separated by %q, but the table has %d: %s; %s",
+		len(ragged.cells), g.delimiter, width, excerpt(strings.Join(ragged.cells, string(g.delimiter))), remedy)
+}
+
+// excerpt quotes the start of a text.
+func excerpt(text string) string {
+	const most = 60
+	if runes := []rune(text[:min(len(text), 4*most+4)]); len(runes) > most {
+		text = string(runes[:most]) + "…"
+	}
+	return strconv.Quote(text)
+}

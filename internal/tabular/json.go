@@ -1,0 +1,206 @@
+package tabular
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// withJSON runs read on the file's tokens, and says where a syntax error is.
+func withJSON(p part, read func(*jsontext.Decoder) error) error {
+	f, err := os.Open(p.path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	r := bufio.NewReader(f)
+	if start, _ := r.Peek(len(byteOrderMark)); string(start) == byteOrderMark {
+		_, _ = r.Discard(len(start)) // they were just seen
+	}
+	// Duplicate names are found where they matter, in records.
+	err = read(jsontext.NewDecoder(r, jsontext.AllowDuplicateNames(true)))
+	var syntax *jsontext.SyntacticError
+	if !errors.As(err, &syntax) {
+		return err
+	}
+	var lines lineCounter
+	if _, err := io.Copy(&lines, io.NewSectionReader(f, 0, syntax.ByteOffset)); err != nil {
+		return err
+	}
+	return fmt.Errorf("%s: line %d: not valid JSON: %w; correct it, or get the file from its producer again", p.label, lines+1, syntax.Err)
+}
+
+type lineCounter int
+
+func (n *lineCounter) Write(p []byte) (int, error) {
+	*n += lineCounter(bytes.Count(p, []byte("\n")))
+	return len(p), nil
+}
+
+// outline is what a JSON file holds.
+type outline struct {
+	values int      // at the top: more than one makes it JSON Lines
+	lists  []string // JSON Pointers to the outermost lists of records
+}
+
+func outlineOf(p part) (o outline, err error) {
+	err = withJSON(p, func(d *jsontext.Decoder) error {
+		for o.values < 2 {
+			if d.PeekKind() == 0 {
+				if _, err := d.ReadToken(); !errors.Is(err, io.EOF) {
+					return err
+				}
+				break
+			}
+			o.values++
+			if _, err := o.walk(d); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return o, err
+}
+
+// walk reads one value and reports whether it is an object.
+func (o *outline) walk(d *jsontext.Decoder) (bool, error) {
+	const deepest = 6
+	kind := d.PeekKind()
+	if kind != '{' && kind != '[' || d.StackDepth() > deepest {
+		return kind == '{', d.SkipValue()
+	}
+	if _, err := d.ReadToken(); err != nil {
+		return false, err
+	}
+	before, items, objects := len(o.lists), 0, 0
+	for ; d.PeekKind() != '}' && d.PeekKind() != ']'; items++ {
+		if kind == '[' && objects == items && items > 1 && d.PeekKind() == '{' {
+			if objects++; d.SkipValue() == nil {
+				continue
+			}
+		}
+		object, err := o.walk(d)
+		if err != nil {
+			return false, err
+		}
+		if object {
+			objects++
+		}
+	}
+	if _, err := d.ReadToken(); err != nil {
+		return false, err
+	}
+	if kind == '[' && objects == items && (items > 0 || d.StackDepth() == 0) {
+		o.lists = append(o.lists[:before], string(d.StackPointer()))
+	}
+	return kind == '{', nil
+}
+
+// addJSON adds the records of a file, or else the whole document as one value.
+func (s *survey) addJSON(p part) error {
+	lines, at := p.format == formatLines, "/"+strings.TrimPrefix(s.layout.Records, "/")
+	if !lines {
+		found, err := outlineOf(p)
+		switch {
+		case err != nil:
+			return err
+		case found.values > 1 && (s.layout.Records != "" || p.format == formatDocument):
+			return fmt.Errorf("%s: it holds more than one JSON document; read it with read: {format: jsonl} alone", p.label)
+		case found.values > 1:
+			lines = true
+		case s.layout.Records != "":
+		case len(found.lists) == 1 && p.format == formatJSON:
+			at = found.lists[0]
+		default:
+			return s.addDocument(p)
+		}
+	}
+	fields := &fields{survey: s, names: namer{}, root: field{column: -1}}
+	in := &place{p.label, "record"}
+	s.sources = append(s.sources, &source{origin: p.member, rows: func(yield func(row) error) error {
+		return withJSON(p, func(d *jsontext.Decoder) error {
+			if !lines {
+				if found, err := seek(d, at); err != nil {
+					return err
+				} else if !found {
+					return errNoRecords(p, at)
+				}
+			}
+			return fields.each(d, in, yield)
+		})
+	}})
+	return nil
+}
+
+func errNoRecords(p part, at string) error {
+	found, _ := outlineOf(p) // it was read before
+	for i, pointer := range found.lists {
+		found.lists[i] = strings.TrimPrefix(pointer, "/")
+	}
+	return fmt.Errorf("%s: read.records is %q, but no list is there; the file has lists of records at: %s", p.label, at[1:], list(found.lists))
+}
+
+// seek reads up to and including the bracket that opens the list at a pointer.
+func seek(d *jsontext.Decoder, pointer string) (found bool, err error) {
+	for step := range jsontext.Pointer(pointer).Tokens() {
+		open, err := d.ReadToken()
+		kind := open.Kind()
+		if err != nil || kind != '{' && kind != '[' {
+			return false, err
+		}
+		for i := 0; ; i++ {
+			if next := d.PeekKind(); next == '}' || next == ']' {
+				return false, nil
+			}
+			name := strconv.Itoa(i)
+			if kind == '{' {
+				key, err := d.ReadToken()
+				if err != nil {
+					return false, err
+				}
+				name = key.String()
+			}
+			if name == step {
+				break
+			}
+			if err := d.SkipValue(); err != nil {
+				return false, err
+			}
+		}
+	}
+	open, err := d.ReadToken()
+	return open.Kind() == '[', err
+}
+
+func (s *survey) addDocument(p part) error {
+	if info, err := os.Stat(p.path); err != nil {
+		return err
+	} else if info.Size() > maxDocument {
+		return fmt.Errorf("%s: larger than the limit of %d MiB for one JSON value; point at its records with read.records", p.label, maxDocument>>20)
+	}
+	r := row{in: &place{p.label, "record"}, at: 1}
+	err := withJSON(p, func(d *jsontext.Decoder) error {
+		value, err := compactValue(d)
+		r.set(s.column("json"), value, asJSON)
+		return err
+	})
+	s.sources = append(s.sources, &source{origin: p.member, rows: func(yield func(row) error) error { return yield(r) }})
+	return err
+}
+
+func compactValue(d *jsontext.Decoder) (string, error) {
+	value, err := d.ReadValue()
+	if err != nil {
+		return "", err
+	}
+	value = value.Clone()
+	err = value.Compact()
+	return string(value), err
+}

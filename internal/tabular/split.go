@@ -1,0 +1,124 @@
+package tabular
+
+import (
+	"errors"
+	"strings"
+)
+
+// splitter cuts text into CSV records without copying it. encoding/csv is a
+// third as fast, knows no lone CR, and either refuses a stray quote (5" pipe)
+// or lets one swallow the following rows.
+type splitter struct {
+	text      string // what is left
+	delimiter byte
+	more      bool // the file goes on after text
+	lines     int  // line breaks passed
+	ends      lineEnds
+	lenient   bool // something was read that RFC 4180 does not allow
+}
+
+type lineEnds uint8
+
+const (
+	endLF lineEnds = 1 << iota
+	endCRLF
+	endCR
+)
+
+var (
+	errPartial    = errors.New("the record goes on in the next block")
+	errOpenQuote  = errors.New("a quote opens here and never closes; the file may be cut short")
+	errStrayQuote = errors.New(`a quoted field goes on after its closing quote; inside quotes, a quote must be written twice ("")`)
+)
+
+// next appends the fields of one record to cells. After an error nothing is consumed.
+func (s *splitter) next(cells []string) ([]string, error) {
+	t, delimiter, i, breaks := s.text, s.delimiter, 0, 0
+	for {
+		start := i
+		if i < len(t) && (t[i] == '"' || t[i] == ' ') {
+			cell, end, err := s.quoted(i)
+			if err != nil {
+				return cells, err
+			}
+			if end > 0 {
+				cells, i, start = append(cells, cell), end, -1
+				breaks += strings.Count(cell, "\n")
+			}
+		}
+		if start >= 0 {
+			for ; i < len(t); i++ {
+				if b := t[i]; b == delimiter || b <= '"' && s.endsField(b) {
+					break
+				}
+			}
+			cells = append(cells, t[start:i])
+		}
+		switch {
+		case i < len(t) && t[i] == delimiter:
+			i++
+			continue
+		case s.more && (i == len(t) || i == len(t)-1 && t[i] == '\r'):
+			return cells, errPartial
+		case i == len(t):
+		case t[i] == '\n':
+			i, s.ends = i+1, s.ends|endLF
+		case strings.HasPrefix(t[i:], "\r\n"):
+			i, s.ends = i+2, s.ends|endCRLF
+		default:
+			i, s.ends = i+1, s.ends|endCR
+		}
+		s.text, s.lines = t[i:], s.lines+breaks+1
+		return cells, nil
+	}
+}
+
+func (s *splitter) endsField(b byte) bool {
+	if b == '"' {
+		s.lenient = true
+	}
+	return b == '\n' || b == '\r'
+}
+
+// quoted reads the field at start. Its end is 0 if it is not a quoted one.
+func (s *splitter) quoted(start int) (cell string, end int, err error) {
+	t := s.text
+	open := s.skipSpaces(start)
+	if open == len(t) || t[open] != '"' {
+		return "", 0, nil
+	}
+	shut, doubled := open+1, false
+	for {
+		n := strings.IndexByte(t[shut:], '"')
+		if n < 0 && s.more {
+			return "", 0, errPartial
+		} else if n < 0 {
+			return "", 0, errOpenQuote
+		}
+		if shut += n; shut+1 == len(t) || t[shut+1] != '"' {
+			break
+		}
+		shut, doubled = shut+2, true
+	}
+	cell, end = t[open+1:shut], s.skipSpaces(shut+1)
+	if end < len(t) && t[end] != s.delimiter && t[end] != '\n' && t[end] != '\r' {
+		if strings.ContainsAny(cell, "\r\n"+string(s.delimiter)) || strings.HasSuffix(cell, `\`) {
+			return "", 0, errStrayQuote
+		}
+		return "", 0, nil // "Big" Island: the quotes are part of the text
+	}
+	if open > start || end > shut+1 {
+		s.lenient = true
+	}
+	if doubled {
+		cell = strings.ReplaceAll(cell, `""`, `"`)
+	}
+	return cell, end, nil
+}
+
+func (s *splitter) skipSpaces(i int) int {
+	for i < len(s.text) && s.text[i] == ' ' && s.delimiter != ' ' {
+		i++
+	}
+	return i
+}

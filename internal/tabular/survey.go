@@ -1,0 +1,183 @@
+package tabular
+
+import (
+	"context"
+	"math/bits"
+	"slices"
+	"strings"
+)
+
+// column is what is known of one column: first its shapes, then its type.
+type column struct {
+	name string
+	spelling
+	seen     shape
+	examples [32]*example // a value of each shape
+	optional bool         // left out if it has no values
+	reading
+}
+
+// example is a value and where it stands, for messages.
+type example struct {
+	row
+	value string
+}
+
+func (c *column) example(of shape) *example {
+	return c.examples[bits.TrailingZeros32(uint32(c.seen&of))]
+}
+
+func (c *column) shapeAt(r row, i int) shape {
+	if i >= len(r.cells) {
+		return blank
+	}
+	if r.storage(i) == asJSON {
+		return nested
+	}
+	s := c.shapeOf(r.cells[i], c.seen&text != 0)
+	if r.storage(i) == asNumber {
+		if s&pointOrGroup != 0 {
+			s |= fraction
+		}
+		s &^= pointOrGroup | pointMark
+	}
+	return s
+}
+
+// source is the rows that one file, member or sheet gives to a table, with
+// their cells in the order of the table's columns.
+type source struct {
+	rows      rows
+	origin    string // the value of the source column
+	delimiter byte
+	header    *header // nil for records that name their own fields
+	positions []int   // the table's column for each of the header's
+
+	// The ends of a grid are where notes hide, so they are judged by the rest.
+	first *row
+	last  []row // the last row, or the last run of rows with one value each
+}
+
+// survey is a table being read for its names and types.
+type survey struct {
+	label   string
+	layout  Layout
+	columns []*column
+	index   map[string]int
+	sources []*source
+	count   int64
+}
+
+func newSurvey(label string, l Layout) *survey {
+	return &survey{label: label, layout: l, index: map[string]int{}}
+}
+
+// column returns the position of a column, adding it if it is new.
+func (s *survey) column(name string) int {
+	if i, ok := s.index[name]; ok {
+		return i
+	}
+	c := &column{name: name, spelling: spelling{missing: s.layout.Missing}}
+	stated := sqlType(s.layout.Types[name])
+	layout, _ := dateLayout(s.layout.DateFormat)
+	if stated == typeDate || stated == typeTimestamp || stated == "" && (layout != excelDays || namesDate(name)) {
+		c.dateLayout = layout
+	}
+	s.index[name] = len(s.columns)
+	s.columns = append(s.columns, c)
+	return len(s.columns) - 1
+}
+
+func namesDate(name string) bool { return slices.Contains(strings.Split(name, "_"), "date") }
+
+// addGrid finds a grid's header and lines its columns up with the table's, by name.
+func (s *survey) addGrid(g grid, origin string) (*source, error) {
+	h, err := g.header(s.layout)
+	if err != nil {
+		return nil, err
+	}
+	src := &source{origin: origin, delimiter: g.delimiter, header: &h}
+	names, inOrder := namer{}, true
+	widen := func(width int) {
+		for i := len(src.positions); i < width; i++ {
+			heading := ""
+			if i < len(h.cells) {
+				heading = tidy(h.cells[i])
+			}
+			at := s.column(names.name(heading, i))
+			s.columns[at].optional = heading == "" && h.end > 0
+			src.positions, inOrder = append(src.positions, at), inOrder && at == i
+		}
+	}
+	widen(len(h.cells))
+	src.rows = func(yield func(row) error) error {
+		return g.body(h, s.layout, func(r row) error {
+			if widen(len(r.cells)); inOrder {
+				return yield(r)
+			}
+			cells, stored := make([]string, len(s.columns)), make([]storage, len(s.columns))
+			for i, cell := range r.cells {
+				cells[src.positions[i]], stored[src.positions[i]] = cell, r.storage(i)
+			}
+			r.cells, r.stored = cells, stored
+			return yield(r)
+		})
+	}
+	s.sources = append(s.sources, src)
+	return src, nil
+}
+
+// read surveys every row of every source.
+func (s *survey) read(ctx context.Context) error {
+	for _, src := range s.sources {
+		err := src.rows(func(r row) error {
+			s.add(src, r)
+			return ctx.Err()
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *survey) add(src *source, r row) {
+	s.count++
+	switch {
+	case src.header == nil:
+		s.note(r)
+	case src.first == nil:
+		first := r
+		src.first = &first
+	case len(src.last) > 0 && len(src.last) < maxNotes && lone(r) && lone(src.last[0]) && (src.last[0].gap || !r.gap):
+		src.last = append(src.last, r)
+	default:
+		s.note(src.last...)
+		src.last = append(src.last[:0], r)
+	}
+}
+
+func lone(r row) bool {
+	count := 0
+	for _, cell := range r.cells {
+		if cell != "" && tidy(cell) != "" {
+			if count++; count > 1 {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// note adds the shapes of rows to their columns.
+func (s *survey) note(rows ...row) {
+	for _, r := range rows {
+		for i, c := range s.columns {
+			found := c.shapeAt(r, i)
+			for fresh := found &^ c.seen &^ blank; fresh != 0; fresh &= fresh - 1 {
+				c.examples[bits.TrailingZeros32(uint32(fresh))] = &example{row{in: r.in, at: r.at}, strings.Clone(r.cells[i])}
+			}
+			c.seen |= found
+		}
+	}
+}

@@ -1,0 +1,250 @@
+package tabular
+
+import (
+	"archive/zip"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/etl/etl/internal/suggest"
+)
+
+type format string
+
+const (
+	formatCSV      format = "CSV"
+	formatTSV      format = "TSV"
+	formatJSON     format = "JSON"
+	formatLines    format = "JSON Lines"
+	formatDocument format = "a JSON document"
+	formatParquet  format = "Parquet"
+	formatXLSX     format = "xlsx"
+)
+
+func (f format) delimited() bool { return f == formatCSV || f == formatTSV }
+
+// formatOf reads a file's name or a value of read.format, and returns "" for others.
+func formatOf(name string) format {
+	switch path.Ext(strings.TrimSuffix("."+strings.ToLower(name), ".gz")) {
+	case ".csv":
+		return formatCSV
+	case ".tsv", ".tab":
+		return formatTSV
+	case ".json", ".geojson":
+		return formatJSON
+	case ".jsonl", ".ndjson":
+		return formatLines
+	case ".document":
+		return formatDocument
+	case ".parquet", ".pq":
+		return formatParquet
+	case ".xlsx", ".xlsm":
+		return formatXLSX
+	}
+	return ""
+}
+
+// part is a plain file of one format: a snapshot, or what was unpacked from it.
+type part struct {
+	path   string
+	label  string
+	member string
+	format format
+}
+
+// parts unpacks what a layout reads.
+func (o *opener) parts(ctx context.Context, l Layout) ([]part, error) {
+	p, name := part{path: o.Path, label: o.Label}, o.Name+"."+o.Ext
+	if strings.EqualFold(path.Ext(name), ".zip") {
+		return o.members(ctx, l)
+	}
+	if l.Member != "" {
+		return nil, fmt.Errorf("%s: read.member is set, but the file's name does not end in .zip", o.Label)
+	}
+	p, err := o.identify(ctx, p, name, l)
+	return []part{p}, err
+}
+
+// identify finds a part's format, and takes it out of gzip.
+func (o *opener) identify(ctx context.Context, p part, name string, l Layout) (part, error) {
+	if p.format = cmp.Or(formatOf(l.Format), formatOf(name)); p.format == "" && !strings.EqualFold(path.Ext(name), ".gz") {
+		return p, fmt.Errorf("%s: %w. They read CSV, TSV, JSON, JSON Lines, Parquet and xlsx: if it is one of those, "+
+			"say so as in read: {format: csv}; otherwise read it in a script step", p.label, ErrNotTabular)
+	}
+	head, err := readHead(p.path, 4)
+	if err != nil {
+		return p, err
+	}
+	if strings.HasPrefix(head, "\x1F\x8B") {
+		f, err := os.Open(p.path)
+		if err != nil {
+			return p, err
+		}
+		defer f.Close()
+		z, err := gzip.NewReader(f)
+		if err != nil {
+			return p, damaged(p.label, "gzip", err)
+		}
+		if p.path, err = o.unpack(ctx, z, p.label, "gzip"); err != nil {
+			return p, err
+		}
+		p.format = cmp.Or(p.format, formatOf(z.Name))
+	}
+	switch key := l.unusedKey(p.format); {
+	case p.format == "":
+		return p, fmt.Errorf("%s: %w, as far as its name tells; say what it holds, as in read: {format: csv}", p.label, ErrNotTabular)
+	case key != "":
+		return p, fmt.Errorf("%s: read.%s does not apply to %s; remove it", p.label, key, p.format)
+	case head == "PK\x03\x04" && p.format != formatXLSX:
+		return p, fmt.Errorf("%s: this is a zip or a workbook, not %s; end its name in .zip or .xlsx", p.label, p.format)
+	}
+	return p, nil
+}
+
+func (o *opener) members(ctx context.Context, l Layout) ([]part, error) {
+	archive, err := zip.OpenReader(o.Path)
+	if err != nil {
+		return nil, damaged(o.Label, "zip", err)
+	}
+	defer archive.Close()
+	files := map[string]*zip.File{}
+	var names []string
+	for _, f := range archive.File {
+		name := strings.ReplaceAll(f.Name, `\`, "/")
+		if strings.HasSuffix(name, "/") || strings.HasPrefix(name, "__MACOSX/") || strings.HasPrefix(path.Base(name), ".") {
+			continue
+		}
+		if files[name] != nil {
+			return nil, fmt.Errorf("%s: two members are named %s; pack it again with one", o.Label, name)
+		}
+		files[name], names = f, append(names, name)
+	}
+	slices.Sort(names)
+	if l.Member == "" {
+		all := names
+		if names = slices.DeleteFunc(slices.Clone(all), func(n string) bool { return formatOf(n) == "" }); len(names) == 0 && l.Format != "" {
+			names = all
+		}
+		if len(names) == 0 {
+			return nil, fmt.Errorf("%s: %w: it holds %s. Name a table in it with read.member and read.format, or read it in a script step",
+				o.Label, ErrNotTabular, list(all))
+		}
+	}
+	if names, err = choose(o.Label, "member", l.Member, names); err != nil {
+		return nil, err
+	}
+	var parts []part
+	for _, name := range names {
+		p := part{label: o.Label + ", member " + name, member: name}
+		if p.path, err = o.extract(ctx, files[name], p.label); err != nil {
+			return nil, err
+		}
+		if p, err = o.identify(ctx, p, name, l); err != nil {
+			return nil, err
+		}
+		parts = append(parts, p)
+	}
+	return parts, nil
+}
+
+// extract unpacks a member once, however many tables read it.
+func (o *opener) extract(ctx context.Context, f *zip.File, label string) (string, error) {
+	if done, ok := o.extracted[f.Name]; ok {
+		return done, nil
+	}
+	if f.UncompressedSize64 > uint64(o.room) {
+		return "", o.tooLarge()
+	}
+	if encrypted := f.Flags&1 != 0; encrypted {
+		return "", fmt.Errorf("%s: it has a password; pack it again without one", label)
+	}
+	r, err := f.Open()
+	if err != nil {
+		return "", damaged(label, "zip", err)
+	}
+	defer r.Close()
+	o.extracted[f.Name], err = o.unpack(ctx, r, label, "zip")
+	return o.extracted[f.Name], err
+}
+
+func (o *opener) unpack(ctx context.Context, r io.Reader, label, kind string) (string, error) {
+	return o.save(func(w io.Writer) error {
+		for ctx.Err() == nil {
+			n, err := io.CopyN(w, r, 8<<20)
+			var disk *os.PathError
+			switch o.room -= n; {
+			case o.room < 0:
+				return o.tooLarge()
+			case errors.Is(err, io.EOF):
+				return nil
+			case errors.As(err, &disk):
+				return err
+			case err != nil:
+				return damaged(label, kind, err)
+			}
+		}
+		return ctx.Err()
+	})
+}
+
+func (o *opener) tooLarge() error {
+	return fmt.Errorf("%s: it unpacks to more than the limit of %d times its size (or %s); if that is right, pin the unpacked file",
+		o.Label, maxExpansion, humanize.IBytes(minRoom))
+}
+
+func damaged(label, kind string, err error) error {
+	return fmt.Errorf("%s: not a whole %s file (%w); get it from its producer again", label, kind, err)
+}
+
+func isGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?") }
+
+// choose returns the sheets or members that a key selects. With no pattern there must be just one.
+func choose(label, key, pattern string, names []string) ([]string, error) {
+	if pattern == "" && len(names) != 1 {
+		return nil, fmt.Errorf("%s: it has %d %ss: %s. Name one with read.%[3]s, stack those that match a glob, or list several under read.tables",
+			label, len(names), key, list(names))
+	}
+	if pattern == "" {
+		return names, nil
+	}
+	if slices.Contains(names, pattern) {
+		return []string{pattern}, nil
+	}
+	// Only * and ? are special: real names are full of brackets.
+	glob := strings.NewReplacer(`\`, `\\`, "[", `\[`).Replace(tidy(pattern))
+	matches := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		whole, _ := path.Match(glob, tidy(name))
+		base, _ := path.Match(glob, path.Base(tidy(name)))
+		return !whole && !base
+	})
+	switch {
+	case len(matches) == 0:
+		return nil, fmt.Errorf("%s: no %s matches %q; it has %s%s", label, key, pattern, list(names), suggest.Hint(pattern, names))
+	case len(matches) > 1 && !isGlob(pattern):
+		return nil, fmt.Errorf("%s: read.%s matches %s; give the whole name", label, key, list(matches))
+	case len(matches) > maxMatches:
+		return nil, fmt.Errorf("%s: read.%s matches more than the limit of %d; narrow it", label, key, maxMatches)
+	}
+	return matches, nil
+}
+
+func list(names []string) string {
+	const most = 20
+	var quoted []string
+	for _, name := range names[:min(len(names), most)] {
+		quoted = append(quoted, fmt.Sprintf("%q", name))
+	}
+	if len(names) > most {
+		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-most))
+	}
+	return cmp.Or(strings.Join(quoted, ", "), "nothing")
+}

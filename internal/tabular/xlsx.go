@@ -1,0 +1,216 @@
+package tabular
+
+import (
+	"archive/zip"
+	"context"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/xuri/excelize/v2"
+)
+
+// workbook is an open xlsx file. excelize reads its structure, texts and styles.
+// The cells are read in sheet.go, because excelize's row iterator gives neither
+// their types nor their styles, and ends in silence at damaged XML.
+type workbook struct {
+	file     *excelize.File
+	archive  *zip.ReadCloser
+	label    string
+	sheets   []string          // in order
+	paths    map[string]string // of each sheet in the archive
+	texts    []string
+	from1904 bool
+	styles   map[int]numberStyle
+	read     map[string][]row
+}
+
+func (o *opener) workbook(p part) (*workbook, error) {
+	if w, ok := o.workbooks[p.path]; ok {
+		return w, nil
+	}
+	if head, _ := readHead(p.path, 4); head == "\xD0\xCF\x11\xE0" {
+		return nil, fmt.Errorf("%s: %w: it is an old xls workbook, or has a password. Save it as xlsx without one, or read it in a script step", p.label, ErrNotTabular)
+	}
+	archive, err := zip.OpenReader(p.path)
+	if err != nil {
+		if err := checkText(p); err != nil {
+			return nil, err
+		}
+		return nil, damaged(p.label, "xlsx", err)
+	}
+	w := &workbook{archive: archive, label: p.label, styles: map[int]numberStyle{}, read: map[string][]row{}}
+	o.workbooks[p.path] = w
+	var size uint64
+	for _, f := range archive.File {
+		size += min(f.UncompressedSize64, maxWorkbook+1)
+	}
+	if size > maxWorkbook {
+		return nil, fmt.Errorf("%s: it unpacks to more than the limit of %d GiB for a workbook; save its sheets as CSV", p.label, maxWorkbook>>30)
+	}
+	if o.room -= int64(size); o.room < 0 {
+		return nil, o.tooLarge()
+	}
+	// With these limits excelize writes no temporary files.
+	if w.file, err = excelize.OpenFile(p.path, excelize.Options{UnzipSizeLimit: maxWorkbook, UnzipXMLSizeLimit: maxWorkbook}); err == nil {
+		err = w.load()
+	}
+	if err != nil {
+		return nil, damaged(p.label, "xlsx", err)
+	}
+	return w, nil
+}
+
+func (w *workbook) close() {
+	w.archive.Close()
+	if w.file != nil {
+		w.file.Close()
+	}
+}
+
+func (w *workbook) load() error {
+	properties, err := w.file.GetWorkbookProps()
+	if err != nil {
+		return err
+	}
+	w.from1904 = properties.Date1904 != nil && *properties.Date1904
+	text, err := fs.ReadFile(w.archive, "xl/_rels/workbook.xml.rels")
+	if err != nil {
+		return err
+	}
+	var links struct {
+		Relationship []struct {
+			ID     string `xml:"Id,attr"`
+			Type   string `xml:",attr"`
+			Target string `xml:",attr"`
+		}
+	}
+	if err := xml.Unmarshal(text, &links); err != nil {
+		return err
+	}
+	targets := map[string]string{}
+	for _, link := range links.Relationship {
+		if path.Base(link.Type) == "worksheet" { // not a chart
+			absolute, ok := strings.CutPrefix(link.Target, "/")
+			if targets[link.ID] = absolute; !ok {
+				targets[link.ID] = path.Join("xl", link.Target)
+			}
+		}
+	}
+	w.paths = map[string]string{}
+	for _, sheet := range w.file.WorkBook.Sheets.Sheet {
+		if target, ok := targets[sheet.ID]; ok {
+			w.sheets, w.paths[sheet.Name] = append(w.sheets, sheet.Name), target
+		}
+	}
+	if len(w.sheets) == 0 {
+		return errors.New("it has no sheets")
+	}
+	// Asking for a row makes excelize load the shared texts.
+	rows, err := w.file.Rows(w.sheets[0])
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	if _, err := rows.Columns(); err != nil {
+		return err
+	}
+	for _, item := range w.file.SharedStrings.SI {
+		w.texts = append(w.texts, item.String())
+	}
+	return nil
+}
+
+// grids returns the sheets that a pattern selects, and their names.
+func (w *workbook) grids(ctx context.Context, pattern string) (grids []grid, names []string, err error) {
+	names = slices.Clone(w.sheets)
+	if pattern == "" || isGlob(pattern) {
+		// Empty and hidden sheets are read only by name.
+		names = slices.DeleteFunc(names, func(name string) bool {
+			visible, _ := w.file.GetSheetVisible(name)
+			return len(w.sheets) > 1 && (!visible && pattern == "" || w.isEmpty(ctx, name))
+		})
+	}
+	if names, err = choose(w.label, "sheet", pattern, names); err != nil {
+		return nil, nil, err
+	}
+	for _, name := range names {
+		in := &place{w.label + ", sheet " + name, "row"}
+		if w.read[name] == nil {
+			if w.read[name], err = w.readSheet(ctx, name, in, false); err != nil {
+				return nil, nil, err
+			}
+		}
+		grids = append(grids, grid{in, 0, func(yield func(row) error) error {
+			for _, r := range w.read[name] {
+				if err := yield(r); err != nil {
+					return err
+				}
+			}
+			return nil
+		}})
+	}
+	return grids, names, nil
+}
+
+func (w *workbook) isEmpty(ctx context.Context, name string) bool {
+	rows, err := w.readSheet(ctx, name, &place{}, true)
+	return err == nil && len(rows) == 0
+}
+
+// numberStyle is what a cell's format says about the meaning of its number.
+type numberStyle struct {
+	day, time bool
+	digits    int // a code is shown with leading zeros to this width
+}
+
+func (w *workbook) style(id int) numberStyle {
+	if style, ok := w.styles[id]; ok {
+		return style
+	}
+	var style numberStyle
+	if found, err := w.file.GetStyle(id); err == nil && found.CustomNumFmt != nil {
+		style = customStyle(*found.CustomNumFmt)
+	} else if err == nil {
+		// The formats that ECMA-376 builds in, East Asian ones included.
+		n := found.NumFmt
+		style.time = n >= 18 && n <= 21 || n == 32 || n == 33 || n == 45 || n == 47
+		style.day = !style.time && (n >= 14 && n <= 22 || n >= 27 && n <= 36 || n >= 50 && n <= 58)
+	}
+	w.styles[id] = style
+	return style
+}
+
+func customStyle(format string) numberStyle {
+	if len(format) > 1 && strings.Trim(format, "0") == "" {
+		return numberStyle{digits: min(len(format), 30)}
+	}
+	var letters string
+	for format = strings.ToLower(format); format != "" && format[0] != ';'; {
+		c, rest := format[0], format[1:]
+		switch c {
+		case '"':
+			_, rest, _ = strings.Cut(rest, `"`)
+		case '[':
+			var inside string
+			if inside, rest, _ = strings.Cut(rest, "]"); strings.Trim(inside, "hms") == "" {
+				return numberStyle{} // a duration, which stays a number of days
+			}
+		case '\\', '_', '*':
+			rest = rest[min(1, len(rest)):]
+		default:
+			letters += string(c)
+		}
+		format = rest
+	}
+	if strings.ContainsAny(letters, "#?") || strings.Contains(letters, "0") && !strings.Contains(letters, "s.0") {
+		return numberStyle{}
+	}
+	time := strings.ContainsAny(letters, "hs")
+	day := strings.ContainsAny(letters, "yd") || !time && strings.Contains(letters, "m")
+	return numberStyle{day: day, time: time && !day}
+}
