@@ -59,6 +59,9 @@ type Table struct {
 // Open finds the tables of a file, in the order of their names. It writes only
 // under scratch, which must outlive the queries, and creates nothing in the database.
 func Open(ctx context.Context, conn *duck.Conn, scratch string, f File) ([]Table, error) {
+	if f.Ext == "sdmx" {
+		return openSDMX(ctx, scratch, f)
+	}
 	o := opener{File: f, conn: conn, scratch: scratch, blockSize: 256 << 10}
 	return o.open(ctx)
 }

@@ -1,2 +1,3 @@
-SELECT r->>'id' AS code, r->>'name' AS name, r->'region'->>'id' AS region_id, r->'incomeLevel'->>'id' AS income_level_id
-FROM (SELECT unnest(json->'$[1][*]') AS r FROM snapshot.income_groups)
+-- The descriptor's read.records points at the list; nested fields arrive as region_id and so on.
+SELECT id AS code, name, region_id, income_level_id
+FROM snapshot.income_groups
