@@ -60,7 +60,7 @@ func (s shape) only(of shape) bool { return s&of != 0 && s&kinds&^of == 0 }
 // typed reports whether the values make something other than text.
 func (s shape) typed() bool {
 	return s.only(boolean) || s.only(dates) ||
-		s.only(numbers&^zeroLed) && !s.only(infinite) && !(s&huge != 0 && s.only(whole|huge))
+		s.only(numbers&^zeroLed) && !s.only(infinite) && (s&huge == 0 || !s.only(whole|huge))
 }
 
 // markers leaves out a dash, which many tables use for zero.
