@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/etl/etl/internal/dag"
@@ -22,6 +23,9 @@ type Builder struct {
 	Puller    Puller
 	// Engine identifies what runs a language, apart from the step's own files.
 	Engine func(ctx context.Context, language string) (string, error)
+	// Cached, if set, looks a task up in the cache that SQL and Script draw on, and fetches no table.
+	// Steps that were not asked for may then be deferred.
+	Cached func(ctx context.Context, task Task) (dataset.Manifest, bool)
 	// Notify, if set, hears of each step's start and end, one call at a time.
 	Notify func(Result)
 }
@@ -50,16 +54,18 @@ type node struct {
 	manifest func() (*dataset.Manifest, error)
 	// pending means, in a dry run, that the tables would be built first.
 	pending bool
+	late    late
 }
 
 type run struct {
 	*Builder
 	Options
-	nodes   map[*dag.Step]*node
-	order   []*node // the selected ones
-	finder  *Finder
-	engines sync.Map // language to func() (string, error)
-	notify  sync.Mutex
+	nodes    map[*dag.Step]*node
+	order    []*node // the selected ones
+	finder   *Finder
+	engines  sync.Map // language to func() (string, error)
+	notify   sync.Mutex
+	diverged atomic.Bool // see late
 }
 
 // Run brings the selection up to date. Steps' failures are in the report; the
@@ -69,21 +75,28 @@ func (b *Builder) Run(ctx context.Context, selection dag.Selection, options Opti
 	if options.Workers <= 0 {
 		options.Workers = runtime.GOMAXPROCS(0)
 	}
-	r := &run{Builder: b, Options: options, nodes: make(map[*dag.Step]*node, len(selection.Steps)), finder: b.Depot.Finder()}
-	r.plan(selection)
-	if !r.DryRun {
+	if !options.DryRun {
 		if err := b.Depot.sweep(); err != nil {
 			return Report{}, err
 		}
 	}
-	r.surveyAll(ctx)
-	r.schedule(ctx)
-
-	report := Report{Steps: make([]Result, len(r.order))}
-	for i, n := range r.order {
-		report.Steps[i] = n.result
+	report := Report{Steps: make([]Result, len(selection.Steps))}
+	// A pass is repeated only if a deferred step, built again, gave other bytes than the cache had.
+	for pass := 0; ; pass++ {
+		r := &run{Builder: b, Options: options, nodes: make(map[*dag.Step]*node, len(selection.Steps)), finder: b.Depot.Finder()}
+		r.plan(selection, pass > 0)
+		b.Depot.summon = r.summoner(ctx)
+		r.surveyAll(ctx)
+		r.schedule(ctx)
+		for i, n := range r.order {
+			report.Steps[i] = report.Steps[i].then(n.result).then(n.late.result)
+		}
+		if !r.diverged.Load() || ctx.Err() != nil || len(report.With(Failed)) > 0 && !r.ContinueOnFailure {
+			break
+		}
+		options.Force, options.Refresh = false, false
 	}
-	if !r.DryRun {
+	if b.Depot.summon = nil; !options.DryRun {
 		// Neither failure costs more than time in the next run.
 		_, _ = b.Depot.sweep(), b.Depot.hints.Save()
 	}
@@ -91,10 +104,13 @@ func (b *Builder) Run(ctx context.Context, selection dag.Selection, options Opti
 	return report, ctx.Err()
 }
 
-func (r *run) plan(selection dag.Selection) {
+func (r *run) plan(selection dag.Selection, again bool) {
 	for _, step := range selection.Steps {
-		n := &node{step: step, selected: true, result: Result{URI: step.URI}}
-		for _, dep := range step.Deps {
+		r.order = append(r.order, &node{step: step, selected: true, result: Result{URI: step.URI, Again: again}})
+		r.nodes[step] = r.order[len(r.order)-1]
+	}
+	for _, n := range r.order {
+		for _, dep := range n.step.Deps {
 			if r.nodes[dep] == nil {
 				r.nodes[dep] = r.outside(dep)
 			} else if r.nodes[dep].selected {
@@ -102,8 +118,6 @@ func (r *run) plan(selection dag.Selection) {
 			}
 			n.deps = append(n.deps, r.nodes[dep])
 		}
-		r.nodes[step] = n
-		r.order = append(r.order, n)
 	}
 	for _, step := range selection.Targets {
 		r.nodes[step].result.Target = true
@@ -120,7 +134,7 @@ func (r *run) emit(result Result) {
 
 func (r *run) started(n *node, reason string) {
 	n.result.Reason = reason
-	r.emit(Result{URI: n.step.URI, Status: Running, Reason: reason})
+	r.emit(Result{URI: n.step.URI, Status: Running, Reason: reason, Again: n.result.Again})
 }
 
 func (r *run) engine(ctx context.Context, language string) (string, error) {

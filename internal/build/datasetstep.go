@@ -63,7 +63,9 @@ func (r *run) datasetStep(ctx context.Context, n *node, share int) error {
 	if err != nil {
 		return err
 	}
-	task := Task{URI: u, Private: n.step.Restricted, Force: r.Force, StepFiles: files, Inputs: inputs, Share: share}
+	task := Task{URI: u, Private: n.step.Restricted, Force: r.Force && !n.late.active, StepFiles: files, Inputs: inputs, Share: share}
+	// Tables that are here already are kept current, so that none under data/ is stale.
+	task.Lazy = r.lazy(n) && !exists(dataset.Dir(r.Depot.ws.Data, u))
 	spec, err := task.LoadSpec(ctx, r.Depot)
 	if err != nil {
 		return err
@@ -71,7 +73,13 @@ func (r *run) datasetStep(ctx context.Context, n *node, share int) error {
 	recipe := tableRecipe(task, spec, engine)
 	task.Key = digest(recipe...)
 
-	built, reason := r.reusable(n, recipe)
+	built, reason := r.reusable(n, task, recipe)
+	if r.DryRun && reason != "" && after == "" && r.Cached != nil {
+		if found, ok := r.Cached(ctx, task); ok {
+			n.conclude(Restored, reason)
+			built, reason = &found, ""
+		}
+	}
 	switch {
 	case r.DryRun && (reason != "" || after != ""):
 		n.wouldBuild(cmp.Or(reason, fmt.Sprintf("if %s changes", after)))
@@ -99,11 +107,13 @@ func (r *run) datasetStep(ctx context.Context, n *node, share int) error {
 }
 
 // reusable returns the step's present tables, or why they will not do.
-func (r *run) reusable(n *node, recipe []string) (*dataset.Manifest, string) {
-	old, err := dataset.LoadBare(dataset.Dir(r.Depot.ws.Data, n.step.URI))
+func (r *run) reusable(n *node, task Task, recipe []string) (*dataset.Manifest, string) {
+	old, err := dataset.LoadBare(dataset.Dir(r.Depot.root(task.Lazy), n.step.URI))
 	switch {
-	case r.Force:
+	case task.Force:
 		return nil, forced
+	case n.late.active:
+		return nil, "another step reads its tables"
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, "not built yet"
 	case err != nil:
@@ -118,8 +128,13 @@ func (r *run) reusable(n *node, recipe []string) (*dataset.Manifest, string) {
 	if reason := difference(before, recipe); reason != "" {
 		return nil, reason
 	}
+	if old.Deferred = task.Lazy; old.Deferred && task.Private {
+		return nil, "it is private now"
+	} else if old.Deferred {
+		return old, ""
+	}
 	for _, file := range old.Payload() {
-		if problem := r.Depot.damage(n.step.URI, file); problem != "" {
+		if problem := r.Depot.damage(old, file); problem != "" {
 			return nil, problem
 		}
 	}
@@ -143,9 +158,12 @@ func (r *run) describe(ctx context.Context, n *node, built *dataset.Manifest, sp
 		}
 	}
 	docs := m.Documents()
-	outputs := m.Payload()
+	var outputs []dataset.File
+	if m.Deferred = built.Deferred; !m.Deferred {
+		outputs = m.Payload()
+	}
 	for _, doc := range docs {
-		if n.result.Status == "" && r.Depot.damage(u, doc.File) != "" {
+		if n.result.Status == "" && r.Depot.damage(m, doc.File) != "" {
 			n.conclude(Metadata, "its metadata changed")
 		}
 		outputs = append(outputs, doc.File)
@@ -159,7 +177,7 @@ func (r *run) describe(ctx context.Context, n *node, built *dataset.Manifest, sp
 	}
 	n.become(m, docs[len(docs)-1].MD5)
 	if !r.DryRun {
-		r.remember(n, outputs)
+		r.remember(n, m.Deferred, outputs)
 	}
 	return nil
 }

@@ -26,6 +26,8 @@ type Depot struct {
 	ws    *workspace.Workspace
 	hints *hints.Hints
 	shelf *snapshot.Shelf
+	// summon, during a run, brings a deferred step's output to this machine.
+	summon func(dag.URI) error
 
 	mu     sync.Mutex
 	staged map[dag.URI]string
@@ -56,6 +58,12 @@ func (d *Depot) Source(_ context.Context, f dataset.File) ([]byte, error) {
 
 // Path implements Files.
 func (d *Depot) Path(ctx context.Context, m *dataset.Manifest, f dataset.File) (string, error) {
+	if m.Deferred && d.summon != nil {
+		if err := d.summon(m.URI); err != nil {
+			return "", err
+		}
+		m = &dataset.Manifest{URI: m.URI, Snapshot: m.Snapshot, Private: m.Private}
+	}
 	if m.Snapshot != nil {
 		return d.shelf.Get(ctx, f.Blob, m.Private)
 	}
@@ -64,7 +72,7 @@ func (d *Depot) Path(ctx context.Context, m *dataset.Manifest, f dataset.File) (
 			return path, nil
 		}
 	}
-	if problem := d.damage(m.URI, f); problem != "" {
+	if problem := d.damage(m, f); problem != "" {
 		return "", fmt.Errorf("%s of %s; build that step again", problem, m.URI)
 	}
 	return filepath.Join(dataset.Dir(d.ws.Data, m.URI), f.Name), nil
@@ -76,8 +84,8 @@ func exists(path string) bool {
 }
 
 // damage says what is wrong with a file of a step's output, or "".
-func (d *Depot) damage(u dag.URI, f dataset.File) string {
-	switch found, err := d.hints.SumFile(filepath.Join(dataset.Dir(d.ws.Data, u), f.Name)); {
+func (d *Depot) damage(m *dataset.Manifest, f dataset.File) string {
+	switch found, err := d.hints.SumFile(filepath.Join(dataset.Dir(d.root(m.Deferred), m.URI), f.Name)); {
 	case err != nil:
 		return "missing output " + f.Name
 	case found != f.Blob:
@@ -161,6 +169,12 @@ func (d *Depot) stageOf(u dag.URI) string {
 
 // publish makes m the step's output, taking from the present one any file that was not staged.
 func (d *Depot) publish(ctx context.Context, m *dataset.Manifest, docs []dataset.Document) error {
+	if err := os.RemoveAll(dataset.Dir(d.root(true), m.URI)); err != nil {
+		return err
+	}
+	if m.Deferred {
+		return d.note(m, docs)
+	}
 	stage := d.stageOf(m.URI)
 	if stage == "" {
 		var err error

@@ -28,6 +28,7 @@ type Result struct {
 	Seconds float64 `json:"seconds"`
 	Sample  bool    `json:"sample,omitempty"`
 	Target  bool    `json:"-"` // asked for, not just depended on
+	Again   bool    `json:"-"` // about a step that has ended once already
 }
 
 // Report is the outcome of a run, in run order.

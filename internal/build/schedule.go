@@ -118,6 +118,9 @@ func (r *run) execute(ctx context.Context, n *node, share int) {
 	switch {
 	case err != nil && ctx.Err() != nil:
 		n.result.Status, n.result.Reason = Skipped, "interrupted"
+	case err != nil && n.misled():
+		n.late.diverged.Store(true)
+		n.result.Status, n.result.Reason = Skipped, "an input was built again, to other bytes"
 	case err != nil:
 		n.result.Status, n.result.Reason = Failed, err.Error()
 	}

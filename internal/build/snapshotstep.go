@@ -58,7 +58,7 @@ func (r *run) snapshotStep(ctx context.Context, n *node) error {
 	}
 	why, needed := d.NeedsPull()
 	pulled := false
-	if needed || r.Refresh {
+	if needed || r.Refresh && !n.late.active {
 		why = cmp.Or(why, "asked to refresh")
 		if r.DryRun && (needed || u.Version() == "latest" || d.Pin().Sample) {
 			n.wouldBuild(why)
@@ -82,8 +82,18 @@ func (r *run) snapshotStep(ctx context.Context, n *node) error {
 	n.become(m, n.sources)
 
 	blob := m.Snapshot.Blob
-	file, here := r.Depot.shelf.Find(blob, m.Private)
-	switch known := n.last.seal != ""; {
+	known, lazy := n.last.seal != "" && !n.last.deferred, r.lazy(n) && !pulled && !r.Force
+	file, here := "", false
+	if known || !lazy {
+		file, here = r.Depot.shelf.Find(blob, m.Private)
+	}
+	if m.Deferred = lazy && !here; m.Deferred {
+		if n.conclude(Fresh, "not read on this machine"); !r.DryRun {
+			r.remember(n, true, nil)
+		}
+		return nil
+	}
+	switch {
 	case pulled:
 		n.conclude(Built, "the producer has new data")
 	case !here:
@@ -108,7 +118,7 @@ func (r *run) snapshotStep(ctx context.Context, n *node) error {
 			return fmt.Errorf("%s: %w", d.Path, err)
 		}
 	}
-	r.remember(n, []dataset.File{{Name: file, Blob: blob}})
+	r.remember(n, false, []dataset.File{{Name: file, Blob: blob}})
 	return nil
 }
 

@@ -25,9 +25,10 @@ type survey struct {
 
 // memo is the hint that a step's last run leaves.
 type memo struct {
-	seal    string // of the recipe and the outputs' hashes
-	sample  bool
-	outputs []string // paths; a dataset's index is the last
+	seal     string // of the recipe and the outputs' hashes
+	sample   bool
+	deferred bool
+	outputs  []string // paths; a dataset's index is the last
 }
 
 func (r *run) surveyAll(ctx context.Context) {
@@ -50,9 +51,13 @@ func (r *run) look(ctx context.Context, n *node) {
 	if len(fields) < 3 {
 		return
 	}
-	n.last = memo{fields[0], fields[1] == "true", fields[2:]}
+	n.last = memo{fields[0], fields[1] == "true", fields[2] == "true", fields[3:]}
+	if n.last.deferred && !r.lazy(n) || !n.last.deferred && len(n.last.outputs) == 0 {
+		n.last = memo{}
+		return
+	}
 	for _, path := range n.last.outputs {
-		blob, _ := r.Depot.hints.SumFile(r.outputPath(u, path))
+		blob, _ := r.Depot.hints.SumFile(r.outputPath(n, path))
 		n.outputs = append(n.outputs, blob.MD5)
 	}
 	if u.Kind() == dag.Snapshot {
@@ -66,11 +71,11 @@ func (r *run) look(ctx context.Context, n *node) {
 	}
 }
 
-func (r *run) outputPath(u dag.URI, name string) string {
-	if u.Kind() == dag.Snapshot {
+func (r *run) outputPath(n *node, name string) string {
+	if n.step.URI.Kind() == dag.Snapshot {
 		return name
 	}
-	return filepath.Join(r.Depot.ws.Data, u.Output(), name)
+	return filepath.Join(r.Depot.root(n.last.deferred), n.step.URI.Output(), name)
 }
 
 func sourcesDigest(files StepFiles, engine string) string {
@@ -104,6 +109,8 @@ func (r *run) settle(n *node) bool {
 		m, current, err := r.stored(n.step)
 		if err == nil && current != n.digest {
 			err = fmt.Errorf("%s changed during the run; run again", u)
+		} else if err == nil {
+			m.Deferred = n.last.deferred
 		}
 		return m, err
 	})
@@ -113,19 +120,28 @@ func (r *run) settle(n *node) bool {
 const upToDate = "up to date"
 
 // remember writes the memo of a step that has just been brought up to date.
-func (r *run) remember(n *node, outputs []dataset.File) {
+func (r *run) remember(n *node, deferred bool, outputs []dataset.File) {
 	n.outputs = nil
 	var names []string
 	for _, file := range outputs {
 		names, n.outputs = append(names, file.Name), append(n.outputs, file.MD5)
 	}
-	r.Depot.hints.Set(string(n.step.URI), append([]string{n.seal(), strconv.FormatBool(n.result.Sample)}, names...)...)
+	r.Depot.hints.Set(string(n.step.URI), append([]string{n.seal(), strconv.FormatBool(n.result.Sample), strconv.FormatBool(deferred)}, names...)...)
 }
 
 // outside stands for a dependency that is not selected: it counts as it is.
 func (r *run) outside(step *dag.Step) *node {
 	m, current, err := r.stored(step)
-	return &node{step: step, digest: current, manifest: func() (*dataset.Manifest, error) { return m, err }}
+	n := &node{step: step, digest: current, manifest: func() (*dataset.Manifest, error) { return m, err }}
+	if err == nil && m.Deferred { // fetching it takes its key, and so its inputs
+		for _, dep := range step.Deps {
+			if r.nodes[dep] == nil {
+				r.nodes[dep] = r.outside(dep)
+			}
+			n.deps = append(n.deps, r.nodes[dep])
+		}
+	}
+	return n
 }
 
 // stored reads a step's manifest and digest from the workspace.
@@ -144,14 +160,15 @@ func (r *run) stored(step *dag.Step) (*dataset.Manifest, string, error) {
 	case dag.GitHub, dag.ETag:
 		return nil, "", unpinnable(u)
 	}
-	dir := dataset.Dir(r.Depot.ws.Data, u)
+	deferred := r.Cached != nil && !r.everBuilt(step)
+	dir := dataset.Dir(r.Depot.root(deferred), u)
 	m, err := dataset.Load(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, "", fmt.Errorf("%s is not built; run without --only", u)
 	} else if err != nil {
 		return nil, "", err
 	}
-	m.URI, m.Private = u, step.Restricted
+	m.URI, m.Private, m.Deferred = u, step.Restricted, deferred
 	index, err := r.Depot.hints.SumFile(filepath.Join(dir, dataset.IndexFile))
 	return m, index.MD5, err
 }

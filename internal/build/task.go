@@ -22,6 +22,8 @@ type Task struct {
 	Key     string // the table key
 	Private bool   // private, or built from something that is
 	Force   bool   // run it even if a result is known
+	// Lazy allows a Deferred manifest, with nothing staged, where the same task could fetch the bytes later.
+	Lazy bool
 	StepFiles
 	Inputs []*dataset.Manifest
 	// Share is how many steps, this one included, may be running until it ends.
@@ -84,6 +86,7 @@ type Files interface {
 	// Source returns one of a task's own files.
 	Source(ctx context.Context, f dataset.File) ([]byte, error)
 	// Path returns where one of m's Payload files is on this machine. It must not be written to.
+	// If m is Deferred, this fetches its step's output first, or builds it again.
 	Path(ctx context.Context, m *dataset.Manifest, f dataset.File) (string, error)
 	// Lend makes that file appear at the path to, which must not be written to either, until giveBack.
 	Lend(ctx context.Context, m *dataset.Manifest, f dataset.File, to string) (giveBack func(), err error)

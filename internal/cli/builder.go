@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/cache"
 	"github.com/etl/etl/internal/dag"
 	"github.com/etl/etl/internal/progress"
 	"github.com/etl/etl/internal/pull"
@@ -25,6 +26,10 @@ func (a *app) builder(ws *workspace.Workspace, display *progress.Display) (b *bu
 	if err != nil {
 		return nil, nil, invalid(err)
 	}
+	shared, err := cache.Open(ws)
+	if err != nil {
+		return nil, nil, invalid(err)
+	}
 	sql := &sqlstep.Executor{Files: depot, Memory: ws.Settings.MemoryBytes()}
 	script := &scriptstep.Executor{Files: depot, Interpreters: ws.Settings.Interpreters, Root: ws.Root, Adopt: sql.Adopt, Output: display.Output}
 	loader := warehouse.New(ws, depot)
@@ -34,12 +39,25 @@ func (a *app) builder(ws *workspace.Workspace, display *progress.Display) (b *bu
 		Script:    script,
 		Warehouse: loader,
 		Puller:    pull.ForBuild{Puller: pull.New(ws, shelf, a.downloadLogTo(display))},
-		Engine: func(_ context.Context, language string) (string, error) {
-			return sqlstep.Engine() + ws.Settings.Interpreters[language], nil
+		Engine: func(ctx context.Context, language string) (string, error) {
+			environment, err := scriptstep.Identify(ctx, ws, language)
+			return sqlstep.Engine() + environment.String(), err
 		},
 		Notify: display.Event,
 	}
-	return b, func() { _, _ = sql.Close(), loader.Close() }, nil
+	disconnect := func() {}
+	client := &cache.Client{Cache: shared, Files: depot, ReadOnly: ws.Settings.CacheReadOnly, Warnings: display}
+	if a.remote != nil {
+		if disconnect, err = a.remote(ws, b, client, display); err != nil {
+			return nil, nil, err
+		}
+	} else if shared != nil {
+		b.SQL, b.Script = client.Wrap(sql), client.Wrap(script)
+	}
+	if shared != nil {
+		b.Cached = client.Peek
+	}
+	return b, func() { disconnect(); _, _ = sql.Close(), loader.Close() }, nil
 }
 
 // lockRun waits for any other build of the workspace.

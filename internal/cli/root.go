@@ -22,6 +22,7 @@ type app struct {
 	stdin  io.Reader
 	stdout io.Writer
 	stderr io.Writer
+	remote Remote // nil in etl itself
 }
 
 func (a *app) workspace() (*workspace.Workspace, error) {
@@ -83,13 +84,13 @@ func (a *app) execute(root *cobra.Command, args []string) int {
 	case err == nil:
 		return exitOK
 	case !started:
-		fmt.Fprintf(a.stderr, "etl: %v\nSee '%s --help'.\n", err, cmd.CommandPath())
+		fmt.Fprintf(a.stderr, "%s: %v\nSee '%s --help'.\n", root.Name(), err, cmd.CommandPath())
 		return exitInvalid
 	case ctx.Err() != nil:
-		fmt.Fprintln(a.stderr, "etl: interrupted")
+		fmt.Fprintf(a.stderr, "%s: interrupted\n", root.Name())
 		return exitFailed
 	case !errors.Is(err, errReported):
-		fmt.Fprintf(a.stderr, "etl: %v\n", err)
+		fmt.Fprintf(a.stderr, "%s: %v\n", root.Name(), err)
 	}
 	if errors.As(err, new(invalidError)) {
 		return exitInvalid

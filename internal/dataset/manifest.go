@@ -29,6 +29,8 @@ type Manifest struct {
 
 	// Restored tells the scheduler that an executor found this and did not build it.
 	Restored bool `json:"-"`
+	// Deferred means that the payload was left where it is, until something reads it.
+	Deferred bool `json:"-"`
 }
 
 // File is bytes with a slash-separated name.

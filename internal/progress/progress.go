@@ -66,7 +66,7 @@ func (d *Display) Event(r build.Result) {
 	d.running = slices.DeleteFunc(d.running, func(s started) bool { return s.uri == r.URI })
 	if r.Status == build.Running {
 		d.running = append(d.running, started{r.URI, time.Now()})
-	} else {
+	} else if !r.Again {
 		d.done++
 	}
 	d.mu.Unlock()

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
+	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -14,17 +16,19 @@ import (
 
 // Settings is etl.yml. The doc tags feed the reference and the editor schema.
 type Settings struct {
-	Store        string              `yaml:"store" doc:"Where snapshots are kept: a folder or s3://bucket/prefix. Default: .etl/store."`
-	PrivateStore string              `yaml:"private_store" doc:"Where private snapshots are kept. Default: .etl/store."`
-	Mirrors      []string            `yaml:"mirrors" doc:"Read-only folders or URLs, tried after the store."`
-	Cache        string              `yaml:"cache" doc:"Shares built datasets: a folder or s3://bucket/prefix. Default: none."`
-	Warehouse    string              `yaml:"warehouse" doc:"Where grapher:// steps load: postgres://host/db, or a .duckdb file. Default: a DuckDB file under data/."`
-	SiteTitle    string              `yaml:"site_title" doc:"The name on the catalogue's pages. Default: Data catalogue."`
-	MemoryLimit  string              `yaml:"memory_limit" doc:"Memory for all SQL steps together, such as 4GB; past it they spill to disk. Default: 80% of the machine's."`
-	Interpreters map[string]string   `yaml:"interpreters" doc:"The command that runs a script, by file extension. Default: py: python3, R: Rscript, sh: bash."`
-	Git          Git                 `yaml:"git" doc:"Where updates are pushed."`
-	Providers    map[string]Provider `yaml:"providers" doc:"SDMX providers, by id: new ones, or changes to the built-in ones."`
-	Download     Download            `yaml:"download" doc:"Retries and limits of requests to producers."`
+	Store         string              `yaml:"store" doc:"Where snapshots are kept: a folder or s3://bucket/prefix. Default: .etl/store."`
+	PrivateStore  string              `yaml:"private_store" doc:"Where private snapshots are kept. Default: .etl/store."`
+	Mirrors       []string            `yaml:"mirrors" doc:"Read-only folders or URLs, tried after the store."`
+	Cache         string              `yaml:"cache" doc:"Shares built datasets: a folder or s3://bucket/prefix. Default: none."`
+	CacheReadOnly bool                `yaml:"cache_read_only" doc:"Restore from the cache, and upload nothing to it."`
+	LockFiles     []string            `yaml:"lock_files" doc:"Files that pin the scripts' packages, such as uv.lock. A change to one rebuilds every script step."`
+	Warehouse     string              `yaml:"warehouse" doc:"Where grapher:// steps load: postgres://host/db, or a .duckdb file. Default: a DuckDB file under data/."`
+	SiteTitle     string              `yaml:"site_title" doc:"The name on the catalogue's pages. Default: Data catalogue."`
+	MemoryLimit   string              `yaml:"memory_limit" doc:"Memory for all SQL steps together, such as 4GB; past it they spill to disk. Default: 80% of the machine's."`
+	Interpreters  map[string]string   `yaml:"interpreters" doc:"The command that runs a script, by file extension. Default: py: python3, R: Rscript, sh: bash."`
+	Git           Git                 `yaml:"git" doc:"Where updates are pushed."`
+	Providers     map[string]Provider `yaml:"providers" doc:"SDMX providers, by id: new ones, or changes to the built-in ones."`
+	Download      Download            `yaml:"download" doc:"Retries and limits of requests to producers."`
 }
 
 // Git names the branch that updates are pushed to.
@@ -58,6 +62,11 @@ func loadSettings(sources fs.FS) (Settings, error) {
 		return s, err
 	}
 	s.applyEnvironment()
+	if text := os.Getenv("ETL_CACHE_READ_ONLY"); text != "" {
+		if s.CacheReadOnly, err = strconv.ParseBool(text); err != nil {
+			return s, fmt.Errorf("ETL_CACHE_READ_ONLY is %q; write true or false", text)
+		}
+	}
 	if _, err := humanize.ParseBytes(s.MemoryLimit); s.MemoryLimit != "" && err != nil {
 		return s, fmt.Errorf("%s: memory_limit %q is not a size; write it like 4GB", SettingsFile, s.MemoryLimit)
 	}
