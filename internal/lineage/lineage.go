@@ -39,6 +39,8 @@ type Analysis struct {
 	Sensitive bool
 	// Shuffles means that the order of the result can differ from run to run on several threads.
 	Shuffles bool
+	// Verbatim means that the result is whole columns of one table, untouched.
+	Verbatim bool
 }
 
 // Analyze reads the output of json_serialize_plan(query, optimize := false).
@@ -52,7 +54,16 @@ func Analyze(plan []byte, tables Tables) (Analysis, error) {
 	}
 	w := &walker{tables: tables, ctes: map[int]relation{}}
 	w.Columns = w.operator(&s.Plans[0]).columns
+	w.Verbatim = verbatim(&s.Plans[0])
 	return w.Analysis, w.err
+}
+
+func verbatim(op *operator) bool {
+	if op.Type != "LOGICAL_PROJECTION" || len(op.Children) != 1 {
+		return op.Function == "seq_scan"
+	}
+	changed := func(e *expression) bool { return e.Class != "BOUND_REF" }
+	return !slices.ContainsFunc(slices.Concat(op.Expressions...), changed) && verbatim(&op.Children[0])
 }
 
 // relation is an operator's output.

@@ -122,4 +122,3 @@ func namedSnapshot(depot *build.Depot, step *dag.Step, tables []string) (*datase
 	}
 	return build.SnapshotManifest(step.URI, d)
 }
-

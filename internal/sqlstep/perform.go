@@ -19,7 +19,8 @@ type output struct {
 	columns  []duck.Column
 	lineage  []lineage.Column // nil where it is not known
 	parallel bool
-	stored   bool // in the database, under its name
+	stored   bool    // in the database, under its name
+	copies   *source // the input table whose columns it only passes on, if any
 }
 
 // perform runs the statements. A final SELECT is left to stream straight into its file.
@@ -35,7 +36,7 @@ func (s *session) perform(ctx context.Context, p *program) ([]output, error) {
 	for _, st := range p.statements {
 		text := st.Text
 		if name := s.task.URI.Name(); st.bare() && p.followed {
-			outputs = append(outputs, output{name, st.Statement, st.columns, st.plan.Columns, st.parallel, false})
+			outputs = append(outputs, output{name, st.Statement, st.columns, st.plan.Columns, st.parallel, false, s.copied(st)})
 			continue
 		} else if st.bare() {
 			text = "CREATE TABLE " + duck.Ident(name) + " AS " + text
@@ -84,4 +85,19 @@ func (s *session) storedOutputs(ctx context.Context, p *program) ([]output, erro
 		outputs = append(outputs, o)
 	}
 	return outputs, nil
+}
+
+// copied returns the dataset table that a statement selects as it is, or nil.
+func (s *session) copied(st *statement) *source {
+	if !st.plan.Verbatim {
+		return nil
+	}
+	for _, src := range s.scope {
+		read := func(schema string) bool { return lineage.TableKey(schema, src.name) == st.plan.Reads[0] }
+		same := func(c lineage.Column, in duck.Column) bool { return len(c.From) == 1 && c.From[0].Column == in.Name }
+		if src.file.Name != "" && slices.ContainsFunc(src.schemas, read) && slices.EqualFunc(st.plan.Columns, src.columns, same) {
+			return src
+		}
+	}
+	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/dag"
 	"github.com/etl/etl/internal/dataset"
 	"github.com/etl/etl/internal/duck"
@@ -128,6 +129,16 @@ func storedType(name string) string {
 }
 
 func (s *session) write(ctx context.Context, o output, t *dataset.Table) error {
+	// Most grapher steps are SELECT *, and would write the very bytes that they read.
+	same := func(c dataset.Column, in duck.Column) bool { return c.Name == in.Name }
+	if src := o.copies; src != nil && slices.EqualFunc(t.Columns, src.columns, same) && slices.Equal(t.PrimaryKey, src.key) {
+		from, err := s.files.Path(ctx, src.input, src.file)
+		if err != nil {
+			return err
+		}
+		t.Rows = src.input.Table(src.name).Rows
+		return build.CopyFile(from, s.written(t))
+	}
 	list := make([]string, len(t.Columns))
 	plain := true
 	for i, c := range t.Columns {

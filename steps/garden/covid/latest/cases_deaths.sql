@@ -1,5 +1,5 @@
 -- WHO's reports, as 38 daily indicators for every country and region.
--- TEMP tables are scratch; cases_deaths, at the end, is the output.
+-- TEMP tables are scratch; the SELECT at the end is the output, and is named after the step.
 
 -- 1. Standard names. cases_deaths.countries.json maps several vessels to "International",
 --    and they are summed. A check in cases_deaths.meta.yml lets no other names merge.
@@ -65,7 +65,6 @@ CREATE MACRO only_if(condition, value) AS CASE WHEN condition THEN value END;
 CREATE MACRO pct_growth(value, before) AS round(100 * (value / nullif(before, 0) - 1), 1);
 CREATE MACRO plausible_cfr(day, rate) AS only_if(day >= DATE '2020-09-01' AND rate BETWEEN 0 AND 10, rate);
 
-CREATE TABLE cases_deaths AS
 WITH trailing_sums AS (
     SELECT
         *,
