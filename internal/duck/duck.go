@@ -22,7 +22,7 @@ type Options struct {
 	Memory   uint64 // bytes
 	Spill    string // the folder for what does not fit in memory; without one, nothing spills
 	// Confine, if set, lists the only folders that SQL can touch, and locks every
-	// setting but threads and memory_limit.
+	// setting but threads, memory_limit and one that PIVOT sets for itself.
 	Confine []string
 }
 
@@ -74,7 +74,7 @@ func (o Options) setup() string {
 	for _, dir := range o.Confine {
 		dirs = append(dirs, dir+string(filepath.Separator))
 	}
-	return setup + "SET allowed_directories=[" + Literals(dirs) + "]; SET allowed_configs=['threads','memory_limit']" +
+	return setup + "SET allowed_directories=[" + Literals(dirs) + "]; SET allowed_configs=['threads','memory_limit','current_transaction_invalidation_policy']" +
 		"; SET enable_external_access=false; SET lock_configuration=true"
 }
 

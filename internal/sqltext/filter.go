@@ -18,9 +18,10 @@ func (s Statement) Filter(i int, condition string) []Edit {
 		selects, where := false, -1
 		for j := start; j < end; j++ {
 			switch t := s.At(j); {
-			case t.Depth != depth || s.At(j-1).Is(".", "as", "within"):
+			case t.Depth != depth:
 			case t.Is("select"):
 				selects = true
+			case s.At(j-1).Is(".", "as", "within"): // a keyword used as a name
 			case t.Is("where"):
 				where = j
 			case selects && (t.Is("group", "having", "window", "qualify", "order", "limit", "offset") || t.Is("using") && s.At(j+1).Is("sample")):

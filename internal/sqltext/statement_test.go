@@ -25,6 +25,7 @@ func TestFilter(t *testing.T) {
 		"FROM t SELECT h(a), sum(x) FILTER (WHERE y) LIMIT 1": "FROM t SELECT h(a), sum(x) FILTER (WHERE y) WHERE c LIMIT 1",
 		"SELECT 1 UNION SELECT h(a) FROM t UNION SELECT 2":    "SELECT 1 UNION SELECT h(a) FROM t WHERE c UNION SELECT 2",
 		"WITH w AS (SELECT h(a) FROM t) SELECT 1 WHERE x":     "WITH w AS (SELECT h(a) FROM t WHERE c) SELECT 1 WHERE x",
+		"CREATE TABLE x AS SELECT h(a) AS limit FROM t":       "CREATE TABLE x AS SELECT h(a) AS limit FROM t WHERE c",
 		"CREATE MACRO m(a) AS h(a)":                           "CREATE MACRO m(a) AS h(a)",
 	} {
 		st := Split("f", query, 1)[0]
