@@ -72,7 +72,8 @@ func (o Options) setup() string {
 	}
 	var dirs []string
 	for _, dir := range o.Confine {
-		dirs = append(dirs, dir+string(filepath.Separator))
+		// DuckDB checks a glob both before and after expanding it.
+		dirs = append(dirs, dir+string(filepath.Separator), escapeGlob(dir)+string(filepath.Separator))
 	}
 	return setup + "SET allowed_directories=[" + Literals(dirs) + "]; SET allowed_configs=['threads','memory_limit','current_transaction_invalidation_policy']" +
 		"; SET enable_external_access=false; SET lock_configuration=true"
@@ -100,8 +101,10 @@ func Idents(names []string) string { return join(names, Ident) }
 func Literals(texts []string) string { return join(texts, Literal) }
 
 // File quotes a path for read_parquet and its kin, which take it as a glob.
-func File(path string) string {
-	return Literal(strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(path))
+func File(path string) string { return Literal(escapeGlob(path)) }
+
+func escapeGlob(path string) string {
+	return strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(path)
 }
 
 func join(items []string, quote func(string) string) string {

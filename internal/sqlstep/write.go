@@ -153,7 +153,8 @@ func (s *session) write(ctx context.Context, o output, t *dataset.Table) error {
 	if len(t.PrimaryKey) > 0 {
 		order = " ORDER BY " + duck.Idents(t.PrimaryKey)
 	}
-	if err := s.use(ctx, o.parallel); err != nil {
+	// Only a sort hands the writer even batches; without one, row groups would end wherever threads did.
+	if err := s.use(ctx, o.parallel && order != ""); err != nil {
 		return err
 	}
 	result, err := s.ExecContext(ctx, "COPY (SELECT "+strings.Join(list, ", ")+" FROM ("+o.query.Text+"\n)"+order+") TO "+
