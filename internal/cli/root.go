@@ -39,12 +39,16 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:     "etl",
+		Version: version(),
 		Short:   "Keep statistical datasets up to date",
 		Example: "  etl run covid/latest/cases_deaths",
 	}
 	root.AddCommand(
 		a.runCommand(),
 		a.lsCommand(),
+		a.graphCommand(),
+		a.diffCommand(),
+		a.gcCommand(),
 		a.commitCommand(),
 		a.autoupdateCommand(),
 		a.buildkiteCommand(),
@@ -54,6 +58,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.sdmxCommand(),
 		a.snapshotCommand(),
 	)
+	a.completeSteps(root)
 	return root
 }
 
@@ -69,6 +74,7 @@ func (a *app) execute(root *cobra.Command, args []string) int {
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
+	completionExamples(root)
 	started := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		// Cobra checks these after this hook, where they would look like failed work.

@@ -7,13 +7,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/dag"
 	"github.com/etl/etl/internal/progress"
+	"github.com/etl/etl/internal/workspace"
 )
 
 type runFlags struct {
 	selection selectionFlags
 	options   build.Options
 	json      bool
+	watch     bool
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -23,7 +26,8 @@ func (a *app) runCommand() *cobra.Command {
 		Short: "Build the selected steps, and what they depend on",
 		Long: "Build the steps whose URI matches a pattern (a regular expression), and what they depend on.\n" +
 			"With no pattern, build every public dataset. Steps that are up to date are left alone.",
-		Example: "  etl run covid/latest/cases_deaths\n  etl run covid --refresh --grapher\n  etl run garden/regions --downstream --dry-run",
+		Example: "  etl run covid/latest/cases_deaths\n  etl run covid --refresh --grapher\n  etl run garden/regions --downstream --dry-run\n" +
+			"  etl run garden/covid --watch\n  etl run --modified",
 		RunE: func(cmd *cobra.Command, patterns []string) error {
 			return a.run(cmd.Context(), flags, patterns)
 		},
@@ -36,12 +40,16 @@ func (a *app) runCommand() *cobra.Command {
 	f.BoolVar(&flags.options.ContinueOnFailure, "continue-on-failure", false, "after a failure, go on with the steps that do not depend on it")
 	f.IntVarP(&flags.options.Workers, "workers", "w", 0, "run at most `N` steps at once (default: one for each core)")
 	f.BoolVar(&flags.json, "json", false, "print each step's status as JSON")
+	f.BoolVar(&flags.watch, "watch", false, "run again whenever one of the selection's files is saved")
 	return cmd
 }
 
 func (a *app) run(ctx context.Context, flags runFlags, patterns []string) error {
 	if flags.options.Workers < 0 {
 		return invalid(fmt.Errorf("--workers is %d; give a number above zero", flags.options.Workers))
+	}
+	if flags.watch {
+		return a.watch(ctx, flags, patterns)
 	}
 	ws, err := a.workspace()
 	if err != nil {
@@ -51,6 +59,10 @@ func (a *app) run(ctx context.Context, flags runFlags, patterns []string) error 
 	if err != nil {
 		return err
 	}
+	return a.runSelection(ctx, ws, graph, selection, flags)
+}
+
+func (a *app) runSelection(ctx context.Context, ws *workspace.Workspace, graph *dag.Graph, selection dag.Selection, flags runFlags) error {
 	if !flags.options.DryRun {
 		unlock, err := a.lockRun(ctx, ws)
 		if err != nil {

@@ -1,18 +1,44 @@
 package cli
 
 import (
+	"cmp"
+	"errors"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"github.com/etl/etl/internal/changes"
 	"github.com/etl/etl/internal/dag"
 	"github.com/etl/etl/internal/workspace"
 )
 
+// dagFlag is --dag-path.
+type dagFlag string
+
+func (d *dagFlag) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar((*string)(d), "dag-path", workspace.DAGFile, "the DAG's root `FILE`, from the workspace's root")
+}
+
+// file is the DAG's root, as a path of the workspace's sources.
+func (d dagFlag) file(ws *workspace.Workspace) string {
+	root := filepath.Clean(cmp.Or(string(d), workspace.DAGFile))
+	if relative, err := filepath.Rel(ws.Root, root); err == nil {
+		root = relative
+	}
+	return filepath.ToSlash(root)
+}
+
+func (d dagFlag) load(ws *workspace.Workspace) (*dag.Graph, error) {
+	graph, err := dag.Load(ws.Sources, d.file(ws))
+	return graph, invalid(err)
+}
+
 // selectionFlags are shared by the commands that pick steps.
 type selectionFlags struct {
-	query   dag.Query
-	dagPath string
+	query    dag.Query
+	dagPath  dagFlag
+	modified bool
+	rev      string
 }
 
 func (s *selectionFlags) register(cmd *cobra.Command) {
@@ -24,21 +50,29 @@ func (s *selectionFlags) register(cmd *cobra.Command) {
 	f.BoolVarP(&s.query.Private, "private", "p", false, "allow private steps and those built from them")
 	f.BoolVarP(&s.query.Grapher, "grapher", "g", false, "allow grapher:// steps, which load the warehouse")
 	f.BoolVar(&s.query.Export, "export", false, "allow export:// steps")
-	f.StringVar(&s.dagPath, "dag-path", workspace.DAGFile, "the DAG's root `FILE`, from the workspace's root")
+	f.BoolVarP(&s.modified, "modified", "m", false, "match only steps changed since the remote's main branch, and those that depend on them")
+	f.StringVar(&s.rev, "rev", "", "with --modified, the git `REVISION` to compare with")
+	s.dagPath.register(cmd)
 }
 
 // load reads the DAG and selects from it.
 func (s *selectionFlags) load(ws *workspace.Workspace, patterns []string) (*dag.Graph, dag.Selection, error) {
-	root := filepath.Clean(s.dagPath)
-	if relative, err := filepath.Rel(ws.Root, root); err == nil {
-		root = relative
+	if s.rev != "" && !s.modified {
+		return nil, dag.Selection{}, invalid(errors.New("--rev needs --modified"))
 	}
-	graph, err := dag.Load(ws.Sources, filepath.ToSlash(root))
+	graph, err := s.dagPath.load(ws)
 	if err != nil {
-		return nil, dag.Selection{}, invalid(err)
+		return nil, dag.Selection{}, err
 	}
 	query := s.query
 	query.Patterns = patterns
+	if s.modified {
+		base, err := changes.Since(ws, graph, s.rev)
+		if err != nil {
+			return graph, dag.Selection{}, invalid(err)
+		}
+		query.Among = base.Affected
+	}
 	selection, err := graph.Select(query)
 	return graph, selection, invalid(err)
 }

@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/etl/etl/internal/gc"
+	"github.com/etl/etl/internal/workspace"
+)
+
+func (a *app) gcCommand() *cobra.Command {
+	var dryRun bool
+	var dagPath dagFlag
+	cmd := &cobra.Command{
+		Use:   "gc",
+		Short: "Remove the outputs of steps that left the DAG, and leftovers of killed runs",
+		Long: "Remove the outputs of steps that left the DAG, leftovers of killed runs, and the tables that\n" +
+			"'etl diff' keeps. The snapshot store is never touched, nor is a file that etl did not write.",
+		Example: "  etl gc --dry-run\n  etl gc",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ws, err := a.workspace()
+			if err != nil {
+				return err
+			}
+			return a.collect(cmd.Context(), ws, dagPath, dryRun)
+		},
+	}
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "list what would go, and remove nothing")
+	dagPath.register(cmd)
+	return cmd
+}
+
+func (a *app) collect(ctx context.Context, ws *workspace.Workspace, dagPath dagFlag, dryRun bool) error {
+	verb := "Would free"
+	if !dryRun {
+		unlock, err := a.lockRun(ctx, ws)
+		if err != nil {
+			return err
+		}
+		defer unlock()
+		verb = "Freed"
+	}
+	graph, err := dagPath.load(ws)
+	if err != nil {
+		return err
+	}
+	found, err := gc.Find(ws, graph)
+	if err != nil {
+		return err
+	}
+	var total int64
+	for _, garbage := range found {
+		if !dryRun {
+			if err := garbage.Remove(); err != nil {
+				return err
+			}
+		}
+		name, _ := filepath.Rel(ws.Root, garbage.Path) // both are absolute
+		fmt.Fprintf(a.stdout, "%s  (%s; %s)\n", name, humanize.Bytes(uint64(garbage.Bytes)), garbage.Why)
+		total += garbage.Bytes
+	}
+	if len(found) == 0 {
+		fmt.Fprintln(a.stderr, "Nothing to remove.")
+	} else {
+		fmt.Fprintf(a.stderr, "%s %s.\n", verb, humanize.Bytes(uint64(total)))
+	}
+	return nil
+}
