@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/etl/etl/internal/sdmx/providertest"
 	"github.com/etl/etl/internal/store"
 )
 
@@ -107,6 +108,29 @@ func TestAutoupdateJudgesAgainstTheRemotesPin(t *testing.T) {
 	d.staysPut(func() { stale.exits(1, "changed its source", "autoupdate") })
 	d.equal("pulls", fmt.Sprint(d.pulls()), fmt.Sprint(pulls))
 	d.equal("status", stale.git("status", "-s"), "")
+}
+
+func TestAutoupdateOfSDMXCommitsNewContentOnly(t *testing.T) {
+	t.Parallel()
+	const owned = "snapshots/demo/latest/jobs.sdmx.dvc"
+	d, flow := deploy(t, 0), providertest.Example("jobs")
+	flow.Updated = "2026-02-01T11:00:00+0100"
+	provider := providertest.Start(flow)
+	defer provider.Close()
+	d.meanwhile(func(c checkout) {
+		c.write("etl.yml", c.read("etl.yml")+fmt.Sprintf("providers: {ESTAT: {url: %q}}\n", provider.URL))
+		c.write(owned, "meta:\n  origin:\n    title: Sample\nsource:\n  sdmx: {provider: ESTAT, dataflow: jobs}\nautoupdate: {name: jobs}\n")
+	})
+	c, other := d.clone(), d.clone()
+	c.exits(0, "jobs: pushed\n20 rows", "autoupdate")
+	d.staysPut(func() {
+		other.exits(0, "jobs: unchanged", "autoupdate")
+		other.exits(0, "updated", "snapshot")
+		other.commit(0, "No changes", owned) // other bytes, the same content
+	})
+	flow.Rows, flow.Updated = flow.Rows[1:], "2026-02-02T11:00:00+0100"
+	provider.Put(flow)
+	c.exits(0, "jobs: pushed\n19 rows (was 20)", "autoupdate")
 }
 
 func TestAutoupdateDryRunAndReviewBranch(t *testing.T) {

@@ -37,7 +37,7 @@ func (e edit) onto(theirs *snapshot.Descriptor) (*snapshot.Descriptor, error) {
 		pin = e.ours
 	case !sameSource(theirs, e.ours) && !sameText(theirs, e.base):
 		return nil, errOtherSource
-	case pinOf(theirs).Blob != pinOf(e.ours).Blob:
+	case !sameData(pinOf(theirs), pinOf(e.ours)):
 		return nil, errors.New("someone pinned other data (md5 " + pinOf(theirs).MD5 + ")")
 	}
 	switch {
@@ -109,6 +109,11 @@ func pinOf(d *snapshot.Descriptor) (pin snapshot.Pin) {
 }
 
 func samePin(a, b *snapshot.Descriptor) bool { return a != nil && b != nil && pinOf(a) == pinOf(b) }
+
+// sameData allows for SDMX providers, which never send the same bytes twice.
+func sameData(a, b snapshot.Pin) bool {
+	return a.Blob == b.Blob || a.ContentHash != "" && a.ContentHash == b.ContentHash
+}
 
 // sameSource covers privacy too, which decides the store.
 func sameSource(a, b *snapshot.Descriptor) bool {
