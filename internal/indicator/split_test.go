@@ -2,6 +2,7 @@ package indicator
 
 import (
 	"database/sql"
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
@@ -158,6 +159,24 @@ func TestTitlesNameEveryDimension(t *testing.T) {
 		ind := Describe(&dataset.Manifest{URI: "data://grapher/a/1/b"}, table, Selector{"v", []Choice{{"sex", "female"}, {"age_group", "0-4"}}})
 		if ind.Meta.Title != want {
 			t.Errorf("got %q, want %q", ind.Meta.Title, want)
+		}
+	}
+}
+
+func TestYearsCanCountDays(t *testing.T) {
+	for display, want := range map[string]string{
+		`{}`:                        "-2",
+		`{"zeroDay": "2021-03-01"}`: "-2",
+		`{"yearIsDay": true}`:       "2020-01-19",
+		`{"timeInterval": "day", "zeroDay": "2021-03-01"}`: "2021-02-27",
+	} {
+		v := dataset.Column{Name: "v"}
+		if err := json.Unmarshal([]byte(display), &v.Meta.Display); err != nil {
+			t.Fatal(err)
+		}
+		table := &dataset.Table{Columns: []dataset.Column{{Name: "country", Type: "VARCHAR"}, {Name: "year", Type: "INTEGER"}, v}}
+		if got := Describe(&dataset.Manifest{URI: "data://grapher/a/1/b"}, table, Selector{Column: "v"}).Label(-2); got != want {
+			t.Errorf("%s: got %s, want %s", display, got, want)
 		}
 	}
 }
