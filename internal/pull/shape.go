@@ -67,13 +67,15 @@ func (j *job) examine(ctx context.Context, file string) (*shape, error) {
 		return nil, fmt.Errorf("the file is an error message: %s; if it is the data, add --force", download.Quote(head))
 	case ext == "sdmx":
 		return j.examineSDMX(ctx, file)
+	case j.d.Source.AllowUnreadable:
+		return &shape{}, nil
 	}
 	s, err := j.examineTables(ctx, file)
 	if errors.Is(err, tabular.ErrNotTabular) {
 		return &shape{}, nil
 	}
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w\nIf only a script step is to read this file, set source.allow_unreadable: true in %s", err, j.d.Path)
 	}
 	s.opening = download.Quote(head)
 	return s, nil

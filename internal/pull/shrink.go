@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/etl/etl/internal/store"
 )
@@ -41,7 +42,7 @@ func (j *job) judge(before, after *shape, blob store.Blob) error {
 			fmt.Sprintf(format, args...), j.d.URI.Path(), key, j.d.Path)
 	}
 	switch {
-	case j.Force || len(after.Tables) == 0 && before.rows() == Unknown:
+	case j.Force || len(after.Tables) == 0 && (before.rows() == Unknown || allow.AllowUnreadable):
 		return nil
 	case before == nil && len(after.absent) > 0 && !allow.AllowLostColumns:
 		return refuse("allow_lost_columns", "the data does not fit its structure: it lacks the dimension %s", strings.Join(after.absent, ", "))
@@ -71,11 +72,11 @@ func (j *job) judge(before, after *shape, blob store.Blob) error {
 		}
 		lost := slices.DeleteFunc(slices.Clone(old.Columns), func(c string) bool { return slices.Contains(now.Columns, c) })
 		if len(lost) > 0 && !allow.AllowLostColumns {
-			errs = append(errs, refuse("allow_lost_columns", "%s lost the column %s (%d columns before, %d now)",
-				subject, strings.Join(lost, ", "), len(old.Columns), len(now.Columns)))
+			errs = append(errs, refuse("allow_lost_columns", "%s lost the %s %s (%d columns before, %d now)",
+				subject, english.PluralWord(len(lost), "column", ""), strings.Join(lost, ", "), len(old.Columns), len(now.Columns)))
 		}
 		if shrank(old.Rows, now.Rows) && !allow.AllowFewerRows {
-			errs = append(errs, refuse("allow_fewer_rows", "%s shrank from %d rows to %d", subject, old.Rows, now.Rows))
+			errs = append(errs, refuse("allow_fewer_rows", "%s shrank from %s to %d", subject, english.Plural(int(old.Rows), "row", ""), now.Rows))
 		}
 	}
 	return errors.Join(errs...)

@@ -20,6 +20,7 @@ type Source struct {
 	Headers          map[string]string `yaml:"headers" doc:"Headers of the request for url or origin.url_download. ${NAME} is a secret from the environment."`
 	AllowFewerRows   bool              `yaml:"allow_fewer_rows" doc:"Accept a pull that lost over 10% of its rows."`
 	AllowLostColumns bool              `yaml:"allow_lost_columns" doc:"Accept a pull that lost a column or a table."`
+	AllowUnreadable  bool              `yaml:"allow_unreadable" doc:"Pin the file without reading it as tables, for a script step."`
 }
 
 // SDMXSource is a query and whom to ask.
