@@ -104,7 +104,7 @@ func (d *Depot) Lend(ctx context.Context, m *dataset.Manifest, f dataset.File, t
 	if err != nil {
 		return nil, err
 	}
-	if err := linkOrCopy(from, to); err != nil {
+	if err := LinkOrCopy(from, to); err != nil {
 		return nil, err
 	}
 	return func() {
@@ -116,7 +116,8 @@ func (d *Depot) Lend(ctx context.Context, m *dataset.Manifest, f dataset.File, t
 	}, nil
 }
 
-func linkOrCopy(from, to string) error {
+// LinkOrCopy makes a file appear at a new path.
+func LinkOrCopy(from, to string) error {
 	if os.Link(from, to) == nil {
 		return nil
 	}
@@ -188,7 +189,7 @@ func (d *Depot) publish(ctx context.Context, m *dataset.Manifest, docs []dataset
 		from, err := d.Path(ctx, m, f)
 		if err == nil && from != to {
 			if err = os.MkdirAll(filepath.Dir(to), 0o777); err == nil {
-				err = linkOrCopy(from, to)
+				err = LinkOrCopy(from, to)
 			}
 		}
 		if err != nil {

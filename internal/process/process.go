@@ -39,7 +39,7 @@ func (s Script) Run(ctx context.Context) error {
 	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
 	cmd.Dir = s.Dir
 	cmd.Env = append(cmd.Environ(), s.Env...)
-	last := &tail{}
+	last := &Tail{Limit: 4 << 10}
 	cmd.Stdout = last
 	if s.Output != nil {
 		cmd.Stdout = io.MultiWriter(last, s.Output)
@@ -64,17 +64,21 @@ func (s Script) Run(ctx context.Context) error {
 	case errors.Is(err, exec.ErrWaitDelay):
 		return errors.New("the script ended while its children were still running; wait for them before it exits")
 	case err != nil:
-		return fmt.Errorf("%w%s", err, strings.TrimRight("\n"+strings.ToValidUTF8(string(last.bytes), ""), "\n"))
+		return fmt.Errorf("%w%s", err, strings.TrimRight("\n"+last.String(), "\n"))
 	}
 	return nil
 }
 
-// tail keeps the end of what is written to it.
-type tail struct{ bytes []byte }
+// Tail keeps the last Limit bytes of what is written to it.
+type Tail struct {
+	Limit int
+	bytes []byte
+}
 
-func (t *tail) Write(p []byte) (int, error) {
-	const kept = 4 << 10
+func (t *Tail) String() string { return strings.ToValidUTF8(string(t.bytes), "") }
+
+func (t *Tail) Write(p []byte) (int, error) {
 	t.bytes = append(t.bytes, p...)
-	t.bytes = t.bytes[max(0, len(t.bytes)-kept):]
+	t.bytes = t.bytes[max(0, len(t.bytes)-t.Limit):]
 	return len(p), nil
 }
