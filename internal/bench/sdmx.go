@@ -1,9 +1,11 @@
 package main
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"os"
+	"os/exec"
+	"path/filepath"
 
 	"github.com/dustin/go-humanize"
 
@@ -11,9 +13,9 @@ import (
 )
 
 // sdmxRead times each format beside polars, which turns the same observations
-// from CSV into Parquet. It needs a python with polars on PATH, or in ETL_PYTHON.
+// from CSV into Parquet.
 func sdmxRead(b *bench) {
-	python := cmp.Or(os.Getenv("ETL_PYTHON"), "python")
+	python := pythonWithPolars()
 	const convert = "import polars; polars.read_csv('message').write_parquet('peer.parquet')"
 	for _, n := range []int{1_000_000, 10_000_000} {
 		if b.quick && n > 1_000_000 {
@@ -46,6 +48,16 @@ func sdmxRead(b *bench) {
 			b.report(r)
 		}
 	}
+}
+
+func pythonWithPolars() string {
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		if python := filepath.Join(dir, "python3"); exec.Command(python, "-c", "import polars").Run() == nil {
+			return python
+		}
+	}
+	must(errors.New("no python3 on PATH has polars"))
+	return ""
 }
 
 // sameObservations fails unless both wrote the same periods and values.

@@ -60,7 +60,8 @@ type csvReader struct {
 	separator byte
 	inner     string // splits the values of one cell
 	fields    []csvField
-	standard  bool // starts with DATAFLOW or STRUCTURE
+	standard  bool // has a DATAFLOW or STRUCTURE column
+	padded    bool // the header has spaces around its cells, and so will the rows
 
 	// The places of special fields, or -1.
 	class, ref, action, time, value int
@@ -78,14 +79,15 @@ func (r *reading) readCSV(in *bufio.Reader) error {
 	head, _ := in.Peek(headBytes)
 	d := &csvReader{reading: r, separator: csvSeparator(bytes.TrimSpace(head)), inner: ";"}
 	d.rows = scan.NewCSV(in, d.separator)
-	if !d.rows.Next() {
+	if !d.next() {
 		return d.rows.Err()
 	}
 	var header []string
 	for _, cell := range d.rows.Cells {
 		header = append(header, strings.TrimSpace(string(cell)))
+		d.padded = d.padded || len(header[len(header)-1]) < len(cell)
 	}
-	more := d.rows.Next()
+	more := d.next()
 	if more && !d.fits(len(header)) {
 		return d.rows.Err()
 	}
@@ -94,7 +96,7 @@ func (r *reading) readCSV(in *bufio.Reader) error {
 	}
 	r.guessed, r.then = true, d.conclude
 	// The scanner's shortcut holds only after a row that was itself set.
-	for set := false; more && d.fits(len(header)); more = d.rows.Next() {
+	for set := false; more && d.fits(len(header)); more = d.next() {
 		same := 0
 		if set {
 			same = d.rows.Same
@@ -105,6 +107,20 @@ func (r *reading) readCSV(in *bufio.Reader) error {
 		}
 	}
 	return d.rows.Err()
+}
+
+// next reads the next row that is more than white space.
+func (d *csvReader) next() bool {
+	for d.rows.Next() {
+		cells := d.rows.Cells
+		for i := 0; d.padded && i < len(cells); i++ {
+			cells[i] = bytes.TrimSpace(cells[i])
+		}
+		if len(cells) > 1 || len(bytes.TrimSpace(cells[0])) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 func (d *csvReader) fits(width int) bool {
@@ -120,17 +136,20 @@ func (d *csvReader) fits(width int) bool {
 }
 
 func (d *csvReader) readHeader(header []string, hasRow bool) error {
-	if id, rest, ok := strings.Cut(header[0], "["); ok && id == "STRUCTURE" && len(rest) == 2 {
-		header[0], d.inner = id, rest[:1]
+	for i, cell := range header {
+		if rest, ok := strings.CutPrefix(cell, "STRUCTURE["); ok && len(rest) == 2 {
+			header[i], d.inner = "STRUCTURE", rest[:1]
+		}
 	}
-	d.class, d.ref, d.action = -1, -1, -1
-	d.message.Format = "csv"
-	switch header[0] {
-	case "DATAFLOW":
-		d.standard, d.ref, d.message.Format = true, 0, "sdmx-csv-1.0"
-	case "STRUCTURE":
-		d.standard, d.class, d.ref, d.message.Format = true, 0, slices.Index(header, obs.StructureID), "sdmx-csv-2.0"
+	d.class, d.ref, d.action = -1, slices.Index(header, obs.StructureID), -1
+	if d.ref >= 0 {
+		d.class, d.message.Format = slices.Index(header, "STRUCTURE"), "sdmx-csv-2.0"
+	} else if d.ref = slices.Index(header, "DATAFLOW"); d.ref >= 0 {
+		d.message.Format = "sdmx-csv-1.0"
+	} else {
+		d.message.Format = "csv"
 	}
+	d.standard = d.ref >= 0
 	var ref Ref
 	if hasRow && d.ref >= 0 {
 		ref = d.rowRef(d.rows.Cells)
@@ -143,7 +162,7 @@ func (d *csvReader) readHeader(header []string, hasRow bool) error {
 	d.time, d.value = place(obs.TimePeriod), place(obs.Value)
 	for i := range d.fields {
 		f := &d.fields[i]
-		if f.column = -1; f.id == "" || i == d.action {
+		if f.column = -1; f.id == "" {
 			continue
 		}
 		if place(f.id) != i {
@@ -188,16 +207,15 @@ func (d *csvReader) describe(header []string) {
 	for i := 0; i < len(header); i++ {
 		f := &d.fields[i]
 		f.id = header[i]
-		switch f.id {
-		case "ACTION":
-			if leading && d.standard {
-				d.action = i
-				continue
-			}
-		case "DATAFLOW", "STRUCTURE", obs.StructureID, "STRUCTURE_NAME", "SERIES_KEY", "OBS_KEY", "KEY", "LAST UPDATE":
-			if f.extra = f.id == "LAST UPDATE" || leading && (f.id != "KEY" || i == 0); f.extra {
-				continue
-			}
+		// A component may be called ACTION too, but follows the leading columns, unless those were moved.
+		if f.id == "ACTION" && d.action < 0 && d.class >= 0 && (leading || d.class > 0) {
+			d.action, f.id = i, ""
+			continue
+		}
+		f.extra = i == d.ref || i == d.class || f.id == "KEY" && i == 0 ||
+			slices.Contains([]string{"STRUCTURE_NAME", "SERIES_KEY", "OBS_KEY", "LAST UPDATE"}, f.id)
+		if f.extra {
+			continue
 		}
 		leading = false
 		if id, title, both := strings.Cut(f.id, ":"); both {
@@ -257,6 +275,9 @@ func (d *csvReader) row(cells [][]byte, same int) bool {
 		if d.partial(cells) {
 			return false
 		}
+	}
+	if d.ref >= 0 && len(cells[d.ref]) == 0 {
+		d.rows.Fail(fmt.Errorf("the row has no %s, and so is no observation; remove any totals or notes", d.fields[d.ref].id))
 	}
 	for _, i := range d.plain {
 		if i >= same {

@@ -108,7 +108,7 @@ func messagesError(kind ErrorKind, version string, n *node) *Error {
 // onlyInforms tells whether the data beside a footer can be trusted.
 func onlyInforms(footer *node) bool {
 	return !slices.ContainsFunc(footer.children, func(m *node) bool {
-		// Eurostat spells it Infomation.
+		// Eurostat misspells the rest of the word.
 		return !strings.HasPrefix(m.attr("severity"), "Info") || (&Error{Code: m.attr("code")}).TooLarge()
 	})
 }

@@ -1,8 +1,9 @@
 package sdmx_test
 
 import (
+	"maps"
 	"math/rand/v2"
-	"reflect"
+	"os"
 	"testing"
 
 	"github.com/etl/etl/internal/sdmx"
@@ -35,12 +36,16 @@ func hashOf(t testing.TB, src sdmx.Source, options sdmx.Options) string {
 func TestEveryFormatReadsBackTheSame(t *testing.T) {
 	for seed := range uint64(12) {
 		d := sdmxtest.Dataset{Seed: seed, Observations: rand.New(rand.NewPCG(seed, 0)).IntN(300), Awkward: seed%4 != 0}
+		formats := sdmxtest.Formats()
 		if seed == 1 {
 			d.Observations = 35_000 // more than a batch, and many buffers
+			if os.Getenv("ETL_THOROUGH") == "" {
+				formats = []sdmxtest.Format{sdmxtest.CSVPartial, sdmxtest.Groups, sdmxtest.JSON2}
+			}
 		}
 		want, structure := d.Records(), structureOf(t, d.Structure())
 		hashes := map[string][]sdmxtest.Format{}
-		for _, format := range sdmxtest.Formats() {
+		for _, format := range formats {
 			src := sdmx.Bytes(string(format), d.Bytes(format))
 			for _, options := range []sdmx.Options{{}, {Structure: structure}} {
 				if seed == 1 && options.Structure != nil {
@@ -56,7 +61,7 @@ func TestEveryFormatReadsBackTheSame(t *testing.T) {
 					t.Fatalf("seed %d, %s: %d rows, want %d; warnings %q", seed, format, len(got), len(want), m.Warnings)
 				}
 				for i := range got {
-					if !reflect.DeepEqual(got[i], want[i]) {
+					if !maps.Equal(got[i], want[i]) {
 						t.Fatalf("seed %d, %s, row %d:\n got %q\nwant %q", seed, format, i, got[i], want[i])
 					}
 				}

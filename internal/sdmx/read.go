@@ -113,8 +113,9 @@ func ReadCurrent(ctx context.Context, src Source, options Options) (*Message, er
 	if err != nil {
 		return nil, err
 	}
-	defer m.Table.Close()
-	current, warnings, err := m.Current(ctx)
+	listed := m.Table
+	defer listed.Close()
+	current, warnings, err := listed.Current(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", src.Name, err)
 	}

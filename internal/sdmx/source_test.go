@@ -102,6 +102,7 @@ func TestRefusals(t *testing.T) {
 		{"a structure", keyAB, "this is a structure message"},
 		{"a short last row", "DATAFLOW,A,OBS_VALUE\nX:D,a,1\nX:D,b", "line 3: the message is cut off"},
 		{"an error after rows", "DATAFLOW,A,OBS_VALUE\nX:D,a,1\nTimeout expired\n", `line 3: the row has 1 cells and the header 3; it starts "Timeout expired"`},
+		{"a total", "DATAFLOW,A,OBS_VALUE\nX:D,a,1\n,,1\n", "line 3: the row has no DATAFLOW"},
 		{"a doubled column", "DATAFLOW,A,A,OBS_VALUE\n", `names "A" twice`},
 		{"Latin-1 CSV", "DATAFLOW,A,OBS_VALUE\nX:D,\xe9,1\n", "not UTF-8"},
 		{"an unknown action", "STRUCTURE,STRUCTURE_ID,ACTION,OBS_VALUE\ndataflow,X:D,X,1\n", `line 2: the action "X"`},

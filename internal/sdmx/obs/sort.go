@@ -27,12 +27,14 @@ type sorter struct {
 	key     []int // the dimensions, then time
 	starts  map[string]int64
 
-	out  *Builder
-	runs []run
+	out   *Builder
+	runs  []run
+	part  Batch
+	moved *[1 << 16]uint16 // where gather put each entry
 }
 
 func newSorter(columns []Column) *sorter {
-	s := &sorter{columns: columns, starts: map[string]int64{}}
+	s := &sorter{columns: columns, starts: map[string]int64{}, part: Batch{Columns: make([]Vector, len(columns))}, moved: new([1 << 16]uint16)}
 	for _, role := range [...]Role{Dimension, Time} {
 		for i, c := range columns {
 			if c.Role == role {
@@ -96,6 +98,9 @@ func (s *sorter) add(b *Batch, rows []uint16, first int64) {
 		for _, row := range rows {
 			at[ranks[v.Index[row]]+1]++
 		}
+		if slices.Contains(at, int32(len(rows))) {
+			continue // one value throughout
+		}
 		for i := 1; i < len(at); i++ {
 			at[i] += at[i-1]
 		}
@@ -106,18 +111,41 @@ func (s *sorter) add(b *Batch, rows []uint16, first int64) {
 		}
 		rows, next = next, rows
 	}
-	held := -1
-	for _, row := range rows {
-		s.emit(b, int(row), held, uint32(first)+uint32(row))
-		held = int(row)
+	part := &s.part
+	for some := range slices.Chunk(rows, runBatchRows) {
+		part.Len, part.Actions, part.order = len(some), part.Actions[:0], part.order[:0]
+		for _, row := range some {
+			part.Actions, part.order = append(part.Actions, b.Actions[row]), append(part.order, uint32(first)+uint32(row))
+		}
+		for column := range b.Columns {
+			s.gather(&part.Columns[column], &b.Columns[column], some)
+		}
+		s.out.fail(s.out.table.spool.store(part))
 	}
 	s.endRun()
 }
 
-func (s *sorter) emit(b *Batch, row, held int, order uint32) {
-	s.out.copyRow(b, row, held)
-	s.out.batch.order = append(s.out.batch.order, order)
-	s.out.Emit(b.Actions[row])
+// gather makes a vector of some rows of another, with only the entries that they use.
+func (s *sorter) gather(to, from *Vector, rows []uint16) {
+	to.reset()
+	to.Index = slices.Grow(to.Index, len(rows))[:len(rows)]
+	moved := s.moved
+	for i, row := range rows {
+		entry := from.Index[row]
+		if entry != 0 && moved[entry] == 0 {
+			moved[entry] = to.add(from.Entry(int(entry)))
+		}
+		to.Index[i] = moved[entry]
+	}
+	for _, row := range rows {
+		moved[from.Index[row]] = 0
+	}
+}
+
+func (s *sorter) emit(c *cursor) {
+	s.out.copyRow(&c.batch, c.row, -1)
+	s.out.batch.order = append(s.out.batch.order, c.order())
+	s.out.Emit(c.batch.Actions[c.row])
 }
 
 func (s *sorter) endRun() {
@@ -144,7 +172,7 @@ func (s *sorter) each(ctx context.Context, fanIn int, visit func(*cursor)) error
 	}
 	s.startPass()
 	for some := range slices.Chunk(runs, fanIn) {
-		s.out.fail(s.merge(ctx, t, some, func(c *cursor) { s.emit(&c.batch, c.row, -1, c.order()) }))
+		s.out.fail(s.merge(ctx, t, some, s.emit))
 		s.endRun()
 	}
 	t.Close()
