@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -29,6 +30,8 @@ it once their bytes are in the store. Other edits and unpushed commits stay behi
 			if err != nil {
 				return err
 			}
+			// Most of the heap is pack indexes, which stay to the end and cost little to scan.
+			debug.SetGCPercent(30)
 			options.Log = a.updateLog()
 			pushed, err := update.Commit(cmd.Context(), ws, a.dir, files, message, options)
 			if err != nil {
