@@ -140,9 +140,9 @@ func TestLayout(t *testing.T) {
 		{"one column, stated", "value\n1,5\n2,5\n", "delimiter: ;", "value DOUBLE; 1.5; 2.5"},
 		{"a row without values", "k,x\na,1\nb,2\nc,\n", "", "k VARCHAR, x BIGINT; a|1; b|2; c|∅"},
 
-		{"too many fields", "k,x,y\na,1,2\nKorea, Rep.,3,\n" + body, "", "!line 3 ~ 4 fields ~ Korea"},
-		{"too many at once", "k,x,y\nKorea, Rep.,3,4\n" + body, "", "!line 2 ~ 4 fields"},
-		{"too few fields", "k,x,y\n" + body + "d,7", "", "!line 5 ~ 2 fields"},
+		{"too many fields", "k,x,y\na,1,2\nKorea, Rep.,3,\n" + body, "", "!line 3 ~ has 4 ~ Korea"},
+		{"too many at once", "k,x,y\nKorea, Rep.,3,4\n" + body, "", "!line 2 ~ has 4"},
+		{"too few fields", "k,x,y\n" + body + "d,7", "", "!line 5 ~ has 2"},
 		{"an open quote", "k,x,y\n\"a,1,2\n" + body, "", "!line 2 ~ never closes"},
 		{"a stray quote", "k,x,y\n\"a,1,2\n\"b\",3,4\n", "", "!line 2 ~ closing quote"},
 		{"notes", "k,x,y\n" + body + "\nSource: WHO\nNote\n", "", "!line 6 ~ footer: 2"},
@@ -164,6 +164,7 @@ func TestLayout(t *testing.T) {
 		{"header on an empty line", "t\n\nk,x\n", "header: 2", "!is empty ~ 3"},
 		{"header twice", "k,x,y\n" + body + "k,x,y\n" + body, "", "!line 5 ~ comes again"},
 		{"range", "t\n-,k,x,y,z\n-,a,1,2,z\n-,b,3,4\n-,c,5,6,z\nnote \"\n", "range: 'B2:D5'", table},
+		{"a range hides no shift", "k,x,y\na,1,2\nKorea, Rep.,3,4\n", "range: 'A:B'", "!line 3 ~ has 4"},
 		{"two tables", "k,x\na,1\n\nk,y\nb,2\n", "tables: {p: {range: '1:2'}, q: {range: '4:'}}",
 			"p: k VARCHAR, x BIGINT; a|1\nq: k VARCHAR, y BIGINT; b|2"},
 

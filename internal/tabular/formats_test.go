@@ -183,6 +183,7 @@ func TestWorkbooks(t *testing.T) {
 	runCases(t, "xlsx", []testCase{
 		{"title and margins", book(data, sheet{name: "Sheet2"}), "", cleanTable},
 		{"which sheet", book(notes, data), "", `!read.sheet ~ "Notes", "Data"`},
+		{"a sheet of prose", book(sheet{"Read me", [][]any{{"About"}, {}, {"These are estimates."}}}, data), "", cleanTable},
 		{"a hidden sheet", editedBook(func(f *excelize.File) { check(f.SetSheetVisible("Notes", false)) }, data, notes), "", cleanTable},
 		{"by name", book(notes, data), "sheet: Data, range: 'B3:E7'", cleanTable},
 		{"several tables", book(notes, data), "tables: {a: {sheet: Data}, b: {sheet: Notes}}",

@@ -21,6 +21,7 @@ type row struct {
 	cells  []string
 	stored []storage // nil where a format holds only text
 	gap    bool      // an empty row comes before it
+	fields int       // its cells before read.range cut it
 }
 
 // storage is what a format itself says about a cell.
@@ -124,6 +125,7 @@ func (g grid) within(a area, l Layout, yield func(row) error) error {
 		if r.at < a.top && (header == 0 || r.at < header || r.at >= header+max(l.HeaderRows, 1)) {
 			return nil
 		}
+		r.fields = len(r.cells)
 		r.cells = r.cells[min(a.left, len(r.cells)):min(a.right+1, len(r.cells))]
 		r.stored = r.stored[min(a.left, len(r.stored)):]
 		if r.lead() == "" {
@@ -147,6 +149,7 @@ func (g grid) body(h header, l Layout, yield func(row) error) error {
 	var held []row
 	var ragged row
 	width, after := 0, 0
+	cut := a.left > 0 || a.right < maxColumns
 	err := g.within(a, l, func(r row) error {
 		if r.at <= h.end {
 			return nil
@@ -157,7 +160,9 @@ func (g grid) body(h header, l Layout, yield func(row) error) error {
 			}
 			r, held = held[0], held[1:]
 		}
-		if width == 0 {
+		if width == 0 && cut {
+			width = max(h.fields, r.fields)
+		} else if width == 0 {
 			width = h.fieldsLike(r)
 		}
 		switch {
@@ -165,7 +170,7 @@ func (g grid) body(h header, l Layout, yield func(row) error) error {
 			return errEnough
 		case after > 0:
 			after++
-		case g.delimiter != 0 && len(r.cells) != width && len(r.cells) != len(h.cells) && (a.right == maxColumns || len(r.cells) > width):
+		case g.delimiter != 0 && r.fields != width && r.fields != h.fields && (!cut || r.fields > width):
 			ragged, after = r, 1
 		case h.repeatedIn(r.cells):
 			return r.errorf("the header comes again; read one table with read: {range: \"%d:%d\"}, or several with read.tables", h.at, r.at-1)
@@ -178,13 +183,13 @@ func (g grid) body(h header, l Layout, yield func(row) error) error {
 		return err
 	}
 	remedy := "a field that holds the delimiter needs quotes, and no field may be left out"
-	if n := len(ragged.cells); n < width && after <= maxNotes {
+	if ragged.fields < width && after <= maxNotes {
 		remedy = fmt.Sprintf("if the file is whole and this starts notes below the table, set read: {footer: %d}", after+len(held))
 	} else if width == 1 {
 		remedy = "if the file has one column, set read.delimiter to a character that it lacks"
 	}
-	return ragged.errorf("%d fields separated by %q, but the table has %d: %s; %s",
-		len(ragged.cells), g.delimiter, width, excerpt(strings.Join(ragged.cells, string(g.delimiter))), remedy)
+	return ragged.errorf("the table has %d fields separated by %q, but %s has %d; %s",
+		width, g.delimiter, excerpt(strings.Join(ragged.cells, string(g.delimiter))), ragged.fields, remedy)
 }
 
 // excerpt quotes the start of a text.

@@ -30,14 +30,15 @@ type sheetReader struct {
 	inPhonetic bool
 }
 
-func (w *workbook) readSheet(ctx context.Context, name string, in *place, firstOnly bool) ([]row, error) {
+// readSheet stops early if enough, which may be nil, says so of the row being read.
+func (w *workbook) readSheet(ctx context.Context, name string, in *place, enough func(row) bool) ([]row, error) {
 	f, err := w.archive.Open(w.paths[name])
 	if err != nil {
 		return nil, damaged(in.label, "xlsx", err)
 	}
 	defer f.Close()
 	s := sheetReader{workbook: w, in: in}
-	for d := xml.NewDecoder(f); !firstOnly || len(s.rows) == 0; {
+	for d := xml.NewDecoder(f); enough == nil || len(s.rows) == 0 || !enough(s.rows[len(s.rows)-1]); {
 		token, err := d.Token()
 		if errors.Is(err, io.EOF) {
 			break

@@ -127,13 +127,18 @@ func (w *workbook) load() error {
 
 // grids returns the sheets that a pattern selects, and their names.
 func (w *workbook) grids(ctx context.Context, pattern string) (grids []grid, names []string, err error) {
-	names = slices.Clone(w.sheets)
-	if pattern == "" || isGlob(pattern) {
-		// Empty and hidden sheets are read only by name.
-		names = slices.DeleteFunc(names, func(name string) bool {
+	if names = w.sheets; len(names) > 1 && (pattern == "" || isGlob(pattern)) {
+		names = w.sheetsWith(ctx, 1, names)
+	}
+	if len(names) > 1 && pattern == "" {
+		// One table beside hidden sheets and pages of prose needs no naming.
+		tables := slices.DeleteFunc(w.sheetsWith(ctx, 2, names), func(name string) bool {
 			visible, _ := w.file.GetSheetVisible(name)
-			return len(w.sheets) > 1 && (!visible && pattern == "" || w.isEmpty(ctx, name))
+			return !visible
 		})
+		if len(tables) == 1 {
+			names = tables
+		}
 	}
 	if names, err = choose(w.label, "sheet", pattern, names); err != nil {
 		return nil, nil, err
@@ -141,7 +146,7 @@ func (w *workbook) grids(ctx context.Context, pattern string) (grids []grid, nam
 	for _, name := range names {
 		in := &place{w.label + ", sheet " + name, "row"}
 		if w.read[name] == nil {
-			if w.read[name], err = w.readSheet(ctx, name, in, false); err != nil {
+			if w.read[name], err = w.readSheet(ctx, name, in, nil); err != nil {
 				return nil, nil, err
 			}
 		}
@@ -157,9 +162,18 @@ func (w *workbook) grids(ctx context.Context, pattern string) (grids []grid, nam
 	return grids, names, nil
 }
 
-func (w *workbook) isEmpty(ctx context.Context, name string) bool {
-	rows, err := w.readSheet(ctx, name, &place{}, true)
-	return err == nil && len(rows) == 0
+// sheetsWith returns those that have a row of this many values. Damaged ones
+// stay, to be reported when they are read.
+func (w *workbook) sheetsWith(ctx context.Context, values int, names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		found := false
+		_, err := w.readSheet(ctx, name, &place{}, func(r row) bool {
+			count, _, _ := r.filled()
+			found = count >= values
+			return found
+		})
+		return err == nil && !found
+	})
 }
 
 // numberStyle is what a cell's format says about the meaning of its number.
