@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/etl/etl/internal/meta"
+	"github.com/etl/etl/internal/snapshot"
+	"github.com/etl/etl/internal/workspace"
+	"github.com/etl/etl/internal/yamlfile"
+)
+
+func TestReferenceIsCurrent(t *testing.T) {
+	const page = "../../docs/reference.md"
+	var want strings.Builder
+	want.WriteString("# Reference\n\nGenerated from the code by `ETL_UPDATE=1 go test ./internal/cli`.\n\n## Commands\n\n" +
+		"Each takes `-C DIR`, to look for the workspace from there. For `etl-cluster`, see [Scaling](scaling.md).\n")
+	for _, cmd := range (&app{}).rootCommand().Commands() {
+		describeCommand(&want, cmd)
+	}
+	want.WriteString("\n## Settings\n\nEvery key of `etl.yml` is optional. A variable overrides the key of its name, as `ETL_STORE` does `store` and\n" +
+		"`ETL_GIT_BRANCH` does `git.branch`; lists are separated by commas. `interpreters` and `providers` have none.\n")
+	describeKeys[workspace.Settings](&want)
+	want.WriteString("\n## Descriptors\n\nThe older keys of owid/etl under `meta` load too.\n")
+	describeKeys[snapshot.Document](&want)
+	want.WriteString("\n## Step metadata\n\nThe keys of `<name>.meta.yml`.\n")
+	describeKeys[meta.Spec](&want)
+
+	if os.Getenv("ETL_UPDATE") != "" {
+		if err := os.WriteFile(page, []byte(want.String()), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if got, err := os.ReadFile(page); err != nil || string(got) != want.String() {
+		t.Errorf("docs/reference.md is out of date (%v); run ETL_UPDATE=1 go test ./internal/cli", err)
+	}
+}
+
+func cell(text string) string { return strings.NewReplacer("|", `\|`, "<", "&lt;", "*", `\*`).Replace(text) }
+
+func describeCommand(out *strings.Builder, cmd *cobra.Command) {
+	for _, sub := range cmd.Commands() {
+		describeCommand(out, sub)
+	}
+	if cmd.HasSubCommands() {
+		return
+	}
+	fmt.Fprintf(out, "\n### `%s`\n\n%s.\n", strings.TrimSuffix(cmd.UseLine(), " [flags]"), cmd.Short)
+	header := "\n| Flag | Meaning |\n|---|---|\n"
+	cmd.Flags().VisitAll(func(f *pflag.Flag) {
+		value, usage := pflag.UnquoteUsage(f)
+		name := strings.TrimSpace("--" + f.Name + " " + value)
+		if f.Shorthand != "" {
+			name = "-" + f.Shorthand + ", " + name
+		}
+		if !slices.Contains([]string{"", "0", "0s", "false", "[]"}, f.DefValue) {
+			usage += " (default " + f.DefValue + ")"
+		}
+		fmt.Fprintf(out, "%s| `%s` | %s |\n", header, name, cell(usage))
+		header = ""
+	})
+}
+
+func describeKeys[T any](out *strings.Builder) {
+	out.WriteString("\n| Key | Meaning |\n|---|---|\n")
+	seen := map[reflect.Type]string{}
+	var walk func(prefix string, t reflect.Type)
+	walk = func(prefix string, t reflect.Type) {
+		fields := yamlfile.Fields(t)
+		for _, name := range slices.Sorted(maps.Keys(fields)) {
+			if _, legacy := yamlfile.Fields(reflect.TypeFor[snapshot.Legacy]())[name]; legacy && prefix == "meta." {
+				continue
+			}
+			inner, path, doc := fields[name].Type, prefix+name, fields[name].Tag.Get("doc")
+			for inner.Kind() == reflect.Pointer || inner.Kind() == reflect.Slice || inner.Kind() == reflect.Map {
+				path += map[reflect.Kind]string{reflect.Slice: "[]", reflect.Map: ".<name>"}[inner.Kind()]
+				inner = inner.Elem()
+			}
+			nested := inner.Kind() == reflect.Struct && strings.Contains(inner.PkgPath(), "/etl/") && !reflect.PointerTo(inner).Implements(reflect.TypeFor[yaml.Unmarshaler]())
+			if first, again := seen[inner]; again {
+				doc, nested = strings.TrimSpace(doc+" Has the keys of `"+first+"`."), false
+			}
+			fmt.Fprintf(out, "| `%s` | %s |\n", prefix+name, strings.ReplaceAll(cell(doc), "&lt;name>", "<name>"))
+			if nested {
+				seen[inner] = path
+				walk(path+".", inner)
+			}
+		}
+	}
+	walk("", reflect.TypeFor[T]())
+}
