@@ -221,8 +221,8 @@ func (j *job) keep(ctx context.Context, path string, checked store.Blob) error {
 	if j.DryRun {
 		return nil
 	}
-	kept, err := j.shelf.Keep(ctx, path, j.Private)
-	if err == nil && kept != checked {
+	err := j.shelf.Keep(ctx, path, checked, j.Private)
+	if errors.Is(err, store.ErrCorrupt) {
 		return fmt.Errorf("%s changed while it was being pinned; try again once it is complete", path)
 	}
 	return err

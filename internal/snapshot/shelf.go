@@ -119,20 +119,17 @@ func (s *Shelf) Get(ctx context.Context, b store.Blob, private bool) (string, er
 }
 
 // Keep copies a file into Local and into the configured store, if there is one.
-func (s *Shelf) Keep(ctx context.Context, path string, private bool) (store.Blob, error) {
-	b, err := store.SumFile(path)
-	if err != nil {
-		return b, err
-	}
+// It fails with store.ErrCorrupt unless the file holds b.
+func (s *Shelf) Keep(ctx context.Context, path string, b store.Blob, private bool) error {
 	if found, err := s.Sum(s.Local.Path(b.Key())); err != nil || found != b {
 		if err := put(ctx, s.Local, path, b); err != nil {
-			return b, err
+			return err
 		}
 	}
 	if s.Shared(private) == nil {
-		return b, nil
+		return nil
 	}
-	return b, s.Publish(ctx, b, private)
+	return s.Publish(ctx, b, private)
 }
 
 // ErrNoStore means that Publish has nowhere to put the bytes.
