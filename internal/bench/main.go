@@ -32,6 +32,8 @@ func suites() []suite {
 		{"warehouse", warehouseSuite},
 		{"site", siteSuite},
 		{"commit", commitAndPush},
+		{"cache", cacheSuite},
+		{"cluster", clusterSuite},
 	}
 }
 

@@ -15,23 +15,33 @@ import (
 func (a *app) gcCommand() *cobra.Command {
 	var dryRun bool
 	var dagPath dagFlag
+	var trim trimFlags
 	cmd := &cobra.Command{
 		Use:   "gc",
 		Short: "Remove the outputs of steps that left the DAG, and leftovers of killed runs",
 		Long: "Remove the outputs of steps that left the DAG, leftovers of killed runs, and the tables that\n" +
-			"'etl diff' keeps. The snapshot store is never touched, nor is a file that etl did not write.",
-		Example: "  etl gc --dry-run\n  etl gc",
+			"'etl diff' keeps. The snapshot store is never touched, nor is a file that etl did not write.\n" +
+			"The shared cache is trimmed only with --cache-max-age or --cache-max-size.",
+		Example: "  etl gc --dry-run\n  etl gc\n  etl gc --cache-max-age 30d --cache-max-size 200GB",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ws, err := a.workspace()
 			if err != nil {
 				return err
 			}
-			return a.collect(cmd.Context(), ws, dagPath, dryRun)
+			shared, limits, err := trim.load(ws, dryRun)
+			if err != nil {
+				return invalid(err)
+			}
+			if err := a.collect(cmd.Context(), ws, dagPath, dryRun); err != nil || shared == nil {
+				return err
+			}
+			return a.trim(cmd.Context(), shared, limits)
 		},
 	}
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "list what would go, and remove nothing")
 	dagPath.register(cmd)
+	trim.register(cmd)
 	return cmd
 }
 

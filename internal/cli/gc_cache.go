@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/etl/etl/internal/cache"
+	"github.com/etl/etl/internal/workspace"
+)
+
+type trimFlags struct{ age, size string }
+
+func (t *trimFlags) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&t.age, "cache-max-age", "", "remove from the shared cache what was not used for `AGE`, such as 30d or 48h")
+	cmd.Flags().StringVar(&t.size, "cache-max-size", "", "keep the most recently used `SIZE` of the shared cache, such as 200GB")
+}
+
+// load returns no cache unless a flag asks for trimming.
+func (t *trimFlags) load(ws *workspace.Workspace, dryRun bool) (*cache.Cache, cache.Limits, error) {
+	limits := cache.Limits{DryRun: dryRun}
+	if t.age != "" {
+		if limits.Age = parseAge(t.age); limits.Age <= 0 {
+			return nil, limits, fmt.Errorf("--cache-max-age is %q; give a time above zero, such as 30d or 48h", t.age)
+		}
+	}
+	if t.size != "" {
+		// A bare number would be bytes, and empty the team's cache.
+		size, err := humanize.ParseBytes(t.size)
+		if limits.Bytes = int64(min(size, math.MaxInt64)); err != nil || size == 0 || !strings.HasSuffix(strings.ToUpper(t.size), "B") {
+			return nil, limits, fmt.Errorf("--cache-max-size is %q; give a size above zero with its unit, such as 200GB", t.size)
+		}
+	}
+	switch {
+	case t.age == "" && t.size == "":
+		return nil, limits, nil
+	case ws.Settings.Cache == "":
+		return nil, limits, errors.New("there is no cache to trim; set cache in etl.yml, or ETL_CACHE")
+	case ws.Settings.CacheReadOnly && !dryRun:
+		return nil, limits, errors.New("the cache is read-only here; to trim it all the same, set ETL_CACHE_READ_ONLY=false")
+	}
+	shared, err := cache.Open(ws)
+	return shared, limits, err
+}
+
+// parseAge adds days to Go's durations. It returns zero for what it cannot read.
+func parseAge(text string) time.Duration {
+	if days, inDays := strings.CutSuffix(text, "d"); inDays {
+		return 24 * min(parseAge(days+"h"), math.MaxInt64/24)
+	}
+	age, _ := time.ParseDuration(text)
+	return age
+}
+
+func (a *app) trim(ctx context.Context, shared *cache.Cache, limits cache.Limits) error {
+	t, err := shared.Trim(ctx, limits)
+	if err != nil {
+		return fmt.Errorf("trimming the cache: %w", err)
+	}
+	verb := "removed"
+	if limits.DryRun {
+		verb = "would remove"
+	}
+	_, err = fmt.Fprintf(a.stdout, "%s  (%s %d of %d results, %s; %s stay)\n",
+		shared, verb, t.Steps, t.Steps+t.KeptSteps, humanize.Bytes(uint64(t.Bytes)), humanize.Bytes(uint64(t.KeptBytes)))
+	return err
+}
