@@ -74,8 +74,11 @@ func TestFetchSurvivesKills(t *testing.T) {
 		}
 		return info.Size()
 	}
-	kills, midWrite := 0, 0
-	for kills < 200 {
+	kills, midWrite, wanted := 0, 0, 50
+	if os.Getenv("ETL_THOROUGH") == "1" {
+		wanted = 200
+	}
+	for kills < wanted {
 		if err := os.RemoveAll(filepath.Join(a.dir, "out")); err != nil {
 			t.Fatal(err)
 		}
