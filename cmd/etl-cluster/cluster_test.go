@@ -16,7 +16,7 @@ import (
 	"github.com/etl/etl/internal/testkit"
 )
 
-func TestCluster(t *testing.T) {
+func TestClusterThroughKillsAndFaults(t *testing.T) {
 	minio := testkit.StartMinIO(t, "team")
 	address := testkit.StartTemporal(t)
 	servers := append([]string{"TEMPORAL_ADDRESS=" + address}, minio.Env...)

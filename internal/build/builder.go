@@ -54,7 +54,9 @@ type node struct {
 	manifest func() (*dataset.Manifest, error)
 	// pending means, in a dry run, that the tables would be built first.
 	pending bool
-	late    late
+	// restoring means that it holds no worker, and so ends without a status if it has to be built.
+	restoring bool
+	late      late
 }
 
 type run struct {

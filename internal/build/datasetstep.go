@@ -64,8 +64,7 @@ func (r *run) datasetStep(ctx context.Context, n *node, share int) error {
 		return err
 	}
 	task := Task{URI: u, Private: n.step.Restricted, Force: r.Force && !n.late.active, StepFiles: files, Inputs: inputs, Share: share}
-	// Tables that are here already are kept current, so that none under data/ is stale.
-	task.Lazy = r.lazy(n) && !exists(dataset.Dir(r.Depot.ws.Data, u))
+	task.Lazy = r.lazy(n)
 	spec, err := task.LoadSpec(ctx, r.Depot)
 	if err != nil {
 		return err
@@ -74,10 +73,12 @@ func (r *run) datasetStep(ctx context.Context, n *node, share int) error {
 	task.Key = digest(recipe...)
 
 	built, reason := r.reusable(n, task, recipe)
-	if r.DryRun && reason != "" && after == "" && r.Cached != nil {
-		if found, ok := r.Cached(ctx, task); ok {
+	if reason != "" && (n.restoring || r.DryRun && after == "" && r.Cached != nil) {
+		if found, ok := r.Cached(ctx, task); ok && r.DryRun {
 			n.conclude(Restored, reason)
 			built, reason = &found, ""
+		} else if !ok && n.restoring {
+			return nil
 		}
 	}
 	switch {

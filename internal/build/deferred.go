@@ -29,13 +29,17 @@ type late struct {
 	diverged atomic.Bool
 }
 
-// lazy reports whether n may be deferred. A pattern for a dataset often matches
-// its snapshot too, so a snapshot counts as asked for only if nothing is built from it.
+// lazy reports whether n may be deferred.
 func (r *run) lazy(n *node) bool {
 	if r.Cached == nil || n.late.active {
 		return false
 	}
-	return !n.result.Target || n.step.URI.Kind() == dag.Snapshot && slices.ContainsFunc(n.step.Dependants, func(step *dag.Step) bool {
+	if u := n.step.URI; u.Kind() != dag.Snapshot {
+		// Tables that are here already are kept current, so that none under data/ is stale.
+		return !n.result.Target && !exists(dataset.Dir(r.Depot.ws.Data, u))
+	}
+	// A pattern for a dataset often matches its snapshot too.
+	return !n.result.Target || slices.ContainsFunc(n.step.Dependants, func(step *dag.Step) bool {
 		return r.nodes[step] != nil && r.nodes[step].selected
 	})
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/etl/etl/internal/dag"
 )
 
-// downloadSlots is how many snapshots are fetched at once; they wait more than they compute.
-const downloadSlots = 8
+// How many snapshots are fetched, and how many steps restored, at once. They wait more than they compute.
+const downloadSlots, restoreSlots = 8, 24
 
 // lane is the ready steps of one sort, and a limit on how many run at once.
 type lane struct {
@@ -17,14 +17,24 @@ type lane struct {
 	running, slots int
 }
 
-// schedule is the one scheduler: dependency counters and two queues, on one goroutine.
+// schedule is the one scheduler: dependency counters and three queues, on one goroutine.
 func (r *run) schedule(ctx context.Context) {
-	steps, downloads := &lane{slots: r.Workers}, &lane{slots: downloadSlots}
+	steps, downloads, restores := &lane{slots: r.Workers}, &lane{slots: downloadSlots}, &lane{slots: restoreSlots}
+	lanes := []*lane{downloads, restores, steps}
 	laneOf := func(n *node) *lane {
-		if n.step.URI.Kind() == dag.Snapshot {
+		switch {
+		case n.step.URI.Kind() == dag.Snapshot:
 			return downloads
+		case n.restoring:
+			return restores
 		}
 		return steps
+	}
+	unfinished := func() (count int) {
+		for _, l := range lanes {
+			count += l.running + len(l.ready)
+		}
+		return count
 	}
 	var unblocked []*node
 	for _, n := range r.order {
@@ -52,10 +62,11 @@ func (r *run) schedule(ctx context.Context) {
 			if unblocked = unblocked[1:]; r.blocked(n) || r.settle(n) {
 				finish(n)
 			} else {
+				n.restoring = r.Cached != nil && !r.DryRun && n.step.URI.Output() != ""
 				laneOf(n).ready = append(laneOf(n).ready, n)
 			}
 		}
-		for _, l := range []*lane{downloads, steps} {
+		for _, l := range lanes {
 			for len(l.ready) > 0 && l.running < l.slots {
 				n := l.ready[0]
 				if l.ready = l.ready[1:]; stopped || ctx.Err() != nil {
@@ -65,7 +76,7 @@ func (r *run) schedule(ctx context.Context) {
 				}
 				l.running++
 				share := r.Workers
-				if steps.running+downloads.running+len(steps.ready)+len(downloads.ready) == 1 {
+				if unfinished() == 1 {
 					share = 1 // nothing else can start before it ends
 				}
 				go func() {
@@ -77,12 +88,16 @@ func (r *run) schedule(ctx context.Context) {
 		if len(unblocked) > 0 {
 			continue
 		}
-		if steps.running+downloads.running == 0 {
+		if unfinished() == 0 {
 			return
 		}
 		n := <-done
 		laneOf(n).running--
-		finish(n)
+		if n.restoring && n.result.Status == "" { // a miss, which needs a worker
+			n.restoring, steps.ready = false, append(steps.ready, n)
+		} else {
+			finish(n)
+		}
 	}
 }
 

@@ -48,11 +48,11 @@ func (r *run) surveyAll(ctx context.Context) {
 func (r *run) look(ctx context.Context, n *node) {
 	u := n.step.URI
 	fields := r.Depot.hints.Get(string(u))
-	if len(fields) < 3 {
+	if len(fields) < 3 || len(fields) == 3 && fields[2] != "true" {
 		return
 	}
 	n.last = memo{fields[0], fields[1] == "true", fields[2] == "true", fields[3:]}
-	if n.last.deferred && !r.lazy(n) || !n.last.deferred && len(n.last.outputs) == 0 {
+	if n.last.deferred && !r.lazy(n) {
 		n.last = memo{}
 		return
 	}

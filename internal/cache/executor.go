@@ -28,6 +28,7 @@ type Client struct {
 	Warnings io.Writer
 
 	reads, writes breaker
+	peeked        sync.Map // key to the answer that Peek got, until the task runs
 }
 
 // Wrap returns an executor that restores what it can, and has next build and stage the rest.
@@ -62,27 +63,38 @@ var errMiss = errors.New("not in the cache")
 
 // Peek is a build.Builder's Cached.
 func (c *Client) Peek(ctx context.Context, task build.Task) (dataset.Manifest, bool) {
-	m, _, err := c.lookup(ctx, task)
-	return m, err == nil
+	a := c.lookup(ctx, task)
+	c.peeked.Store(task.Key, a)
+	return a.manifest, a.err == nil
 }
 
-func (c *Client) lookup(ctx context.Context, task build.Task) (dataset.Manifest, time.Time, error) {
+type answer struct {
+	manifest dataset.Manifest
+	written  time.Time
+	err      error
+}
+
+func (c *Client) lookup(ctx context.Context, task build.Task) answer {
+	if a, ok := c.peeked.LoadAndDelete(task.Key); ok {
+		return a.(answer)
+	}
 	if task.Force || !Public(task) || c.reads.resting() {
-		return dataset.Manifest{}, time.Time{}, errMiss
+		return answer{err: errMiss}
 	}
 	m, written, err := c.Cache.Lookup(ctx, task.Key)
 	if errors.Is(err, fs.ErrNotExist) {
-		return m, written, errMiss
+		return answer{err: errMiss}
 	}
-	return m, written, c.warn(ctx, task, err)
+	return answer{m, written, c.warn(ctx, task, err)}
 }
 
 func (c *Client) restore(ctx context.Context, task build.Task) (dataset.Manifest, error) {
-	m, written, err := c.lookup(ctx, task)
+	a := c.lookup(ctx, task)
+	m, err := a.manifest, a.err
 	if err == nil && !task.Lazy {
 		err = c.warn(ctx, task, c.Cache.Restore(ctx, task, m, c.Files))
 	}
-	if err == nil && !c.ReadOnly && time.Since(written) > renewal {
+	if err == nil && !c.ReadOnly && time.Since(a.written) > renewal {
 		c.write(ctx, func() error { return c.Cache.record(ctx, m) })
 	}
 	m.Restored, m.Deferred = true, task.Lazy

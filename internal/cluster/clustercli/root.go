@@ -14,6 +14,8 @@ import (
 var errNoCache = errors.New("steps and their results travel through the cache; set cache in etl.yml, or ETL_CACHE, " +
 	"to a bucket or folder that the coordinator and every worker can write")
 
+var errReadOnly = errors.New("steps and their results travel through the cache, so it cannot be read-only; set ETL_CACHE_READ_ONLY=false")
+
 // Main runs one command line and returns its exit code.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	var address cluster.Address

@@ -1,7 +1,6 @@
 package clustercli
 
 import (
-	"errors"
 	"fmt"
 	"time"
 
@@ -48,7 +47,7 @@ func (r *runner) remote(ws *workspace.Workspace, b *build.Builder, client *cache
 	case dry:
 		return func() {}, nil
 	case client.ReadOnly:
-		return nil, cli.Invalid(errors.New("steps travel through the cache, so it cannot be read-only; set ETL_CACHE_READ_ONLY=false"))
+		return nil, cli.Invalid(errReadOnly)
 	}
 	shelf, err := snapshot.OpenShelf(ws)
 	if err != nil {

@@ -56,6 +56,9 @@ func configure(w *cluster.Worker, dir string) error {
 	if w.Workspace, err = workspace.Open(root); err != nil {
 		return err
 	}
+	if w.Workspace.Settings.CacheReadOnly {
+		return errReadOnly
+	}
 	if w.Shelf, err = snapshot.OpenShelf(w.Workspace); err != nil {
 		return err
 	}
