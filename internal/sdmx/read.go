@@ -204,7 +204,7 @@ func (r *reading) column(id string, role obs.Role) int {
 func (r *reading) name(ref Ref) {
 	m := &r.message
 	if r.named {
-		r.mixed = r.mixed || ref.String() != m.Ref.String()
+		r.mixed = r.mixed || ref.ID != "" && m.Ref.ID != "" && ref.String() != m.Ref.String()
 		return
 	}
 	r.named, m.Ref = true, ref

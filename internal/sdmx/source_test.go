@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"path/filepath"
@@ -91,9 +92,14 @@ func TestNoCutOffMessageIsRead(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	const layout = `{"structure":{"dimensions":{"observation":[{"id":"A","values":[{"id":"a"}]}]},"attributes":{"observation":[{"id":"F","values":[{"id":"p"}]}]}},"dataSets":[{"observations":`
 	long := strings.Repeat("x", 18<<20)
-	var wide strings.Builder
+	var wide, groups strings.Builder
 	for i := range 5000 {
 		wide.WriteString(`<Obs A` + strconv.Itoa(i) + `="1"/>`)
+		fmt.Fprintf(&groups, `<Group A%d="1" B%d="1" U="1"/>`, i%40, i/40%40)
+	}
+	groups.WriteString("<Obs")
+	for i := range 40 {
+		fmt.Fprintf(&groups, ` A%d="1" B%[1]d="1"`, i)
 	}
 	for _, e := range []example{
 		{"other XML", "<rss/>", "not an SDMX message: its root element is <rss>"},
@@ -127,6 +133,7 @@ func TestRefusals(t *testing.T) {
 		{"a long row", "DATAFLOW,OBS_VALUE\n" + long, "limit of 16 MB"},
 		{"a long string", `{"x":"` + long + `"}`, "limit of 16 MB"},
 		{"many components", specific("<DataSet>" + wide.String() + "</DataSet>"), "more components than the limit of 4096"},
+		{"many kinds of group", specific("<DataSet>" + groups.String() + "/></DataSet>"), "limit of 1000"},
 		{"a bomb", gzipped("DATAFLOW,OBS_VALUE\n") + strings.Repeat(gzipped(strings.Repeat("\n", 4<<20)), 1000), "limit of 500 times its size"},
 	} {
 		t.Run(e.name, func(t *testing.T) {

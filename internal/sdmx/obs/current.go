@@ -21,7 +21,7 @@ func (t *Table) current(ctx context.Context, fanIn int) (*Table, []string, error
 	for _, g := range t.groups {
 		// What a data set says of all its observations holds for no other's.
 		if g.revises && slices.ContainsFunc(g.cells, func(c cell) bool { return a.isKey(c.column) && t.Columns[c.column].ID != StructureID }) {
-			a.edits.add(g, t.Columns)
+			a.out.fail(a.edits.add(g, t.Columns))
 		}
 	}
 	s := newSorter(t.Columns)
@@ -102,7 +102,7 @@ func (a *applier) addPartial(b *Batch, row int, order int64) bool {
 	if a.editBytes += g.bytes(); a.editBytes > MaxGroupBytes {
 		a.out.fail(errGroups())
 	}
-	a.edits.add(g, a.t.Columns)
+	a.out.fail(a.edits.add(g, a.t.Columns))
 	return true
 }
 

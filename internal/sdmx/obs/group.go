@@ -10,6 +10,9 @@ import (
 // MaxGroupBytes bounds the groups and partial deletions of a message, which are held in memory.
 const MaxGroupBytes = 1 << 30
 
+// maxShapes bounds the sets of dimensions that groups name, since each row is looked up in each.
+const maxShapes = 1000
+
 type cell struct {
 	column int
 	text   []byte
@@ -84,7 +87,7 @@ type shape struct {
 }
 
 // add files g under its key, and leaves it with its other cells.
-func (m *matcher) add(g group, roles []Column) {
+func (m *matcher) add(g group, roles []Column) error {
 	cells := slices.SortedStableFunc(slices.Values(g.cells), func(a, b cell) int { return a.column - b.column })
 	var columns []int
 	m.key, g.cells = m.key[:0], nil
@@ -96,16 +99,20 @@ func (m *matcher) add(g group, roles []Column) {
 		}
 	}
 	if len(g.cells) == 0 && !g.deletes {
-		return
+		return nil
 	}
 	at := slices.IndexFunc(m.shapes, func(s *shape) bool { return slices.Equal(s.columns, columns) })
 	if at < 0 {
+		if len(m.shapes) == maxShapes {
+			return fmt.Errorf("groups and partial deletions name more sets of dimensions than the limit of %d", maxShapes)
+		}
 		for at = 0; at < len(m.shapes) && len(m.shapes[at].columns) >= len(columns); {
 			at++
 		}
 		m.shapes = slices.Insert(m.shapes, at, &shape{columns, map[string][]*group{}})
 	}
 	m.shapes[at].groups[string(m.key)] = append(m.shapes[at].groups[string(m.key)], &g)
+	return nil
 }
 
 // match returns the groups of a row: the most specific first, and of those the latest.
@@ -134,12 +141,12 @@ func (t *Table) Inherit(ctx context.Context) error {
 		return err
 	}
 	matchers := make([]matcher, len(t.datasets)+1)
+	out, dataset := NewBuilder(t.Columns...), 0
 	for _, g := range t.groups {
-		if g.inherit {
-			matchers[g.dataset].add(g, columns)
+		if g.inherit && out.err == nil {
+			out.fail(matchers[g.dataset].add(g, columns))
 		}
 	}
-	out, dataset := NewBuilder(t.Columns...), 0
 	err = t.Each(ctx, func(b *Batch) error {
 		for row, action := range b.Actions {
 			for dataset < len(t.datasets) && t.datasets[dataset] <= out.Rows() {
