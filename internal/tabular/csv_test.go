@@ -100,6 +100,8 @@ func TestValues(t *testing.T) {
 		{"1,234 among millions", "n;k\n1,234;a\n1,234,567;b\n", "", "n BIGINT, k VARCHAR; 1234|a; 1234567|b"},
 		{"1.234", "k,n\na,1.234\n", "", "k VARCHAR, n DOUBLE; a|1.234"},
 		{"1.234 with semicolons", "k;n\na;1.234\n", "", "!decimal"},
+		{"1.234 with tabs", "k\tn\na\t1.234\n", "", "k VARCHAR, n DOUBLE; a|1.234"},
+		{"1.234 and 987 with tabs", "k\tn\na\t1.234\nb\t987\n", "", "!decimal"},
 		{"1.234 beside 0,5", "n;m\n1.234;0,5\n", "", "n BIGINT, m DOUBLE; 1234|0.5"},
 		{"both marks", "k;n\na;1.5\nb;2,5\n", "", `!"2,5" ~ "1.5"`},
 		{"against the stated mark", "k;n\na;1.5\n", "decimal: ','", "!read.decimal"},

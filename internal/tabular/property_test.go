@@ -124,23 +124,38 @@ func FuzzJSON(f *testing.F) {
 	})
 }
 
-// A value that gets a type is one that DuckDB then takes.
+// checkValue fails unless DuckDB takes a value to which we give a type.
+func checkValue(t *testing.T, r *rig, value string) {
+	t.Helper()
+	if value = tidy(value); value == "" || valueShape(value) == text {
+		return
+	}
+	for _, keys := range []string{"", ", decimal: ','", ", types: {v: number}"} {
+		got, err := r.read("csv", "v\n"+string(appendText(nil, value)), "header: 1"+keys)
+		if err == nil && strings.HasSuffix(got, "∅") && valueShape(value) != marker {
+			t.Errorf("%q became null", value)
+		}
+	}
+}
+
+func TestEdgeValues(t *testing.T) {
+	rig := newRig(t)
+	for seed := range rounds(400) {
+		r, value := rand.New(rand.NewPCG(seed, 3)), ""
+		for range 1 + r.IntN(4) {
+			value += pick(r, "0", "1", "000", "308", "9223372036854775807", ".", ".0", ",", ",9", " ", "e", "E-", "-", "+", "−", "inf",
+				"0001-01-01", "9999-12-31", "31/1/2020", "T23:59:59", " 0:00", "Z", "-08:00", "+01")
+		}
+		checkValue(t, rig, value)
+	}
+}
+
 func FuzzValue(f *testing.F) {
 	for _, value := range []string{"1 234,5", "-.5e-3", "(1’000)", "Jan 5, 2020 3:04 PM", "9999-12-31T23:59:59-08:00", "00.10"} {
 		f.Add(value)
 	}
 	r := newRig(f)
-	f.Fuzz(func(t *testing.T, value string) {
-		if value = tidy(value); value == "" || valueShape(value) == text {
-			return
-		}
-		for _, keys := range []string{"", ", decimal: ','", ", types: {v: number}"} {
-			got, err := r.read("csv", "v\n"+string(appendText(nil, value)), "header: 1"+keys)
-			if err == nil && strings.HasSuffix(got, "∅") && valueShape(value) != marker {
-				t.Errorf("%q became null", value)
-			}
-		}
-	})
+	f.Fuzz(func(t *testing.T, value string) { checkValue(t, r, value) })
 }
 
 func FuzzSplitterAgainstTheStandardLibrary(f *testing.F) {

@@ -127,6 +127,10 @@ func (s *survey) settleNumbers(c *column, table shape, stated string) (*example,
 		return c.example(serial), fmt.Sprintf("may be a spreadsheet's number for a day; if so set read: {date_format: excel}, and otherwise {types: {%s: integer}}", c.name)
 	}
 	semicolons := slices.ContainsFunc(s.sources, func(src *source) bool { return src.delimiter == ';' })
+	// Where decimal commas are used, spreadsheets save with semicolons or tabs. Three
+	// decimals would be given for every value, so 987 beside 1.234 hints at thousands.
+	tabs := slices.ContainsFunc(s.sources, func(src *source) bool { return src.delimiter == '\t' })
+	mayGroup := semicolons || tabs && c.seen&integer != 0
 	evidence := c.seen & marks
 	switch {
 	case s.layout.Decimal != "":
@@ -140,7 +144,7 @@ func (s *survey) settleNumbers(c *column, table shape, stated string) (*example,
 	case evidence != 0 || c.seen&(pointOrGroup|commaOrGroup) == 0:
 	case table&marks == pointMark, table&marks == commaMark && (semicolons || c.seen&pointOrGroup == 0):
 		evidence = table & marks
-	case c.seen&commaOrGroup != 0 || semicolons || table&commaMark != 0:
+	case c.seen&commaOrGroup != 0 || mayGroup || table&commaMark != 0:
 		return c.example(pointOrGroup | commaOrGroup), `may have decimals or thousands, and no other number tells; name the decimal mark with read: {decimal: "."} or {decimal: ","}`
 	}
 	decimals := fraction | huge | infinite | pointOrGroup
