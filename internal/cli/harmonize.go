@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/dag"
+	"github.com/etl/etl/internal/harmonize"
+	"github.com/etl/etl/internal/progress"
+	"github.com/etl/etl/internal/regions"
+	"github.com/etl/etl/internal/workspace"
+)
+
+type harmonizeFlags struct {
+	dagPath              dagFlag
+	mappings, exclusions []string
+	json                 bool
+}
+
+func (a *app) harmonizeCommand() *cobra.Command {
+	var flags harmonizeFlags
+	cmd := &cobra.Command{
+		Use:   "harmonize STEP",
+		Short: "Map the country names that a step does not know",
+		Long: `Run a step to find the names that harmonize does not know, and ask what each one means.
+Answers go into the step's .countries.json and .excluded_countries.json as they are given.
+No suggestion is ever taken unasked. It exits with 1 while names are left, except with --json.`,
+		Example: `  etl harmonize garden/covid/latest/cases_deaths
+  etl harmonize fao/2027-01-15/cereals --json
+  etl harmonize fao/2027-01-15/cereals --map "Untied States=United States" --drop "Other areas"`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.harmonize(cmd.Context(), flags, args[0]) },
+	}
+	f := cmd.Flags()
+	f.BoolVar(&flags.json, "json", false, "print the names with their ranked suggestions, and ask nothing")
+	f.StringArrayVar(&flags.mappings, "map", nil, "map `RAW=NAME`, and ask nothing; RAW==NAME for a name that is no region; may be repeated")
+	f.StringArrayVar(&flags.exclusions, "drop", nil, "drop the rows of the name `RAW`, and ask nothing; may be repeated")
+	flags.dagPath.register(cmd)
+	cmd.MarkFlagsMutuallyExclusive("json", "map")
+	cmd.MarkFlagsMutuallyExclusive("json", "drop")
+	return cmd
+}
+
+func (a *app) harmonize(ctx context.Context, flags harmonizeFlags, pattern string) error {
+	ws, step, unknown, err := a.unknownNames(ctx, flags.dagPath, pattern)
+	switch {
+	case err != nil:
+		return err
+	case flags.json:
+		return printJSON(a.stdout, struct {
+			Step    dag.URI              `json:"step"`
+			File    string               `json:"file"`
+			Unknown []harmonize.Proposal `json:"unknown"`
+		}{step, step.Source() + regions.MappingSuffix, harmonize.Propose(unknown)})
+	case unknown == nil:
+		fmt.Fprintf(a.stderr, "%s knows every name, so nothing was written.\n", step)
+		return nil
+	}
+	left := len(unknown.Names)
+	save := func(d harmonize.Decision) error {
+		file, err := d.Save(ws.Root, unknown.Stem)
+		switch {
+		case err != nil:
+			return err
+		case d.Name == "":
+			fmt.Fprintf(a.stdout, "%q is dropped, in %s\n", d.Raw, file)
+		default:
+			fmt.Fprintf(a.stdout, "%q is %q, in %s\n", d.Raw, d.Name, file)
+		}
+		left--
+		return nil
+	}
+	decisions, err := harmonize.Decide(unknown, flags.mappings, flags.exclusions)
+	if err != nil {
+		return invalid(err)
+	}
+	if len(decisions) == 0 {
+		err = harmonize.Ask(ctx, unknown, a.stdin, a.stderr, save)
+	}
+	for i := 0; i < len(decisions) && err == nil; i++ {
+		err = save(decisions[i])
+	}
+	if err == nil && left > 0 {
+		return fmt.Errorf("names that are still unknown: %d; run this again for them", left)
+	}
+	return err
+}
+
+// unknownNames runs the step, and holds the run lock no longer than that: an author may take their time.
+func (a *app) unknownNames(ctx context.Context, dagPath dagFlag, pattern string) (*workspace.Workspace, dag.URI, *regions.UnknownNames, error) {
+	ws, graph, unlock, err := a.lockedGraph(ctx, dagPath)
+	if err != nil {
+		return nil, "", nil, err
+	}
+	defer unlock()
+	step, err := harmonize.Step(ws.Sources, graph, pattern)
+	if err != nil {
+		return nil, "", nil, invalid(err)
+	}
+	probe, steps := &harmonize.Probe{Step: step.URI}, []*dag.Step{step}
+	report, err := a.buildAdjusted(ctx, ws, dag.Selection{Steps: graph.Upstream(steps), Targets: steps}, func(b *build.Builder) {
+		probe.Executor, b.SQL, b.Notify = b.SQL, probe, nil
+	})
+	if err == nil && probe.Unknown == nil && !report.OK() {
+		progress.Failures(a.stderr, report)
+		err = errReported
+	}
+	return ws, step.URI, probe.Unknown, err
+}

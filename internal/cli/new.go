@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/dag"
+	"github.com/etl/etl/internal/progress"
+	"github.com/etl/etl/internal/scaffold"
+)
+
+func (a *app) newCommand() *cobra.Command {
+	var request scaffold.Request
+	var dagPath dagFlag
+	cmd := &cobra.Command{
+		Use:   "new NAMESPACE/VERSION/NAME (--url URL | --file FILE | --sdmx PROVIDER/FLOW)",
+		Short: "Add a dataset: pin it, and write its steps from its own columns",
+		Long: `Pull a dataset, and write its descriptor, its meadow, garden and grapher steps and their
+entries in the DAG. VERSION is a date, a year, or latest for data that a job keeps up to date.
+A data address of an SDMX provider becomes a query, with its key and periods.`,
+		Example: `  etl new fao/2027-01-15/cereals --file ~/Downloads/cereals.xlsx --read sheet=Data
+  etl new owid/latest/co2 --url https://example.org/co2.csv
+  etl new estat/latest/unemployment --sdmx ESTAT/une_rt_a --key geo=DE+FR,sex=T`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if request.URL+request.File+request.SDMX == "" {
+				return invalid(errors.New("give the data's source with --url, --file or --sdmx"))
+			}
+			request.Name = args[0]
+			return a.newDataset(cmd.Context(), dagPath, request)
+		},
+	}
+	f := cmd.Flags()
+	f.StringVar(&request.URL, "url", "", "download the data from this `URL`")
+	f.StringVar(&request.File, "file", "", "pin this `FILE`")
+	f.StringVar(&request.SDMX, "sdmx", "", "ask for an SDMX `PROVIDER/FLOW`")
+	f.StringVar(&request.Key, "key", "", "the series of that flow, as geo=DE+FR,sex=T or as a key string")
+	f.StringArrayVar(&request.Read, "read", nil, "a `KEY=VALUE` of the descriptor's read:, such as sheet=Data; may be repeated")
+	f.StringVar(&request.Title, "title", "", "the dataset's title (default: from its name)")
+	f.StringVar(&request.Producer, "producer", "", "who made the data (default: from the namespace)")
+	f.StringVar(&request.Entity, "entity", "", "the `COLUMN` that says where (default: found by its content)")
+	f.StringVar(&request.Time, "time", "", "the `COLUMN` that says when (default: found by its content)")
+	f.BoolVarP(&request.Private, "private", "p", false, "keep the data, and all that is built from it, private")
+	dagPath.register(cmd)
+	cmd.MarkFlagsMutuallyExclusive("url", "file", "sdmx")
+	return cmd
+}
+
+func (a *app) newDataset(ctx context.Context, dagPath dagFlag, request scaffold.Request) error {
+	ws, graph, unlock, err := a.lockedGraph(ctx, dagPath)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	request.Downloads = a.downloadLog()
+	request.Build = func(ctx context.Context, step *dag.Step) error {
+		steps := []*dag.Step{step}
+		report, err := a.buildAdjusted(ctx, ws, dag.Selection{Steps: graph.Upstream(steps), Targets: steps}, func(b *build.Builder) { b.Notify = nil })
+		if err == nil && !report.OK() {
+			progress.Failures(a.stderr, report)
+			return errReported
+		}
+		return err
+	}
+	plan, err := scaffold.New(ctx, ws, graph, request)
+	if err != nil {
+		return scaffoldError(err)
+	}
+	if err := a.carryOut(plan, false); err != nil || len(plan.Files) == 1 {
+		return err
+	}
+	dir, name := path.Split(request.Name)
+	if name, _, _ = strings.Cut(name, "."); request.Private {
+		name += " --private"
+	}
+	fmt.Fprintf(a.stderr, "Build it with 'etl run %s'. Then fill in the citation in the descriptor, and the units in garden's .meta.yml.\n", dir+name)
+	return nil
+}

@@ -1,0 +1,61 @@
+package harmonize
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/etl/etl/internal/regions"
+)
+
+// Save adds the decision to a step's file, whose path it returns. The rest of the file stays as it is.
+func (d Decision) Save(root, stem string) (file string, err error) {
+	file, text, item := stem+regions.MappingSuffix, "{}\n", quoted(d.Raw)+": "+quoted(d.Name)
+	if d.Name == "" {
+		file, text, item = stem+regions.ExcludedSuffix, "[]\n", quoted(d.Raw)
+	}
+	path := filepath.Join(root, filepath.FromSlash(file))
+	if old, err := os.ReadFile(path); err == nil {
+		text = string(old)
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return file, err
+	}
+	end := strings.LastIndexAny(text, "]}")
+	if !utf8.ValidString(text) || end < 0 {
+		return file, fmt.Errorf("%s is not JSON in UTF-8; save it as that, and run this again", file)
+	}
+	newline := "\n"
+	if strings.Contains(text, "\r\n") {
+		newline = "\r\n"
+	}
+	blank := regexp.MustCompile(regexp.QuoteMeta(quoted(d.Raw)) + `\s*:\s*(""|null)`)
+	if head := strings.TrimRight(text[:end], " \t\r\n"); blank.MatchString(text) {
+		text = blank.ReplaceAllLiteralString(text, item)
+	} else {
+		indent := "  "
+		if m := regexp.MustCompile(`\n([ \t]+)"`).FindStringSubmatch(text); m != nil {
+			indent = m[1]
+		}
+		if !strings.HasSuffix(head, "{") && !strings.HasSuffix(head, "[") {
+			head += ","
+		}
+		text = head + newline + indent + item + newline + text[end:]
+	}
+	return file, renameio.WriteFile(path, []byte(text), 0o666, renameio.WithTempDir(filepath.Dir(path)))
+}
+
+func quoted(text string) string {
+	var out strings.Builder
+	enc := json.NewEncoder(&out)
+	enc.SetEscapeHTML(false)
+	_ = enc.Encode(text) // a string always encodes
+	return strings.TrimSpace(out.String())
+}

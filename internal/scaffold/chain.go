@@ -1,0 +1,359 @@
+package scaffold
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/etl/etl/internal/dag"
+	"github.com/etl/etl/internal/duck"
+	"github.com/etl/etl/internal/regions"
+	"github.com/etl/etl/internal/tabular"
+)
+
+// chain writes a snapshot's meadow, garden and grapher steps.
+type chain struct {
+	*Plan
+	survey
+	snapshot dag.URI
+	regions  dag.URI // "" if the workspace has none
+	title    string
+	tables   []tabular.Table
+
+	entries string // for the DAG
+}
+
+// measure is a column of the garden table besides its key.
+type measure struct {
+	name, sql, title string
+	number           bool
+}
+
+func (c *chain) uri(channel string) dag.URI {
+	scheme := "data://"
+	if c.snapshot.Private() {
+		scheme = "data-private://"
+	}
+	return dag.URI(scheme + channel + "/" + stem(c.snapshot.Path()))
+}
+
+func (c *chain) step(channel, sql, spec string, deps ...dag.URI) {
+	u := c.uri(channel)
+	if c.create(u.Source()+".sql", sql); spec != "" {
+		c.create(u.Source()+".meta.yml", spec)
+	}
+	c.entries += string(u) + ":\n"
+	for _, dep := range deps {
+		c.entries += "  - " + string(dep) + "\n"
+	}
+}
+
+func selectList(items []string) string { return "SELECT\n    " + strings.Join(items, ",\n    ") + "\n" }
+
+func (c *chain) alias(sql, name string) string {
+	if name = c.ident(name); sql != name {
+		return sql + " AS " + name
+	}
+	return sql
+}
+
+// write plans the steps, and returns their entries in the DAG.
+func (c *chain) write(ctx context.Context, entityFlag, timeFlag string) (string, error) {
+	c.reserved = c.ask(ctx, "SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category <> 'unreserved'")
+	from, err := c.meadow(ctx)
+	if err != nil {
+		return "", err
+	}
+	times, err := c.chosen("--time", timeFlag)
+	if err != nil {
+		return "", err
+	}
+	time := c.findTime(ctx, times)
+	if years := c.yearColumns(); timeFlag == "" && years != nil && (time == nil || time.from[0].distinct == 1) {
+		if from, time, err = c.unpivot(ctx, from, years); err != nil {
+			return "", err
+		}
+	}
+	if time == nil && timeFlag != "" {
+		return "", cmp.Or(c.err, refuse("--time: %s holds neither years nor dates; say how they are spelled, as in --read date_format=%%d/%%m/%%Y", timeFlag))
+	}
+	entities, err := c.chosen("--entity", entityFlag)
+	if err != nil {
+		return "", err
+	}
+	c.garden(ctx, from, time, entities)
+	return c.entries, c.err
+}
+
+// meadow writes the first step, loads its table, and returns that table's name in the next step.
+func (c *chain) meadow(ctx context.Context) (string, error) {
+	name, t := c.snapshot.Name(), c.tables[0]
+	sql, query, titles := "SELECT * FROM snapshot."+c.ident(t.Name)+"\n", t.Query, t.Titles
+	switch {
+	case c.sdmx:
+		t, titles = c.tables[len(c.tables)-1], map[string]string{}
+		var columns []string
+		for _, column := range t.Columns {
+			// Without the alias, DuckDB would keep the id's own case.
+			lower := strings.ToLower(column.Name)
+			id := strings.Replace(c.ident(lower), lower, column.Name, 1)
+			columns, titles[lower] = append(columns, c.alias(id, lower)), t.Titles[column.Name]
+		}
+		sql = "-- snapshot." + name + " has only the codes; the _labelled table adds their names.\n" + selectList(columns) + "FROM snapshot." + t.Name + "\n"
+		query = selectList(columns) + "FROM (" + t.Query + ")"
+	case len(c.tables) > 1:
+		sql, name = "", t.Name
+		for _, t := range c.tables {
+			sql += fmt.Sprintf("CREATE TABLE %s AS SELECT * FROM snapshot.%[1]s;\n", c.ident(t.Name))
+		}
+		c.note("The file has %d tables. Meadow keeps them all, and garden reads the first, %s.", len(c.tables), name)
+	}
+	c.step("meadow", sql, "", c.snapshot)
+	return "meadow." + c.ident(name), c.load(ctx, query, titles)
+}
+
+// unpivot turns a column for each year into a row for each.
+func (c *chain) unpivot(ctx context.Context, from string, years []*column) (string, *axis, error) {
+	// By pattern, so that next year's column is not left behind.
+	pattern, heading, value := "'^"+yearPrefix(years[0])+`\d{4}(_yr.*)?$'`, "year_column", c.snapshot.Name()
+	if c.column(value) != nil {
+		value += "_value"
+	}
+	cast := "DOUBLE"
+	if slices.ContainsFunc(years, func(y *column) bool { return y.text() && y.distinct > 0 }) {
+		cast = "VARCHAR"
+	}
+	long := func(table string) string {
+		return fmt.Sprintf("(\n    UNPIVOT (SELECT COLUMNS(lambda c: NOT regexp_matches(c, %[1]s)), COLUMNS(%[1]s)::%s FROM %s)\n    ON COLUMNS(%[1]s) INTO NAME %[4]s VALUE %s\n)",
+			pattern, cast, table, heading, c.ident(value))
+	}
+	titles := map[string]string{value: c.title}
+	for _, column := range c.columns {
+		titles[column.Name] = column.title
+	}
+	if err := c.load(ctx, "FROM "+long("raw"), titles); err != nil {
+		return "", nil, err
+	}
+	return long(from), &axis{"year", `regexp_extract(` + heading + `, '\d{4}')::INTEGER`, []*column{c.column(heading)}}, nil
+}
+
+func (c *chain) garden(ctx context.Context, from string, time *axis, among []*column) {
+	deps := []dag.URI{c.uri("meadow")}
+	var key []axis
+	comment := ""
+	entity, countries, unknown := c.findEntity(ctx, among, time)
+	switch {
+	case countries:
+		key, deps = append(key, axis{"country", "harmonize(" + entity.sql + ")", []*column{entity}}), append(deps, c.regions)
+		comment = "-- harmonize gives each country its standard name, and stops at one that it does not know.\n"
+		if c.column(entity.Name+"_label") != nil && c.sdmx {
+			c.mapCodes(ctx, entity)
+		} else if len(unknown) > 0 {
+			c.note("Unknown country names (%d): %s. Map them with 'etl harmonize %s'.", len(unknown), sample(unknown), c.uri("garden").Path())
+		}
+	case entity != nil:
+		key = append(key, axis{"entity", c.labelled(ctx, entity), []*column{entity}})
+	}
+	if time != nil {
+		key = append(key, *time)
+	}
+	var used []*column
+	var raw, present []string
+	for _, a := range key {
+		used, raw = append(used, a.from...), append(raw, a.sql)
+		if a.from[0].nulls > 0 {
+			present = append(present, a.from[0].sql+" IS NOT NULL")
+			c.note("Rows with no %s: %d. Garden leaves them out, in its WHERE clause.", a.from[0].Name, a.from[0].nulls)
+		}
+	}
+	if countries {
+		raw[0] = entity.sql // there is no harmonize here
+	}
+	where := ""
+	if len(present) > 0 {
+		where = "\nWHERE " + strings.Join(present, " AND ")
+	}
+	var dimensions []*column
+	unique := false
+	if len(key) > 0 {
+		dimensions, unique = c.findDimensions(ctx, raw, used, where)
+	}
+	for _, d := range dimensions {
+		key, used = append(key, axis{freeName(d.Name), c.labelled(ctx, d), []*column{d}}), append(used, d)
+	}
+	var items, names, roles []string
+	for _, a := range key {
+		items, names = append(items, c.alias(a.sql, a.name)), append(names, a.name)
+		if roles = append(roles, a.name); a.name != a.from[0].Name {
+			roles[len(roles)-1] += " (from " + a.from[0].Name + ")"
+		}
+	}
+	measures := c.measures(ctx, used)
+	for _, m := range measures {
+		items = append(items, c.alias(m.sql, m.name))
+	}
+	spec := "dataset:\n  title: " + scalar(plain(c.title)) + "\n\ntables:\n  " + scalar(c.snapshot.Name()) + ":\n"
+	if unique {
+		spec += "    primary_key: " + list(names) + "\n"
+		c.note("The key is %s.", strings.Join(roles, ", "))
+	}
+	if len(measures) > 0 {
+		spec += "    variables:\n"
+	}
+	unit := c.unit(ctx)
+	for _, m := range measures {
+		spec += fmt.Sprintf("      %s:\n        title: %s\n        unit: %s\n", scalar(m.name), scalar(m.title), quoted(map[bool]string{true: unit}[m.number]))
+	}
+	c.step("garden", comment+selectList(items)+"FROM "+from+where+"\n", spec, deps...)
+
+	switch {
+	case entity == nil || time == nil:
+		c.note("There is no grapher step, since a chart needs an entity and a time column. If the data has both, name them with --entity and --time.")
+	case !unique:
+		c.note("There is no grapher step, since some rows share their %s. Sum or filter them in garden, and give it a primary_key.", strings.Join(names, ", "))
+	case len(measures) == 0:
+		c.note("There is no grapher step, since the data has no column besides its key.")
+	default:
+		c.grapher(names, measures)
+	}
+}
+
+func (c *chain) grapher(key []string, measures []measure) {
+	if slices.ContainsFunc(measures, func(m measure) bool { return m.number }) {
+		measures = slices.DeleteFunc(measures, func(m measure) bool { return !m.number })
+	}
+	var items []string
+	for _, name := range key {
+		items = append(items, c.ident(name))
+	}
+	spec := ""
+	if len(key) > 2 {
+		spec = "tables:\n  " + scalar(c.snapshot.Name()) + ":\n    # Each combination of the key's other columns is an indicator of its own.\n" +
+			"    primary_key: " + list(key) + "\n    variables:\n"
+	}
+	for _, m := range measures {
+		if items = append(items, c.ident(m.name)); len(key) > 2 {
+			spec += fmt.Sprintf("      %s:\n        title: %s\n", scalar(m.name), quoted(m.title+": << "+strings.Join(key[2:], " >>, << ")+" >>"))
+		}
+	}
+	sql := "-- Each column besides the key becomes a chart. Titles, units and origins come with the columns.\n"
+	c.step("grapher", sql+selectList(items)+"FROM garden."+c.ident(c.snapshot.Name())+"\n", spec, c.uri("garden"))
+}
+
+// freeName keeps a column from being taken for the entity or the time.
+func freeName(name string) string {
+	if slices.Contains([]string{"country", "entity", "year", "date"}, name) {
+		return name + "_as_published"
+	}
+	return name
+}
+
+// plain keeps a producer's text from being read as a template.
+func plain(text string) string {
+	return strings.NewReplacer("<<", "< <", "<%", "< %", "<#", "< #", "{definitions.", "{ definitions.").Replace(strings.Join(strings.Fields(text), " "))
+}
+
+func (c *chain) measures(ctx context.Context, used []*column) (measures []measure) {
+	for _, column := range c.columns {
+		m := measure{freeName(column.Name), column.sql, plain(column.title), duck.IsNumber(column.Type) && !named(column, "id|code") && column.Name != "year"}
+		if m.title == "" || m.title == column.Name {
+			m.title = words(column.Name)
+		}
+		switch {
+		case slices.Contains(used, column):
+			continue
+		case c.sdmx && column.Name == "obs_value":
+			m.name, m.title = "value", plain(c.title)
+		case c.sdmx && (column.distinct == 0 || !strings.HasPrefix(column.Name, "obs_") || strings.HasSuffix(column.Name, "_label")):
+			continue
+		case column.Name == "value":
+			m.title = plain(c.title)
+		}
+		if column.text() && !c.sdmx && !named(column, "id|code") {
+			odd := c.ask(ctx, "SELECT DISTINCT %s FROM raw WHERE try_cast(%[1]s AS DOUBLE) IS NULL AND %[1]s IS NOT NULL ORDER BY 1 LIMIT 4", column.sql)
+			if len(odd) > 0 && len(odd) < 4 && int64(len(odd)) < column.distinct {
+				c.note("%s is text because of %s. If that marks a missing value, list it under read.missing in the descriptor, and chart the column in grapher.", column.Name, sample(odd))
+			}
+		}
+		if slices.ContainsFunc(measures, func(other measure) bool { return other.title == m.title }) {
+			m.title += " (" + m.name + ")"
+		}
+		measures = append(measures, m)
+	}
+	return measures
+}
+
+// unit is the one that the data itself gives for all its rows, or "".
+func (c *chain) unit(ctx context.Context) string {
+	unit, multiplier := "", ""
+	for _, name := range []string{"unit", "unit_label", "unit_measure", "unit_measure_label", "unit_mult"} {
+		column := c.column(name)
+		if column == nil || column.distinct == 0 {
+			continue
+		}
+		if column.distinct > 1 {
+			c.note("The values are not all in one unit: see the column %s.", name)
+			return ""
+		}
+		value := plain(strings.Join(c.ask(ctx, "SELECT DISTINCT %s::VARCHAR FROM raw WHERE %[1]s IS NOT NULL", name), ""))
+		if name != "unit_mult" {
+			unit = value
+		} else if value != "0" {
+			multiplier = " × 10^" + value
+		}
+	}
+	return strings.TrimSpace(unit + multiplier)
+}
+
+// labelled is a column's text: for an SDMX dimension its label, with the code too if labels repeat.
+func (c *chain) labelled(ctx context.Context, column *column) string {
+	label := c.column(column.Name + "_label")
+	switch {
+	case !column.text():
+		return column.sql + "::VARCHAR"
+	case !c.sdmx || label == nil || label.distinct == 0:
+		return column.sql
+	case c.count(ctx, fmt.Sprintf("SELECT DISTINCT coalesce(%s, %s) FROM raw", label.sql, column.sql)) == column.distinct:
+		return fmt.Sprintf("coalesce(%s, %s)", label.sql, column.sql)
+	}
+	return fmt.Sprintf("concat(%s, ' (', %s, ')')", label.sql, column.sql)
+}
+
+// mapCodes names an SDMX provider's own codes, such as EA20, by its own labels.
+// A label also overrules a code that only looks like a country's, as AF for Africa does.
+func (c *chain) mapCodes(ctx context.Context, code *column) {
+	var lines, kept []string
+	for _, pair := range c.ask(ctx, "SELECT DISTINCT concat(%s, chr(31), %s) FROM raw ORDER BY 1", code.sql, c.ident(code.Name+"_label")) {
+		id, label, _ := strings.Cut(pair, "\x1f")
+		byCode, _ := c.atlas.Lookup(id)
+		name, _ := c.atlas.Lookup(label)
+		if name == "" && byCode == "" {
+			name = cmp.Or(label, id)
+			kept = append(kept, name)
+		}
+		if name != "" && name != byCode {
+			lines = append(lines, "  "+quoted(id)+": "+quoted(name))
+		}
+	}
+	file := c.uri("garden").Source() + regions.MappingSuffix
+	if len(lines) > 0 {
+		c.create(file, "{\n"+strings.Join(lines, ",\n")+"\n}\n")
+	}
+	if len(kept) > 0 {
+		c.note("Areas that keep the provider's names (%d): %s. Review them in %s.", len(kept), sample(kept), file)
+	}
+}
+
+func sample(names []string) string {
+	const shown = 5
+	var text []string
+	for _, name := range names[:min(shown, len(names))] {
+		text = append(text, quoted(name))
+	}
+	if len(names) > shown {
+		text = append(text, "...")
+	}
+	return strings.Join(text, ", ")
+}
