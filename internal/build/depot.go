@@ -47,6 +47,12 @@ func OpenDepot(ws *workspace.Workspace) (*Depot, error) {
 // Finder returns a new Finder that shares the depot's hints.
 func (d *Depot) Finder() *Finder { return NewFinder(d.ws, d.hints) }
 
+// Holds reports whether a snapshot's bytes are on this machine.
+func (d *Depot) Holds(b store.Blob, private bool) bool {
+	_, here := d.shelf.Find(b, private)
+	return here
+}
+
 // Source implements Files.
 func (d *Depot) Source(_ context.Context, f dataset.File) ([]byte, error) {
 	text, err := fs.ReadFile(d.ws.Sources, f.Name)

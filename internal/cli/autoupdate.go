@@ -40,6 +40,9 @@ checks downstream pass. A job that fails does not stop the others.`,
 				options.Log.Note(progress.Counts(report))
 				return report, err
 			}
+			options.Diff = func(ctx context.Context, ws *workspace.Workspace, selection dag.Selection, adjust func(*build.Builder)) (build.Report, error) {
+				return a.buildAdjusted(ctx, ws, selection, func(b *build.Builder) { adjust(b); b.Notify = nil })
+			}
 			results, err := update.Autoupdate(cmd.Context(), ws, names, options)
 			if len(results) == 0 {
 				a.annotate(cmd.Context(), "autoupdate", buildkite.Annotation{Failed: true, Title: "No update could start", Details: err.Error()})

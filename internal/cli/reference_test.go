@@ -45,7 +45,9 @@ func TestReferenceIsCurrent(t *testing.T) {
 	}
 }
 
-func cell(text string) string { return strings.NewReplacer("|", `\|`, "<", "&lt;", "*", `\*`).Replace(text) }
+func cell(text string) string {
+	return strings.NewReplacer("|", `\|`, "<", "&lt;", "*", `\*`).Replace(text)
+}
 
 func describeCommand(out *strings.Builder, cmd *cobra.Command) {
 	for _, sub := range cmd.Commands() {

@@ -51,6 +51,8 @@ func (a *app) rootCommand() *cobra.Command {
 		a.newCommand(),
 		a.harmonizeCommand(),
 		a.bumpCommand(),
+		a.checkCommand(),
+		a.schemaCommand(),
 		a.diffCommand(),
 		a.gcCommand(),
 		a.commitCommand(),

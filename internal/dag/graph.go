@@ -25,6 +25,18 @@ type Step struct {
 	Restricted bool
 
 	declared bool
+	depLines []int
+}
+
+// Declared reports whether the DAG declares the step, and does not just depend on it.
+func (s *Step) Declared() bool { return s.declared }
+
+// LineOf is the line of File that lists a dependency.
+func (s *Step) LineOf(dep *Step) int {
+	if i := slices.Index(s.Deps, dep); i >= 0 && i < len(s.depLines) {
+		return s.depLines[i]
+	}
+	return s.Line
 }
 
 // Graph is a whole DAG.

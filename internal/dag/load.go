@@ -15,6 +15,16 @@ import (
 // Load reads the DAG that starts at the file root. Its error joins every
 // problem found, each with file and line.
 func Load(sources fs.FS, root string) (*Graph, error) {
+	graph, err := Salvage(sources, root)
+	if err != nil {
+		return nil, err
+	}
+	return graph, nil
+}
+
+// Salvage is Load that, beside an error, returns what it could read. That graph
+// may lack steps and dependencies and, if it has a cycle, is in no order.
+func Salvage(sources fs.FS, root string) (*Graph, error) {
 	l := &loader{sources: sources, graph: &Graph{byURI: map[URI]*Step{}}, seen: map[string]bool{root: true}}
 	if doc, err := l.parse(root); err != nil {
 		l.errs = append(l.errs, err)
@@ -26,13 +36,7 @@ func Load(sources fs.FS, root string) (*Graph, error) {
 	if len(l.errs) == 0 {
 		l.checkDeclared()
 	}
-	if err := errors.Join(l.errs...); err != nil {
-		return nil, err
-	}
-	if err := l.graph.order(); err != nil {
-		return nil, err
-	}
-	return l.graph, nil
+	return l.graph, errors.Join(append(l.errs, l.graph.order())...)
 }
 
 type loader struct {
@@ -154,25 +158,25 @@ func (l *loader) declare(file string, uri, deps *yaml.Node) *Step {
 	s.declared, s.File, s.Line = true, file, uri.Line
 
 	listed := map[*Step]bool{}
-	add := func(dep *Step) {
+	add := func(dep *Step, line int) {
 		if dep != nil && !listed[dep] {
 			listed[dep] = true
-			s.Deps = append(s.Deps, dep)
+			s.Deps, s.depLines = append(s.Deps, dep), append(s.depLines, line)
 		}
 	}
 	switch {
 	case yamlfile.IsNull(deps):
 	case deps.Tag == "!!set":
 		for dep := range yamlfile.Pairs(deps) {
-			add(l.step(file, dep))
+			add(l.step(file, dep), dep.Line)
 		}
 	case deps.Kind == yaml.SequenceNode:
 		for _, item := range deps.Content {
 			switch item = yamlfile.Resolve(item); {
 			case item.Kind == yaml.ScalarNode:
-				add(l.step(file, item))
+				add(l.step(file, item), item.Line)
 			case item.Kind == yaml.MappingNode && len(item.Content) == 2:
-				add(l.declare(file, yamlfile.Resolve(item.Content[0]), yamlfile.Resolve(item.Content[1])))
+				add(l.declare(file, yamlfile.Resolve(item.Content[0]), yamlfile.Resolve(item.Content[1])), item.Line)
 			default:
 				l.fail(file, item.Line, "a dependency is one URI, or one 'URI:' with its own list; give each its own dash")
 			}

@@ -28,6 +28,8 @@ type comparer struct {
 	Options
 	conn  *duck.Conn
 	spill string
+	// known saves comparing again tables that a step passed on as they were.
+	known map[string]Table
 }
 
 func (c *comparer) open(ctx context.Context) (err error) {
@@ -52,7 +54,7 @@ func (c *comparer) close() {
 
 // Compare reads each pair, and says how its sides differ.
 func Compare(ctx context.Context, pairs []Pair, o Options) ([]Dataset, error) {
-	c := &comparer{Options: o}
+	c := &comparer{Options: o, known: map[string]Table{}}
 	defer c.close()
 	datasets := make([]Dataset, len(pairs))
 	for i, pair := range pairs {
@@ -95,8 +97,11 @@ func (c *comparer) dataset(ctx context.Context, pair Pair) (Dataset, error) {
 		t := &after.Tables[i]
 		table := Table{Name: t.Name, Status: Added, RowsAfter: t.Rows, Added: t.Rows}
 		if old := counterpart(t, after, before); old != nil {
-			table, err = c.table(ctx, side{old, filepath.Join(pair.Before, old.File().Name)}, side{t, filepath.Join(pair.After, t.File().Name)})
-			if err != nil {
+			id := fmt.Sprintf("%s %s %s %q %q", t.Name, old.MD5, t.MD5, old.PrimaryKey, t.PrimaryKey)
+			if _, done := c.known[id]; !done {
+				c.known[id], err = c.table(ctx, side{old, filepath.Join(pair.Before, old.File().Name)}, side{t, filepath.Join(pair.After, t.File().Name)})
+			}
+			if table = c.known[id]; err != nil {
 				return d, fmt.Errorf("comparing table %s of %s: %w", t.Name, d.URI, err)
 			}
 		}

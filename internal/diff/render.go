@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"reflect"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -29,10 +30,15 @@ func (r Report) Markdown(out io.Writer) { r.render(markdown{out}) }
 
 func (r Report) render(p page) {
 	same := 0
-	for _, d := range r.Datasets {
-		if d.Status == Same {
+	for i, d := range r.Datasets {
+		switch {
+		case d.Status == Same:
 			same++
-		} else {
+		case i > 0 && d.repeats(r.Datasets[i-1]) && reflect.DeepEqual(d.Metadata, r.Datasets[i-1].Metadata):
+			p.heading(d.title())
+			p.item("the same changes as " + string(r.Datasets[i-1].URI))
+			p.line("")
+		default:
 			d.render(p)
 		}
 	}
@@ -50,6 +56,11 @@ func (r Report) render(p page) {
 	default:
 		p.line(fmt.Sprintf("%s %s%s.", count(int64(differ), "dataset"), verb(differ), against))
 	}
+}
+
+// repeats reports whether d's tables changed just as other's did, as those of a grapher step often do.
+func (d Dataset) repeats(other Dataset) bool {
+	return d.Status == Changed && other.Status == Changed && reflect.DeepEqual(d.Tables, other.Tables)
 }
 
 func verb(n int) string {
@@ -147,19 +158,20 @@ func (t Table) revisions() [][]string {
 	return rows
 }
 
-// Summary is a few lines for a commit message. It quotes no measurement, and nothing of a private dataset.
+// Summary is a few lines for a commit message. It quotes no measurement, and
+// leaves out datasets that are private or that rest on a sample.
 func (r Report) Summary() string {
 	const most = 20
 	var lines []string
 	listed := 0
-	for _, d := range r.Datasets {
+	for i, d := range r.Datasets {
 		var facts []string
 		for _, t := range d.Tables {
 			if t.Status != Same {
 				facts = append(facts, t.facts()...)
 			}
 		}
-		if d.Private || len(facts) == 0 {
+		if d.Private || d.Sample || len(facts) == 0 || i > 0 && !r.Datasets[i-1].Private && d.repeats(r.Datasets[i-1]) {
 			continue
 		}
 		if listed++; listed <= most {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/dag"
+	"github.com/etl/etl/internal/diff"
 	"github.com/etl/etl/internal/download"
 	"github.com/etl/etl/internal/pull"
 	"github.com/etl/etl/internal/snapshot"
@@ -25,6 +26,8 @@ type AutoOptions struct {
 	Downloads download.Observer
 	// Build brings a selection up to date in ws, whose sources hold the new pins. The run lock is held.
 	Build func(ctx context.Context, ws *workspace.Workspace, selection dag.Selection) (build.Report, error)
+	// Diff, if set, builds both sides of the comparison that the commit message sums up.
+	Diff diff.Build
 }
 
 // run is one call of Autoupdate.
@@ -32,6 +35,7 @@ type run struct {
 	*updater
 	NoBuild bool
 	build   func(context.Context, *workspace.Workspace, dag.Selection) (build.Report, error)
+	diff    diff.Build
 	graph   *dag.Graph
 	// work is where data is pulled to and built: the workspace or, in a dry run, a temporary folder.
 	work   *workspace.Workspace
@@ -55,7 +59,7 @@ func Autoupdate(ctx context.Context, ws *workspace.Workspace, names []string, o 
 	if err != nil {
 		return nil, err
 	}
-	r := &run{updater: u, NoBuild: o.NoBuild, build: o.Build, work: ws}
+	r := &run{updater: u, NoBuild: o.NoBuild, build: o.Build, diff: o.Diff, work: ws}
 	if r.graph, err = loadGraph(ws.Sources); err != nil {
 		return nil, SetupError{err}
 	}
@@ -164,7 +168,7 @@ func (r *run) job(ctx context.Context, job Job, result *Result) error {
 		return err
 	}
 	if len(fresh) > 0 {
-		if err := r.check(ctx, job, fresh, files, inputs); err != nil {
+		if err := r.check(ctx, job, fresh, files, inputs, result); err != nil {
 			return err
 		}
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 // check builds what depends on the fresh descriptors, as it will be built once they are pushed.
-func (r *run) check(ctx context.Context, job Job, fresh []*snapshot.Descriptor, files []*file, inputs []input) error {
+func (r *run) check(ctx context.Context, job Job, fresh []*snapshot.Descriptor, files []*file, inputs []input, result *Result) error {
 	sources := overlay{r.ws.Sources, map[string][]byte{}}
 	for _, in := range inputs {
 		sources.texts[in.built.Path] = in.built.Text
@@ -41,9 +41,14 @@ func (r *run) check(ctx context.Context, job Job, fresh []*snapshot.Descriptor, 
 	defer unlock()
 	after := *r.work
 	after.Sources = sources
+	summarize := r.baseline(ctx, &after, sources, files, targets)
 	report, err := r.build(ctx, &after, dag.Selection{Steps: r.graph.Upstream(targets), Targets: targets})
-	if err != nil || report.OK() {
+	if err != nil {
 		return err
+	}
+	if report.OK() {
+		result.Diff = summarize()
+		return nil
 	}
 	errs := []error{errors.New("the new data does not build, so it was not pushed")}
 	for _, failed := range report.With(build.Failed) {

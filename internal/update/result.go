@@ -25,6 +25,7 @@ type Result struct {
 	Status Status `json:"status"`
 	Push
 	Snapshots []Pulled `json:"snapshots"`
+	Diff      string   `json:"diff,omitempty"` // what changed in the tables downstream
 	Error     string   `json:"error,omitempty"`
 }
 
@@ -75,7 +76,7 @@ func (r Result) Changes() string {
 			lines = append(lines, p.String())
 		}
 	}
-	return strings.Join(lines, "\n")
+	return strings.TrimSpace(strings.Join(lines, "\n") + "\n\n" + r.Diff)
 }
 
 // String is the job's summary.

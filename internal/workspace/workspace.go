@@ -51,13 +51,11 @@ func Find(dir string) (*Workspace, error) {
 	}
 }
 
-// Open opens the workspace at the absolute path root.
+// Open opens the workspace at the absolute path root. Beside an error in its
+// settings it returns the workspace with those that could be read.
 func Open(root string) (*Workspace, error) {
 	sources := os.DirFS(root)
 	settings, err := loadSettings(sources)
-	if err != nil {
-		return nil, err
-	}
 	return &Workspace{
 		Root:     root,
 		Sources:  sources,
@@ -65,7 +63,7 @@ func Open(root string) (*Workspace, error) {
 		State:    filepath.Join(root, ".etl", "state"),
 		Blobs:    filepath.Join(root, ".etl", "store"),
 		Settings: settings,
-	}, nil
+	}, err
 }
 
 // Path turns a slash-separated path of the workspace into a path on disk.

@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/check"
+	"github.com/etl/etl/internal/progress"
+	"github.com/etl/etl/internal/workspace"
+)
+
+func (a *app) checkCommand() *cobra.Command {
+	var strict, asJSON bool
+	var dagPath dagFlag
+	cmd := &cobra.Command{
+		Use:   "check",
+		Short: "List every problem in the workspace, without building",
+		Long: `List every problem in the settings, the DAG, descriptors, metadata and SQL, with file and line.
+SQL is bound where its inputs are built. Errors make the exit code 2; warnings do only with --strict.`,
+		Example: "  etl check\n  etl check --strict --json",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			report, err := a.check(cmd.Context(), dagPath)
+			if err != nil {
+				return err
+			}
+			out := bufio.NewWriter(a.stdout)
+			if asJSON {
+				err = printJSON(out, report)
+			} else {
+				for _, problem := range report.Problems {
+					fmt.Fprintln(out, problem)
+				}
+			}
+			if err = errors.Join(err, out.Flush()); err != nil {
+				return err
+			}
+			errs, warnings := report.Count(check.Error), report.Count(check.Warning)
+			fmt.Fprintf(a.stderr, "%s and %s in %s.\n", english.Plural(errs, "error", ""), english.Plural(warnings, "warning", ""), english.Plural(report.Steps, "step", ""))
+			if report.Unbound > 0 {
+				fmt.Fprintf(a.stderr, "The SQL of %s was not tried, for want of valid, built inputs.\n", english.Plural(report.Unbound, "step", ""))
+			}
+			if errs > 0 || strict && warnings > 0 {
+				return invalid(errReported)
+			}
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&strict, "strict", false, "fail on warnings too")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the problems as JSON")
+	dagPath.register(cmd)
+	return cmd
+}
+
+func (a *app) check(ctx context.Context, dagPath dagFlag) (check.Report, error) {
+	ws, settings := workspace.Find(a.dir)
+	if ws == nil {
+		return check.Report{}, invalid(settings)
+	}
+	display, closeAll := progress.New(io.Discard, 0), func() {}
+	defer display.Close()
+	report, err := check.Run(ctx, ws, settings, dagPath.file(ws), func() (*build.Builder, error) {
+		b, closer, err := a.builder(ws, display)
+		if err == nil {
+			closeAll = closer
+		}
+		return b, err
+	})
+	closeAll()
+	return report, err
+}
