@@ -103,6 +103,12 @@ func (d *Depot) root(deferred bool) string {
 	return d.ws.Data
 }
 
+// Deferred returns the manifest of a dataset whose tables were left in the cache, or nil.
+func (d *Depot) Deferred(u dag.URI) *dataset.Manifest {
+	m, _ := dataset.Load(dataset.Dir(d.root(true), u))
+	return m
+}
+
 // note keeps a deferred dataset's metadata, so that the next run need not ask the cache.
 func (d *Depot) note(m *dataset.Manifest, docs []dataset.Document) error {
 	dir := dataset.Dir(d.root(true), m.URI)

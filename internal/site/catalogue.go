@@ -30,13 +30,24 @@ type Catalogue struct {
 	byURI   map[dag.URI]*entry
 }
 
-// entry is a snapshot, or a built dataset.
+// entry is a snapshot, a built dataset, or a step between the two.
 type entry struct {
 	*dataset.Manifest
 	OutOfDate bool // its recipe or inputs changed after it was built
 	Withheld  bool // it offers no download
+	Absent    bool // its output is not on this machine, so only trails and pictures show it
 	inputs    []*entry
 	users     []*entry
+}
+
+// known is what this machine knows of a snapshot or a data step.
+type known struct {
+	*dag.Step
+	// m has no more than the DAG says if the step is not built and the cache has not described it.
+	m       *dataset.Manifest
+	absent  bool
+	private bool
+	err     error // why its output cannot be read
 }
 
 // Load reads the manifests of a workspace's datasets, and asks builder, without running anything, which are out of date.
@@ -49,85 +60,88 @@ func Load(ctx context.Context, ws *workspace.Workspace, builder *build.Builder, 
 		Title: cmp.Or(ws.Settings.SiteTitle, "Data catalogue"), Private: private,
 		today: time.Now().UTC().Format(time.DateOnly), files: builder.Depot, byURI: map[dag.URI]*entry{},
 	}
-	shown, err := c.gather(ws, graph)
+	var steps []known
+	for _, step := range graph.Steps {
+		if step.URI.Kind() == dag.Data || step.URI.Kind() == dag.Snapshot {
+			steps = append(steps, look(ws, builder.Depot, step))
+		}
+	}
+	markPrivate(steps)
+	needed, err := c.gather(graph, steps, withheld(ws.Sources, steps))
 	if err != nil {
 		return nil, err
 	}
-	report, err := builder.Run(ctx, dag.Selection{Steps: graph.Upstream(shown)}, build.Options{DryRun: true})
+	report, err := builder.Run(ctx, dag.Selection{Steps: needed}, build.Options{DryRun: true})
 	if err != nil {
 		return nil, err
 	}
 	for _, result := range report.Steps {
-		if e := c.byURI[result.URI]; e != nil && e.Snapshot == nil {
-			if e.OutOfDate = result.Status != build.Fresh; e.OutOfDate && restrictedSince(ws, e.URI) {
-				e.Meta.NonRedistributable = new(true)
-			}
+		if e := c.byURI[result.URI]; e != nil && e.Page() != "" {
+			e.OutOfDate = result.Status != build.Fresh
 		}
 	}
-	c.withhold()
 	return c, nil
 }
 
-// gather adds the snapshots and datasets that may be shown, and returns their steps.
-func (c *Catalogue) gather(ws *workspace.Workspace, graph *dag.Graph) (shown []*dag.Step, err error) {
-	hidden := map[string]bool{} // by path, which a step keeps when it turns private
-	for _, step := range graph.Steps {
-		if step.Restricted && step.URI.Kind() != dag.Export {
-			hidden[step.URI.Path()] = !c.Private
+// look reads a step's descriptor or output. Either may say that it is private where the DAG does not.
+func look(ws *workspace.Workspace, depot *build.Depot, step *dag.Step) known {
+	k := known{Step: step, private: step.Restricted}
+	if step.URI.Kind() == dag.Data {
+		k.m, k.err = dataset.Load(dataset.Dir(ws.Data, step.URI))
+	} else if d, err := snapshot.Load(ws.Sources, step.URI.Source()); err != nil {
+		k.err = err
+	} else {
+		k.m, _ = build.SnapshotManifest(step.URI, d) // nil without a pin
+		k.private = k.private || d.URI.Private()
+	}
+	if k.absent = k.err != nil || k.m == nil; k.absent {
+		if k.m = depot.Deferred(step.URI); k.m == nil {
+			k.m = &dataset.Manifest{}
+			for _, dep := range step.Deps {
+				k.m.Inputs = append(k.m.Inputs, dep.URI)
+			}
 		}
 	}
-	for _, step := range graph.Steps {
-		if step.URI.Kind() != dag.Data && step.URI.Kind() != dag.Snapshot {
-			continue
-		}
-		m, secret, err := manifestOf(ws, step)
-		secret = secret || step.Restricted || slices.ContainsFunc(step.Deps, func(dep *dag.Step) bool { return hidden[dep.URI.Path()] }) ||
-			m != nil && slices.ContainsFunc(m.Inputs, func(input dag.URI) bool { return hidden[input.Path()] })
-		switch {
-		case secret && !c.Private:
-			hidden[step.URI.Path()] = true
-		case errors.Is(err, fs.ErrNotExist):
-			c.Unbuilt = append(c.Unbuilt, step.URI)
-		case err != nil:
-			return nil, err
-		case m != nil:
-			m.URI, m.Private = step.URI, secret
-			c.add(m)
-			shown = append(shown, step)
-		}
+	if errors.Is(k.err, fs.ErrNotExist) {
+		k.err = nil
 	}
-	return shown, nil
+	k.private = k.private || k.m.Private
+	return k
 }
 
-// restrictedSince reports whether a step's .meta.yml now forbids redistribution, which need not wait for a rebuild.
-func restrictedSince(ws *workspace.Workspace, u dag.URI) bool {
-	name := u.Source() + ".meta.yml"
-	text, _ := fs.ReadFile(ws.Sources, name) // it need not exist
-	spec, err := meta.ParseSpec(name, text)
-	return err == nil && !spec.Dataset.Redistributable()
+// gather adds the datasets that may be shown and all that they come from, and returns those steps.
+func (c *Catalogue) gather(graph *dag.Graph, steps []known, withheld map[string]bool) ([]*dag.Step, error) {
+	steps = slices.DeleteFunc(slices.Clone(steps), func(k known) bool { return k.private && !c.Private })
+	var present []*dag.Step
+	for _, k := range steps {
+		switch {
+		case k.err != nil:
+			return nil, k.err
+		case !k.absent:
+			present = append(present, k.Step)
+		case k.URI.Kind() == dag.Data:
+			c.Unbuilt = append(c.Unbuilt, k.URI)
+		}
+	}
+	needed := graph.Upstream(present)
+	isNeeded := make([]bool, len(graph.Steps))
+	for _, step := range needed {
+		isNeeded[step.Index] = true
+	}
+	for _, k := range steps {
+		if isNeeded[k.Index] {
+			k.m.URI, k.m.Private = k.URI, k.private
+			e := c.add(k.m)
+			e.Absent, e.Withheld = k.absent, withheld[k.URI.Path()]
+		}
+	}
+	return needed, nil
 }
 
 // InvalidError means that the workspace's DAG cannot be read.
 type InvalidError struct{ error }
 
-// manifestOf returns nil for a snapshot without a pin. The descriptor or the
-// built dataset may say that it is private where the DAG does not.
-func manifestOf(ws *workspace.Workspace, step *dag.Step) (m *dataset.Manifest, private bool, err error) {
-	if step.URI.Kind() == dag.Data {
-		m, err = dataset.Load(dataset.Dir(ws.Data, step.URI))
-		return m, err == nil && m.Private, err
-	}
-	d, err := snapshot.Load(ws.Sources, step.URI.Source())
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, false, nil
-	} else if err != nil {
-		return nil, false, err
-	}
-	m, _ = build.SnapshotManifest(step.URI, d)
-	return m, d.URI.Private(), nil
-}
-
-func (c *Catalogue) add(m *dataset.Manifest) {
+func (c *Catalogue) add(m *dataset.Manifest) *entry {
 	e := &entry{Manifest: m}
 	for _, u := range m.Inputs {
 		if input := c.byURI[u]; input != nil {
@@ -135,28 +149,11 @@ func (c *Catalogue) add(m *dataset.Manifest) {
 		}
 	}
 	c.entries, c.byURI[m.URI] = append(c.entries, e), e
-}
-
-// withhold marks what may not be redistributed. That is usually declared in
-// garden, so it also covers the same producer's earlier stages, which hold the
-// same numbers, and whatever else was made from those.
-func (c *Catalogue) withhold() {
-	for _, e := range slices.Backward(c.entries) {
-		inherited := slices.ContainsFunc(e.inputs, func(input *entry) bool { return !input.Meta.Redistributable() })
-		e.Withheld = e.Withheld || !e.Meta.Redistributable()
-		for _, input := range e.inputs {
-			input.Withheld = input.Withheld || e.Withheld && !inherited && input.URI.Namespace() == e.URI.Namespace()
-		}
-	}
-	for _, e := range c.entries {
-		if e.Meta.NonRedistributable == nil && slices.ContainsFunc(e.inputs, func(input *entry) bool { return input.Withheld }) {
-			e.Withheld = true
-		}
-	}
+	return e
 }
 
 func (c *Catalogue) datasets() []*entry {
-	return slices.DeleteFunc(slices.Clone(c.entries), func(e *entry) bool { return e.Snapshot != nil })
+	return slices.DeleteFunc(slices.Clone(c.entries), func(e *entry) bool { return e.Page() == "" })
 }
 
 // digest changes with anything that could change a page.
@@ -176,9 +173,9 @@ func (e *entry) Charted() bool { return e.Snapshot == nil && e.URI.Channel() == 
 
 func (e *entry) dir() string { return "datasets/" + e.URI.Path() + "/" }
 
-// Page is the dataset's page, or "" for a snapshot.
+// Page is the dataset's page, or "" for a snapshot or an absent step.
 func (e *entry) Page() string {
-	if e.Snapshot != nil {
+	if e.Snapshot != nil || e.Absent {
 		return ""
 	}
 	return e.dir() + "index.html"

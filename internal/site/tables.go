@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"os"
 
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/dataset"
@@ -154,7 +153,7 @@ func (w *writer) downloads(ctx context.Context, conn *duck.Conn, twins []*tableJ
 			return err
 		}
 		if csv != "" {
-			if job.CSV, err = w.offer(stem+".csv", csv, linkOrCopy); err != nil {
+			if job.CSV, err = w.offer(stem+".csv", csv, build.LinkOrCopy); err != nil {
 				return err
 			}
 		}
@@ -169,13 +168,6 @@ func (w *writer) offer(name, from string, duplicate func(from, to string) error)
 	}
 	size, err := w.out.adopt(name, scratch)
 	return download{name, size}, err
-}
-
-func linkOrCopy(from, to string) error {
-	if os.Link(from, to) == nil {
-		return nil
-	}
-	return build.CopyFile(from, to)
 }
 
 func readPreview(ctx context.Context, conn *duck.Conn, rows string) (preview [][]string, err error) {

@@ -41,11 +41,10 @@ func (c *Catalogue) trail(e *entry, table, column string) []*stop {
 		seen[ref] = true
 		s := at(e)
 		s.Columns = meta.Union(s.Columns, column)
-		t := e.Table(table)
-		if t == nil || t.Column(column) == nil { // a snapshot, or rebuilt since
-			return
+		var from []dataset.Ref // unknown for a step that is absent, or was rebuilt since
+		if t := e.Table(table); t != nil && t.Column(column) != nil {
+			from = t.Column(column).From
 		}
-		from := t.Column(column).From
 		if len(from) == 0 {
 			for _, input := range e.inputs {
 				everything(input)
@@ -61,7 +60,11 @@ func (c *Catalogue) trail(e *entry, table, column string) []*stop {
 	}
 	everything = func(e *entry) {
 		if s := at(e); !s.Whole {
-			s.Whole = true
+			if s.Whole = true; len(e.Tables) == 0 {
+				for _, input := range e.inputs {
+					everything(input)
+				}
+			}
 			for _, t := range e.Tables {
 				for _, column := range t.Columns {
 					follow(e, t.Name, column.Name)
