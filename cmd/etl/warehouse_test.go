@@ -138,7 +138,7 @@ func TestWarehouse(t *testing.T) {
 			}
 			for name, test := range map[string]func(loading){
 				"contents": loadsEverything, "changes": loadsOnlyChanges, "emptied": reloadsWhatWasDeleted, "private": keepsPrivateDataOut,
-				"foreign": refusesForeignSchemas, "together": loadsSideBySide, "killed": survivesKills,
+				"gone": dropsWhatLeftTheDAG, "foreign": refusesForeignSchemas, "together": loadsSideBySide, "killed": survivesKills,
 			} {
 				t.Run(name, func(t *testing.T) {
 					l := loading{T: t, dir: t.TempDir()}
@@ -237,10 +237,43 @@ func keepsPrivateDataOut(l loading) {
 		"steps/garden/demo/latest/open.sql":   "SELECT 1 AS x",
 	})
 	sameLines(l, l.load(), "")
+	if file, _ := os.ReadFile(filepath.Join(l.dir, "data", "warehouse.duckdb")); strings.Contains(string(file), "Chad") {
+		l.Error("the file still holds the private dataset's bytes")
+	}
 	sameLines(l, l.sql(held), "0|0|0|0")
 	l.load("--private")
 	l.load()
 	sameLines(l, l.sql(held), "1|6|1|3")
+}
+
+func dropsWhatLeftTheDAG(l loading) {
+	const held, next = "SELECT version FROM datasets ORDER BY 1", "grapher/demo/2030-01-01/health"
+	l.load()
+	testkit.WriteFiles(l, l.dir, map[string]string{
+		"dag/next.yml":           "steps:\n  data://" + next + ":\n",
+		"steps/" + next + ".sql": healthWorkspace()[healthSQL], "steps/" + next + ".meta.yml": healthWorkspace()[healthMeta],
+	})
+	l.load("--dag-path", "dag/next.yml")
+	editSource(l, l.dir, "dag/main.yml", "latest", "2030-01-01")
+	l.load("--dry-run")
+	sameLines(l, l.sql(held), "2030-01-01", "latest")
+	if out := call(l.command()); l.url != "" { // others may load it too
+		gc := func(args ...string) string {
+			cmd := l.command()
+			cmd.Args = append([]string{"etl", "gc"}, args...)
+			return call(cmd).stdout
+		}
+		gc()
+		if !strings.Contains(out.stderr, "etl gc --warehouse") || !strings.HasPrefix(gc("--warehouse", "--dry-run"), "grapher/demo/latest/health ") {
+			l.Errorf("got %+v", out)
+		}
+		sameLines(l, l.sql(held), "2030-01-01", "latest")
+		gc("--warehouse")
+	}
+	sameLines(l, l.sql(held), "2030-01-01")
+	sameLines(l, l.sql(everyValue), healthValues()...)
+	l.load("--force")
+	sameLines(l, l.sql(everyValue), healthValues()...)
 }
 
 func refusesForeignSchemas(l loading) {

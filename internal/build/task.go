@@ -74,6 +74,8 @@ type Loader interface {
 	Executor
 	// Stale says why the task must run, or "" if it need not. It writes nothing.
 	Stale(ctx context.Context, task Task) (reason string, err error)
+	// Tidy removes what no step would: datasets that have become private or, if it is the main one, left the DAG.
+	Tidy(ctx context.Context, graph *dag.Graph, main bool) (notes []string, err error)
 }
 
 // Puller asks a producer for a snapshot, and rewrites its descriptor.

@@ -68,7 +68,7 @@ func (a *app) lockRun(ctx context.Context, ws *workspace.Workspace) (unlock func
 }
 
 // build runs a selection and shows its progress. The caller holds the run lock, unless the run is dry.
-func (a *app) build(ctx context.Context, ws *workspace.Workspace, selection dag.Selection, options build.Options) (build.Report, error) {
+func (a *app) build(ctx context.Context, ws *workspace.Workspace, selection dag.Selection, options build.Options, adjust ...func(*build.Builder)) (build.Report, error) {
 	display := progress.New(a.stderr, len(selection.Steps))
 	defer display.Close()
 	builder, closeAll, err := a.builder(ws, display)
@@ -78,6 +78,9 @@ func (a *app) build(ctx context.Context, ws *workspace.Workspace, selection dag.
 	defer closeAll()
 	if options.DryRun {
 		builder.Notify = nil
+	}
+	for _, change := range adjust {
+		change(builder)
 	}
 	return builder.Run(ctx, selection, options)
 }

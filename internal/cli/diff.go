@@ -162,13 +162,5 @@ func (a *app) diffDatasets(ctx context.Context, flags diffFlags, args []string) 
 
 // buildAdjusted is a diff.Build.
 func (a *app) buildAdjusted(ctx context.Context, ws *workspace.Workspace, selection dag.Selection, adjust func(*build.Builder)) (build.Report, error) {
-	display := progress.New(a.stderr, len(selection.Steps))
-	defer display.Close()
-	builder, closeAll, err := a.builder(ws, display)
-	if err != nil {
-		return build.Report{}, err
-	}
-	defer closeAll()
-	adjust(builder)
-	return builder.Run(ctx, selection, build.Options{ContinueOnFailure: true})
+	return a.build(ctx, ws, selection, build.Options{ContinueOnFailure: true}, adjust)
 }

@@ -13,7 +13,7 @@ import (
 )
 
 func (a *app) gcCommand() *cobra.Command {
-	var dryRun bool
+	var dryRun, loaded bool
 	var dagPath dagFlag
 	var trim trimFlags
 	cmd := &cobra.Command{
@@ -33,19 +33,20 @@ func (a *app) gcCommand() *cobra.Command {
 			if err != nil {
 				return invalid(err)
 			}
-			if err := a.collect(cmd.Context(), ws, dagPath, dryRun); err != nil || shared == nil {
+			if err := a.collect(cmd.Context(), ws, dagPath, dryRun, loaded); err != nil || shared == nil {
 				return err
 			}
 			return a.trim(cmd.Context(), shared, limits)
 		},
 	}
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "list what would go, and remove nothing")
+	cmd.Flags().BoolVar(&loaded, "warehouse", false, "also remove from the warehouse every dataset that this DAG lacks, whoever loaded it")
 	dagPath.register(cmd)
 	trim.register(cmd)
 	return cmd
 }
 
-func (a *app) collect(ctx context.Context, ws *workspace.Workspace, dagPath dagFlag, dryRun bool) error {
+func (a *app) collect(ctx context.Context, ws *workspace.Workspace, dagPath dagFlag, dryRun, loaded bool) error {
 	verb := "Would free"
 	if !dryRun {
 		unlock, err := a.lockRun(ctx, ws)
@@ -74,9 +75,15 @@ func (a *app) collect(ctx context.Context, ws *workspace.Workspace, dagPath dagF
 		fmt.Fprintf(a.stdout, "%s  (%s; %s)\n", name, humanize.Bytes(uint64(garbage.Bytes)), garbage.Why)
 		total += garbage.Bytes
 	}
-	if len(found) == 0 {
+	removed := 0
+	if loaded {
+		if removed, err = a.collectWarehouse(ctx, ws, graph, dryRun); err != nil {
+			return err
+		}
+	}
+	if len(found)+removed == 0 {
 		fmt.Fprintln(a.stderr, "Nothing to remove.")
-	} else {
+	} else if len(found) > 0 {
 		fmt.Fprintf(a.stderr, "%s %s.\n", verb, humanize.Bytes(uint64(total)))
 	}
 	return nil

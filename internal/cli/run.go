@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -69,14 +70,18 @@ func (a *app) runSelection(ctx context.Context, ws *workspace.Workspace, graph *
 			return err
 		}
 		defer unlock()
-		if flags.selection.query.Grapher {
-			if err := a.withdrawPrivate(ctx, ws, graph); err != nil {
-				return err
-			}
-		}
 	}
 	progress.Begin(a.stderr, len(selection.Steps))
-	report, err := a.build(ctx, ws, selection, flags.options)
+	var notes []string
+	var untidy error // which need not hold up the datasets
+	report, err := a.build(ctx, ws, selection, flags.options, func(b *build.Builder) {
+		if flags.selection.query.Grapher && !flags.options.DryRun {
+			notes, untidy = b.Warehouse.Tidy(ctx, graph, flags.selection.dagPath.file(ws) == workspace.DAGFile)
+		}
+	})
+	for _, note := range notes {
+		fmt.Fprintln(a.stderr, note)
+	}
 	if err != nil {
 		return err
 	}
@@ -93,7 +98,7 @@ func (a *app) runSelection(ctx context.Context, ws *workspace.Workspace, graph *
 		a.annotate(ctx, "run", progress.Conclude(a.stderr, report, ws.Data))
 	}
 	if err == nil && !report.OK() {
-		return errReported
+		err = errReported
 	}
-	return err
+	return cmp.Or(err, untidy)
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/etl/etl/internal/dag"
@@ -10,12 +9,13 @@ import (
 	"github.com/etl/etl/internal/workspace"
 )
 
-// withdrawPrivate takes what has become private out of the warehouse.
-func (a *app) withdrawPrivate(ctx context.Context, ws *workspace.Workspace, graph *dag.Graph) error {
+// collectWarehouse is etl gc --warehouse.
+func (a *app) collectWarehouse(ctx context.Context, ws *workspace.Workspace, graph *dag.Graph, dryRun bool) (int, error) {
 	w := warehouse.New(ws, nil)
-	paths, err := w.Withdraw(ctx, graph)
-	for _, path := range paths {
-		fmt.Fprintf(a.stderr, "Removed %s from the warehouse, since it is now private.\n", path)
+	defer w.Close()
+	gone, err := w.Collect(ctx, graph, dryRun)
+	for _, path := range gone {
+		fmt.Fprintf(a.stdout, "%s  (in the warehouse; not in the DAG)\n", path)
 	}
-	return errors.Join(err, w.Close())
+	return len(gone), err
 }

@@ -24,7 +24,9 @@ type database struct {
 	tuning   string // follows the schema
 	// insert adds rows in bulk, each with a cell for every column that the schema gives the table.
 	insert func(ctx context.Context, table string, rows [][]any) error
-	close  func() error
+	// scrub, if set, leaves no trace of deleted rows in a file that people pass around. Only close may follow it.
+	scrub func(ctx context.Context) error
+	close func() error
 }
 
 func (db *database) exec(ctx context.Context, statements string) error {

@@ -32,7 +32,33 @@ func openDuckDB(ctx context.Context, path string, write bool) (*database, error)
 	return &database{
 		conn: conn.Conn, name: path, readOnly: !write, begin: "BEGIN", close: conn.Close,
 		insert: func(_ context.Context, table string, rows [][]any) error { return conn.Append(table, rows) },
+		scrub:  func(ctx context.Context) error { return rewriteDuckDB(ctx, conn, path) },
 	}, nil
+}
+
+// rewriteDuckDB replaces the file with a copy of what it holds now, while conn keeps other programs out.
+func rewriteDuckDB(ctx context.Context, conn *duck.Conn, path string) error {
+	path, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return err
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	fresh := path + ".new"
+	if err := errors.Join(os.RemoveAll(fresh), os.RemoveAll(fresh+".wal")); err != nil {
+		return err
+	}
+	// The checkpoint empties the old file's log, which must not be replayed into the new one.
+	err = conn.Exec(ctx, "CHECKPOINT; ATTACH "+duck.Literal(fresh)+" AS fresh (TYPE duckdb); COPY FROM DATABASE warehouse TO fresh; DETACH fresh")
+	if err != nil {
+		return err
+	}
+	if err := os.Chmod(fresh, info.Mode()); err != nil {
+		return err
+	}
+	return os.Rename(fresh, path)
 }
 
 // attach names the file in SQL, where any character is safe, and not in the driver's URL.

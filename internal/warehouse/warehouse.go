@@ -16,7 +16,6 @@ import (
 	"sync"
 
 	"github.com/etl/etl/internal/build"
-	"github.com/etl/etl/internal/dag"
 	"github.com/etl/etl/internal/dataset"
 	"github.com/etl/etl/internal/duck"
 	"github.com/etl/etl/internal/workspace"
@@ -27,6 +26,7 @@ const DefaultFile = "warehouse.duckdb"
 
 // Warehouse is a build.Loader for one run. It connects on first use, and does one thing at a time.
 type Warehouse struct {
+	own     bool // a file inside the workspace, which no other workspace loads
 	files   build.Files
 	connect func(ctx context.Context, write bool) (*database, error)
 
@@ -39,18 +39,23 @@ type Warehouse struct {
 // New returns the warehouse that a workspace's settings name.
 func New(ws *workspace.Workspace, files build.Files) *Warehouse {
 	setting := ws.Settings.Warehouse
-	return &Warehouse{files: files, connect: func(ctx context.Context, write bool) (*database, error) {
+	own := setting == "" || isFile(setting) && filepath.IsLocal(setting)
+	return &Warehouse{own: own, files: files, connect: func(ctx context.Context, write bool) (*database, error) {
 		switch {
 		case setting == "":
 			return openDuckDB(ctx, filepath.Join(ws.Data, DefaultFile), write)
 		case strings.HasPrefix(setting, "postgres://") || strings.HasPrefix(setting, "postgresql://"):
 			return openPostgres(ctx, setting)
-		case strings.HasSuffix(setting, ".duckdb") && !strings.ContainsAny(setting, ":="):
+		case isFile(setting):
 			return openDuckDB(ctx, ws.Path(setting), write)
 		}
 		// It is not quoted, since it may hold a password.
 		return nil, errors.New("the warehouse setting is neither postgres://user@host/db nor a file ending in .duckdb; correct it in etl.yml or ETL_WAREHOUSE")
 	}}
+}
+
+func isFile(setting string) bool {
+	return strings.HasSuffix(setting, ".duckdb") && !strings.ContainsAny(setting, ":=")
 }
 
 // Close ends its connections.
@@ -85,8 +90,9 @@ func (w *Warehouse) use(ctx context.Context, write bool, f func(*database) error
 			return err
 		}
 	}
-	if err = f(w.db); err != nil {
-		err = fmt.Errorf("warehouse %s: %w", w.db.name, err)
+	db := w.db
+	if err = f(db); err != nil {
+		err = fmt.Errorf("warehouse %s: %w", db.name, err)
 		_ = w.disconnect()
 	}
 	return err
@@ -186,43 +192,6 @@ func (w *Warehouse) Run(ctx context.Context, task build.Task) (dataset.Manifest,
 		l := &load{db: db, files: w.files, reader: w.reader, task: task, m: task.Inputs[0], id: idOf(task.URI.Path())}
 		return l.run(ctx)
 	})
-}
-
-// Withdraw removes the datasets that were loaded as public and that the DAG has
-// since made private, and returns their paths. No step would: without --private theirs do not run.
-func (w *Warehouse) Withdraw(ctx context.Context, graph *dag.Graph) (paths []string, err error) {
-	private := map[string]bool{}
-	for _, step := range graph.Steps {
-		if step.Restricted && step.URI.Kind() == dag.Grapher {
-			private[step.URI.Path()] = true
-		}
-	}
-	if len(private) == 0 {
-		return nil, nil
-	}
-	err = w.read(ctx, func(db *database) error {
-		var path string
-		return db.each(ctx, "SELECT path FROM datasets WHERE NOT is_private ORDER BY path", []any{&path}, func() {
-			if private[path] {
-				paths = append(paths, path)
-			}
-		})
-	})
-	if err != nil || len(paths) == 0 {
-		return nil, err
-	}
-	err = w.write(ctx, func(db *database) error {
-		for _, path := range paths {
-			if err := db.exec(ctx, "DELETE FROM series WHERE "+within(idOf(path))+";"+forget(idOf(path))); err != nil {
-				return err
-			}
-		}
-		return db.exec(ctx, dropUnused)
-	})
-	if err != nil {
-		return nil, err
-	}
-	return paths, nil
 }
 
 // forget deletes all of a dataset but its values.
