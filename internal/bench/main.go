@@ -31,6 +31,7 @@ func suites() []suite {
 		{"pull", pulls},
 		{"warehouse", warehouseSuite},
 		{"site", siteSuite},
+		{"author", authorSuite},
 		{"commit", commitAndPush},
 		{"cache", cacheSuite},
 		{"cluster", clusterSuite},
