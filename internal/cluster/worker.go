@@ -26,6 +26,9 @@ import (
 	"github.com/etl/etl/internal/workspace"
 )
 
+// pollers is enough for each of a queue's partitions, four by default, to have some waiting.
+const pollers = 8
+
 // Worker runs the steps of a task queue.
 type Worker struct {
 	Connection *Connection
@@ -58,6 +61,8 @@ func (w *Worker) Serve(ctx context.Context) error {
 	defer stop(nil)
 	poller := worker.New(w.Connection.client, w.Connection.Queue, worker.Options{
 		MaxConcurrentActivityExecutionSize: w.Slots,
+		MaxConcurrentActivityTaskPollers:   min(w.Slots, pollers),
+		MaxConcurrentWorkflowTaskPollers:   pollers,
 		MaxHeartbeatThrottleInterval:       100 * time.Millisecond, // beat sets the pace
 		StickyScheduleToStartTimeout:       2 * time.Second,
 		WorkerStopTimeout:                  10 * time.Second,
