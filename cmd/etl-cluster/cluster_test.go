@@ -104,7 +104,7 @@ func largeBuild(r *rig, kills bool) {
 		r.runs(2)
 		coordinator.kill()
 		coordinator = r.start(dir, nil, args...)
-		r.until("it has come back to the gate", func() bool { return strings.Contains(coordinator.output(), "running   data://garden/x/1/gate") })
+		r.joins(coordinator)
 	}
 	r.open()
 	r.ends(coordinator, 0)
@@ -143,7 +143,7 @@ func sharedExecution(r *rig) {
 	r.worker("a")
 	r.runs(1)
 	second := r.start(r.workspace(oneGate()), nil, "etl-cluster", "run")
-	r.until("both wait", func() bool { return strings.Contains(second.output(), "running") })
+	r.joins(second)
 	r.open()
 	r.ends(first, 0)
 	r.ends(second, 0)
@@ -162,7 +162,7 @@ func interrupted(r *rig) {
 		r.Fatal(err)
 	}
 	second := r.start(r.workspace(oneGate()), nil, "etl-cluster", "run")
-	r.until("both wait", func() bool { return strings.Contains(second.output(), "running") })
+	r.joins(second)
 	_ = first.Process.Signal(os.Interrupt)
 	r.has(r.ends(first, 1), "etl-cluster: interrupted")
 	r.until("the script has ended", func() bool { return syscall.Kill(pid, 0) != nil })

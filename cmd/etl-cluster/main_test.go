@@ -142,6 +142,13 @@ func (r *rig) runs(n int) (workers []string) {
 	return workers
 }
 
+// joins waits until a coordinator has reached the gate, and has had time to start it a second time if it were going to.
+func (r *rig) joins(coordinator *job) {
+	r.Helper()
+	r.until("it reaches the gate", func() bool { return strings.Contains(coordinator.output(), "running   data://garden/x/1/gate") })
+	time.Sleep(time.Second)
+}
+
 func (r *rig) open() { testkit.WriteFiles(r, r.signals, map[string]string{"open": ""}) }
 
 func TestEtlLinksNoTemporal(t *testing.T) {

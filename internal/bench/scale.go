@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -32,10 +33,19 @@ func (h *host) TempDir() string {
 	return dir
 }
 
-func (h *host) close() {
+// close stops the servers, and returns the CPU time that they used.
+func (h *host) close() time.Duration {
+	ended := func() time.Duration {
+		var usage syscall.Rusage
+		must(syscall.Getrusage(syscall.RUSAGE_CHILDREN, &usage))
+		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	before := ended()
 	for _, cleanup := range slices.Backward(h.cleanups) {
 		cleanup()
 	}
+	h.cleanups = nil
+	return ended() - before
 }
 
 // expect ends the suite unless a run's JSON has a status that many times.
@@ -82,49 +92,47 @@ func cacheSuite(b *bench) {
 	b.report(row{work: "Cache: the no-op after that", got: b.measure(nil, b.etl, "-C", "usual", "run", "grapher/")})
 }
 
+// load is a DAG of like steps, and the workers that build it.
+type load struct {
+	name           string
+	workers, slots int
+	steps          int
+	ext, code      string // NUMBER in the code stands for the step's
+	chained        bool
+}
+
+// onCluster builds a load on servers of its own. It returns the coordinator's timing, and the others' CPU time in words.
+func (b *bench) onCluster(program string, l load) (timing, string) {
+	temporal, minio, workers := &host{b: b}, &host{b: b}, &host{b: b}
+	defer func() { workers.close(); temporal.close(); minio.close(); b.env = nil }()
+	b.env = append(testkit.StartMinIO(minio, "team").Env, "ETL_CACHE=s3://team/cache", "TEMPORAL_ADDRESS="+testkit.StartTemporal(temporal),
+		"TEMPORAL_CONFIG_FILE="+b.path("none.toml"), "TEMPORAL_API_KEY=", "TEMPORAL_NAMESPACE=default")
+	for range l.workers {
+		worker := exec.Command(program, "worker", "--workers", fmt.Sprint(l.slots))
+		worker.Dir, worker.Env = workers.TempDir(), append(os.Environ(), b.env...)
+		testkit.Serve(workers, worker, func() bool { _, err := os.Stat(worker.Dir + "/.etl"); return err == nil })
+	}
+	dag := "steps:\n"
+	for i := range l.steps {
+		if dag += fmt.Sprintf("  data://garden/x/1/s%d:\n", i); l.chained && i > 0 {
+			dag += fmt.Sprintf("    - data://garden/x/1/s%d\n", i-1)
+		}
+		b.write(fmt.Sprintf("%s/steps/garden/x/1/s%d.%s", l.name, i, l.ext), strings.ReplaceAll(l.code, "NUMBER", fmt.Sprint(i)))
+	}
+	b.write(l.name+"/dag/main.yml", dag)
+	got := expect(b.once(program, "-C", l.name, "run", "--json"), "built", l.steps)
+	return got, fmt.Sprintf("workers %s, Temporal %s, MinIO %s", duration(workers.close()), duration(temporal.close()), duration(minio.close()))
+}
+
 // clusterSuite has everything on one machine, so its scaling is of steps that wait.
 func clusterSuite(b *bench) {
-	servers := &host{b: b}
-	defer servers.close()
-	defer func() { b.env = nil }()
-	program := b.build("etl-cluster")
-	b.env = append(testkit.StartMinIO(servers, "team").Env, "ETL_CACHE=s3://team/cache",
-		"TEMPORAL_ADDRESS="+testkit.StartTemporal(servers), "TEMPORAL_CONFIG_FILE="+b.path("none.toml"), "TEMPORAL_API_KEY=", "TEMPORAL_NAMESPACE=default")
-
-	// run builds steps of its own on workers of its own, and returns the coordinator's timing and the workers' CPU time.
-	run := func(queue string, workers, slots, steps int, ext, code string, chained bool) (timing, time.Duration) {
-		pool := &host{b: b}
-		defer pool.close()
-		var processes []*exec.Cmd
-		for range workers {
-			worker := exec.Command(program, "worker", "--queue", queue, "--workers", fmt.Sprint(slots))
-			worker.Dir, worker.Env = pool.TempDir(), append(os.Environ(), b.env...)
-			testkit.Serve(pool, worker, func() bool { _, err := os.Stat(worker.Dir + "/.etl"); return err == nil })
-			processes = append(processes, worker)
-		}
-		dag := "steps:\n"
-		for i := range steps {
-			if dag += fmt.Sprintf("  data://garden/%s/1/s%d:\n", queue, i); chained && i > 0 {
-				dag += fmt.Sprintf("    - data://garden/%s/1/s%d\n", queue, i-1)
-			}
-			b.write(fmt.Sprintf("%s/steps/garden/%[1]s/1/s%d.%s", queue, i, ext), strings.ReplaceAll(code, "NUMBER", fmt.Sprint(i)))
-		}
-		b.write(queue+"/dag/main.yml", dag)
-		got := expect(b.once(program, "-C", queue, "run", "--queue", queue, "--json"), "built", steps)
-		pool.close()
-		var cpu time.Duration
-		for _, worker := range processes {
-			cpu += worker.ProcessState.UserTime() + worker.ProcessState.SystemTime()
-		}
-		return got, cpu
-	}
-
 	const wait, tiny = "sleep 2\nprintf 'n\\nNUMBER\\n' > \"$ETL_OUTPUT/t.csv\"\n", "SELECT NUMBER AS n"
-	one, _ := run("one", 1, 1, 24, "sh", wait, false)
-	four, _ := run("four", 4, 1, 24, "sh", wait, false)
+	program := b.build("etl-cluster")
+	one, _ := b.onCluster(program, load{name: "one", workers: 1, slots: 1, steps: 24, ext: "sh", code: wait})
+	four, _ := b.onCluster(program, load{name: "four", workers: 4, slots: 1, steps: 24, ext: "sh", code: wait})
 	b.report(row{work: "Cluster: 24 steps that wait 2 s, on four workers", got: four, peer: "one worker", peerGot: one, ratio: 1 / 3.5})
-	chain, _ := run("chain", 1, 2, 50, "sql", tiny, true)
+	chain, _ := b.onCluster(program, load{name: "chain", workers: 1, slots: 2, steps: 50, ext: "sql", code: tiny, chained: true})
 	b.report(row{work: "Cluster: a chain of 50 tiny steps", got: chain})
-	wide, cpu := run("wide", 2, 4, 500, "sql", tiny, false)
-	b.report(row{work: fmt.Sprintf("Cluster: 500 independent tiny steps (the workers' CPU: %s)", duration(cpu)), got: wide})
+	wide, cpu := b.onCluster(program, load{name: "wide", workers: 2, slots: 4, steps: 500, ext: "sql", code: tiny})
+	b.report(row{work: "Cluster: 500 independent tiny steps (CPU of the others: " + cpu + ")", got: wide})
 }

@@ -56,8 +56,13 @@ func (r *run) look(ctx context.Context, n *node) {
 		n.last = memo{}
 		return
 	}
+	dir := "" // a snapshot's output is a whole path
+	if u.Kind() != dag.Snapshot {
+		dir = dataset.Dir(r.Depot.root(n.last.deferred), u) + string(filepath.Separator)
+	}
+	n.outputs = make([]string, 0, len(n.last.outputs))
 	for _, path := range n.last.outputs {
-		blob, _ := r.Depot.hints.SumFile(r.outputPath(n, path))
+		blob, _ := r.Depot.hints.SumFile(dir + path)
 		n.outputs = append(n.outputs, blob.MD5)
 	}
 	if u.Kind() == dag.Snapshot {
@@ -69,13 +74,6 @@ func (r *run) look(ctx context.Context, n *node) {
 			n.sources = sourcesDigest(files, engine)
 		}
 	}
-}
-
-func (r *run) outputPath(n *node, name string) string {
-	if n.step.URI.Kind() == dag.Snapshot {
-		return name
-	}
-	return filepath.Join(r.Depot.root(n.last.deferred), n.step.URI.Output(), name)
 }
 
 func sourcesDigest(files StepFiles, engine string) string {

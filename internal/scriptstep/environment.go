@@ -58,7 +58,7 @@ func Version(ctx context.Context, interpreter, root string) (string, error) {
 	}
 	program, err := exec.LookPath(words[0])
 	if err != nil {
-		return "not installed", nil //nolint:nilerr // running the step says so, with the remedy
+		return "not installed", nil // running the step says so, with the remedy
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()

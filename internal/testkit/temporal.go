@@ -11,7 +11,8 @@ func StartTemporal(t testing.TB) string {
 	t.Helper()
 	program, address, env := Program(t, "temporal"), FreeAddress(t), []string{"HOME=" + t.TempDir()}
 	host, port, _ := net.SplitHostPort(address) // well formed
-	server := exec.Command(program, "server", "start-dev", "--headless", "--ip", host, "--port", port, "--log-level", "error")
+	server := exec.Command(program, "server", "start-dev", "--headless", "--ip", host, "--port", port, "--log-level", "error",
+		"--dynamic-config-value", "history.transferProcessorMaxPollRPS=1000") // else each hand-over waits 50 ms
 	server.Env = env
 	Serve(t, server, func() bool {
 		conn, err := net.Dial("tcp", address)
