@@ -5,9 +5,10 @@
 #
 # It commits and pushes the listed descriptors and nothing else, and fails if
 # that fails. Files are named from the workspace's root, wherever it is called.
+# Flags of 'etl commit', such as --check, may stand among them.
 
 etl_workspace="$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.." && pwd)"
 
 commit_and_push_snapshots() {
-  etl -C "$etl_workspace" commit -m "${1-}" -- "${@:2}"
+  etl -C "$etl_workspace" commit -m "${1-}" "${@:2}"
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Pull WHO's COVID-19 cases and deaths, and push the new pin, which starts the build.
+# Pull WHO's COVID-19 cases and deaths, and push the new pin if what depends on it builds.
 # Copy this file for a job that needs more than 'etl autoupdate' does.
 set -Eeuo pipefail
 
@@ -7,19 +7,24 @@ CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/.."
 # shellcheck source=/dev/null
 source scripts/commit-snapshots.sh
 
-# Lines that start with --- open a Buildkite log group, and this one expands the group that failed.
-trap 'echo "^^^ +++"' ERR
 start=$SECONDS
-
-echo "--- Pull COVID-19 cases and deaths"
-etl snapshot covid/latest/cases_deaths
 
 # The job owns these files, and can commit no others.
 snapshot_files=(
   snapshots/covid/latest/cases_deaths.csv.dvc
 )
 
-echo "--- Commit and push"
-commit_and_push_snapshots "Update COVID-19 cases and deaths" "${snapshot_files[@]}"
+# A failure puts them back, so that the next pull is not judged against data that was refused.
+# Lines that start with --- open a Buildkite log group, and ^^^ +++ expands the one that failed.
+before=$(mktemp)
+trap 'rm -f "$before"' EXIT
+tar -cf "$before" "${snapshot_files[@]}"
+trap 'tar -xmf "$before"; echo "^^^ +++"' ERR
+
+echo "--- Pull COVID-19 cases and deaths"
+etl snapshot covid/latest/cases_deaths
+
+echo "--- Check, commit and push"
+commit_and_push_snapshots "Update COVID-19 cases and deaths" --check "${snapshot_files[@]}"
 
 echo "--- Done in $((SECONDS - start)) seconds"

@@ -170,6 +170,9 @@ func TestAutoupdateListsEveryObstacleFirst(t *testing.T) {
 	bare.exits(2, mix+"etl snapshot demo/latest/d1\nno store is configured\ngit init\ngit remote add origin", "autoupdate")
 	c.with("ETL_STORE=", "ETL_GIT_REMOTE=other").exits(2, mix+"no store is configured\ngit remote add other", "autoupdate")
 	c.exits(2, mix, "autoupdate", "--no-build", "d0")
+	byHand := d.clone()
+	byHand.pin("d0", 11)
+	byHand.commit(2, mix, "--check", dvc("d0"))
 	d.equal("pulls", fmt.Sprint(d.pulls()), "0")
 
 	// Real data in this checkout alone would still leave production with the sample.
@@ -180,6 +183,50 @@ func TestAutoupdateListsEveryObstacleFirst(t *testing.T) {
 	c.exits(1, mix+"push that with 'etl commit\nd0: failed\nd2: pushed", "autoupdate")
 	c.commit(0, "Pushed", dvc("d1"))
 	c.exits(0, "d0: pushed", "autoupdate")
+}
+
+func TestOnlyPushedDataReachesTheDataFolder(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, 1)
+	d.meanwhile(func(c checkout) {
+		c.write("dag/main.yml", c.read("dag/main.yml")+"  data://meadow/demo/latest/d0:\n    - snapshot://demo/latest/d0.csv\n")
+		c.write("steps/meadow/demo/latest/d0.sql", "FROM snapshot.d0")
+	})
+	c := d.clone()
+	c.exits(0, "", "run")
+	d.serve("d0", series("d0", 11)+"d0,2000,7\n")
+	c.exits(1, "does not build", "autoupdate")
+	d.serve("d0", series("d0", 11))
+	c.exits(0, "pushed", "autoupdate", "--branch", "review")
+	c.pin("d0", 12)
+	c.commit(0, "Would push", "--check", "--dry-run", dvc("d0"))
+	c.git("checkout", dvc("d0"))
+	c.wantBuilt("meadow.d0", 10)
+
+	c.exits(0, "pushed", "autoupdate")
+	c.wantBuilt("meadow.d0", 11)
+	c.exits(0, "Nothing to do", "run")
+
+	d.serve("d0", series("d0", 12))
+	d.beforeReceiving("exit 1")
+	c.exits(1, "cannot push", "autoupdate")
+	c.exits(0, "Nothing to do", "run")
+}
+
+func TestStaleCheckoutKeepsWhatBecamePrivateOutOfTheStore(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, 1)
+	stale := d.clone()
+	d.meanwhile(func(c checkout) { c.edit("dag/main.yml", "snapshot://", "snapshot-private://") })
+	d.serve("d0", series("d0", 11))
+	d.staysPut(func() {
+		stale.exits(1, "made it private", "autoupdate")
+		stale.pin("d0", 11)
+		stale.commit(1, "made it private", dvc("d0"))
+	})
+	if _, err := d.store.Size(t.Context(), store.Sum([]byte(series("d0", 11))).Key()); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("the public store has the bytes: %v", err)
+	}
 }
 
 func TestUnderBuildkite(t *testing.T) {

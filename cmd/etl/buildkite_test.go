@@ -78,6 +78,8 @@ func TestModelScriptWorksFromAnyFolder(t *testing.T) {
 	d.meanwhile(func(c checkout) {
 		d.ok(os.CopyFS(filepath.Join(c.dir, "scripts"), os.DirFS("../../scripts")))
 		c.write(owned, c.read(dvc("d0")))
+		c.edit("dag/main.yml", "snapshot://demo/latest/d0.csv", "snapshot://covid/latest/cases_deaths.csv")
+		c.edit("steps/garden/demo/latest/d0.sql", "snapshot.d0", "snapshot.cases_deaths")
 	})
 	c := d.clone()
 	run := func(dir, script string) outcome {
@@ -88,10 +90,19 @@ func TestModelScriptWorksFromAnyFolder(t *testing.T) {
 	c.pin("d0", 12)
 	d.serve("d0", series("d0", 11))
 	out := run(t.TempDir(), filepath.Join(c.dir, "scripts/update-covid-cases-deaths.sh"))
-	if out.code != 0 || !strings.Contains(out.stdout, "--- Commit and push\nPushed") || !strings.Contains(out.stdout, "--- Done in") {
+	if out.code != 0 || !strings.Contains(out.stdout, "--- Check, commit and push\nPushed") || !strings.Contains(out.stdout, "--- Done in") {
 		t.Errorf("got %+v", out)
 	}
 	d.equal("files", d.remote("show", "--format=", "--name-only", "main"), owned)
+
+	d.serve("d0", series("d0", 40)+"d0,2000,7\n") // breaks the primary key
+	d.staysPut(func() {
+		if out := run(c.dir, "scripts/update-covid-cases-deaths.sh"); out.code != 1 || !strings.Contains(out.stderr, "does not build") {
+			t.Errorf("got %+v", out)
+		}
+	})
+	d.equal("status", c.git("status", "-s", owned), "")
+	c.wantBuilt("garden.d0", 11)
 
 	d.serve("d0", series("d0", 13))
 	d.beforeReceiving("exit 1")

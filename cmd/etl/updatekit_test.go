@@ -231,6 +231,12 @@ func (c checkout) pin(name string, rows int) {
 	c.write(d.Path, string(d.Text))
 }
 
+// wantBuilt checks the number of rows of a table under data/.
+func (c checkout) wantBuilt(table string, rows int) {
+	c.t.Helper()
+	c.equal(table, c.exits(0, "", "query", "--format=csv", "SELECT count(*) AS n FROM "+table).stdout, fmt.Sprintf("n\n%d\n", rows))
+}
+
 // pushRows pins d0 and commits it.
 func (c checkout) pushRows(rows int) {
 	const name = "d0"

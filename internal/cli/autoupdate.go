@@ -9,12 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/buildkite"
-	"github.com/etl/etl/internal/dag"
-	"github.com/etl/etl/internal/progress"
 	"github.com/etl/etl/internal/update"
-	"github.com/etl/etl/internal/workspace"
 )
 
 func (a *app) autoupdateCommand() *cobra.Command {
@@ -34,15 +30,7 @@ checks downstream pass. A job that fails does not stop the others.`,
 			if err != nil {
 				return err
 			}
-			options.Log, options.Downloads = a.updateLog(), a.downloadLog()
-			options.Build = func(ctx context.Context, ws *workspace.Workspace, selection dag.Selection) (build.Report, error) {
-				report, err := a.build(ctx, ws, selection, build.Options{})
-				options.Log.Note(progress.Counts(report))
-				return report, err
-			}
-			options.Diff = func(ctx context.Context, ws *workspace.Workspace, selection dag.Selection, adjust func(*build.Builder)) (build.Report, error) {
-				return a.buildAdjusted(ctx, ws, selection, func(b *build.Builder) { adjust(b); b.Notify = nil })
-			}
+			options.Log, options.Downloads, options.Build = a.updateLog(), a.downloadLog(), a.buildAdjusted
 			results, err := update.Autoupdate(cmd.Context(), ws, names, options)
 			if len(results) == 0 {
 				a.annotate(cmd.Context(), "autoupdate", buildkite.Annotation{Failed: true, Title: "No update could start", Details: err.Error()})

@@ -12,8 +12,7 @@ import (
 )
 
 func (a *app) commitCommand() *cobra.Command {
-	var options update.Options
-	var message string
+	var options update.CommitOptions
 	cmd := &cobra.Command{
 		Use:   "commit -m MESSAGE FILE...",
 		Short: "Commit and push these descriptors and nothing else",
@@ -23,17 +22,19 @@ it once their bytes are in the store. Other edits and unpushed commits stay behi
   etl commit -m "Update population" --branch population snapshots/demography/*/*.dvc`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, files []string) error {
-			if strings.TrimSpace(message) == "" {
+			if strings.TrimSpace(options.Message) == "" {
 				return invalid(errors.New("the commit needs a message; give one with -m"))
 			}
 			ws, err := a.workspace()
 			if err != nil {
 				return err
 			}
-			// Most of the heap is pack indexes, which stay to the end and cost little to scan.
-			debug.SetGCPercent(30)
-			options.Log = a.updateLog()
-			pushed, err := update.Commit(cmd.Context(), ws, a.dir, files, message, options)
+			if !options.Check {
+				// Most of the heap is pack indexes, which stay to the end and cost little to scan.
+				debug.SetGCPercent(30)
+			}
+			options.Log, options.Build = a.updateLog(), a.buildAdjusted
+			pushed, err := update.Commit(cmd.Context(), ws, a.dir, files, options)
 			if err != nil {
 				options.Log.Failed()
 				return updateError(err)
@@ -42,8 +43,9 @@ it once their bytes are in the store. Other edits and unpushed commits stay behi
 			return err
 		},
 	}
-	cmd.Flags().StringVarP(&message, "message", "m", "", "the commit's `MESSAGE`")
-	pushFlags(cmd, &options)
+	cmd.Flags().StringVarP(&options.Message, "message", "m", "", "the commit's `MESSAGE`")
+	cmd.Flags().BoolVar(&options.Check, "check", false, "first build what depends on the files, and push only if its checks pass")
+	pushFlags(cmd, &options.Options)
 	return cmd
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -12,7 +11,6 @@ import (
 	"github.com/etl/etl/internal/dag"
 	"github.com/etl/etl/internal/dataset"
 	"github.com/etl/etl/internal/snapshot"
-	"github.com/etl/etl/internal/store"
 	"github.com/etl/etl/internal/workspace"
 )
 
@@ -54,7 +52,7 @@ func NewBaseline(ctx context.Context, ws *workspace.Workspace, name string, sour
 	}
 	var err error
 	b.failures, err = attempt(ctx, run, b.own, graph, steps, func(builder *build.Builder) {
-		reuse(builder, ws.Data)
+		builder.Borrow(ws.Data)
 		builder.Puller = unpinned{}
 	})
 	return b, err
@@ -79,7 +77,7 @@ func attempt(ctx context.Context, run Build, ws *workspace.Workspace, graph *dag
 // Those that graph lacks are reported as removed.
 func (b *Baseline) Against(ctx context.Context, graph *dag.Graph, targets []*dag.Step, o Options) (Report, error) {
 	present := slices.DeleteFunc(slices.Clone(targets), func(s *dag.Step) bool { return graph.Step(s.URI) == nil })
-	failures, err := attempt(ctx, b.build, b.ws, graph, present, func(builder *build.Builder) { reuse(builder, b.own.Data) })
+	failures, err := attempt(ctx, b.build, b.ws, graph, present, func(builder *build.Builder) { builder.Borrow(b.own.Data) })
 	if err != nil {
 		return Report{}, err
 	}
@@ -114,40 +112,4 @@ type unpinned struct{}
 func (unpinned) Pull(_ context.Context, d *snapshot.Descriptor, _ bool) (bool, error) {
 	why, _ := d.NeedsPull()
 	return false, fmt.Errorf("%s: %s, so nothing says which bytes it had", d.Path, why)
-}
-
-// borrower is an executor that first looks for a task's tables in another data folder.
-type borrower struct {
-	build.Executor
-	data  string
-	files build.Files
-}
-
-func reuse(b *build.Builder, data string) {
-	b.SQL, b.Script = borrower{b.SQL, data, b.Depot}, borrower{b.Script, data, b.Depot}
-}
-
-func (b borrower) Run(ctx context.Context, task build.Task) (dataset.Manifest, error) {
-	dir := dataset.Dir(b.data, task.URI)
-	m, err := dataset.LoadBare(dir)
-	if err != nil || m.Key != task.Key {
-		return b.Executor.Run(ctx, task)
-	}
-	stage, err := b.files.Stage(task.URI)
-	if err != nil {
-		return dataset.Manifest{}, err
-	}
-	for _, f := range m.Payload() {
-		// A copy, since a link would let damage to one side reach the other.
-		to := filepath.Join(stage, f.Name)
-		_ = build.CopyFile(filepath.Join(dir, f.Name), to) // a failure shows in the hash
-		if blob, err := store.SumFile(to); err != nil || blob != f.Blob {
-			if err := os.RemoveAll(stage); err != nil {
-				return dataset.Manifest{}, err
-			}
-			return b.Executor.Run(ctx, task)
-		}
-	}
-	m.Restored = true
-	return *m, nil
 }

@@ -5,17 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
-	"path/filepath"
 	"slices"
 
-	"github.com/etl/etl/internal/build"
-	"github.com/etl/etl/internal/dag"
-	"github.com/etl/etl/internal/diff"
 	"github.com/etl/etl/internal/download"
 	"github.com/etl/etl/internal/pull"
 	"github.com/etl/etl/internal/snapshot"
-	"github.com/etl/etl/internal/store"
 	"github.com/etl/etl/internal/workspace"
 )
 
@@ -24,22 +18,6 @@ type AutoOptions struct {
 	Options
 	NoBuild   bool
 	Downloads download.Observer
-	// Build brings a selection up to date in ws, whose sources hold the new pins. The run lock is held.
-	Build func(ctx context.Context, ws *workspace.Workspace, selection dag.Selection) (build.Report, error)
-	// Diff, if set, builds both sides of the comparison that the commit message sums up.
-	Diff diff.Build
-}
-
-// run is one call of Autoupdate.
-type run struct {
-	*updater
-	NoBuild bool
-	build   func(context.Context, *workspace.Workspace, dag.Selection) (build.Report, error)
-	diff    diff.Build
-	graph   *dag.Graph
-	// work is where data is pulled to and built: the workspace or, in a dry run, a temporary folder.
-	work   *workspace.Workspace
-	puller *pull.Puller
 }
 
 // Autoupdate runs the named jobs, or all of them. A job's failure is in its
@@ -59,19 +37,12 @@ func Autoupdate(ctx context.Context, ws *workspace.Workspace, names []string, o 
 	if err != nil {
 		return nil, err
 	}
-	r := &run{updater: u, NoBuild: o.NoBuild, build: o.Build, diff: o.Diff, work: ws}
-	if r.graph, err = loadGraph(ws.Sources); err != nil {
-		return nil, SetupError{err}
+	r, done, err := u.begin()
+	if err != nil {
+		return nil, err
 	}
-	if o.DryRun {
-		dir, err := os.MkdirTemp("", "etl-dry-run-")
-		if err != nil {
-			return nil, err
-		}
-		defer os.RemoveAll(dir)
-		r.work = rehearsal(ws, dir)
-		r.shelf.Local, r.shelf.Mirrors = store.Folder(r.work.Blobs), append(r.shelf.Mirrors, r.shelf.Local)
-	}
+	defer done()
+	r.noBuild = o.NoBuild
 	shelf, err := snapshot.OpenShelf(r.work)
 	if err != nil {
 		return nil, err
@@ -104,7 +75,7 @@ func (r *run) preflight(ctx context.Context, jobs []Job, gitProblem error) ([]er
 	var t *target
 	var unreachable error
 	if gitProblem == nil {
-		unreachable = r.locked(ctx, func() (err error) { t, err = r.fetch(ctx); return err })
+		t, _, unreachable = r.survey(ctx, Job{})
 	}
 	obstacles := make([]error, len(jobs))
 	for i, job := range jobs {
@@ -127,15 +98,6 @@ func (r *run) preflight(ctx context.Context, jobs []Job, gitProblem error) ([]er
 	return obstacles, nil
 }
 
-func (u *updater) locked(ctx context.Context, do func() error) error {
-	unlock, err := u.lock(ctx)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	return do()
-}
-
 // job pulls, builds and pushes. New pins stay in memory until they are on the
 // remote, so a job that fails or is killed has no descriptor to put back.
 func (r *run) job(ctx context.Context, job Job, result *Result) error {
@@ -146,14 +108,8 @@ func (r *run) job(ctx context.Context, job Job, result *Result) error {
 	}
 	defer unlock()
 
-	var t *target
-	var files []*file
-	if err := r.locked(ctx, func() (err error) {
-		if t, err = r.fetch(ctx); err == nil {
-			files, _, err = r.compare(t, job.paths())
-		}
-		return err
-	}); err != nil {
+	t, files, err := r.survey(ctx, job)
+	if err != nil {
 		return err
 	}
 	if files, err = r.rebase(t, job, files); err != nil {
@@ -167,24 +123,22 @@ func (r *run) job(ctx context.Context, job Job, result *Result) error {
 	if err != nil {
 		return err
 	}
-	if len(fresh) > 0 {
-		if err := r.check(ctx, job, fresh, files, inputs, result); err != nil {
-			return err
+	result.Push, err = r.checked(ctx, change{job, fresh, files, inputs}, func(diff string) (Push, error) {
+		r.Log.Section(job.Name + ": push")
+		if err := r.share(ctx, t, files, inputs); err != nil {
+			return Push{}, err
 		}
-	}
-
-	r.Log.Section(job.Name + ": push")
-	if err := r.share(ctx, files, inputs); err != nil {
-		return err
-	}
-	p := proposal{message: "Update " + job.Name + "\n\n" + result.Changes(), graph: r.graph, edits: map[string]*file{}}
-	for _, f := range files {
-		// One that the remote already has is listed too, which finishes a run that was killed after its push.
-		if slices.Contains(fresh, f.ours) || identical(f.ours, f.theirs) && !f.kept {
-			p.paths, p.edits[f.path()] = append(p.paths, f.path()), f
+		result.Diff = diff
+		p := proposal{message: "Update " + job.Name + "\n\n" + result.Changes(), graph: r.graph, edits: map[string]*file{}}
+		for _, f := range files {
+			// One that the remote already has is listed too, which finishes a run that was killed after its push.
+			if slices.Contains(fresh, f.ours) || identical(f.ours, f.theirs) && !f.kept {
+				p.paths, p.edits[f.path()] = append(p.paths, f.path()), f
+			}
 		}
-	}
-	if result.Push, err = r.push(ctx, p); err == nil {
+		return r.push(ctx, p)
+	})
+	if err == nil {
 		r.Log.Note(result.Push.String())
 	}
 	return err
@@ -198,7 +152,7 @@ func (r *run) rebase(t *target, job Job, files []*file) ([]*file, error) {
 		local := f.ours
 		start, err := f.textOnto(f.theirs)
 		if err == nil {
-			err = r.sameScript(t, local)
+			err = errors.Join(r.sameScript(t, local), t.samePrivacy(r.graph, local))
 		}
 		if err != nil {
 			errs = append(errs, r.conflict(t, f, err))
@@ -241,7 +195,7 @@ func (r *run) pull(ctx context.Context, files []*file, result *Result) (fresh []
 
 // share uploads the bytes behind pins that were committed before there was a
 // store, so that another checkout can build the job's dependants.
-func (r *run) share(ctx context.Context, files []*file, inputs []input) error {
+func (r *run) share(ctx context.Context, t *target, files []*file, inputs []input) error {
 	var descriptors []*snapshot.Descriptor
 	for _, f := range files {
 		descriptors = append(descriptors, f.ours)
@@ -250,7 +204,7 @@ func (r *run) share(ctx context.Context, files []*file, inputs []input) error {
 		descriptors = append(descriptors, in.built)
 	}
 	for _, d := range descriptors {
-		private := isPrivate(r.graph, d)
+		private := isPrivate(r.graph, d) || isPrivate(t.graph(), d)
 		if r.DryRun || d.Pin() == nil || r.needStore(private) != nil {
 			continue
 		}
@@ -261,14 +215,4 @@ func (r *run) share(ctx context.Context, files []*file, inputs []input) error {
 		}
 	}
 	return nil
-}
-
-// rehearsal is ws with all that it writes moved to dir, and its stores only read.
-func rehearsal(ws *workspace.Workspace, dir string) *workspace.Workspace {
-	moved := *ws
-	moved.Data, moved.State, moved.Blobs = filepath.Join(dir, "data"), filepath.Join(dir, "state"), filepath.Join(dir, "store")
-	s := &moved.Settings
-	s.Mirrors = slices.DeleteFunc(append([]string{ws.Blobs, s.Store, s.PrivateStore}, s.Mirrors...), func(place string) bool { return place == "" })
-	s.Store, s.PrivateStore, s.Cache = "", "", ""
-	return &moved
 }

@@ -37,6 +37,14 @@ func isPrivate(graph *dag.Graph, d *snapshot.Descriptor) bool {
 	return d.URI.Private() || step != nil && step.URI.Private()
 }
 
+// samePrivacy keeps a checkout with an older DAG from putting private bytes in the public store.
+func (t *target) samePrivacy(graph *dag.Graph, d *snapshot.Descriptor) error {
+	if !isPrivate(graph, d) && isPrivate(t.graph(), d) {
+		return errors.New("someone made it private in the DAG")
+	}
+	return nil
+}
+
 // needStore fails unless there is a store that other checkouts can read.
 func (u *updater) needStore(private bool) error {
 	if shared := u.shelf.Shared(private); shared != nil && shared != store.Store(store.Folder(u.ws.Blobs)) {

@@ -74,16 +74,22 @@ func (r *run) obstacles(job Job, t *target) error {
 		}
 	}
 	inputs, err := r.inputs(job, t)
+	return errors.Join(append(errs, r.unready(job, inputs), err)...)
+}
+
+// unready lists the inputs that a job's new data cannot be built with.
+func (r *run) unready(job Job, inputs []input) error {
+	var errs []error
 	for _, in := range inputs {
 		_, unpinned := in.built.NeedsPull()
 		switch {
 		case isSample(in.built):
 			errs = append(errs, r.mixing(job.Descriptors, in))
-		case unpinned && !r.NoBuild:
-			errs = append(errs, fmt.Errorf("job %s is built with %s, which is not pinned; %s", job.Name, in.step.URI, in.remedy()))
+		case unpinned && !r.noBuild:
+			errs = append(errs, fmt.Errorf("%s is built with %s, which is not pinned; %s", job.Name, in.step.URI, in.remedy()))
 		}
 	}
-	return errors.Join(append(errs, err)...)
+	return errors.Join(errs...)
 }
 
 func isSample(d *snapshot.Descriptor) bool { return d.Pin() != nil && d.Pin().Sample }
@@ -91,7 +97,7 @@ func isSample(d *snapshot.Descriptor) bool { return d.Pin() != nil && d.Pin().Sa
 // mixing names the first step that reads both fresh data and a sample, if any does.
 func (r *run) mixing(fresh []*snapshot.Descriptor, sample input) error {
 	tainted := r.dependants([]*snapshot.Descriptor{sample.built})
-	for _, step := range r.dependants(fresh) {
+	for _, step := range r.dependants(slices.DeleteFunc(slices.Clone(fresh), func(d *snapshot.Descriptor) bool { return d == sample.built })) {
 		if slices.Contains(tainted, step) {
 			return fmt.Errorf("%s would mix new data with the made-up sample in %s; %s", step.URI, sample.built.Path, sample.remedy())
 		}

@@ -8,7 +8,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
+	"github.com/etl/etl/internal/dag"
+	"github.com/etl/etl/internal/diff"
 	"github.com/etl/etl/internal/gitrepo"
 	"github.com/etl/etl/internal/snapshot"
 	"github.com/etl/etl/internal/workspace"
@@ -19,6 +22,8 @@ type Options struct {
 	Branch string // a review branch; default: the main one
 	DryRun bool
 	Log    Log
+	// Build builds what depends on new pins, to check them and to sum up what they change.
+	Build diff.Build
 }
 
 // Log hears of progress.
@@ -78,6 +83,7 @@ type target struct {
 	pulled *gitrepo.Revision // the last of parent's history that the checkout has
 	// followed means that the checkout pulls this branch, and so should hold what is pushed to it.
 	followed bool
+	graph    func() *dag.Graph // parent's DAG; nil if it has none that loads
 }
 
 // fetch needs the lock.
@@ -100,6 +106,10 @@ func (u *updater) fetch(ctx context.Context) (*target, error) {
 			t.parent = t.Tip
 		}
 	}
+	t.graph = sync.OnceValue(func() *dag.Graph {
+		graph, _ := loadGraph(t.parent.FS())
+		return graph
+	})
 	t.pulled, err = u.repo.ForkPoint(t.parent)
 	return t, err
 }
