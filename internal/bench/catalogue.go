@@ -3,16 +3,18 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
+	"path"
 	"strings"
 
 	"github.com/etl/etl/internal/store"
 )
 
 // writeCatalogue makes chains of snapshot, meadow, garden and grapher in dir,
-// with 60 rows each, and the same graph for ninja, whose steps only copy.
+// with 60 rows each, and the same graph for ninja and DVC, whose steps only copy.
 func (b *bench) writeCatalogue(dir string, chains int) {
 	random := rand.New(rand.NewPCG(b.seed, 0))
-	var dag, ninja strings.Builder
+	var dag, ninja, dvc strings.Builder
+	dvc.WriteString("stages:\n")
 	dag.WriteString("steps:\n")
 	ninja.WriteString("rule cp\n  command = cp $from $out\n")
 	for i := range chains {
@@ -34,10 +36,12 @@ func (b *bench) writeCatalogue(dir string, chains int) {
 			code, out := "steps/"+step[0]+"/"+stem+".sql", "copies/"+step[0]+"/"+stem+"/table"
 			b.write(dir+"/"+code, step[1]+name+"\n")
 			fmt.Fprintf(&ninja, "build %s: cp %s %s %s\n  from = %[2]s\n", out, from, code, step[2])
+			fmt.Fprintf(&dvc, "  %s_%s: {cmd: mkdir -p %s && cp %s %s, deps: [%[4]s, %[6]s], outs: [%[5]s]}\n", step[0], name, path.Dir(out), from, out, code)
 			from = out
 		}
 	}
 	b.write(dir+"/dag/main.yml", dag.String())
+	b.write(dir+"/dvc.yaml", dvc.String())
 	b.write(dir+"/build.ninja", ninja.String())
 }
 
@@ -59,8 +63,12 @@ func (b *bench) coldAndNoOp(dir string) (cold, noOp timing) {
 func catalogueSuite(b *bench) {
 	b.writeCatalogue("small", 10)
 	cold, noOp := b.coldAndNoOp("small")
-	b.report(row{work: "Cold build of 10 chains", got: cold})
-	b.report(row{work: "No-op over 10 chains", got: noOp})
+	// DVC would otherwise call its makers' servers.
+	b.env = append(b.env, "DVC_NO_ANALYTICS=1")
+	b.write("small/.dvc/config", "[core]\nno_scm = true\nanalytics = false\ncheck_update = false\nsite_cache_dir = "+b.path("dvc-cache")+"\n")
+	dvcCold := b.measure(func() { b.remove("small/copies", "small/dvc.lock", "small/.dvc/cache") }, "dvc", "--cd", "small", "repro")
+	b.report(row{work: "Cold build of 10 chains", got: cold, peer: "DVC running `cp`", peerGot: dvcCold})
+	b.report(row{work: "No-op over 10 chains", got: noOp, peer: "DVC", peerGot: b.measure(nil, "dvc", "--cd", "small", "repro")})
 
 	b.writeCatalogue("usual", 1000)
 	ninjaCold := b.measure(func() { b.remove("usual/copies", "usual/.ninja_log") }, "ninja", "-C", "usual")

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -10,8 +9,7 @@ import (
 )
 
 // largeCSV times one large file through meadow, beside DuckDB turning it into
-// Parquet with the types that it guesses from a sample. It needs a python with
-// duckdb on PATH, or in ETL_PYTHON.
+// Parquet with the types that it guesses from a sample.
 func largeCSV(b *bench) {
 	size, label := 2_000_000_000, "2 GB"
 	if b.quick {
@@ -25,7 +23,7 @@ func largeCSV(b *bench) {
 	b.once(b.etl, "snapshot", "bench/latest/large", "--path-to-file", "large.csv")
 
 	got := b.measure(func() { b.remove("data", ".etl/state") }, b.etl, "run", "bench/latest/large")
-	python := cmp.Or(os.Getenv("ETL_PYTHON"), "python")
+	python := pythonWith("duckdb")
 	peer := b.measure(nil, python, "-c", `import duckdb
 duckdb.sql("SET memory_limit='1GB'; SET enable_progress_bar=false; COPY (FROM 'large.csv') TO 'peer.parquet'")`)
 	b.once(python, "-c", fmt.Sprintf(`import duckdb

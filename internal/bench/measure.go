@@ -128,3 +128,14 @@ func corpus(name string) string {
 	must(err)
 	return path
 }
+
+// pythonWith returns the first python3 on PATH that has a peer's module.
+func pythonWith(module string) string {
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		if python := filepath.Join(dir, "python3"); exec.Command(python, "-c", "import "+module).Run() == nil {
+			return python
+		}
+	}
+	must(fmt.Errorf("no python3 on PATH has %s", module))
+	return ""
+}

@@ -1,11 +1,7 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 
 	"github.com/dustin/go-humanize"
 
@@ -15,7 +11,7 @@ import (
 // sdmxRead times each format beside polars, which turns the same observations
 // from CSV into Parquet.
 func sdmxRead(b *bench) {
-	python := pythonWithPolars()
+	python := pythonWith("polars")
 	const convert = "import polars; polars.read_csv('message').write_parquet('peer.parquet')"
 	for _, n := range []int{1_000_000, 10_000_000} {
 		if b.quick && n > 1_000_000 {
@@ -48,16 +44,6 @@ func sdmxRead(b *bench) {
 			b.report(r)
 		}
 	}
-}
-
-func pythonWithPolars() string {
-	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		if python := filepath.Join(dir, "python3"); exec.Command(python, "-c", "import polars").Run() == nil {
-			return python
-		}
-	}
-	must(errors.New("no python3 on PATH has polars"))
-	return ""
 }
 
 // sameObservations fails unless both wrote the same periods and values.
