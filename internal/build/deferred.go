@@ -109,6 +109,15 @@ func (d *Depot) Deferred(u dag.URI) *dataset.Manifest {
 	return m
 }
 
+// DeferredTables names a step's tables if a run has left them in the cache.
+func (d *Depot) DeferredTables(u dag.URI) []string {
+	m, err := dataset.LoadBare(dataset.Dir(d.root(true), u))
+	if err != nil {
+		return nil
+	}
+	return m.TableNames()
+}
+
 // note keeps a deferred dataset's metadata, so that the next run need not ask the cache.
 func (d *Depot) note(m *dataset.Manifest, docs []dataset.Document) error {
 	dir := dataset.Dir(d.root(true), m.URI)

@@ -30,7 +30,10 @@ func (p *Program) RunCommand() *cobra.Command { return p.app.runCommand() }
 func (p *Program) Dir() string { return p.app.dir }
 
 // Execute runs one command line and returns its exit code.
-func (p *Program) Execute(root *cobra.Command, args []string) int { return p.app.execute(root, args) }
+func (p *Program) Execute(root *cobra.Command, args []string) int {
+	root.Version = version()
+	return p.app.execute(root, args)
+}
 
 // Invalid marks err, if any, as a wrong call or an invalid workspace.
 func Invalid(err error) error { return invalid(err) }

@@ -4,6 +4,8 @@ package query
 import (
 	"bufio"
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -44,9 +46,21 @@ func Run(ctx context.Context, ws *workspace.Workspace, graph *dag.Graph, text st
 	buffered := bufio.NewWriter(out)
 	err = q.Run(ctx, func(conn *duck.Conn, query string) error { return print(ctx, conn, query, buffered) })
 	if err != nil {
-		return false, err
+		return false, errors.Join(err, inCache(depot, graph, text))
 	}
 	return sample, buffered.Flush()
+}
+
+// inCache explains a table that a run has restored without fetching it.
+func inCache(depot *build.Depot, graph *dag.Graph, text string) error {
+	for _, step := range graph.Steps {
+		for _, table := range depot.DeferredTables(step.URI) {
+			if name := step.URI.Channel() + "." + table; strings.Contains(strings.ToLower(text), strings.ToLower(name)) {
+				return fmt.Errorf("%s was left in the cache; 'etl run %s' fetches it", name, step.URI)
+			}
+		}
+	}
+	return nil
 }
 
 // inputs finds what the SQL names, without reading every manifest of a large
