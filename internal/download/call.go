@@ -46,8 +46,7 @@ func prepare(r Request) (*call, error) {
 		}
 		c.header.Set(name, value)
 	}
-	// Go undoes only the compression that it asked for itself.
-	c.header.Del("Accept-Encoding")
+	c.header.Set("Accept-Encoding", "gzip") // the only one that is undone
 	if r.Since.ETag != "" {
 		c.header.Set("If-None-Match", r.Since.ETag)
 	} else if r.Since.LastModified != "" {
@@ -76,13 +75,13 @@ func (c *call) redirect(next *http.Request, via []*http.Request) error {
 		return nil
 	case c.StayHome:
 		return permanent{fmt.Errorf("redirected to another host, %s, which is not followed", next.URL.Host)}
-	case c.secrets.scrub(address) != address:
+	case c.secrets.Scrub(address) != address:
 		return permanent{fmt.Errorf("redirected to another host, %s, with a secret in the address; if you trust it, name that host instead", next.URL.Host)}
 	}
 	for name := range next.Header {
 		switch name {
-		case "Accept", "Accept-Language", "User-Agent", "If-None-Match", "If-Modified-Since":
-			if value := next.Header.Get(name); c.secrets.scrub(value) == value {
+		case "Accept", "Accept-Encoding", "Accept-Language", "User-Agent", "If-None-Match", "If-Modified-Since":
+			if value := next.Header.Get(name); c.secrets.Scrub(value) == value {
 				continue
 			}
 		}

@@ -7,13 +7,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"sync"
 	"time"
-
-	"github.com/dustin/go-humanize"
 )
 
 // Defaults of Options.
@@ -22,6 +19,8 @@ const (
 	DefaultBackoff  = 500 * time.Millisecond
 	DefaultStall    = 5 * time.Minute // agencies take minutes to start a large answer
 	DefaultMaxBytes = 50_000_000_000
+	// DefaultMaxStream is for a body whose size is not announced, and which may have no end.
+	DefaultMaxStream = 5_000_000_000
 )
 
 // Options tune a Client. The zero value is ready to use.
@@ -29,7 +28,7 @@ type Options struct {
 	Attempts int           // tries of one request
 	Backoff  time.Duration // the wait after the first failure; it doubles each time
 	Stall    time.Duration // how long a server may send nothing
-	MaxBytes int64         // of one body, once any transfer compression is undone
+	MaxBytes int64         // of one body, once any transfer compression is undone; replaces both defaults
 	PaceDir  string        // where processes share their request times; empty keeps them in memory
 	Observer Observer
 }
@@ -65,12 +64,12 @@ func New(o Options) *Client {
 	o.Attempts = cmp.Or(o.Attempts, DefaultAttempts)
 	o.Backoff = cmp.Or(o.Backoff, DefaultBackoff)
 	o.Stall = cmp.Or(o.Stall, DefaultStall)
-	o.MaxBytes = cmp.Or(o.MaxBytes, DefaultMaxBytes)
 	if o.Observer == nil {
 		o.Observer = silent{}
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConnsPerHost = defaultParallel
+	transport.DisableCompression = true // see openBody
 	return &Client{Options: o, transport: transport, hosts: map[string]*host{}}
 }
 
@@ -176,42 +175,14 @@ func (c *Client) try(ctx context.Context, call *call, path string) (_ Response, 
 		return response, nil
 	case answer.StatusCode != http.StatusOK && answer.StatusCode != http.StatusNonAuthoritativeInfo:
 		return Response{}, statusError(answer, call.secrets)
-	case answer.ContentLength > c.MaxBytes:
-		return Response{}, c.tooLarge()
 	}
-	response.Size, err = c.save(answer.Body, path, func(received int64) {
+	body, err := c.openBody(answer)
+	if err != nil {
+		return Response{}, err
+	}
+	response.Size, err = save(body, path, func(received int64) {
 		watchdog.Reset(c.Stall)
-		c.Observer.Progress(call.Label, received, answer.ContentLength)
+		c.Observer.Progress(call.Label, received, body.size)
 	})
 	return response, err
-}
-
-func (c *Client) save(body io.Reader, path string, progress func(int64)) (size int64, err error) {
-	f, err := os.Create(path)
-	if err != nil {
-		return 0, permanent{err}
-	}
-	defer f.Close()
-	buffer := make([]byte, 128<<10)
-	for {
-		n, readErr := body.Read(buffer)
-		if size += int64(n); size > c.MaxBytes {
-			return 0, c.tooLarge()
-		}
-		if _, err := f.Write(buffer[:n]); err != nil {
-			return 0, permanent{err}
-		}
-		progress(size)
-		switch {
-		case readErr == io.EOF:
-			return size, f.Close()
-		case readErr != nil:
-			return 0, fmt.Errorf("the download was cut off after %s: %w", humanize.Bytes(uint64(size)), readErr)
-		}
-	}
-}
-
-func (c *Client) tooLarge() error {
-	return permanent{fmt.Errorf("larger than the limit of %s; ask for less, or raise download.max_size in etl.yml",
-		humanize.Bytes(uint64(c.MaxBytes)))}
 }

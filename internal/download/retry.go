@@ -44,7 +44,7 @@ func (c *Client) pause(ctx context.Context, call *call, host *host, attempt int,
 		wait = max(wait, status.retryAfter)
 		host.holdUntil(time.Now().Add(wait))
 	}
-	c.Observer.Note(call.secrets.scrub(fmt.Sprintf("%s: %v; trying again in %s", call.Label, failure, wait.Round(100*time.Millisecond))))
+	c.Observer.Note(call.secrets.Scrub(fmt.Sprintf("%s: %v; trying again in %s", call.Label, failure, wait.Round(100*time.Millisecond))))
 	return Sleep(ctx, wait)
 }
 

@@ -49,7 +49,8 @@ func (r Request) Secrets() Secrets {
 	return secrets
 }
 
-func (s Secrets) scrub(text string) string {
+// Scrub returns text with the name of each secret in place of its value.
+func (s Secrets) Scrub(text string) string {
 	// Longest first, in case one secret contains another.
 	for _, secret := range slices.SortedFunc(maps.Keys(s), func(a, b string) int { return len(b) - len(a) }) {
 		text = strings.ReplaceAll(text, secret, s[secret])
@@ -63,7 +64,7 @@ func (s Secrets) Hide(err error) error {
 	if err == nil || len(s) == 0 {
 		return err
 	}
-	text := s.scrub(err.Error())
+	text := s.Scrub(err.Error())
 	// A long quotation is cut short, perhaps inside a secret.
 	for secret, shown := range s {
 		for n := len(secret) - 1; n >= 2*minSecret; n-- {

@@ -32,7 +32,7 @@ func statusError(answer *http.Response, secrets Secrets) *StatusError {
 	if unzipped, err := gzip.NewReader(bytes.NewReader(body)); err == nil {
 		body, _ = io.ReadAll(io.LimitReader(unzipped, maxErrorBody))
 	}
-	return &StatusError{answer.StatusCode, []byte(secrets.scrub(string(body))), retryAfter(answer.Header)}
+	return &StatusError{answer.StatusCode, []byte(secrets.Scrub(string(body))), retryAfter(answer.Header)}
 }
 
 func (e *StatusError) Error() string {

@@ -45,7 +45,7 @@ type Download struct {
 	Attempts     string `yaml:"attempts" doc:"Tries of one request. Default: 5."`
 	Backoff      string `yaml:"backoff" doc:"The first wait before trying again or polling a queue; it doubles each time. Default: 500ms."`
 	StallTimeout string `yaml:"stall_timeout" doc:"How long a server may send nothing. Default: 5m."`
-	MaxSize      string `yaml:"max_size" doc:"The largest download. Default: 50GB."`
+	MaxSize      string `yaml:"max_size" doc:"The largest download. Default: 50GB, or 5GB where the server does not announce the size."`
 }
 
 // Client returns the client that these settings describe.

@@ -1,0 +1,104 @@
+package download
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/klauspost/compress/gzip"
+)
+
+const (
+	// A compressed body may unpack to freeBytes plus maxRatio times its size.
+	maxRatio  = 500
+	freeBytes = 64 << 20
+	// minRate, in bytes a second, ends a trickle that would never reach a limit of size.
+	minRate = 1000
+)
+
+// body is an answer's content, without its transfer compression and within limits.
+type body struct {
+	content      io.Reader
+	wire         *counter
+	size         int64 // as announced, or -1
+	read, limit  int64
+	trickleAfter time.Duration
+	start        time.Time
+}
+
+type counter struct {
+	io.Reader
+	n int64
+}
+
+func (c *counter) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	c.n += int64(n)
+	return n, err
+}
+
+// openBody undoes compression itself, since Go would hide how few bytes a bomb came from.
+func (c *Client) openBody(answer *http.Response) (b *body, err error) {
+	wire := &counter{Reader: answer.Body}
+	b = &body{content: wire, wire: wire, size: answer.ContentLength, trickleAfter: 2 * c.Stall, start: time.Now()}
+	if strings.EqualFold(answer.Header.Get("Content-Encoding"), "gzip") && b.size != 0 {
+		if b.content, err = gzip.NewReader(wire); err != nil {
+			return nil, fmt.Errorf("the download is cut off, or is not the gzip that it claims to be: %w", err)
+		}
+		b.size = -1
+	}
+	if b.limit = cmp.Or(c.MaxBytes, DefaultMaxBytes); answer.ContentLength < 0 {
+		b.limit = cmp.Or(c.MaxBytes, DefaultMaxStream)
+	}
+	if b.size > b.limit {
+		return nil, b.tooLarge()
+	}
+	return b, nil
+}
+
+func (b *body) Read(p []byte) (int, error) {
+	n, err := b.content.Read(p)
+	b.read += int64(n)
+	switch spent := time.Since(b.start); {
+	case b.read > b.limit:
+		return 0, b.tooLarge()
+	case b.read > freeBytes+maxRatio*b.wire.n:
+		return 0, permanent{fmt.Errorf("it unpacks to more than the limit of %d times its size; if you trust it, download it with a script", maxRatio)}
+	case err == nil && spent > b.trickleAfter && b.read < int64(minRate*(spent-b.trickleAfter).Seconds()):
+		return 0, permanent{fmt.Errorf("only %s came in %s, and at that rate it may never end; try again later, or raise download.stall_timeout in etl.yml",
+			humanize.Bytes(uint64(b.read)), spent.Round(time.Second))}
+	case err != nil && err != io.EOF:
+		return n, fmt.Errorf("the download was cut off after %s: %w", humanize.Bytes(uint64(b.read)), err)
+	}
+	return n, err
+}
+
+func (b *body) tooLarge() error {
+	return permanent{fmt.Errorf("larger than the limit of %s; ask for less, or raise download.max_size in etl.yml", humanize.Bytes(uint64(b.limit)))}
+}
+
+func save(b *body, path string, progress func(int64)) (size int64, err error) {
+	f, err := os.Create(path)
+	if err != nil {
+		return 0, permanent{err}
+	}
+	defer f.Close()
+	buffer := make([]byte, 128<<10)
+	for {
+		n, readErr := b.Read(buffer)
+		if _, err := f.Write(buffer[:n]); err != nil {
+			return 0, permanent{err}
+		}
+		progress(b.read)
+		if readErr == io.EOF {
+			return b.read, f.Close()
+		} else if readErr != nil {
+			return 0, readErr
+		}
+	}
+}
