@@ -121,12 +121,16 @@ func checkData(t *testing.T, c corpusCase, src sdmx.Source, options sdmx.Options
 		}
 	}
 	current, warnings, err := m.Current(t.Context())
-	if err != nil {
+	if filepath.Base(c.File) == "rg-xs.xml" { // it gives one month twice, with other values
+		if !errors.Is(err, obs.ErrConflict) {
+			t.Errorf("got %v", err)
+		}
+		return
+	} else if err != nil {
 		t.Fatal(err)
 	}
 	defer current.Close()
-	// rg-xs.xml states one month twice.
-	if !slices.Contains(c.Features, "delete-action") && filepath.Base(c.File) != "rg-xs.xml" && current.Rows != m.Rows {
+	if !slices.Contains(c.Features, "delete-action") && current.Rows != m.Rows {
 		t.Errorf("%d of %d rows are left after applying actions: %q", current.Rows, m.Rows, warnings)
 	}
 }

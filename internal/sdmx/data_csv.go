@@ -196,12 +196,12 @@ func (d *csvReader) describe(header []string) {
 	isKnown := func(id string) bool {
 		return id == obs.Value || id == obs.TimePeriod || slices.ContainsFunc(d.schemaFields(), func(f Field) bool { return f.ID == id })
 	}
-	// Norges Bank follows each coded column, and only those, with its name.
+	// Norges Bank and UNICEF follow each coded column, and only those, with its name.
 	upper := func(text string) bool { return text == strings.ToUpper(text) && isID([]byte(text)) }
 	isName := func(i int) bool {
 		return i < len(header) && upper(header[i-1]) && header[i] != strings.ToUpper(header[i]) && header[i][0] < 'a' && !isKnown(header[i])
 	}
-	interleaved := !d.standard && d.separator == ';' && isName(1)
+	interleaved := !d.standard && isName(1) && (d.separator == ';' || isName(3))
 	d.fields = make([]csvField, len(header))
 	leading := true
 	for i := 0; i < len(header); i++ {

@@ -115,7 +115,7 @@ func (d *csvReader) conclude(ctx context.Context) error {
 
 // stripLabels turns "ID: Name" into ID. Free text may look the same, so without
 // a structure an attribute counts as coded only if each of its cells reads so,
-// and each id has one name.
+// each id has one name, and none is a word such as "Source".
 func (d *csvReader) stripLabels(ctx context.Context, f *csvField, column int) error {
 	m := &d.message
 	codes, consistent := map[string]string{}, true
@@ -125,6 +125,8 @@ func (d *csvReader) stripLabels(ctx context.Context, f *csvField, column int) er
 		switch {
 		case !ok:
 			consistent = consistent && string(cell) == "-"
+		case m.Columns[column].Role == obs.Attribute && isWord(code):
+			consistent = false
 		case seen:
 			consistent = consistent && known == string(label)
 		case len(codes) < maxOwnCodes:
@@ -145,6 +147,10 @@ func (d *csvReader) stripLabels(ctx context.Context, f *csvField, column int) er
 		})
 	}
 	return err
+}
+
+func isWord(text []byte) bool {
+	return len(text) > 2 && text[0] >= 'A' && text[0] <= 'Z' && !slices.ContainsFunc(text[1:], func(c byte) bool { return c < 'a' })
 }
 
 // groupingSpace is what locales put between thousands, besides points and commas.

@@ -38,6 +38,7 @@ type jsonField struct {
 		jsonNamed
 		Value  jsonLiteral `json:"value"`
 		Values jsonLiteral `json:"values"`
+		IDs    jsonLiteral `json:"ids"`
 	} `json:"values"`
 
 	column int
@@ -129,7 +130,7 @@ func (f *jsonField) prepare(r *reading, role obs.Role) {
 	r.Columns[f.column].Role = min(r.Columns[f.column].Role, role)
 	list := &Codelist{Artefact: Artefact{Ref: Ref{ID: f.ID}}}
 	for _, v := range f.Values {
-		text := cmp.Or(v.ID, string(v.Value), string(v.Values), v.name().String())
+		text := cmp.Or(v.ID, string(v.Value), string(v.Values), string(v.IDs), v.name().String())
 		if f.texts = append(f.texts, []byte(text)); v.ID != "" {
 			list.Codes = append(list.Codes, Code{ID: v.ID, Name: v.name()})
 		}

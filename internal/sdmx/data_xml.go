@@ -179,6 +179,8 @@ func (d *xmlReader) scope(at level) {
 			x.Skip()
 		default:
 			switch {
+			case isFailure(x.Name) && x.Attr("value") == nil:
+				d.unknown()
 			case at == atDataSet: // SDMX 2.0 names a group's element after the group
 				d.scope(atGroup)
 				nested = true
@@ -209,7 +211,12 @@ func (d *xmlReader) check() {
 	}
 }
 
+// unknown passes over an element, unless it is how a server that fails half way says so.
 func (d *xmlReader) unknown() {
+	if isFailure(d.x.Name) {
+		d.x.Fail(messagesError(ErrorMessage, d.root.version, readNode(d.x)))
+		return
+	}
 	d.warn("<%.40s> is no part of an SDMX data message and was passed over", d.x.Name)
 	d.x.Skip()
 }

@@ -71,8 +71,8 @@ func (e *Error) Error() string {
 // TooLarge tells that the provider found the query too large to answer at once.
 func (e *Error) TooLarge() bool { return e.Code == "413" || e.Code == "130" || e.Code == "510" }
 
-// isMessage tells that the provider's answer is itself SDMX or SOAP.
-func (e *Error) isMessage() bool {
+// IsMessage tells that the provider's answer is itself SDMX or SOAP.
+func (e *Error) IsMessage() bool {
 	return e.Kind != HTMLPage && e.Kind != PlainText && e.Kind != EmptyBody
 }
 
@@ -103,6 +103,11 @@ func messagesError(kind ErrorKind, version string, n *node) *Error {
 	}
 	e.add(n.attr("code"), n.text)
 	return e
+}
+
+// isFailure tells whether an element of this name reports an error.
+func isFailure(name []byte) bool {
+	return slices.Contains([]string{"Error", "ErrorMessage", "Fault", "Footer"}, string(name))
 }
 
 // onlyInforms tells whether the data beside a footer can be trusted.

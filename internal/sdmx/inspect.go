@@ -59,7 +59,7 @@ func Inspect(ctx context.Context, src Source) (found *Inspection, err error) {
 		}
 		return err
 	})
-	if e, ok := errors.AsType[*Error](err); ok && e.isMessage() {
+	if e, ok := errors.AsType[*Error](err); ok && e.IsMessage() {
 		return &Inspection{Kind: "error", Format: e.Format, ErrorFacts: &ErrorFacts{e.Code, append([]string{}, e.Texts...), e.AsyncURL, e.JobID, e.Status}}, nil
 	}
 	return found, err

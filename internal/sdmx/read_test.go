@@ -2,6 +2,7 @@ package sdmx_test
 
 import (
 	"context"
+	"errors"
 	"io"
 	"maps"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/etl/etl/internal/sdmx"
+	"github.com/etl/etl/internal/sdmx/obs"
 	"github.com/etl/etl/internal/sdmx/tables"
 )
 
@@ -67,6 +69,11 @@ func examples() []example {
 		{"keys and a custom column", "STRUCTURE,STRUCTURE_ID,ACTION,SERIES_KEY,OBS_KEY,A,OBS_VALUE,My note\ndataflow,X:D,I,a,a.1,a,1,hm\n",
 			"A=a V=1\n! the column \"My note\" is no SDMX component and is left out"},
 		{"text that looks labelled", "DATAFLOW,A: Area,OBS_VALUE,NOTE: Note\nX:D(1.0): Flow,a: Ah: so,1,Source: one\nX:D(1.0): Flow,b: Be,2,Source: two\n", "A=a NOTE=Source: one V=1\nA=b NOTE=Source: two V=2"},
+		{"one text that looks labelled", "DATAFLOW,A: Area,OBS_VALUE,NOTE: Note,FLAG: Flag\nX:D(1.0),Ab: Ah,1,Source: one,p: provisional\n", "A=Ab FLAG=p NOTE=Source: one V=1"},
+		{"UNICEF", "AREA,Geographic area,SEX,Sex,TIME_PERIOD,OBS_VALUE\nAF,Afghanistan,_T,Total,2010-2014,<1\n", "AREA=AF V=<1 SEX=_T T=2010-2014"},
+		{"one name is no label", "FREQ,Country,OBS_VALUE\nA,Chad,1\n", "Country=Chad FREQ=A V=1"},
+		{"a value of several codes", `{"data":{"structures":[{"dimensions":{"observation":[{"id":"A","values":[{"id":"a"}]}]},
+			"attributes":{"observation":[{"id":"L","values":[{"ids":["p","q"]}]}]}}],"dataSets":[{"observations":{"0":[1,0]}}]}}`, `A=a L=["p","q"] V=1`},
 		{"lists and languages", "STRUCTURE[|],STRUCTURE_ID,A,OBS_VALUE,L[]: List,N[en|fr]\ndataflow,X:D,a,1,x: Ex|y: Why,en:Yes|no|fr:Oui\ndataflow,X:D,b,2,x: Ex,\"\"\"en:1|fr:un\"\"|\"\"en:2\"\"\"\n",
 			`A=a L=["x","y"] N={"en":"Yes|no","fr":"Oui"} V=1` + "\n" + `A=b L=x N=[{"en":"1","fr":"un"},{"en":"2"}] V=2`},
 		{"attribute rows", "STRUCTURE,STRUCTURE_ID,A,B,TIME_PERIOD,OBS_VALUE,UNIT\ndataflow,X:D,a,~,~,,kg\ndataflow,X:D,a,x,2020,1,\ndataflow,X:D,a,y,2020,2,\ndataflow,X:D,a,y,,,t\n",
@@ -133,7 +140,7 @@ func TestActions(t *testing.T) {
 		{"delete a series' attribute", then("Delete", `<Series A="b" B="x" UNIT="kg"/>`), a20 + a21 + "A=b B=x V=3 T=2021"},
 		{"an empty deletion", then("Delete", ""), a20 + a21 + b21},
 		{"wildcards, in order", rows("I,a,x,2020,1,p", "I,b,x,2020,2,p", "I,a,y,2020,3,p", "D,,x,,,", "M,b,x,2020,4,", "D,a,~,,,-"), "A=a B=y V=3 T=2020\nA=b B=x V=4 T=2020"},
-		{"a repeated row", rows("I,a,x,2020,1,", "I,a,x,2020,2,"), "A=a B=x V=2 T=2020\n! 1 rows repeat an observation with another value, such as \"a.x.2020\"; the last of each is kept"},
+		{"a repeated row", rows("I,a,x,2020,1,", "I,a,x,2020,1.0,", "I,a,x,2020,,p"), "A=a B=x FLAG=p V=1.0 T=2020"},
 		{"JSON", `{` + layout + `,"dataSets":[{"series":{"0:0":{"observations":{"0":[1],"1":[2]}},"1:0":{"observations":{"0":[3]}}}},{"series":{"0:0":{"observations":{"0":[]}},"1:0":{}},"action":"Delete"}]}`, "A=a B=x FLAG=A V=2 T=2021"},
 		{"the wrong structure merges nothing", "DATAFLOW,A,UNIT,TIME_PERIOD,OBS_VALUE\nX:D(1.0),a,kg,2020,1\nX:D(1.0),a,t,2020,2\n",
 			"A=a V=1 T=2020 UNIT=kg\nA=a V=2 T=2020 UNIT=t\n! the data lacks B, which X:D(1.0) has as dimensions; is it the right structure?"},
@@ -143,6 +150,24 @@ func TestActions(t *testing.T) {
 				t.Errorf("got\n%s\nwant\n%s", got, e.want)
 			}
 		})
+	}
+}
+
+func TestTwoValuesForOneObservationAreRefused(t *testing.T) {
+	series := func(value string) string {
+		return `<Series A="a"><Obs TIME_PERIOD="2020" OBS_VALUE="` + value + `"/></Series>`
+	}
+	for name, message := range map[string]string{
+		"CSV":              "DATAFLOW,A,TIME_PERIOD,OBS_VALUE\nX:D,a,2020,1\nX:D,b,2020,5\nX:D,a,2020,2\n",
+		"as information":   specific(`<DataSet action="Information">` + series("1") + series("2") + "</DataSet>"),
+		"in two data sets": specific("<DataSet>" + series("1") + "</DataSet><DataSet>" + series("2") + "</DataSet>"),
+		"a second measure": `{"data":{"structures":[{"dimensions":{"observation":[{"id":"A","values":[{"id":"a"}]},{"id":"TIME_PERIOD","values":[{"id":"2020"}]}]},
+			"measures":{"observation":[{"id":"LOW"},{"id":"HIGH"}]}}],"dataSets":[{"observations":{"0:0":[0,1],"0:0":[0,2]}}]}}`,
+	} {
+		_, err := sdmx.ReadCurrent(t.Context(), sdmx.Bytes("message", []byte(message)), sdmx.Options{})
+		if !errors.Is(err, obs.ErrConflict) || !strings.Contains(err.Error(), `"a.2020" is both "1" and "2"`) {
+			t.Errorf("%s: got %v", name, err)
+		}
 	}
 }
 
@@ -168,7 +193,9 @@ func FuzzRead(f *testing.F) {
 		}
 		defer m.Close()
 		current, _, err := m.Current(t.Context())
-		if err != nil {
+		if errors.Is(err, obs.ErrConflict) {
+			return
+		} else if err != nil {
 			t.Fatal(err)
 		}
 		defer current.Close()

@@ -98,6 +98,7 @@ func (s Source) documents(ctx context.Context, use func([]member) error) error {
 	}
 	members, err := u.members("", io.NewSectionReader(u, 0, size), 0)
 	if err == nil {
+		u.free = freeBytes / int64(max(1, len(members)))
 		err = use(members)
 	}
 	if err != nil {
@@ -117,6 +118,7 @@ type unpacker struct {
 	ctx  context.Context
 	from io.ReaderAt
 	read atomic.Int64
+	free int64 // each message's share of freeBytes
 }
 
 func (u *unpacker) ReadAt(p []byte, offset int64) (int, error) {
@@ -209,7 +211,7 @@ type bounded struct {
 
 func (b *bounded) Read(p []byte) (int, error) {
 	n, err := b.r.Read(p)
-	if b.out += int64(n); b.out > min(MaxUnpacked, freeBytes+MaxRatio*(b.u.read.Load()-b.start)) {
+	if b.out += int64(n); b.out > min(MaxUnpacked, b.u.free+MaxRatio*(b.u.read.Load()-b.start)) {
 		return 0, fmt.Errorf("the message unpacks to more than the limit of %d times its size or %d GB; unpack it first if you trust it", MaxRatio, MaxUnpacked>>30)
 	}
 	if errors.Is(err, io.ErrUnexpectedEOF) {
@@ -237,7 +239,7 @@ func sortOut(members []member) (contents, error) {
 			data = append(data, m)
 		case err == nil:
 			c.structures = append(c.structures, m.open)
-		case errors.Is(err, ErrNotSDMX), errors.As(err, &sent) && !sent.isMessage():
+		case errors.Is(err, ErrNotSDMX), errors.As(err, &sent) && !sent.IsMessage():
 			if m.name == dataMember || m.name == structureMember {
 				return c, err
 			}

@@ -90,6 +90,11 @@ func TestNoCutOffMessageIsRead(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
+	smallBombs := []string{"data", "DATAFLOW,OBS_VALUE\n"}
+	bomb := gzipped("<Structure>" + strings.Repeat("<a/>", 2<<20) + "</Structure>")
+	for i := range 900 {
+		smallBombs = append(smallBombs, fmt.Sprint(i), bomb)
+	}
 	const layout = `{"structure":{"dimensions":{"observation":[{"id":"A","values":[{"id":"a"}]}]},"attributes":{"observation":[{"id":"F","values":[{"id":"p"}]}]}},"dataSets":[{"observations":`
 	long := strings.Repeat("x", 18<<20)
 	var wide, groups strings.Builder
@@ -134,6 +139,9 @@ func TestRefusals(t *testing.T) {
 		{"a long string", `{"x":"` + long + `"}`, "limit of 16 MB"},
 		{"many components", specific("<DataSet>" + wide.String() + "</DataSet>"), "more components than the limit of 4096"},
 		{"many kinds of group", specific("<DataSet>" + groups.String() + "/></DataSet>"), "limit of 1000"},
+		{"an error after data", specific(`<DataSet><Obs OBS_VALUE="1"/></DataSet><Error><ErrorMessage code="500"><Text>Timed out</Text></ErrorMessage></Error>`), "Timed out"},
+		{"an error inside data", specific(`<DataSet><Obs OBS_VALUE="1"/><ErrorMessage code="500"><Text>Timed out</Text></ErrorMessage></DataSet>`), "Timed out"},
+		{"many small bombs", zipped(smallBombs...), "limit of 500 times its size"},
 		{"a bomb", gzipped("DATAFLOW,OBS_VALUE\n") + strings.Repeat(gzipped(strings.Repeat("\n", 4<<20)), 1000), "limit of 500 times its size"},
 	} {
 		t.Run(e.name, func(t *testing.T) {

@@ -4,20 +4,25 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 )
 
+// ErrConflict means that a message gives one observation two values.
+var ErrConflict = errors.New("the message does not say which value is right")
+
 // Current applies the actions in order, and returns a new table with one row
 // for each observation that is left, sorted by its dimensions (as bytes) and
-// then by the start of its period.
+// then by the start of its period. It fails with [ErrConflict] if a row gives
+// an observation another value without saying that it revises it.
 func (t *Table) Current(ctx context.Context) (current *Table, warnings []string, err error) {
 	return t.current(ctx, maxRuns)
 }
 
 func (t *Table) current(ctx context.Context, fanIn int) (*Table, []string, error) {
-	a := &applier{t: t, out: NewBuilder(t.Columns...), value: t.Column(Value)}
+	a := &applier{t: t, out: NewBuilder(t.Columns...)}
 	for _, g := range t.groups {
 		// What a data set says of all its observations holds for no other's.
 		if g.revises && slices.ContainsFunc(g.cells, func(c cell) bool { return a.isKey(c.column) && t.Columns[c.column].ID != StructureID }) {
@@ -39,15 +44,16 @@ func (t *Table) current(ctx context.Context, fanIn int) (*Table, []string, error
 	}))
 	a.out.fail(s.each(ctx, fanIn, a.apply))
 	a.finish()
+	if a.conflicts > 0 {
+		a.out.fail(fmt.Errorf("%s (rows like this: %d), and %w; leave that series out of the key, or tell the provider. 'etl sdmx read' lists every row",
+			a.conflict, a.conflicts, ErrConflict))
+	}
 	current, err := a.out.Table()
 	if err != nil {
 		return nil, nil, err
 	}
 	current.Guessed = t.Guessed
 	var warnings []string
-	if a.conflicts > 0 {
-		warnings = append(warnings, fmt.Sprintf("%d rows repeat an observation with another value, such as %s; the last of each is kept", a.conflicts, a.conflict))
-	}
 	if t.Guessed && (a.deletions || len(t.datasets) > 1) {
 		warnings = append(warnings, "revisions were matched without a data structure, on every column that could be a dimension; give the structure to be sure")
 	}
@@ -59,7 +65,6 @@ func (t *Table) current(ctx context.Context, fanIn int) (*Table, []string, error
 type applier struct {
 	t         *Table
 	out       *Builder
-	value     int
 	edits     matcher
 	editBytes int
 
@@ -134,7 +139,7 @@ func (a *applier) apply(c *cursor) {
 		a.exists, a.copied = true, c
 	default:
 		a.copied = nil
-		if (action == 0 || action == Information) && len(a.t.datasets) <= 1 {
+		if action == 0 || action == Information {
 			a.noteConflict(b, row)
 		}
 		for column, c := range a.t.Columns {
@@ -169,20 +174,26 @@ func (a *applier) finish() {
 }
 
 func (a *applier) noteConflict(b *Batch, row int) {
-	if a.value < 0 {
-		return
-	}
-	old, text := a.out.Get(a.value), b.Value(a.value, row)
-	if len(old) == 0 || len(text) == 0 || bytes.Equal(old, text) {
-		return
-	}
-	if a.conflicts++; a.conflicts == 1 {
-		var key []string
-		for column := range a.t.Columns {
-			if a.isKey(column) {
-				key = append(key, string(b.Value(column, row)))
-			}
+	for column, c := range a.t.Columns {
+		old, text := a.out.Get(column), b.Value(column, row)
+		if c.Role != Measure || len(old) == 0 || len(text) == 0 || sameValue(old, text) {
+			continue
 		}
-		a.conflict = fmt.Sprintf("%.200q", strings.Join(key, "."))
+		if a.conflicts++; a.conflicts == 1 {
+			var key []string
+			for column := range a.t.Columns {
+				if a.isKey(column) {
+					key = append(key, string(b.Value(column, row)))
+				}
+			}
+			a.conflict = fmt.Sprintf("the observation %.200q is both %.40q and %.40q", strings.Join(key, "."), old, text)
+		}
+		return
 	}
+}
+
+func sameValue(a, b []byte) bool {
+	x, isNumber := Number(a)
+	y, alsoNumber := Number(b)
+	return bytes.Equal(a, b) || isNumber && alsoNumber && x == y || Missing(a) && Missing(b)
 }

@@ -92,6 +92,9 @@ func TestCurrentAgreesWithAMap(t *testing.T) {
 			if action == Delete && random.IntN(2) == 0 {
 				r[random.IntN(3)], r[random.IntN(5)] = "", ""
 			}
+			if old := state[[3]string(r[:3])][3]; (action == 0 || action == Information) && old != "" && r[3] != "" {
+				r[3] = old // another would be a conflict
+			}
 			rows, actions = append(rows, r), append(actions, action)
 			applyPlainly(state, r, action)
 		}

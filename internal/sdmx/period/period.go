@@ -31,6 +31,12 @@ func ParseFrom(text, yearStart string) (Period, bool) {
 		}
 		return Period{p.Start, text}, true
 	}
+	if len(text) == len("2010-2014") && text[4] == '-' { // UNICEF's span of years
+		from, isYear := number(text[:4])
+		if to, alsoYear := number(text[5:]); isYear && alsoYear && from <= to {
+			return Period{time.Date(from, 1, 1, 0, 0, 0, 0, time.UTC), text}, true
+		}
+	}
 	text = withoutZone(text)
 	year, ok := number(text[:min(4, len(text))])
 	if !ok || len(text) < 4 {

@@ -135,5 +135,8 @@ func (d *Dataset) Read(ctx context.Context, path string) (*sdmx.Message, error) 
 		message.Close()
 		return nil, fmt.Errorf("%s: %w: the response has no observations, so check the key and the periods", d.origin, ErrNoResults)
 	}
+	for i, warning := range message.Warnings { // a footer may quote the request
+		message.Warnings[i] = d.secrets.Scrub(warning)
+	}
 	return message, nil
 }

@@ -3,6 +3,9 @@ package rest
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -140,6 +143,13 @@ func (c *Client) Describe(ctx context.Context, q Query, path string) (*Dataset, 
 	}
 	d.origin, d.secrets = download.Shown(c.dataAddress(d.Query)), c.Secrets(d.Query)
 	return d, nil
+}
+
+// StructureHash changes with anything in the structure but the response's header.
+func (d *Dataset) StructureHash() string {
+	h := sha256.New()
+	_ = json.NewEncoder(h).Encode(d.Structure) // plain data always encodes
+	return hex.EncodeToString(h.Sum(nil))
 }
 
 // StructureUnchanged asks whether the response to Describe is still the one that had these validators.
