@@ -121,6 +121,30 @@ func TestMirrorResumesEvenWithoutSignals(t *testing.T) {
 	}
 }
 
+func TestMirrorFaultOfTheWholeProviderEndsTheRun(t *testing.T) {
+	a := newAgency(t, numberedFlows(30)...)
+	failing := func(n int) []providertest.Fault {
+		return slices.Repeat([]providertest.Fault{providertest.Status(503, "down")}, n)
+	}
+	a.OnRequest(func(r providertest.Request) {
+		if r.Kind == providertest.Data && r.Flow == "F01" {
+			a.Fail(providertest.Structure, failing(1000)...)
+			a.Fail(providertest.List, failing(5)...)
+		}
+	})
+	out := a.run(1, a.downloadCommand("BIS", "--workers", "1"))
+	if asked := len(a.Requests(providertest.Structure)); out.stdout != "2 downloaded, 0 unchanged, 29 failed\n" || asked != 2+3*5 {
+		t.Errorf("%d requests gave %+v", asked, out)
+	}
+
+	// Broken flows, however many, are no outage.
+	a.OnRequest(nil)
+	a.Fail(providertest.Structure, failing(8*5)...)
+	if out := a.run(1, a.downloadCommand("BIS", "--workers", "1")); out.stdout != "21 downloaded, 2 resumed, 0 unchanged, 8 failed\n" {
+		t.Errorf("got %+v", out)
+	}
+}
+
 func TestMirrorAndConversionSurviveKills(t *testing.T) {
 	t.Parallel()
 	flows := numberedFlows(8)

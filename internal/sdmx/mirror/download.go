@@ -79,9 +79,13 @@ func (d Download) Run(ctx context.Context) ([]Outcome, error) {
 		return nil, err
 	}
 	defer journal.file.Close()
-	outcomes, err := each(ctx, len(selected), d.Workers, d.Observer, func(i int) Outcome { return d.mirrorFlow(ctx, area, journal, selected[i]) })
+	outage := &outage{client: d.Client, observer: d.Observer}
+	outcomes, err := each(ctx, len(selected), d.Workers, d.Observer, func(i int) Outcome { return d.mirrorFlow(ctx, area, journal, outage, selected[i]) })
 	if err != nil {
 		return nil, err
+	}
+	if outage.err() != nil { // the journal stays, as after an interruption
+		return append(failures, outcomes...), nil
 	}
 	return append(failures, outcomes...), errors.Join(d.dropSuperseded(area, catalogue), os.Remove(journal.file.Name()))
 }

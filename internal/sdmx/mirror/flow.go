@@ -3,7 +3,6 @@ package mirror
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"io"
 	"os"
@@ -18,7 +17,7 @@ func (r record) has(signal rest.Signal) bool {
 	return signal.Data != "" && r.Signal == signal.Data && r.StructureSignal == signal.Structure
 }
 
-func (d Download) mirrorFlow(ctx context.Context, area *workArea, journal *journal, e entry) Outcome {
+func (d Download) mirrorFlow(ctx context.Context, area *workArea, journal *journal, outage *outage, e entry) Outcome {
 	o := Outcome{Name: e.flow.String(), Path: d.folder(e), Status: Unchanged}
 	old, _, err := readRecord(o.Path)
 	if err != nil { // absent or damaged
@@ -29,6 +28,12 @@ func (d Download) mirrorFlow(ctx context.Context, area *workArea, journal *journ
 	if journal.has(e.folder) && old.Data != "" && (signal.Data == "" || old.has(signal)) {
 		o.Status = Resumed
 		return o
+	}
+	if !listed || d.Force || !old.has(signal) {
+		if err := outage.err(); err != nil {
+			return o.failed(err)
+		}
+		defer func() { outage.note(ctx, err) }()
 	}
 	query := rest.Query{Agency: e.flow.Agency, Dataflow: e.flow.ID, Version: e.flow.Version}
 	if !listed {
@@ -76,7 +81,7 @@ func (d Download) downloadFlow(ctx context.Context, area *workArea, e entry, que
 	if !strings.EqualFold(described.Ref.ID, e.flow.ID) {
 		return Failed, fmt.Errorf("the provider described %s in its place", described.Ref)
 	}
-	r.StructureHash = fmt.Sprintf("%x", sha256.Sum256(jsonText(described.Structure)))
+	r.StructureHash = described.StructureHash()
 	var since download.Validators
 	if d.Client.SignalIsHTTP() && r.StructureHash == old.StructureHash {
 		since = old.Validators

@@ -41,7 +41,7 @@ func (o Outcome) failed(err error) Outcome {
 	return o
 }
 
-// Observer hears of a run as it goes, from one goroutine at a time.
+// Observer hears of a run as it goes. Only Note is called from several goroutines at once.
 type Observer interface {
 	Note(message string)
 	Finished(o Outcome, done, total int)
