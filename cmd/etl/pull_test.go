@@ -1,6 +1,7 @@
 package main
 
 import (
+	"archive/zip"
 	"bytes"
 	"crypto/md5"
 	"fmt"
@@ -40,11 +41,25 @@ func producerStories() testscript.Params {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"zip": zipFiles,
 			"provider": func(ts *testscript.TestScript, _ bool, args []string) {
 				ts.Value("producers").(*producers).control(ts, args)
 			},
 		},
 	}
+}
+
+// zipFiles is the command "zip ARCHIVE FILE...".
+func zipFiles(ts *testscript.TestScript, _ bool, args []string) {
+	var packed bytes.Buffer
+	archive := zip.NewWriter(&packed)
+	for _, name := range args[1:] {
+		member, err := archive.Create(name)
+		ts.Check(err)
+		fmt.Fprint(member, ts.ReadFile(name))
+	}
+	ts.Check(archive.Close())
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), packed.Bytes(), 0o666))
 }
 
 type producers struct {
@@ -80,6 +95,7 @@ func (p *producers) serveSite(w http.ResponseWriter, r *http.Request) {
 // control is the command "provider", which acts on the flow "jobs":
 //
 //	revise VALUE | relabel NAME | keep ROWS | unflag   change it, and its update signal
+//	quietly NAME                                      relabel, and leave the signal
 //	touch                                             change the signal alone
 //	validators                                        send ETags
 //	fail KIND FAULT...                                spoil the next requests
@@ -112,9 +128,13 @@ func (p *producers) control(ts *testscript.TestScript, args []string) {
 	case "revise":
 		p.flow.Rows = slices.Clone(p.flow.Rows)
 		p.flow.Rows[0] = []string{"F", "DE", "2020", args[1], ""}
-	case "relabel":
+	case "relabel", "quietly":
 		p.flow.Dimensions = slices.Clone(p.flow.Dimensions)
 		p.flow.Dimensions[0].Codes = [][2]string{{"F", args[1]}, {"M", "Males"}}
+		if args[0] == "quietly" {
+			p.provider.Put(p.flow)
+			return
+		}
 	case "keep":
 		p.flow.Rows = p.flow.Rows[:number(args[1])]
 	case "unflag":
@@ -135,12 +155,17 @@ func (p *producers) control(ts *testscript.TestScript, args []string) {
 
 func namedFault(ts *testscript.TestScript, name string) providertest.Fault {
 	fault := map[string]providertest.Fault{
-		"429":       providertest.Status(429, "slow down", "Retry-After", "0"),
-		"503":       providertest.Status(503, "down for maintenance"),
-		"html":      providertest.Status(200, "<!DOCTYPE html><title>Access denied</title>"),
-		"empty":     providertest.Status(200, ""),
-		"norows":    providertest.Status(200, "DATAFLOW,sex,geo,TIME_PERIOD,OBS_VALUE\n"),
-		"nogeo":     providertest.Status(200, "DATAFLOW,sex,TIME_PERIOD,OBS_VALUE\nTEST:jobs(1.0),F,2020,1\n"),
+		"429":    providertest.Status(429, "slow down", "Retry-After", "0"),
+		"503":    providertest.Status(503, "down for maintenance"),
+		"html":   providertest.Status(200, "<!DOCTYPE html><title>Access denied</title>"),
+		"empty":  providertest.Status(200, ""),
+		"norows": providertest.Status(200, "DATAFLOW,sex,geo,TIME_PERIOD,OBS_VALUE\n"),
+		"nogeo":  providertest.Status(200, "DATAFLOW,sex,TIME_PERIOD,OBS_VALUE\nTEST:jobs(1.0),F,2020,1\n"),
+		"twice":  providertest.Status(200, "DATAFLOW,sex,geo,TIME_PERIOD,OBS_VALUE\nTEST:jobs(1.0),F,DE,2020,1\nTEST:jobs(1.0),F,DE,2020,2\n"),
+		"echo": func(e providertest.Exchange) {
+			fmt.Fprintf(e, `<StructureSpecificData><DataSet><Obs sex="F" geo="DE" TIME_PERIOD="2020" OBS_VALUE="1"/></DataSet>`+
+				`<Footer><Message severity="Information"><Text>Served to %s</Text></Message></Footer></StructureSpecificData>`, e.Request.Header.Get("Authorization"))
+		},
 		"error":     providertest.ErrorBody("500", "The database is being rebuilt"),
 		"toobig":    providertest.SOAPFault(200, "413", "EXTRACTION_TOO_BIG: too many cells"),
 		"drop":      providertest.Drop(),

@@ -181,7 +181,7 @@ func (j *job) pin(ctx context.Context, got fetched) (Result, error) {
 	}
 	j.remember(blob, got.state, after)
 	for _, warning := range after.warnings {
-		j.note("warning: %s", warning)
+		j.note("warning: %s", got.secrets.Scrub(warning))
 	}
 	return Result{Descriptor: pinned, Changed: true, RowsBefore: before.rows(), RowsAfter: after.rows(), Newest: after.Newest}, nil
 }

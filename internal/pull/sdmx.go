@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/etl/etl/internal/download"
 	"github.com/etl/etl/internal/sdmx"
@@ -23,6 +24,9 @@ func (j *job) sdmxSource() (fetcher, error) {
 	return func(ctx context.Context) (fetched, error) { return j.fetchSDMX(ctx, client) }, nil
 }
 
+// labelsLife is how long an update signal is taken to speak for the structure too. Few do.
+const labelsLife = 7 * 24 * time.Hour
+
 func (j *job) fetchSDMX(ctx context.Context, client *rest.Client) (got fetched, err error) {
 	query := j.d.Source.SDMX.Query
 	got = fetched{sourceHash: j.d.SourceHash(), secrets: client.Secrets(query)}
@@ -31,38 +35,23 @@ func (j *job) fetchSDMX(ctx context.Context, client *rest.Client) (got fetched, 
 	last := j.lastSeen(ctx, got.state.Asked)
 	dataFile, structureFile := filepath.Join(j.scratch, "data"), filepath.Join(j.scratch, "structure")
 
-	// The structure put the key in order once; it need not be fetched just to ask for a signal.
-	ordered := query
-	if len(query.Key.Codes) > 0 && last.Resolved.Dataflow != "" {
-		ordered.Key, ordered.Params = last.Resolved.Key, last.Resolved.Params
-	}
-	signal, err := client.Signal(ctx, ordered)
-	if err != nil && (download.Unavailable(err) || ctx.Err() != nil) {
+	if got.state.Signal, err = j.signal(ctx, client, last); err != nil {
 		return got, err
-	} else if err != nil {
-		j.note("no update signal, so the data is downloaded: %v", err)
-		signal = rest.Signal{}
 	}
-	if signal.Data != "" {
-		if got.state.Signal = signal.Data + " " + signal.Structure; got.state.Signal == last.Signal {
-			return got, nil
-		}
+	sameSignal := got.state.Signal != "" && got.state.Signal == last.Signal
+	if sameSignal && time.Since(last.Described).Abs() < labelsLife {
+		return got, nil
 	}
 
 	var data download.Response
-	if signal.Data == "" && last.Data != (download.Validators{}) {
-		ask := client.SignalIsHTTP()
-		if !ask && last.Structure != (download.Validators{}) {
-			if ask, err = client.StructureUnchanged(ctx, query, last.Structure); err != nil {
-				return got, err
-			}
-		}
-		if ask {
+	conditional := got.state.Signal == "" && last.Data != download.Validators{}
+	if conditional && last.Structure != (download.Validators{}) {
+		same, err := client.StructureUnchanged(ctx, query, last.Structure)
+		if same {
 			data, err = client.Data(ctx, last.Resolved, last.Data, dataFile)
-			// A key that no longer fits the structure is put in order again below.
-			if data.NotModified || err != nil && !rest.Rejected(err) {
-				return got, err
-			}
+		}
+		if data.NotModified || err != nil {
+			return got, err
 		}
 	}
 
@@ -70,18 +59,48 @@ func (j *job) fetchSDMX(ctx context.Context, client *rest.Client) (got fetched, 
 	if err != nil {
 		return got, err
 	}
-	if _, missing := os.Stat(dataFile); missing != nil || dataset.Query.String() != last.Resolved.String() {
-		if data, err = client.Data(ctx, dataset.Query, download.Validators{}, dataFile); err != nil {
+	got.state.Resolved, got.state.Structure = dataset.Query, dataset.Response.Validators
+	got.state.StructureHash, got.state.Described = dataset.StructureHash(), time.Now()
+	sameStructure := got.state.StructureHash == last.StructureHash
+	unchanged := sameSignal && sameStructure
+	if !unchanged && (data.Size == 0 || dataset.Query.String() != last.Resolved.String()) {
+		var since download.Validators
+		if conditional && sameStructure && client.SignalIsHTTP() {
+			since = last.Data
+		}
+		if data, err = client.Data(ctx, dataset.Query, since, dataFile); err != nil {
 			return got, err
 		}
 	}
-	got.state.Resolved, got.state.Data, got.state.Structure = dataset.Query, data.Validators, dataset.Response.Validators
-	got.path, got.origin = j.target(), data.URL
+	if unchanged || data.NotModified {
+		got.state.Data = last.Data
+		j.remember(j.d.Pin().Blob, got.state, j.known.Shape)
+		return got, nil
+	}
+	got.state.Data, got.path, got.origin = data.Validators, j.target(), data.URL
 	f, err := os.Create(got.path)
 	if err != nil {
 		return got, err
 	}
 	return got, errors.Join(sdmx.WriteSnapshot(f, dataFile, structureFile), f.Close())
+}
+
+// signal returns the provider's update signal, or "" if it gives none.
+func (j *job) signal(ctx context.Context, client *rest.Client, last upstream) (string, error) {
+	// The structure put the key in order once; it need not be fetched just to ask for a signal.
+	query := j.d.Source.SDMX.Query
+	if len(query.Key.Codes) > 0 && last.Resolved.Dataflow != "" {
+		query.Key, query.Params = last.Resolved.Key, last.Resolved.Params
+	}
+	switch signal, err := client.Signal(ctx, query); {
+	case err != nil && (download.Unavailable(err) || ctx.Err() != nil):
+		return "", err
+	case err != nil:
+		j.note("no update signal, so the data is downloaded: %v", err)
+	case signal.Data != "":
+		return signal.Data + " " + signal.Structure, nil
+	}
+	return "", nil
 }
 
 // examineSDMX reads the snapshot just as a step will.

@@ -1,9 +1,7 @@
 package pull
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -57,14 +55,10 @@ func (j *job) examine(ctx context.Context, file string) (*shape, error) {
 		return nil, err
 	}
 	ext := strings.ToLower(j.d.URI.Ext())
+	if err := j.refuseErrorPage(ctx, head, ext); err != nil {
+		return nil, err
+	}
 	switch {
-	case len(head) < headSize && len(bytes.Trim(head, "\ufeff \t\r\n")) == 0:
-		return nil, errors.New("the file is empty")
-	case download.IsHTML(head) && !slices.Contains([]string{"html", "htm", "xhtml"}, ext):
-		return nil, fmt.Errorf("the file is an HTML page, not .%s data: \"%s\"; check the address, "+
-			"or name the snapshot .html if the page is what you want", ext, download.Quote(head))
-	case !j.Force && j.File == "" && isJSONError(head):
-		return nil, fmt.Errorf("the file is an error message: %s; if it is the data, add --force", download.Quote(head))
 	case ext == "sdmx":
 		return j.examineSDMX(ctx, file)
 	case j.d.Source.AllowUnreadable:
@@ -79,15 +73,6 @@ func (j *job) examine(ctx context.Context, file string) (*shape, error) {
 	}
 	s.opening = download.Quote(head)
 	return s, nil
-}
-
-// isJSONError reports whether body is the usual form of an API's refusal.
-func isJSONError(body []byte) bool {
-	var answer struct{ Error, Errors json.RawMessage }
-	said := func(value json.RawMessage) bool {
-		return !slices.Contains([]string{"", "null", "false", "0"}, strings.Trim(string(value), "\"[]{} \t\r\n"))
-	}
-	return json.Unmarshal(body, &answer) == nil && (said(answer.Error) || said(answer.Errors))
 }
 
 const headSize = 8 << 10

@@ -33,6 +33,9 @@ type upstream struct {
 	Resolved  rest.Query          `json:"resolved,omitzero"` // an SDMX query, with its key in the structure's order
 	Data      download.Validators `json:"data,omitzero"`
 	Structure download.Validators `json:"structure,omitzero"`
+	// An SDMX structure's hash, and when the provider last sent it.
+	StructureHash string    `json:"structure_hash,omitempty"`
+	Described     time.Time `json:"described,omitzero"`
 }
 
 func digest[T any](value T) string {
