@@ -115,6 +115,17 @@ func (a *agency) wantBlocks(firstValues ...string) {
 	}
 }
 
+func TestFetchNamesTheDataflowWhereTheDataNamesItsStructure(t *testing.T) {
+	a := newAgency(t)
+	a.flow.Data = []byte(`<StructureSpecificData><Header><Structure><Structure><Ref agencyID="TEST" id="DSD"/></Structure></Structure></Header>
+		<DataSet><Obs sex="F" geo="DE" TIME_PERIOD="2020" OBS_VALUE="1"/></DataSet></StructureSpecificData>`)
+	a.Put(a.flow)
+	a.fetch("MINE", true)
+	if got := a.rows()[1][1:3]; !slices.Equal(got, []string{"dataflow", "TEST:jobs(1.0)"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestFetchAppendsEachVersionOnceForEveryProvider(t *testing.T) {
 	for _, provider := range rest.IDs(nil) {
 		t.Run(provider, func(t *testing.T) {

@@ -66,5 +66,5 @@ func Quote(body []byte) string {
 
 // IsHTML reports whether a file that begins with head is a web page.
 func IsHTML(head []byte) bool {
-	return regexp.MustCompile(`(?is)^\x{feff}?\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*<(!doctype\s+html|html|head|body|title|script|meta|div|h1|p|br)[\s>/]`).Match(head)
+	return regexp.MustCompile(`(?is)^\x{feff}?\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*<(!doctype\s+html|html|head|body|title|script|meta|div|h1|h2|p|pre|center|br)[\s>/]`).Match(head)
 }

@@ -3,7 +3,6 @@ package sdmx
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -184,7 +183,7 @@ func (d *xmlReader) scope(at level) {
 			case at == atDataSet: // SDMX 2.0 names a group's element after the group
 				d.scope(atGroup)
 				nested = true
-			case x.Attr("value") != nil: // and a cross-sectional observation's after its measure
+			case x.Attr("value") != nil, at == atSeries && d.root.name == "CrossSectionalData": // and a cross-sectional observation's after its measure
 				d.crossSectional()
 				nested = true
 			default:
@@ -211,14 +210,17 @@ func (d *xmlReader) check() {
 	}
 }
 
-// unknown passes over an element, unless it is how a server that fails half way says so.
+// unknown passes over an element, unless rows would be lost with it, or it is
+// how a server that fails half way says so.
 func (d *xmlReader) unknown() {
-	if isFailure(d.x.Name) {
-		d.x.Fail(messagesError(ErrorMessage, d.root.version, readNode(d.x)))
-		return
+	switch n := readNode(d.x); {
+	case isFailure([]byte(n.name)):
+		d.x.Fail(messagesError(ErrorMessage, d.root.version, n))
+	case n.find("Obs") != nil || n.attr(obs.Value) != "":
+		d.x.Fail(fmt.Errorf("<%.40s> holds observations, but is no part of an SDMX data message; ask the provider for another format", n.name))
+	default:
+		d.warn("<%.40s> is no part of an SDMX data message and was passed over", n.name)
 	}
-	d.warn("<%.40s> is no part of an SDMX data message and was passed over", d.x.Name)
-	d.x.Skip()
 }
 
 // find returns the column of the value at this position of an element.
@@ -367,36 +369,4 @@ func (d *xmlReader) crossSectional() {
 	d.x.Skip()
 	d.Emit(d.action)
 	d.Restore(mark)
-}
-
-// complex reads a Comp element of SDMX 3: several values, or texts by language.
-func (d *xmlReader) complex(at level) {
-	id := string(d.x.Attr("id"))
-	if id == "" {
-		d.x.Fail(errors.New("<Comp> names no component"))
-		return
-	}
-	var value complexValue
-	for d.x.Child() {
-		if string(d.x.Name) != "Value" {
-			d.x.Skip()
-			continue
-		}
-		n := readNode(d.x)
-		part := complexPart{n.text, n.texts("Text")}
-		if part.languages == nil {
-			part.languages = n.texts("StructuredText")
-		}
-		value = append(value, part)
-	}
-	text, err := value.text()
-	if err != nil {
-		d.x.Fail(err)
-	}
-	column := d.Column([]byte(id))
-	d.Columns[column].Inherited = d.Columns[column].Inherited && at != atObservation
-	if len(text) == 0 && d.action == obs.Delete {
-		text = []byte("-") // naming it is what asks for its deletion
-	}
-	d.Push(column, text)
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"html"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -135,13 +133,4 @@ func soapError(n *node) *Error {
 		JobID:  cmp.Or(job.child("id").content(), job.child("key").content()),
 		Status: job.child("status").content(),
 	}
-}
-
-// pageError quotes the start of what a reader of the page would see.
-func pageError(page []byte) *Error {
-	markup := regexp.MustCompile(`(?is)<script.*?(</script>|$)|<style.*?(</style>|$)|<!--.*?-->|<[^>]*(>|$)`)
-	text := collapse(html.UnescapeString(string(markup.ReplaceAll(page, []byte{' '}))))
-	e := &Error{Kind: HTMLPage, Format: "html"}
-	e.add("", fmt.Sprintf("%.300s", text))
-	return e
 }

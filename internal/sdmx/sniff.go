@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/text/encoding/htmlindex"
 
+	"github.com/etl/etl/internal/download"
 	"github.com/etl/etl/internal/sdmx/scan"
 )
 
@@ -60,8 +61,10 @@ func (open document) start() (*bufio.Reader, syntax, error) {
 	case len(head) == 0 && err != nil:
 		return nil, 0, &Error{Kind: EmptyBody, Format: "empty"}
 	case len(head) == 0 || head[0] == '<':
-		if isPage(head) {
-			return nil, 0, pageError(head)
+		if download.IsHTML(head) {
+			e := &Error{Kind: HTMLPage, Format: "html"}
+			e.add("", download.Quote(head))
+			return nil, 0, e
 		}
 		return declaredEncoding(r, head)
 	case head[0] == '{':
@@ -74,23 +77,6 @@ func (open document) start() (*bufio.Reader, syntax, error) {
 		return nil, 0, e
 	}
 	return nil, 0, fmt.Errorf("%w: it is no XML, no JSON object and no CSV with a DATAFLOW, STRUCTURE or OBS_VALUE column, but starts %.60q", ErrNotSDMX, head)
-}
-
-// isPage looks at the first tag, since HTML seldom parses as XML.
-func isPage(head []byte) bool {
-	for _, part := range bytes.SplitN(head, []byte{'<'}, 8) {
-		if len(part) == 0 || part[0] == '?' || bytes.HasPrefix(part, []byte("!--")) {
-			continue
-		}
-		tag, _, _ := strings.Cut(strings.ToLower(string(part[:min(len(part), 20)])), ">")
-		switch words := append(strings.Fields(tag), "", ""); words[0] {
-		case "html", "head", "body", "title", "meta", "script", "div", "h1", "h2", "p", "pre", "center":
-			return true
-		default:
-			return words[0] == "!doctype" && words[1] == "html"
-		}
-	}
-	return false
 }
 
 func declaredEncoding(r *bufio.Reader, head []byte) (*bufio.Reader, syntax, error) {

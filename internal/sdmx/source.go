@@ -61,6 +61,9 @@ func (s Source) file() (*os.File, error) {
 			return file, err
 		}
 		defer file.Close()
+		if info, err := file.Stat(); err == nil && info.IsDir() {
+			return nil, fmt.Errorf("%s is a folder; name one message in it", s.Name)
+		}
 		s.stream = file
 	}
 	file, err := os.CreateTemp("", "etl-sdmx-")

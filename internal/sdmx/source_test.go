@@ -141,6 +141,7 @@ func TestRefusals(t *testing.T) {
 		{"many kinds of group", specific("<DataSet>" + groups.String() + "/></DataSet>"), "limit of 1000"},
 		{"an error after data", specific(`<DataSet><Obs OBS_VALUE="1"/></DataSet><Error><ErrorMessage code="500"><Text>Timed out</Text></ErrorMessage></Error>`), "Timed out"},
 		{"an error inside data", specific(`<DataSet><Obs OBS_VALUE="1"/><ErrorMessage code="500"><Text>Timed out</Text></ErrorMessage></DataSet>`), "Timed out"},
+		{"observations in a stray element", specific(`<DataSet><Series A="a"><More><Obs OBS_VALUE="1"/></More></Series></DataSet>`), "<More> holds observations"},
 		{"many small bombs", zipped(smallBombs...), "limit of 500 times its size"},
 		{"a bomb", gzipped("DATAFLOW,OBS_VALUE\n") + strings.Repeat(gzipped(strings.Repeat("\n", 4<<20)), 1000), "limit of 500 times its size"},
 	} {

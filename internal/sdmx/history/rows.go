@@ -21,7 +21,11 @@ func place(file []string, message []obs.Column) (columns []string, sources map[i
 	if len(columns) == 0 {
 		columns = []string{stampColumn, "STRUCTURE", "STRUCTURE_ID"}
 	}
+	classed := slices.ContainsFunc(message, func(c obs.Column) bool { return c.ID == "STRUCTURE" })
 	for source, c := range message {
+		if c.ID == obs.StructureID && c.Role == obs.Extra && !classed {
+			continue // XML and JSON may name the data structure, and the row says dataflow
+		}
 		if strings.EqualFold(c.ID, stampColumn) {
 			c.ID = providersStamp
 		}
