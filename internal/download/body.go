@@ -88,17 +88,22 @@ func save(b *body, path string, progress func(int64)) (size int64, err error) {
 		return 0, permanent{err}
 	}
 	defer f.Close()
-	buffer := make([]byte, 128<<10)
-	for {
-		n, readErr := b.Read(buffer)
-		if _, err := f.Write(buffer[:n]); err != nil {
-			return 0, permanent{err}
-		}
-		progress(b.read)
-		if readErr == io.EOF {
-			return b.read, f.Close()
-		} else if readErr != nil {
-			return 0, readErr
-		}
+	if size, err = io.CopyBuffer(sink{f, func() { progress(b.read) }}, b, make([]byte, 128<<10)); err != nil {
+		return 0, err
 	}
+	return size, f.Close()
+}
+
+// sink reports each write, and marks a full disk as no reason to try again.
+type sink struct {
+	file  *os.File
+	wrote func()
+}
+
+func (s sink) Write(p []byte) (int, error) {
+	n, err := s.file.Write(p)
+	if s.wrote(); err != nil {
+		return n, permanent{err}
+	}
+	return n, nil
 }

@@ -20,6 +20,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/etl/etl/internal/download"
 	"github.com/etl/etl/internal/sdmx/scan"
 )
 
@@ -71,13 +72,21 @@ func (s Source) file() (*os.File, error) {
 		return nil, err
 	}
 	if err = os.Remove(file.Name()); err == nil {
-		_, err = io.Copy(file, s.stream)
+		err = s.copyStream(file, download.DefaultMaxStream)
 	}
 	if err != nil {
 		file.Close()
 		return nil, err
 	}
 	return file, nil
+}
+
+func (s Source) copyStream(to io.Writer, limit int64) error {
+	n, err := io.Copy(to, io.LimitReader(s.stream, limit+1))
+	if n > limit {
+		return fmt.Errorf("%s: more than the limit of %d GB for a pipe; save it as a file first", s.Name, limit/1e9)
+	}
+	return err
 }
 
 // document opens one message from its start, unpacked and in UTF-8.
