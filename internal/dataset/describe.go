@@ -121,6 +121,11 @@ func CheckNames(m *Manifest, spec *meta.Spec) error {
 			missing(spec.Line("tables", name), "table", name, m.TableNames())
 			continue
 		}
+		for _, dimension := range spec.Tables[name].Dimensions {
+			if t.Column(dimension.Slug) == nil {
+				missing(spec.Line("tables", name, "dimensions"), "column", dimension.Slug, t.ColumnNames())
+			}
+		}
 		for _, column := range slices.Sorted(maps.Keys(spec.Tables[name].Variables)) {
 			if t.Column(column) == nil {
 				missing(spec.Line("tables", name, "variables", column), "column", column, t.ColumnNames())

@@ -80,7 +80,7 @@ func (w *walker) aggregate(e *expression, arguments []Column, in relation) Colum
 		return either(arguments...)
 	}
 	// In min(date) FILTER (rate >= 1), the rate decides the value as much as the date does.
-	if e.Name == "min" || e.Name == "max" {
+	if e.Name == "min" || e.Name == "max" || e.Name == "count" && len(either(arguments...).From) > 0 {
 		arguments = append(arguments, w.expressions([]*expression{e.Filter, e.WFilter}, in)...)
 	}
 	// Ranks and counts have no argument: they measure what they order or filter by, or else the rows.

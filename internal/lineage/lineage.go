@@ -37,8 +37,6 @@ type Analysis struct {
 	Reads   []string // by TableKey
 	// Sensitive means that values can depend on the order in which rows arrive.
 	Sensitive bool
-	// Shuffles means that the order of the result can differ from run to run on several threads.
-	Shuffles bool
 	// Verbatim means that the result is whole columns of one table, untouched.
 	Verbatim bool
 }

@@ -48,6 +48,7 @@ func TestShapes(t *testing.T) {
 		{"SELECT k, sum(b), avg(a) FROM t GROUP BY ALL HAVING max(y) > 1", "=t.k =t.b ~t.a"},
 		{"SELECT sum(b) FILTER (a > 1) FROM t", "=t.b"},
 		{"SELECT min(y) FILTER (p > 1) FROM u", "~u.p+u.y"},
+		{"SELECT count(y) FILTER (p > 1) FROM u", "~u.p+u.y"},
 		{"SELECT count(*) FROM u", "~u.k+u.p+u.y"},
 		{"SELECT k, sum(b), grouping(k) FROM t GROUP BY ROLLUP (k)", "=t.k =t.b ~"},
 		{"SELECT b, per(b, p) FROM t LEFT JOIN u USING (k, y)", "=t.b ~t.b+u.p"},
@@ -103,23 +104,23 @@ func TestShapes(t *testing.T) {
 
 func TestThreadTiming(t *testing.T) {
 	analyze := analyzer(t)
-	for query, want := range map[string][2]bool{ // sensitive, shuffles
-		"SELECT a * 2 FROM t WHERE b > 0":                                  {false, false},
-		"SELECT k, sum(b), avg(b), min(a), count(*) FROM t GROUP BY k":     {false, true},
-		"SELECT sum(a::DECIMAL(18, 3)) FROM t":                             {false, true},
-		"SELECT DISTINCT k FROM t JOIN u USING (k)":                        {false, true},
-		"SELECT sum(b) OVER (ORDER BY y), rank() OVER (ORDER BY y) FROM t": {false, true},
-		"SELECT sum(a) FROM t":                                             {true, true},
-		"SELECT first(b) FROM t":                                           {true, true},
-		"SELECT list(b ORDER BY y) FROM t":                                 {true, true},
-		"SELECT stddev(b) FROM t":                                          {true, true},
-		"SELECT sum(b) OVER (ORDER BY y ROWS 2 PRECEDING) FROM t":          {true, true},
-		"SELECT lag(b) OVER (ORDER BY y) FROM t":                           {true, true},
-		"SELECT k FROM t GROUP BY k LIMIT 1":                               {true, true},
-		"SELECT DISTINCT ON (k) b FROM t":                                  {true, true},
+	for query, want := range map[string]bool{
+		"SELECT a * 2 FROM t WHERE b > 0":                                  false,
+		"SELECT k, sum(b), avg(b), min(a), count(*) FROM t GROUP BY k":     false,
+		"SELECT sum(a::DECIMAL(18, 3)) FROM t":                             false,
+		"SELECT DISTINCT k FROM t JOIN u USING (k)":                        false,
+		"SELECT sum(b) OVER (ORDER BY y), rank() OVER (ORDER BY y) FROM t": false,
+		"SELECT sum(a) FROM t":                                             true,
+		"SELECT first(b) FROM t":                                           true,
+		"SELECT list(b ORDER BY y) FROM t":                                 true,
+		"SELECT stddev(b) FROM t":                                          true,
+		"SELECT sum(b) OVER (ORDER BY y ROWS 2 PRECEDING) FROM t":          true,
+		"SELECT lag(b) OVER (ORDER BY y) FROM t":                           true,
+		"SELECT k FROM t GROUP BY k LIMIT 1":                               true,
+		"SELECT DISTINCT ON (k) b FROM t":                                  true,
 	} {
-		if got, err := analyze(query); err != nil || [2]bool{got.Sensitive, got.Shuffles} != want {
-			t.Errorf("%s: sensitive %v, shuffles %v, %v", query, got.Sensitive, got.Shuffles, err)
+		if got, err := analyze(query); err != nil || got.Sensitive != want {
+			t.Errorf("%s: sensitive %v, %v", query, got.Sensitive, err)
 		}
 	}
 }

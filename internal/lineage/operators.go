@@ -14,9 +14,6 @@ func (w *walker) child(op *operator, i int) relation {
 
 func (w *walker) operator(op *operator) relation {
 	kind := strings.TrimPrefix(op.Type, "LOGICAL_")
-	if kind != "GET" && kind != "PROJECTION" && kind != "FILTER" {
-		w.Shuffles = true
-	}
 	switch kind {
 	case "GET":
 		return w.scan(op)

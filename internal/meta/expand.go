@@ -44,6 +44,10 @@ func (e *expander) node(n *yaml.Node) {
 		return
 	}
 	e.done[n] = false
+	// Without quotes, YAML reads {definitions.x} as a mapping with one empty key.
+	if n.Kind == yaml.MappingNode && len(n.Content) == 2 && n.Content[1].ShortTag() == "!!null" && strings.HasPrefix("{"+n.Content[0].Value, referenceStart) {
+		n.Kind, n.Tag, n.Style, n.Value, n.Content = yaml.ScalarNode, "!!str", 0, "{"+n.Content[0].Value+"}", nil
+	}
 	for _, child := range n.Content {
 		e.node(child)
 	}

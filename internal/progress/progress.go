@@ -27,6 +27,7 @@ type Display struct {
 	running []started
 	drawn   int // lines of the live area
 	stop    func()
+	outputs map[dag.URI]*stepOutput
 }
 
 type started struct {
@@ -36,7 +37,7 @@ type started struct {
 
 // New starts a display of total steps. Call Close before printing anything else.
 func New(out io.Writer, total int) *Display {
-	d := &Display{out: out, total: total, stop: func() {}}
+	d := &Display{out: out, total: total, stop: func() {}, outputs: map[dag.URI]*stepOutput{}}
 	file, ok := out.(*os.File)
 	if !ok || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" || buildkite.Active() {
 		return d
@@ -69,7 +70,12 @@ func (d *Display) Event(r build.Result) {
 	} else if !r.Again {
 		d.done++
 	}
+	output := d.outputs[r.URI]
+	delete(d.outputs, r.URI)
 	d.mu.Unlock()
+	if output != nil && output.partial != "" { // the step's last words had no line break
+		fmt.Fprintln(output)
+	}
 	switch {
 	case r.Status == build.Fresh || r.Status == build.Skipped:
 	case r.Status == build.Running && d.columns != nil:
@@ -119,7 +125,12 @@ func (d *Display) Print(lines string) {
 }
 
 // Output returns a writer for what a step prints, which shows each line under the step's name.
-func (d *Display) Output(u dag.URI) io.Writer { return &stepOutput{display: d, name: u.Path()} }
+func (d *Display) Output(u dag.URI) io.Writer {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.outputs[u] = &stepOutput{display: d, name: u.Path()}
+	return d.outputs[u]
+}
 
 type stepOutput struct {
 	display *Display

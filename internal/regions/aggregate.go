@@ -34,7 +34,7 @@ type Setting struct {
 	Population func() (table string, err error)
 }
 
-// SQL returns a subquery, on one line: the table's rows, with the regions' rows replaced by aggregates.
+// SQL returns a subquery, with no line break but the table's: the table's rows, with the regions' rows replaced by aggregates.
 func (a Aggregation) SQL(s Setting) (string, error) {
 	if a.By == nil {
 		a.By = []string{"year"}
@@ -67,9 +67,15 @@ func (a Aggregation) SQL(s Setting) (string, error) {
 		}
 		outputs = append(outputs, m.value+" AS "+duck.Ident(m.column))
 	}
-	return fmt.Sprintf("(WITH _rows AS (FROM %s WHERE coalesce(country NOT IN (%s), true)), _members AS (%s)"+
+	// A country's own rows are never replaced: they count towards its continent. The guard refuses them.
+	replaced := slices.DeleteFunc(slices.Sorted(maps.Keys(members)), s.Names.Atlas.isCountry)
+	kept := "true"
+	if len(replaced) > 0 {
+		kept = "coalesce(country NOT IN (" + duck.Literals(replaced) + "), true)"
+	}
+	return fmt.Sprintf("(WITH _rows AS (FROM %s WHERE %s), _members AS (%s)"+
 		" SELECT _all.* FROM (FROM _rows UNION ALL BY NAME SELECT %s FROM _rows JOIN _members ON country = _member%s GROUP BY %s) _all, %s)",
-		s.Table, duck.Literals(slices.Sorted(maps.Keys(members))), constants(pairs, "_region", "_member"),
+		s.Table, kept, constants(pairs, "_region", "_member"),
 		strings.Join(outputs, ", "), cover.joins, strings.Join(keys, ", "), a.guard(s, measures, members)), nil
 }
 
@@ -97,6 +103,15 @@ func (a Aggregation) measures() ([]measure, error) {
 	}
 	if len(measures) == 0 {
 		return nil, errors.New("name the columns to aggregate, with sum := ['a'], mean := ['b'] or weighted_mean := {'c': 'population'}")
+	}
+	used := append([]string{"country"}, a.By...)
+	for _, m := range measures {
+		used = append(used, m.column)
+	}
+	for i, column := range used {
+		if slices.Contains(used[:i], column) {
+			return nil, fmt.Errorf("%s is used twice; name a column once among by, sum, mean and weighted_mean, and country in none", column)
+		}
 	}
 	return measures, nil
 }
@@ -138,9 +153,14 @@ func constants(rows [][]string, names ...string) string {
 	return "SELECT " + strings.Join(columns, ", ") + fmt.Sprintf(" WHERE %t", len(rows) > 0)
 }
 
+// PopulationClash is part of DuckDB's error when WithPopulation's table has a population already.
+const PopulationClash = "_people.population"
+
 // WithPopulation returns a subquery: every row of table, with its population or null.
+// It names that column without its table, so that a table which has one already fails with PopulationClash.
 func WithPopulation(table, year, population string) string {
-	return fmt.Sprintf("(SELECT _rows.*, _population AS population FROM (FROM %s) _rows LEFT JOIN %s ON country = _country AND (%s) = _year)",
+	return fmt.Sprintf("(SELECT _rows.*, population FROM (FROM %s) _rows LEFT JOIN (SELECT *, _population AS population FROM %s) _people"+
+		" ON country = _country AND (%s) = _year)",
 		table, renamedPopulation(population), year)
 }
 

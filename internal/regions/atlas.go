@@ -4,6 +4,7 @@ package regions
 import (
 	"context"
 	"database/sql"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -66,6 +67,10 @@ func (a *Atlas) Lookup(raw string) (name string, found bool) {
 		name, found = a.byName[fold(raw)]
 	}
 	return name, found
+}
+
+func (a *Atlas) isCountry(name string) bool {
+	return slices.ContainsFunc(a.Regions, func(r Region) bool { return r.Name == name && r.Type == "country" })
 }
 
 // fold removes what never tells two countries apart: case, accents, spacing and the shape of an apostrophe.

@@ -1,6 +1,7 @@
 package regions
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -34,6 +35,9 @@ func (c Coverage) plan(s Setting, measures []measure, members map[string][]strin
 		if share != nil && (*share < 0 || *share > 1) {
 			return p, fmt.Errorf("%v is no share; write 70%% as 0.7", *share)
 		}
+	}
+	if c.MinFracMustHave != nil && len(c.MustHave) == 0 {
+		return p, errors.New("min_frac_must_have has no effect without must_have; list the members there")
 	}
 	for _, region := range slices.Sorted(maps.Keys(c.MustHave)) {
 		for _, country := range c.MustHave[region] {

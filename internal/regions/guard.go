@@ -17,9 +17,16 @@ func (a Aggregation) guard(s Setting, measures []measure, members map[string][]s
 		known[r.Name] = true
 	}
 	var strangers [][]string // added by name, and so possibly mistyped
+	var unworldly, countries []string
 	mapped := slices.Collect(maps.Values(s.Names.Mapping))
 	for _, region := range slices.Sorted(maps.Keys(members)) {
+		if s.Names.Atlas.isCountry(region) {
+			countries = append(countries, region)
+		}
 		for _, member := range members[region] {
+			if world, wanted := members[World]; wanted && !known[member] && !slices.Contains(world, member) && !slices.Contains(a.Outside, member) {
+				unworldly = append(unworldly, member)
+			}
 			if !known[member] && !slices.Contains(mapped, member) {
 				strangers = append(strangers, []string{member})
 			}
@@ -40,6 +47,13 @@ func (a Aggregation) guard(s Setting, measures []measure, members map[string][]s
 		problem("these have more than one row and would count twice: ", ". Name every other key column under by",
 			"SELECT concat_ws(' ', "+key+") FROM _rows GROUP BY "+key+" HAVING count(*) > 1"),
 	}
+	present := func(names []string, before, after string) {
+		if len(names) > 0 {
+			problems = append(problems, problem(before, after, "SELECT DISTINCT country FROM _rows WHERE country IN ("+duck.Literals(names)+")"))
+		}
+	}
+	present(unworldly, "these entities are in a region but would be missing from World: ", ". Add them to World under custom, or list them under outside")
+	present(countries, "these custom regions are countries with rows of their own: ", ". Give the regions other names, or filter those rows out")
 	if pairs := overlaps(s.Names.Atlas, members); len(pairs) > 0 {
 		problems = append(problems, problem("a former state and its successor both have values and would count twice: ",
 			". Filter out one of them, or remove it from the regions under custom", a.overlapQuery(pairs, measures)))

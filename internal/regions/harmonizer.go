@@ -42,7 +42,7 @@ func ParseJSON[T map[string]string | []string](file string, text []byte, into *T
 	)
 	switch {
 	case err == nil:
-		return nil
+		return refuseConflicts(file, text)
 	case errors.As(err, &syntax):
 		offset = syntax.Offset
 	case errors.As(err, &kind):
@@ -50,6 +50,24 @@ func ParseJSON[T map[string]string | []string](file string, text []byte, into *T
 	}
 	return fmt.Errorf(`%s:%d: %w; write *%s as {"raw name": "name"} and *%s as ["raw name"]`,
 		file, 1+bytes.Count(text[:offset], []byte("\n")), err, MappingSuffix, ExcludedSuffix)
+}
+
+// refuseConflicts finds a raw name with two mappings, of which JSON would keep the last.
+func refuseConflicts(file string, valid []byte) error {
+	decoder := json.NewDecoder(bytes.NewReader(valid))
+	if open, _ := decoder.Token(); open != json.Delim('{') {
+		return nil
+	}
+	seen := map[json.Token]json.Token{}
+	for decoder.More() {
+		raw, _ := decoder.Token()
+		name, _ := decoder.Token()
+		if first, twice := seen[raw]; twice && first != name {
+			return fmt.Errorf("%s:%d: %q is mapped to both %q and %q; keep one", file, 1+bytes.Count(valid[:decoder.InputOffset()], []byte("\n")), raw, first, name)
+		}
+		seen[raw] = name
+	}
+	return nil
 }
 
 // IsExcluded reports whether rows with that raw name are to be dropped.
@@ -88,7 +106,8 @@ func (h *Harmonizer) Err() error {
 	case len(h.unknown) > 0:
 		return &UnknownNames{slices.Sorted(slices.Values(h.unknown)), h.Stem, h.Atlas}
 	case len(h.missed) > 0:
-		return fmt.Errorf("%q is in %s, but harmonize is called where its rows cannot be dropped; first drop them with WHERE NOT is_excluded(column)",
+		return fmt.Errorf("%q is in %s, but harmonize is called where its rows cannot be dropped for you, such as in a CASE or a macro; "+
+			"first drop them with WHERE NOT is_excluded(column)",
 			slices.Min(h.missed), h.Stem+ExcludedSuffix)
 	}
 	return nil
@@ -129,6 +148,9 @@ func (e *UnknownNames) Error() string {
 	}
 	if len(e.Atlas.Regions) == 0 {
 		text.WriteString("\nThe step does not depend on a regions dataset, which knows the usual names; add it in the DAG.")
+	}
+	if e.Stem == "" {
+		return text.String()
 	}
 	fmt.Fprintf(&text, "\nMap them in %s, or drop their rows in %s; 'etl harmonize %s' helps.",
 		e.Stem+MappingSuffix, e.Stem+ExcludedSuffix, strings.TrimPrefix(e.Stem, "steps/"))

@@ -33,11 +33,7 @@ func (s *session) verify(ctx context.Context, outputs []output, tables []dataset
 	var failures []error
 	for i := range tables {
 		t := &tables[i]
-		tests, err := s.tests(t)
-		if err != nil {
-			return err
-		}
-		for _, test := range tests {
+		for _, test := range s.tests(t) {
 			failure, err := s.try(ctx, t, test)
 			if err != nil {
 				// The transaction is over, so no further test can run.
@@ -49,18 +45,12 @@ func (s *session) verify(ctx context.Context, outputs []output, tables []dataset
 			t.Checks = append(t.Checks, test.claim)
 		}
 	}
-	return errors.Join(failures...)
+	return cmp.Or(s.names.Err(), errors.Join(failures...))
 }
 
 // mountWritten lets checks in SQL name the step's tables.
 func (s *session) mountWritten(ctx context.Context, outputs []output, tables []dataset.Table) error {
-	needed := false
-	for _, table := range s.spec.Tables {
-		for _, check := range table.Checks {
-			needed = needed || check.SQL != ""
-		}
-	}
-	for i := 0; needed && i < len(tables); i++ {
+	for i := 0; len(s.checks) > 0 && i < len(tables); i++ {
 		name, drop := duck.Ident(tables[i].Name), ""
 		if !outputs[i].stored {
 			// Scratch of the same name would hide the output.
@@ -79,7 +69,7 @@ func (s *session) mountWritten(ctx context.Context, outputs []output, tables []d
 	return nil
 }
 
-func (s *session) tests(t *dataset.Table) ([]test, error) {
+func (s *session) tests(t *dataset.Table) []test {
 	rows := readParquet(s.written(t))
 	var tests []test
 	if key := duck.Idents(t.PrimaryKey); key != "" {
@@ -106,14 +96,11 @@ func (s *session) tests(t *dataset.Table) ([]test, error) {
 		})
 	}
 	for i, check := range s.spec.Tables[t.Name].Checks {
-		test, err := s.declared(check, t, s.spec.CheckLine(t.Name, i))
-		if err != nil {
-			return nil, err
-		}
+		test := s.declared(check, t, s.spec.CheckLine(t.Name, i))
 		test.claim = cmp.Or(check.Name, test.claim)
 		tests = append(tests, test)
 	}
-	return tests, nil
+	return tests
 }
 
 func each(columns []string, format, separator string) string {
@@ -124,7 +111,7 @@ func each(columns []string, format, separator string) string {
 	return strings.Join(parts, separator)
 }
 
-func (s *session) declared(c meta.Check, table *dataset.Table, line int) (test, error) {
+func (s *session) declared(c meta.Check, table *dataset.Table, line int) test {
 	t, rows := test{line: line}, readParquet(s.written(table))
 	switch {
 	case c.Range != nil:
@@ -142,19 +129,45 @@ func (s *session) declared(c meta.Check, table *dataset.Table, line int) (test, 
 		t.offenders = rows + " WHERE " + strings.Join(outside, " OR ")
 	case c.AcceptedValues != nil:
 		t.claim = c.AcceptedValues.Column + " is one of " + strings.Join(c.AcceptedValues.Values, ", ")
-		t.offenders = fmt.Sprintf("%s WHERE %s NOT IN (%s)", rows, duck.Ident(c.AcceptedValues.Column), duck.Literals(c.AcceptedValues.Values))
-	case c.SQL != "":
-		statements := sqltext.Split(s.spec.File, c.SQL, line)
-		if len(statements) != 1 || !isQuery(statements[0]) {
-			return t, yamlfile.Errorf(s.spec.File, line, "a check's sql is one SELECT")
+		write := duck.Literal
+		if column := table.Column(c.AcceptedValues.Column); column != nil && duck.IsNumber(column.Type) {
+			write = limit
 		}
-		t.claim, t.offenders, t.custom = "no row matches "+strings.Join(strings.Fields(statements[0].Text), " "), statements[0].Text, true
-		return t, refuseUnrepeatable(statements[0])
+		var values []string
+		for _, value := range c.AcceptedValues.Values {
+			values = append(values, write(value))
+		}
+		t.offenders = fmt.Sprintf("%s WHERE %s NOT IN (%s)", rows, duck.Ident(c.AcceptedValues.Column), strings.Join(values, ", "))
+	case c.SQL != "":
+		written := sqltext.Split(s.spec.File, c.SQL, line)[0].Text
+		t.claim, t.offenders, t.custom = "no row matches "+strings.Join(strings.Fields(written), " "), s.checks[c.SQL], true
 	default:
 		t.claim = strings.Join(c.NotNull, " and ") + " cannot be null"
 		t.offenders = rows + " WHERE " + each(c.NotNull, "%s IS NULL", " OR ")
 	}
-	return t, nil
+	return t
+}
+
+// checksInSQL returns the statement of each such check, and its text in the spec.
+func (s *session) checksInSQL(ctx context.Context) (checks []sqltext.Statement, texts []string, err error) {
+	for _, table := range s.spec.TableNames() {
+		for i, check := range s.spec.Tables[table].Checks {
+			if check.SQL == "" {
+				continue
+			}
+			line := s.spec.CheckLine(table, i)
+			statements := sqltext.Split(s.spec.File, check.SQL, line)
+			if len(statements) != 1 || !isQuery(statements[0]) {
+				return nil, nil, yamlfile.Errorf(s.spec.File, line, "a check's sql is one SELECT")
+			}
+			st, err := s.resolveSideFiles(ctx, statements[0])
+			if err != nil {
+				return nil, nil, err
+			}
+			checks, texts = append(checks, st), append(texts, check.SQL)
+		}
+	}
+	return checks, texts, nil
 }
 
 // limit writes a number bare, since a quoted 0.5 would be rounded to fit a column of integers.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/etl/etl/internal/duck"
+	"github.com/etl/etl/internal/regions"
 	"github.com/etl/etl/internal/sqltext"
 	"github.com/etl/etl/internal/yamlfile"
 )
@@ -24,6 +25,9 @@ func (s *session) explain(st sqltext.Statement, err error) error {
 		return nil
 	}
 	message, line := strings.TrimPrefix(cause(err), "Invalid Input Error: "), st.Line
+	if strings.Contains(message, regions.PopulationClash) {
+		message = "with_population: the table has a population column already; rename it, or EXCLUDE it"
+	}
 	lines := strings.Split(s.sources[st.File], "\n")
 	if m := regexp.MustCompile(`\nLINE (\d+):`).FindStringSubmatch(err.Error()); m != nil && line > 0 {
 		n, _ := strconv.Atoi(m[1])

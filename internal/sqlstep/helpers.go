@@ -81,33 +81,17 @@ func (s *session) expand(ctx context.Context, st sqltext.Statement) (sqltext.Sta
 		}
 		st = st.Apply(sqltext.Edit{Start: st.Tokens[i].Start, End: st.Tokens[call.Last].End, With: sql})
 	}
-	if len(s.names.Excluded) == 0 {
-		return st, nil
+	if len(s.names.Excluded) > 0 {
+		st = dropExcluded(st)
 	}
-	for done := 0; ; done++ {
-		var calls []sqltext.Call
-		for i, t := range st.Tokens {
-			if t.Name() != "harmonize" {
-				continue
-			}
-			if call, ok := st.CallAt(i); ok && len(call.Args) == 1 {
-				calls = append(calls, call)
-			}
-		}
-		if done >= len(calls) {
-			return st, nil
-		}
-		if argument := calls[done].Args[0].SQL; !strings.Contains(strings.ToLower(argument), "harmonize") {
-			st = st.Apply(st.Filter(calls[done].First, "is_excluded("+argument+") IS NOT TRUE")...)
-		}
-	}
+	return st, nil
 }
 
 func (s *session) helper(ctx context.Context, name string, args []sqltext.Arg) (string, error) {
-	if len(args) == 0 || args[0].Name != "" {
+	if len(args) == 0 || args[0].Name != "" || unbracketed(args[0].SQL) {
 		return "", errors.New("its first argument is a table's name, or a query in brackets")
 	}
-	setting := regions.Setting{Table: args[0].SQL, Year: "year", Names: s.names, Population: s.populationTable}
+	setting := regions.Setting{Table: args[0].Written, Year: "year", Names: s.names, Population: s.populationTable}
 	valid := []string{"year"}
 	if name == withRegions {
 		for _, field := range reflect.VisibleFields(reflect.TypeFor[regions.Aggregation]()) {
@@ -115,12 +99,14 @@ func (s *session) helper(ctx context.Context, name string, args []sqltext.Arg) (
 		}
 	}
 	var fields []string
-	for _, arg := range args[1:] {
+	for i, arg := range args[1:] {
 		switch {
 		case arg.Name == "":
 			return "", fmt.Errorf("give %s a name, as in year := 2022", arg.SQL)
 		case !slices.Contains(valid, arg.Name):
 			return "", fmt.Errorf("it has no argument %s, only %s%s", arg.Name, strings.Join(valid, ", "), suggest.Hint(arg.Name, valid))
+		case slices.ContainsFunc(args[:i+1], func(earlier sqltext.Arg) bool { return earlier.Name == arg.Name }):
+			return "", fmt.Errorf("%s is given twice; merge the two", arg.Name)
 		case arg.Name == "year":
 			setting.Year = arg.SQL
 		default:
@@ -152,6 +138,11 @@ func (s *session) helper(ctx context.Context, name string, args []sqltext.Arg) (
 	return aggregation.SQL(setting)
 }
 
+func unbracketed(table string) bool {
+	tokens := sqltext.Tokenize(table, 1)
+	return len(tokens) > 0 && tokens[0].Is("select", "from", "with")
+}
+
 func (s *session) populationTable() (string, error) {
 	src, err := s.reference(regions.PopulationTable, "country", "year", "population")
 	switch {
@@ -159,8 +150,8 @@ func (s *session) populationTable() (string, error) {
 		return "", err
 	case src == nil:
 		return "", errors.New("it needs a population table with country, year and population; add that dataset to the step's dependencies")
-	case len(src.key) > 2:
-		return "", fmt.Errorf("the population of %s has several rows for a country and year; join it yourself", src.input.URI)
+	case !slices.Equal(slices.Sorted(slices.Values(src.key)), []string{"country", "year"}):
+		return "", fmt.Errorf("the population of %s may have several rows for a country and year; give it primary_key: [country, year], or join it yourself", src.input.URI)
 	}
 	src.schemas = meta.Union(src.schemas, src.full)
 	return duck.Ident(src.full) + "." + duck.Ident(src.name), nil

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/etl/etl/internal/duck"
 	"github.com/etl/etl/internal/lineage"
@@ -61,7 +62,7 @@ func (s *session) perform(ctx context.Context, p *program) ([]output, error) {
 	switch {
 	case len(outputs) == 0:
 		return nil, fmt.Errorf("%s makes no table; end it with a SELECT, or a CREATE TABLE without TEMP", last.File)
-	case slices.ContainsFunc(outputs[:len(outputs)-1], func(o output) bool { return o.name == outputs[len(outputs)-1].name }):
+	case slices.ContainsFunc(outputs[:len(outputs)-1], func(o output) bool { return strings.EqualFold(o.name, outputs[len(outputs)-1].name) }):
 		return nil, yamlfile.Errorf(last.File, last.Line, "this SELECT would be named %s like an earlier table; make that one TEMP", s.task.URI.Name())
 	}
 	return outputs, nil

@@ -15,6 +15,7 @@ import (
 
 // builtinMacros are part of the engine's identity.
 const builtinMacros = `
+CREATE MACRO is_excluded(name) AS coalesce(_is_excluded(name), false);
 CREATE MACRO per_capita(value, population) AS value / nullif(population, 0);
 CREATE MACRO per_100k(value, population) AS value / (nullif(population, 0) / 1e5);
 CREATE MACRO per_million(value, population) AS value / (nullif(population, 0) / 1e6);
@@ -79,38 +80,30 @@ func (s *session) prepare(ctx context.Context) (*program, error) {
 	if p.macros, err = s.open(ctx, code); err != nil {
 		return nil, err
 	}
-	for _, list := range [][]sqltext.Statement{p.macros, code} {
-		for i := range list {
-			if err := refuseUnrepeatable(list[i]); err != nil {
-				return nil, err
-			}
-			if list[i], err = s.expand(ctx, list[i]); err != nil {
-				return nil, err
-			}
-		}
-	}
-	for i, text := range code {
+	for _, text := range code {
 		st, err := classify(text)
 		if err != nil {
 			return nil, err
 		}
-		if st.bare() && i < len(code)-1 {
+		p.statements = append(p.statements, st)
+	}
+	for _, st := range p.statements[:len(code)-1] {
+		if st.bare() {
 			return nil, yamlfile.Errorf(st.File, st.Line, "the result of this SELECT would be lost; put CREATE TABLE name AS before it")
 		}
-		p.statements = append(p.statements, st)
 	}
 	return p, nil
 }
 
-// open sets up the scope for code and the step's checks, and returns the macros that they use.
+// open sets up the scope for code and the step's checks, writes out the helpers
+// in both, and returns the macros that they use.
 func (s *session) open(ctx context.Context, code []sqltext.Statement) ([]sqltext.Statement, error) {
-	named := mentions{}
-	named.add(code...)
-	for _, table := range s.spec.Tables {
-		for _, check := range table.Checks {
-			named.add(sqltext.Split("", check.SQL, 1)...)
-		}
+	checks, texts, err := s.checksInSQL(ctx)
+	if err != nil {
+		return nil, err
 	}
+	named := mentions{}
+	named.add(slices.Concat(code, checks)...)
 	macros, err := s.macros(ctx, named)
 	if err != nil {
 		return nil, err
@@ -118,7 +111,24 @@ func (s *session) open(ctx context.Context, code []sqltext.Statement) ([]sqltext
 	if err := s.openScope(ctx, named); err != nil {
 		return nil, err
 	}
-	return macros, s.loadNames(ctx, named)
+	if err := s.loadNames(ctx, named); err != nil {
+		return nil, err
+	}
+	for _, list := range [][]sqltext.Statement{macros, code, checks} {
+		for i := range list {
+			if err := refuseUnrepeatable(list[i]); err != nil && s.executor != nil {
+				return nil, err
+			}
+			if list[i], err = s.expand(ctx, list[i]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	s.checks = map[string]string{}
+	for i, check := range checks {
+		s.checks[texts[i]] = check.Text
+	}
+	return macros, nil
 }
 
 // macros returns the definitions that named leads to, each after those that it uses.
@@ -147,6 +157,9 @@ func (s *session) macros(ctx context.Context, named mentions) ([]sqltext.Stateme
 	var used []sqltext.Statement
 	var need func(name string)
 	need = func(name string) {
+		if name == "harmonize" {
+			name = "is_excluded" // which expand may add beside it
+		}
 		if st, defined := byName[name]; defined {
 			delete(byName, name)
 			for _, t := range st.Tokens {
@@ -155,7 +168,7 @@ func (s *session) macros(ctx context.Context, named mentions) ([]sqltext.Stateme
 			used = append(used, st)
 		}
 	}
-	for _, name := range names {
+	for _, name := range append(names, "harmonize") {
 		if named[name] {
 			need(name)
 		}
@@ -203,9 +216,18 @@ func created(st sqltext.Statement) (kind string, name int, temp bool) {
 }
 
 func isQuery(st sqltext.Statement) bool {
-	writes := func(t sqltext.Token) bool { return t.Depth == 0 && t.Is("into") }
-	return st.At(0).Is("select", "from", "values", "table", "(", "pivot", "unpivot", "pivot_wider", "pivot_longer") ||
-		st.At(0).Is("with") && !slices.ContainsFunc(st.Tokens, writes)
+	for i, t := range st.Tokens {
+		// After WITH, the statement proper follows the bracket that ends the last query.
+		if i > 0 && (!st.At(0).Is("with") || t.Depth > 0 || !st.At(i-1).Is(")")) {
+			continue
+		}
+		if t.Is("select", "from", "values", "table", "(", "pivot", "unpivot", "pivot_wider", "pivot_longer") {
+			return true
+		} else if t.Is("insert", "update", "delete", "merge") {
+			return false
+		}
+	}
+	return st.At(0).Is("with") // malformed, for DuckDB to report
 }
 
 // classify also refuses every statement that could touch a file or a setting.

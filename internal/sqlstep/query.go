@@ -37,7 +37,7 @@ func (q Query) Run(ctx context.Context, use func(conn *duck.Conn, query string) 
 	task := build.Task{URI: "data://query/query/query/query", Inputs: q.Inputs, StepFiles: build.StepFiles{Macros: q.Macros}}
 	s := &session{worker: w, files: q.Files, task: task, spec: &meta.Spec{}, scratch: dir}
 	code := s.read("query", q.SQL)
-	if len(code) != 1 || !isQuery(code[0]) && !code[0].At(0).Is("describe", "summarize", "show") {
+	if len(code) != 1 || !isQuery(code[0]) && !code[0].At(0).Is("describe", "summarize") {
 		return ErrNotQuery
 	}
 	if err := w.setThreads(ctx, runtime.GOMAXPROCS(0)); err != nil {
@@ -47,10 +47,8 @@ func (q Query) Run(ctx context.Context, use func(conn *duck.Conn, query string) 
 	if p.macros, err = s.open(ctx, code); err != nil {
 		return err
 	}
-	st, err := s.expand(ctx, code[0])
-	if err != nil {
-		return err
-	}
+	st := code[0]
+	s.names.Stem = "" // a query has no files to adjust
 	if err := s.mountViews(ctx); err != nil {
 		return err
 	}

@@ -20,7 +20,7 @@ func (s *session) rehearse(ctx context.Context, p *program) error {
 		}
 		followed := true
 		for _, st := range p.statements {
-			if shapedByData(st) {
+			if shapedByData(st) || st.At(0).Is("alter") { // which is not rehearsed, so later names would be wrong
 				return nil
 			}
 			understood, err := s.bind(ctx, p, st)
@@ -83,9 +83,6 @@ func (s *session) bind(ctx context.Context, p *program, st *statement) (understo
 		return st.table == "", s.explain(st.Statement, s.Exec(ctx, st.Text))
 	}
 	if st.columns, err = s.Describe(ctx, st.query.Text); err != nil {
-		if slices.ContainsFunc(p.statements, func(other *statement) bool { return other.changes }) {
-			return false, nil // an ALTER may have been skipped
-		}
 		return false, s.explain(*st.query, err)
 	}
 	var plan string
@@ -109,7 +106,9 @@ func (s *session) bind(ctx context.Context, p *program, st *statement) (understo
 
 // assignThreads lets a statement use several threads only if that cannot show
 // in any output. It works backwards, because a statement that depends on the
-// order of its rows also needs the tables that it reads in a fixed order.
+// order of its rows also needs the tables that it reads in a fixed order. Even
+// where threads keep the order, they decide where a stored table's blocks end,
+// which shows in Parquet's row groups and in samples.
 func (s *session) assignThreads(p *program) {
 	ordered := map[string]bool{}
 	for _, st := range slices.Backward(p.statements) {
@@ -117,7 +116,7 @@ func (s *session) assignThreads(p *program) {
 			continue
 		}
 		needsOrder := ordered[st.key()] || !st.temp && !s.keyed(st.table)
-		st.parallel = !st.plan.Sensitive && (!needsOrder || !st.plan.Shuffles)
+		st.parallel = !st.plan.Sensitive && !needsOrder
 		for _, table := range st.plan.Reads {
 			ordered[table] = ordered[table] || needsOrder || st.plan.Sensitive
 		}

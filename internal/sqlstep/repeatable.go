@@ -15,8 +15,9 @@ func refuseUnrepeatable(st sqltext.Statement) error {
 		call, isCall := st.CallAt(i)
 		why := ""
 		switch {
-		case isClockKeyword(name) && !st.At(i-1).Is(".", "as"):
-			why = readsClock
+		case declares(st, i):
+		case isClockKeyword(name) && !st.At(i-1).Is("."):
+			why = readsClock + ". A column of this name needs its table, as in t." + name
 		case isCall && name == "age":
 			if operands := len(call.Args); operands == 0 || operands == 1 && !st.At(i-1).Is(".") {
 				why = readsClock
@@ -25,7 +26,7 @@ func refuseUnrepeatable(st sqltext.Statement) error {
 			why = unrepeatable(name)
 		case t.Is("tablesample") || t.Is("sample") && st.At(i-1).Is("using") && !st.Has("pivot", "pivot_wider"):
 			if !seeded(st, i) {
-				why = "picks other rows each time; give it a seed, as in USING SAMPLE reservoir(100 ROWS) REPEATABLE (1)"
+				why = "picks other rows each time; give it a seed and the method reservoir or bernoulli, as in USING SAMPLE reservoir(100 ROWS) REPEATABLE (1)"
 			}
 		}
 		if why != "" {
@@ -33,6 +34,18 @@ func refuseUnrepeatable(st sqltext.Statement) error {
 		}
 	}
 	return nil
+}
+
+// declares reports whether the i-th token is a name being given, perhaps with a list of columns.
+func declares(st sqltext.Statement, i int) bool {
+	before := st.At(i - 1)
+	if before.Is("as") {
+		kind, _, _ := created(st)
+		body := (kind == "macro" || kind == "function") && before.Depth == 0 && st.At(i-2).Is(")")
+		return !body
+	}
+	call, listed := st.CallAt(i)
+	return listed && (before.Is("table", "view", "into", ")") || st.At(call.Last+1).Is("as") && st.At(call.Last+2).Is("(", "materialized", "not"))
 }
 
 const readsClock = "reads the clock, so the same commit would give other tables tomorrow; take the date from the data, as in max(date), or write it out"
@@ -63,11 +76,13 @@ func unrepeatable(function string) string {
 	return "reaches outside the step's inputs; a step reads only what the DAG declares"
 }
 
-// seeded reports whether the sample clause at token i has REPEATABLE (n) or (method, n).
+// seeded reports whether the sample clause at token i has REPEATABLE (n) or (method, n),
+// and names a method that heeds it. The system method, the default for percentages, does not.
 func seeded(st sqltext.Statement, i int) bool {
-	depth := st.At(i).Depth
+	depth, method := st.At(i).Depth, false
 	for j := i + 1; st.At(j).Depth > depth || st.At(j).Depth == depth && !st.At(j).Is(",", "join", "where", "union"); j++ {
-		if st.At(j).Is("repeatable") || st.At(j).Is(",") && st.At(j-1).Is("system", "bernoulli", "reservoir") {
+		named := st.At(j).Is("bernoulli", "reservoir")
+		if method = method || named; method && st.At(j).Is("repeatable") || named && st.At(j+1).Is(",") {
 			return true
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -13,6 +15,7 @@ import (
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/dataset"
 	"github.com/etl/etl/internal/meta"
+	"github.com/etl/etl/internal/yamlfile"
 )
 
 // session is one step, or one query, on a worker.
@@ -28,6 +31,7 @@ type session struct {
 	scope   []*source
 	unread  []error           // why some snapshots have no tables
 	sources map[string]string // the text of SQL files, for errors
+	checks  map[string]string // each check in SQL, from its text as written to its text as run
 	placed  int
 	cleanup []func()
 }
@@ -46,7 +50,17 @@ func (s *session) text(ctx context.Context, f dataset.File) (string, error) {
 		return "", err
 	}
 	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(raw))
-	return text, err
+	if err != nil {
+		return "", err
+	}
+	// Else a string over several lines would depend on how git checked the file out.
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+	for i, line := range strings.Split(text, "\n") {
+		if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
+			return "", yamlfile.Errorf(f.Name, i+1, "this is not UTF-8 text; save the file as UTF-8")
+		}
+	}
+	return text, nil
 }
 
 // newPath returns a place where the database can read and write.

@@ -37,7 +37,7 @@ func newWorker(ctx context.Context, dir string, confined bool) (*worker, error) 
 	var limit string
 	err = errors.Join(
 		conn.Mapping("harmonize", func(raw string) string { return w.names.Harmonize(raw) }),
-		conn.Predicate("is_excluded", func(raw string) bool { return w.names.IsExcluded(raw) }),
+		conn.Predicate("_is_excluded", func(raw string) bool { return w.names.IsExcluded(raw) }),
 		conn.QueryRowContext(ctx, "SELECT current_setting('memory_limit')").Scan(&limit),
 	)
 	if err == nil {

@@ -85,7 +85,10 @@ func (s *session) layout(o output) (dataset.Table, error) {
 	}
 
 	t.PrimaryKey = s.spec.Tables[t.Name].PrimaryKey
-	for _, name := range t.PrimaryKey {
+	for i, name := range t.PrimaryKey {
+		if slices.Contains(t.PrimaryKey[:i], name) {
+			return t, yamlfile.Errorf(s.spec.File, s.spec.Line("tables", t.Name, "primary_key"), "the primary_key names %q twice; remove one", name)
+		}
 		if t.Column(name) == nil {
 			return t, yamlfile.Errorf(s.spec.File, s.spec.Line("tables", t.Name, "primary_key"), "the primary_key names %q, but %s has only %s%s",
 				name, t.Name, strings.Join(t.ColumnNames(), ", "), suggest.Hint(name, t.ColumnNames()))
@@ -145,6 +148,9 @@ func (s *session) write(ctx context.Context, o output, t *dataset.Table) error {
 		list[i] = fmt.Sprintf("#%d", i+1)
 		if c.Type != o.columns[i].Type {
 			list[i] = "CAST(" + list[i] + " AS " + c.Type + ")"
+		}
+		if duck.IsFloat(c.Type) {
+			list[i] += " + 0::FLOAT" // makes -0 into 0: they tie, so threads would choose between them in min and GROUP BY
 		}
 		list[i] += " AS " + duck.Ident(c.Name)
 		plain = plain && (duck.IsNumber(c.Type) || slices.Contains([]string{"VARCHAR", "DATE", "BOOLEAN", "TIMESTAMP"}, c.Type))

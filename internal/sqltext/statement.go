@@ -63,6 +63,8 @@ type Call struct {
 type Arg struct {
 	Name string // before :=, if any
 	SQL  string
+	// Written is the argument as it stands, after the line breaks since the call's bracket or the last comma.
+	Written string
 }
 
 // CallAt returns the call whose name is the i-th token, if it is one.
@@ -86,7 +88,8 @@ func (s Statement) CallAt(i int) (Call, bool) {
 }
 
 func (s Statement) arg(start, end int) Arg {
-	var arg Arg
+	first := s.Tokens[start]
+	arg := Arg{Written: strings.Repeat("\n", first.Line-s.Tokens[start-1].Line) + s.Text[first.Start:s.Tokens[end-1].End]}
 	if s.At(start+1).Is(":=", "=>") {
 		arg.Name, start = s.At(start).Name(), start+2
 	}

@@ -26,6 +26,15 @@ func TestFilter(t *testing.T) {
 		"SELECT 1 UNION SELECT h(a) FROM t UNION SELECT 2":    "SELECT 1 UNION SELECT h(a) FROM t WHERE c UNION SELECT 2",
 		"WITH w AS (SELECT h(a) FROM t) SELECT 1 WHERE x":     "WITH w AS (SELECT h(a) FROM t WHERE c) SELECT 1 WHERE x",
 		"CREATE TABLE x AS SELECT h(a) AS limit FROM t":       "CREATE TABLE x AS SELECT h(a) AS limit FROM t WHERE c",
+		"FROM t WHERE h(a) = 'x' ORDER BY 1":                  "FROM t WHERE c AND ( h(a) = 'x') ORDER BY 1",
+		"SELECT 1 FROM u, (FROM t WHERE h(a))":                "SELECT 1 FROM u, (FROM t WHERE c AND ( h(a)))",
+		"SELECT substring(b FROM len(h(a))) FROM t":           "SELECT substring(b FROM len(h(a))) FROM t WHERE c",
+		"SELECT CASE WHEN x THEN 1 END, coalesce(h(a), b)":    "SELECT CASE WHEN x THEN 1 END, coalesce(h(a), b) WHERE c",
+		"SELECT CASE WHEN h(a) THEN 1 END":                    "SELECT CASE WHEN h(a) THEN 1 END WHERE c",
+		"SELECT CASE WHEN x THEN 1 ELSE len(h(a)) END":        "SELECT CASE WHEN x THEN 1 ELSE len(h(a)) END",
+		"SELECT coalesce(b, h(a))":                            "SELECT coalesce(b, h(a))",
+		"SELECT list_transform(l, x -> h(x))":                 "SELECT list_transform(l, x -> h(x))",
+		"SELECT [h(x) FOR x IN l]":                            "SELECT [h(x) FOR x IN l]",
 		"CREATE MACRO m(a) AS h(a)":                           "CREATE MACRO m(a) AS h(a)",
 	} {
 		st := Split("f", query, 1)[0]
