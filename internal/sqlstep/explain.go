@@ -85,7 +85,7 @@ func (s *session) inScope(st sqltext.Statement) string {
 		}
 	}
 	for _, f := range s.task.Side {
-		if name, ext := s.sideName(f); ext == "csv" && !(named[sideSchema] && named[name]) {
+		if name, ext := s.sideName(f); ext == "csv" && (!named[sideSchema] || !named[name]) {
 			names = append(names, sideSchema+"."+name)
 		}
 	}

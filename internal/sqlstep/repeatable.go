@@ -15,6 +15,10 @@ func refuseUnrepeatable(st sqltext.Statement) error {
 		call, isCall := st.CallAt(i)
 		why := ""
 		switch {
+		case t.Is("tablesample") || t.Is("sample") && st.At(i-1).Is("using") && !st.Has("pivot", "pivot_wider"):
+			if !seeded(st, i) {
+				why = "picks other rows each time; give it a seed and the method reservoir or bernoulli, as in USING SAMPLE reservoir(100 ROWS) REPEATABLE (1)"
+			}
 		case declares(st, i):
 		case isClockKeyword(name) && !st.At(i-1).Is("."):
 			why = readsClock + ". A column of this name needs its table, as in t." + name
@@ -24,10 +28,6 @@ func refuseUnrepeatable(st sqltext.Statement) error {
 			}
 		case isCall:
 			why = unrepeatable(name)
-		case t.Is("tablesample") || t.Is("sample") && st.At(i-1).Is("using") && !st.Has("pivot", "pivot_wider"):
-			if !seeded(st, i) {
-				why = "picks other rows each time; give it a seed and the method reservoir or bernoulli, as in USING SAMPLE reservoir(100 ROWS) REPEATABLE (1)"
-			}
 		}
 		if why != "" {
 			return yamlfile.Errorf(st.File, t.Line, "%s %s", name, why)
