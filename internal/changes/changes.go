@@ -66,7 +66,7 @@ func resolve(repo *gitrepo.Repo, git workspace.Git, rev string) (name string, re
 		revision, err = repo.ForkPoint(revision)
 	}
 	if err != nil {
-		return "", nil, fmt.Errorf("finding the main branch: %w; commit first, or name a revision, as in --rev HEAD", err)
+		return "", nil, fmt.Errorf("%w\nWithout a main branch, commit and then name a revision, as in --rev HEAD", err)
 	}
 	return name, revision, nil
 }

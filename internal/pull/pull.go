@@ -85,10 +85,11 @@ func (p *Puller) Pull(ctx context.Context, d *snapshot.Descriptor, o Options) (R
 			return Result{}, err
 		}
 	}
-	if j.scratch, err = p.newScratch(); err != nil {
+	var removeScratch func()
+	if j.scratch, removeScratch, err = p.newScratch(ctx); err != nil {
 		return Result{}, err
 	}
-	defer os.RemoveAll(j.scratch)
+	defer removeScratch()
 	j.known = p.loadHint(d)
 
 	got, err := fetch(ctx)

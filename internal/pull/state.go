@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/google/renameio/v2"
 
@@ -67,22 +66,4 @@ func (j *job) remember(pin store.Blob, state upstream, s *shape) {
 	}
 	text, _ := json.Marshal(hint{hintVersion, pin, state, digest(j.d.Read), s})
 	_ = renameio.WriteFile(file, text, 0o666, renameio.WithTempDir(filepath.Dir(file)))
-}
-
-// newScratch makes a folder on the workspace's own disk, since downloads can
-// outgrow /tmp, and clears those that killed pulls left behind.
-func (p *Puller) newScratch() (string, error) {
-	parent := filepath.Join(p.ws.State, "downloads")
-	p.sweep.Do(func() {
-		entries, _ := os.ReadDir(parent)
-		for _, entry := range entries {
-			if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > 48*time.Hour {
-				os.RemoveAll(filepath.Join(parent, entry.Name()))
-			}
-		}
-	})
-	if err := os.MkdirAll(parent, 0o777); err != nil {
-		return "", err
-	}
-	return os.MkdirTemp(parent, "")
 }

@@ -5,12 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/etl/etl/internal/suggest"
 )
 
 // The files beside a step that adjust its harmonisation.
@@ -118,18 +115,6 @@ type UnknownNames struct {
 	Names []string
 	Stem  string
 	Atlas *Atlas
-}
-
-// Suggest ranks the regions that a raw name may mean.
-func (a *Atlas) Suggest(raw string, limit int) []suggest.Match {
-	var ranked []suggest.Match
-	for _, m := range suggest.Rank(fold(raw), slices.Collect(maps.Keys(a.byName)), len(a.byName)) {
-		m.Name = a.byName[m.Name]
-		if len(ranked) < limit && !slices.ContainsFunc(ranked, func(r suggest.Match) bool { return r.Name == m.Name }) {
-			ranked = append(ranked, m)
-		}
-	}
-	return ranked
 }
 
 func (e *UnknownNames) Error() string {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -51,6 +52,11 @@ func (r Request) source(providers map[string]workspace.Provider) (s source, err 
 	case r.Key != "":
 		return s, errors.New("--key is for SDMX queries")
 	case r.File != "":
+		if info, err := os.Stat(r.File); err != nil {
+			return s, fmt.Errorf("--file: %w", err)
+		} else if info.IsDir() {
+			return s, fmt.Errorf("--file: %s is a folder; give one file, or a zip of several", r.File)
+		}
 		return source{ext: extension(filepath.Base(r.File))}, nil
 	default:
 		return downloadSource(r.URL)

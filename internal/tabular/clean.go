@@ -18,7 +18,7 @@ func (c *column) kept() bool { return !c.optional || c.seen&(kinds|marker) != 0 
 // writeClean copies a surveyed table as CSV that DuckDB can read in only one
 // way, so that the rules for values exist once, in Go.
 func (o *opener) writeClean(ctx context.Context, s *survey, sourceColumn string) (Table, error) {
-	t := Table{Rows: s.count}
+	t := Table{Rows: s.count, Headings: s.headings()}
 	if sourceColumn != "" {
 		t.Columns = append(t.Columns, duck.Column{Name: sourceColumn, Type: typeText})
 	}

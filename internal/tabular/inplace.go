@@ -181,7 +181,7 @@ func (s *scan) split(block []byte, hasHeader bool, yield func(cells []string)) e
 }
 
 func (s *scan) table() Table {
-	t := Table{Rows: s.count}
+	t := Table{Rows: s.count, Headings: s.headings()}
 	var fields []duck.Column
 	var list []string
 	for _, c := range s.columns {

@@ -9,12 +9,20 @@ import (
 
 // column is what is known of one column: first its shapes, then its type.
 type column struct {
-	name string
+	name, heading string
 	spelling
 	seen     shape
 	examples [32]*example // a value of each shape
 	optional bool         // left out if it has no values
 	reading
+}
+
+func (s *survey) headings() map[string]string {
+	headings := map[string]string{}
+	for _, c := range s.columns {
+		headings[c.name] = c.heading
+	}
+	return headings
 }
 
 // example is a value and where it stands, for messages.
@@ -105,6 +113,7 @@ func (s *survey) addGrid(g grid, origin string) (*source, error) {
 				heading = tidy(h.cells[i])
 			}
 			at := s.column(names.name(heading, i))
+			s.columns[at].heading = heading
 			s.columns[at].optional = heading == "" && h.end > 0
 			src.positions, inOrder = append(src.positions, at), inOrder && at == i
 		}

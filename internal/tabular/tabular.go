@@ -49,11 +49,12 @@ type File struct {
 
 // Table is one table of a file.
 type Table struct {
-	Name    string
-	Query   string            // a SELECT that gives the typed rows in file order
-	Columns []duck.Column     // snake-case names, DuckDB types
-	Titles  map[string]string // column titles that the file itself carries
-	Rows    int64
+	Name     string
+	Query    string            // a SELECT that gives the typed rows in file order
+	Columns  []duck.Column     // snake-case names, DuckDB types
+	Headings map[string]string // the text above each column, in a file with a header
+	Titles   map[string]string // column titles that the file itself carries
+	Rows     int64
 }
 
 // Open finds the tables of a file, in the order of their names. It writes only
