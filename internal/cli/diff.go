@@ -123,6 +123,11 @@ func (a *app) diffRevision(ctx context.Context, flags diffFlags, patterns []stri
 	if err != nil {
 		return diff.Report{}, invalid(err)
 	}
+	withPrivate := flags.query
+	withPrivate.Private = true
+	if all, _ := diff.Targets(graph, base, withPrivate); len(all) > len(targets) {
+		fmt.Fprintf(a.stderr, "Private datasets that may differ are left out: %d. --private compares them too.\n", len(all)-len(targets))
+	}
 	baseline, err := diff.NewBaseline(ctx, ws, base.Name, base.Sources, base.Graph, targets, a.buildAdjusted)
 	if err != nil {
 		return diff.Report{}, err

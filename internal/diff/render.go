@@ -34,6 +34,9 @@ func (r Report) render(p page) {
 		switch {
 		case d.Status == Same:
 			same++
+		case i > 0 && d.Error != "" && d.Error == r.Datasets[i-1].Error:
+			p.heading(d.title() + ", for the same reason")
+			p.line("")
 		case i > 0 && d.repeats(r.Datasets[i-1]) && reflect.DeepEqual(d.Metadata, r.Datasets[i-1].Metadata):
 			p.heading(d.title())
 			p.item("the same changes as " + string(r.Datasets[i-1].URI))

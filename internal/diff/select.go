@@ -33,6 +33,9 @@ func Targets(graph *dag.Graph, base *changes.Base, q dag.Query) ([]*dag.Step, er
 	if err != nil && len(gone.Targets) == 0 {
 		return nil, err
 	}
+	if len(q.Patterns) > 0 && len(datasets(slices.Concat(all.Targets, gone.Targets))) == 0 {
+		return nil, fmt.Errorf("%q matches no data:// step; for what is built from it, add --downstream", q.Patterns[0])
+	}
 	affected := slices.DeleteFunc(all.Targets, func(s *dag.Step) bool { return !base.Affected[s.URI] })
 	return datasets(append(affected, gone.Targets...)), nil
 }

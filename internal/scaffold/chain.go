@@ -21,6 +21,8 @@ type chain struct {
 	tables   []tabular.Table
 
 	entries string // for the DAG
+	// The name and the rows of the meadow table that garden reads.
+	table, published string
 }
 
 // measure is a column of the garden table besides its key.
@@ -109,13 +111,30 @@ func (c *chain) meadow(ctx context.Context) (string, error) {
 		c.note("The file has %d tables. Meadow keeps them all, and garden reads the first, %s.", len(c.tables), name)
 	}
 	c.step("meadow", sql, "", c.snapshot)
+	c.table, c.published = name, query
 	return "meadow." + c.ident(name), c.load(ctx, query, titles)
 }
+
+// keyMeadow gives meadow the columns behind garden's key, if they are a key there too, so that a diff can match its rows.
+func (c *chain) keyMeadow(ctx context.Context, columns []*column) {
+	var names, sql []string
+	for _, column := range columns {
+		if column.Name != yearHeading {
+			names, sql = append(names, column.Name), append(sql, column.sql)
+		}
+	}
+	if len(names) > 0 && c.count(ctx, fmt.Sprintf("SELECT 1 FROM (%s) GROUP BY %s HAVING count(*) > 1 OR %s IS NULL",
+		c.published, strings.Join(sql, ", "), strings.Join(sql, " IS NULL OR "))) == 0 {
+		c.create(c.uri("meadow").Source()+".meta.yml", "tables:\n  "+scalar(c.table)+":\n    primary_key: "+list(names)+"\n")
+	}
+}
+
+const yearHeading = "year_column"
 
 // unpivot turns a column for each year into a row for each.
 func (c *chain) unpivot(ctx context.Context, from string, years []*column) (string, *axis, error) {
 	// By pattern, so that next year's column is not left behind.
-	pattern, heading, value := "'^"+yearPrefix(years[0])+`\d{4}(_yr.*)?$'`, "year_column", c.snapshot.Name()
+	pattern, heading, value := "'^"+yearPrefix(years[0])+`\d{4}(_yr.*)?$'`, yearHeading, c.snapshot.Name()
 	if c.column(value) != nil {
 		value += "_value"
 	}
@@ -186,7 +205,7 @@ func (c *chain) garden(ctx context.Context, from string, time *axis, among []*co
 	var items, names, roles []string
 	for _, a := range key {
 		items, names = append(items, c.alias(a.sql, a.name)), append(names, a.name)
-		if roles = append(roles, a.name); a.name != a.from[0].Name {
+		if roles = append(roles, a.name); a.name != a.from[0].Name && a.from[0].Name != yearHeading {
 			roles[len(roles)-1] += " (from " + a.from[0].Name + ")"
 		}
 	}
@@ -197,6 +216,7 @@ func (c *chain) garden(ctx context.Context, from string, time *axis, among []*co
 	spec := "dataset:\n  title: " + scalar(plain(c.title)) + "\n\ntables:\n  " + scalar(c.snapshot.Name()) + ":\n"
 	if unique {
 		spec += "    primary_key: " + list(names) + "\n"
+		c.keyMeadow(ctx, used)
 		c.note("The key is %s.", strings.Join(roles, ", "))
 	}
 	if len(measures) > 0 {
