@@ -37,7 +37,9 @@ func (m *Manifest) Readme() string {
 			for _, origin := range c.Meta.Origins {
 				sources = append(sources, strconv.Itoa(1+slices.Index(origins, origin)))
 			}
-			fmt.Fprintf(&out, "| %s | %s | %s | %s |\n", plain(c.Name), plain(c.Meta.Title), plain(*cmp.Or(c.Meta.Unit, new(""))), strings.Join(sources, ", "))
+			// One column holds every value of a dimension, so its name stands for them.
+			described := c.Meta.Filled(func(dimension string) string { return "(" + dimension + ")" })
+			fmt.Fprintf(&out, "| %s | %s | %s | %s |\n", plain(c.Name), plain(described.Title), plain(*cmp.Or(described.Unit, new(""))), strings.Join(sources, ", "))
 		}
 		out.WriteString("\n")
 	}
