@@ -39,14 +39,18 @@ func (j *job) fetchSDMX(ctx context.Context, client *rest.Client) (got fetched, 
 		return got, err
 	}
 	sameSignal := got.state.Signal != "" && got.state.Signal == last.Signal
-	if sameSignal && time.Since(last.Described).Abs() < labelsLife {
+	labelsKnown := time.Since(last.Described).Abs() < labelsLife
+	if sameSignal && labelsKnown {
 		return got, nil
 	}
 
 	var data download.Response
 	conditional := got.state.Signal == "" && last.Data != download.Validators{}
-	if conditional && last.Structure != (download.Validators{}) {
-		same, err := client.StructureUnchanged(ctx, query, last.Structure)
+	if conditional {
+		same := labelsKnown && client.SignalIsHTTP()
+		if !client.SignalIsHTTP() && last.Structure != (download.Validators{}) {
+			same, err = client.StructureUnchanged(ctx, query, last.Structure)
+		}
 		if same {
 			data, err = client.Data(ctx, last.Resolved, last.Data, dataFile)
 		}
