@@ -263,3 +263,24 @@ func TestPinIsPushedOnlyAfterItsBlob(t *testing.T) {
 		swapped.commit(1, "in no store or mirror", "--dry-run", dvc(name))
 	}
 }
+
+func TestCommitKeepsTheIndexsMarks(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, 1)
+	long := "a/" + strings.Repeat("long", 40)
+	d.meanwhile(func(c checkout) { c.write(long, "x"); c.write("z", "x") })
+	for i, version := range []string{"2", "3", "4"} {
+		c := d.clone()
+		c.git("update-index", "--assume-unchanged", "notes.txt", "z")
+		if version != "2" {
+			c.git("update-index", "--skip-worktree", long)
+		}
+		c.git("update-index", "--index-version", version)
+		c.write("notes.txt", "a local secret")
+		before := c.git("ls-files", "-v")
+		c.pushRows(11 + i)
+		d.equal("marks in version "+version, c.git("ls-files", "-v"), before)
+		d.equal("status", c.git("status", "-s"), "")
+		c.git("fsck")
+	}
+}

@@ -75,7 +75,7 @@ func (r *Repo) Stage(v *Revision, names []string) error {
 			return nil, err
 		}
 		r.index.Store(nil) // it is edited in place
-		changed := false
+		changed, marked := false, s.assumedUnchanged()
 		for _, name := range names {
 			want, err := tree.find(r.full(name), 0)
 			if err != nil {
@@ -102,8 +102,12 @@ func (r *Repo) Stage(v *Revision, names []string) error {
 			}
 		}
 		encoded := bytes.NewBuffer(s.data[:0])
-		err = index.NewEncoder(encoded).Encode(&s.Index)
-		return encoded.Bytes(), err
+		if err := index.NewEncoder(encoded).Encode(&s.Index); err != nil {
+			return nil, err
+		}
+		s.data = encoded.Bytes()
+		s.assumeUnchanged(marked)
+		return s.data, nil
 	})
 }
 
