@@ -206,8 +206,10 @@ func chartOf(v *datasetView, ind *indicatorView) chart {
 	if json.Unmarshal(ind.Meta.Presentation["grapher_config"], &config) == nil {
 		c.Chosen = config.SelectedEntityNames
 	}
-	var decimals int
-	if raw := ind.Meta.Display["numDecimalPlaces"]; json.Unmarshal(raw, &decimals) == nil && string(raw) != "null" {
+	// Charts show the values as stored, which places meant for converted ones could round to nothing.
+	factor, decimals := 1.0, 0
+	_ = json.Unmarshal(ind.Meta.Display["conversionFactor"], &factor)
+	if raw := ind.Meta.Display["numDecimalPlaces"]; factor == 1 && json.Unmarshal(raw, &decimals) == nil && string(raw) != "null" {
 		c.Decimals = new(min(max(decimals, 0), 20))
 	}
 	return c
