@@ -1,9 +1,9 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -100,5 +100,8 @@ func (a *app) runSelection(ctx context.Context, ws *workspace.Workspace, graph *
 	if err == nil && !report.OK() {
 		err = errReported
 	}
-	return cmp.Or(err, untidy)
+	if untidy != nil && !slices.ContainsFunc(report.Steps, func(r build.Result) bool { return r.Reason == untidy.Error() }) {
+		return untidy
+	}
+	return err
 }
