@@ -229,6 +229,21 @@ func TestStaleCheckoutKeepsWhatBecamePrivateOutOfTheStore(t *testing.T) {
 	}
 }
 
+func TestCommitMessageKeepsProvidersTextInertAndRestrictedKeysOut(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, 2)
+	d.meanwhile(func(c checkout) {
+		c.edit("steps/garden/demo/latest/d1.meta.yml", "tables:", "dataset: {non_redistributable: true}\ntables:")
+	})
+	d.serve("d0", series("d0", 10)+"[skip ci] @all fixes #1,2000,1\n")
+	d.serve("d1", series("d1", 10)+"Hushed,2000,1\n")
+	d.clone().exits(0, "d0: pushed\nd1: pushed", "autoupdate")
+	log := d.remote("log", "-2", "--format=%B")
+	if strings.Count(log, "1 added") != 2 || !strings.Contains(log, "skip ci") || strings.ContainsAny(log, "[@#") || strings.Contains(log, "Hushed") {
+		t.Error(log)
+	}
+}
+
 func TestUnderBuildkite(t *testing.T) {
 	t.Parallel()
 	d := deploy(t, 2)

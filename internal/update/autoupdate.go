@@ -129,7 +129,7 @@ func (r *run) job(ctx context.Context, job Job, result *Result) error {
 			return Push{}, err
 		}
 		result.Diff = diff
-		p := proposal{message: "Update " + job.Name + "\n\n" + result.Changes(), graph: r.graph, edits: map[string]*file{}}
+		p := proposal{message: commitMessage("Update "+job.Name, result.Changes()), graph: r.graph, edits: map[string]*file{}}
 		for _, f := range files {
 			// One that the remote already has is listed too, which finishes a run that was killed after its push.
 			if slices.Contains(fresh, f.ours) || identical(f.ours, f.theirs) && !f.kept {

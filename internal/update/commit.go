@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/etl/etl/internal/workspace"
 )
@@ -26,7 +25,7 @@ func Commit(ctx context.Context, ws *workspace.Workspace, dir string, names []st
 	if err = errors.Join(err, gitProblem); err != nil {
 		return Push{}, SetupError{err}
 	}
-	job := Job{Name: "This commit", Descriptors: descriptors}
+	job := Job{Name: "commit", Descriptors: descriptors}
 	p := proposal{message: o.Message, paths: job.paths()}
 	if !o.Check {
 		return u.push(ctx, p)
@@ -42,7 +41,7 @@ func Commit(ctx context.Context, ws *workspace.Workspace, dir string, names []st
 	}
 	p.graph, p.checked = r.graph, c.files
 	return r.checked(ctx, c, func(diff string) (Push, error) {
-		p.message = strings.TrimSpace(strings.TrimSpace(p.message) + "\n\n" + diff)
+		p.message = commitMessage(p.message, diff)
 		return r.push(ctx, p)
 	})
 }

@@ -86,7 +86,7 @@ func (r *run) unready(job Job, inputs []input) error {
 		case isSample(in.built):
 			errs = append(errs, r.mixing(job.Descriptors, in))
 		case unpinned && !r.noBuild:
-			errs = append(errs, fmt.Errorf("%s is built with %s, which is not pinned; %s", job.Name, in.step.URI, in.remedy()))
+			errs = append(errs, fmt.Errorf("%s: the steps downstream also read %s, which is not pinned; %s", job.Name, in.step.URI, in.remedy()))
 		}
 	}
 	return errors.Join(errs...)

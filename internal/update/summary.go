@@ -3,9 +3,12 @@ package update
 import (
 	"context"
 	"maps"
+	"slices"
+	"strings"
 
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/dag"
+	"github.com/etl/etl/internal/dataset"
 	"github.com/etl/etl/internal/diff"
 	"github.com/etl/etl/internal/workspace"
 )
@@ -34,10 +37,25 @@ func (r *run) summarize(ctx context.Context, trial *workspace.Workspace, sources
 	if err != nil {
 		r.Log.Note("The tables were not compared with the previous ones: " + err.Error())
 	}
+	// A key's values are data too, and earlier stages hold the same ones.
+	restricted := slices.ContainsFunc(targets, func(step *dag.Step) bool {
+		m, err := dataset.Load(dataset.Dir(trial.Data, step.URI))
+		return err != nil || !m.Meta.Redistributable()
+	})
 	for _, d := range report.Datasets {
+		for i := 0; restricted && i < len(d.Tables); i++ {
+			d.Tables[i].Members = nil
+		}
 		if d.Status == diff.Failed {
 			r.Log.Note(string(d.URI) + " was not compared, since " + d.Error)
 		}
 	}
 	return report.Summary()
+}
+
+// commitMessage keeps providers' text in the details from skipping a build with
+// [skip ci], or from mentioning a user or closing an issue on the git host.
+func commitMessage(subject, details string) string {
+	details = strings.NewReplacer("[", "(", "]", ")", "@", "＠", "#", "＃").Replace(details)
+	return strings.TrimSpace(strings.TrimSpace(subject) + "\n\n" + details)
 }
