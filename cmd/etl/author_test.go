@@ -16,6 +16,7 @@ import (
 
 	"github.com/etl/etl/internal/diff"
 	"github.com/etl/etl/internal/duck"
+	"github.com/etl/etl/internal/sdmx/providertest"
 	"github.com/etl/etl/internal/testkit"
 )
 
@@ -209,5 +210,25 @@ func TestAutoupdateSumsUpTheDiff(t *testing.T) {
 		if !strings.Contains(text, "d0: 10 -> 12 rows; 2 added, 0 removed, 1 revised") || !strings.Contains(text, "year came: 2010, 2011") || strings.Contains(text, "987654") {
 			t.Error(text)
 		}
+	}
+}
+
+func TestNewTrustsAnSDMXLabelOverItsCode(t *testing.T) {
+	t.Parallel()
+	provider := providertest.Start(providertest.Flow{
+		ID: "areas", Name: "Sample",
+		Dimensions: []providertest.Component{{ID: "geo", Name: "Area", Codes: [][2]string{
+			{"AF", "Africa"}, {"DE", "Germany (until 1990 the FRG)"}, {"EA20", "Euro area of 20"}, {"ME", "Middle East"},
+		}}},
+		Rows: [][]string{{"AF", "2020", "1"}, {"DE", "2020", "2"}, {"EA20", "2020", "3"}, {"ME", "2020", "4"}},
+	})
+	defer provider.Close()
+	dir := t.TempDir()
+	etl(t, dir, "init", ".", "--empty")
+	testkit.WriteFiles(t, dir, map[string]string{"etl.yml": "providers: {TEST: {agency: TEST, url: " + provider.URL + "}}"})
+	etl(t, dir, "new", "test/latest/areas", "--sdmx", "TEST/areas")
+	etl(t, dir, "run", "test/latest/areas")
+	if got := fmt.Sprint(selectRows(t, dir, "SELECT country FROM grapher.areas ORDER BY value")); got != "[[Africa] [Germany] [Euro area of 20] [Middle East]]" {
+		t.Error(got)
 	}
 }

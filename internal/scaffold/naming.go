@@ -91,14 +91,14 @@ func (c *chain) labelled(ctx context.Context, column *column) string {
 }
 
 // mapCodes names an SDMX provider's own codes, such as EA20, by its own labels.
-// A label also overrules a code that only looks like a country's, as AF for Africa does.
+// A label also overrules a code that only looks like a country's, as ME for Middle East does.
 func (c *chain) mapCodes(ctx context.Context, code *column) {
 	var lines, kept []string
 	for _, pair := range c.ask(ctx, "SELECT DISTINCT concat(%s, chr(31), %s) FROM raw ORDER BY 1", code.sql, c.ident(code.Name+"_label")) {
 		id, label, _ := strings.Cut(pair, "\x1f")
 		byCode, _ := c.atlas.Lookup(id)
 		name, _ := c.atlas.Lookup(label)
-		if name == "" && byCode == "" {
+		if name == "" && !c.resembles(label, id, byCode) {
 			name = cmp.Or(label, id)
 			kept = append(kept, name)
 		}
@@ -113,6 +113,12 @@ func (c *chain) mapCodes(ctx context.Context, code *column) {
 	if len(kept) > 0 {
 		c.note("Areas that keep the provider's names (%d): %s. Review them in %s.", len(kept), sample(kept), file)
 	}
+}
+
+// resembles reports whether a label that is no region's name fits the region that its code stands for.
+func (c *chain) resembles(label, code, region string) bool {
+	near := c.atlas.Suggest(label, 1)
+	return region != "" && (label == "" || label == code || strings.Contains(label, region) || len(near) > 0 && near[0].Name == region)
 }
 
 func sample(names []string) string {

@@ -3,11 +3,13 @@
 package yamlfile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"iter"
 	"regexp"
 	"strconv"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -46,7 +48,7 @@ func Parse(file string, text []byte) (*yaml.Node, error) {
 	}
 	var doc yaml.Node
 	if err := yaml.Unmarshal(text, &doc); err != nil {
-		return nil, locate(file, err.Error(), "not valid YAML: ")
+		return nil, explain(file, text, err)
 	}
 	if len(doc.Content) == 0 {
 		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Line: 1}, nil
@@ -55,6 +57,27 @@ func Parse(file string, text []byte) (*yaml.Node, error) {
 		return nil, err
 	}
 	return doc.Content[0], nil
+}
+
+// explain names the causes that an editor does not show.
+func explain(file string, text []byte, err error) error {
+	located := locate(file, err.Error(), "not valid YAML: ")
+	if bytes.IndexByte(text, 0) >= 0 { // UTF-16
+		return located
+	}
+	var at *Error
+	errors.As(located, &at)
+	for i, line := range bytes.Split(text, []byte("\n")) {
+		switch near := i+1 >= at.Line-1 && i+1 <= at.Line+1; {
+		case !utf8.Valid(line):
+			return Errorf(file, i+1, "this line is not UTF-8; save the file as UTF-8")
+		case near && bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("\t")):
+			return Errorf(file, i+1, "%w; indent with spaces, not tabs", at.Err)
+		case near && bytes.Contains(line, []byte(":\u00a0")):
+			return Errorf(file, i+1, "%w; the space after the colon is a no-break space, so type it again", at.Err)
+		}
+	}
+	return located
 }
 
 // CheckSize refuses a tree whose shared nodes would expand past MaxNodes.
