@@ -1,14 +1,12 @@
 package check
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/dag"
@@ -16,6 +14,7 @@ import (
 	"github.com/etl/etl/internal/regions"
 	"github.com/etl/etl/internal/snapshot"
 	"github.com/etl/etl/internal/suggest"
+	"github.com/etl/etl/internal/textfile"
 	"github.com/etl/etl/internal/yamlfile"
 )
 
@@ -136,9 +135,11 @@ func (c *checker) names(stem string, files build.StepFiles) (valid bool) {
 			continue
 		}
 		text, err := fs.ReadFile(c.ws.Sources, f.Name)
-		switch text = bytes.TrimPrefix(text, []byte("\ufeff")); {
+		if err == nil {
+			text, _, err = textfile.Decode(f.Name, text)
+		}
+		switch {
 		case err != nil:
-		case !utf8.Valid(text): // left to the step, which decodes it
 		case suffix == regions.MappingSuffix:
 			err = regions.ParseJSON(f.Name, text, new(map[string]string))
 		default:

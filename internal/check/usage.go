@@ -13,6 +13,7 @@ import (
 	"github.com/etl/etl/internal/regions"
 	"github.com/etl/etl/internal/sqltext"
 	"github.com/etl/etl/internal/tabular"
+	"github.com/etl/etl/internal/textfile"
 )
 
 // code is what a step's SQL, or a macro's, mentions. It errs towards too much, so that nothing used is called unused.
@@ -42,12 +43,14 @@ func (k *code) scan(sql string) {
 func (c *checker) read(files build.StepFiles, spec *meta.Spec) *code {
 	k := &code{files: files}
 	text, err := fs.ReadFile(c.ws.Sources, files.Code.Name)
-	// A NUL means UTF-16, which only the step decodes.
-	if c.fail(files.Code.Name, 1, err); err != nil || files.Language() != build.SQL || slices.Contains(text, 0) {
+	if err == nil && files.Language() == build.SQL {
+		text, _, err = textfile.Decode(files.Code.Name, text)
+	}
+	if c.fail(files.Code.Name, 1, err); err != nil || files.Language() != build.SQL {
 		return k
 	}
 	k.names = map[string]bool{}
-	k.scan(strings.TrimPrefix(string(text), "\ufeff"))
+	k.scan(string(text))
 	for i := 0; spec != nil && i < len(spec.Tables); i++ {
 		for _, check := range spec.Tables[spec.TableNames()[i]].Checks {
 			k.scan(check.SQL)

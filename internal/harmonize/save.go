@@ -9,11 +9,11 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/google/renameio/v2"
 
 	"github.com/etl/etl/internal/regions"
+	"github.com/etl/etl/internal/textfile"
 )
 
 // Save adds the decision to a step's file, whose path it returns. The rest of the file stays as it is.
@@ -23,14 +23,18 @@ func (d Decision) Save(root, stem string) (file string, err error) {
 		file, text, item = stem+regions.ExcludedSuffix, "[]\n", quoted(d.Raw)
 	}
 	path := filepath.Join(root, filepath.FromSlash(file))
+	var form textfile.Form
 	if old, err := os.ReadFile(path); err == nil {
+		if old, form, err = textfile.Decode(file, old); err != nil {
+			return file, err
+		}
 		text = string(old)
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return file, err
 	}
 	end := strings.LastIndexAny(text, "]}")
-	if !utf8.ValidString(text) || end < 0 {
-		return file, fmt.Errorf("%s is not JSON in UTF-8; save it as that, and run this again", file)
+	if end < 0 {
+		return file, fmt.Errorf("%s is not JSON; correct it, and run this again", file)
 	}
 	newline := "\n"
 	if strings.Contains(text, "\r\n") {
@@ -49,7 +53,11 @@ func (d Decision) Save(root, stem string) (file string, err error) {
 		}
 		text = head + newline + indent + item + newline + text[end:]
 	}
-	return file, renameio.WriteFile(path, []byte(text), 0o666, renameio.WithTempDir(filepath.Dir(path)))
+	raw, err := form.Encode(file, text)
+	if err != nil {
+		return file, err
+	}
+	return file, renameio.WriteFile(path, raw, 0o666, renameio.WithTempDir(filepath.Dir(path)))
 }
 
 func quoted(text string) string {

@@ -7,14 +7,11 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/dataset"
 	"github.com/etl/etl/internal/meta"
+	"github.com/etl/etl/internal/textfile"
 	"github.com/etl/etl/internal/yamlfile"
 )
 
@@ -49,16 +46,14 @@ func (s *session) text(ctx context.Context, f dataset.File) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(raw))
+	decoded, _, err := textfile.Decode(f.Name, raw)
 	if err != nil {
 		return "", err
 	}
 	// Else a string over several lines would depend on how git checked the file out.
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
-	for i, line := range strings.Split(text, "\n") {
-		if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
-			return "", yamlfile.Errorf(f.Name, i+1, "this is not UTF-8 text; save the file as UTF-8")
-		}
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(decoded))
+	if before, _, found := strings.Cut(text, "\x00"); found {
+		return "", yamlfile.Errorf(f.Name, 1+strings.Count(before, "\n"), "this is not UTF-8 text; save the file as UTF-8")
 	}
 	return text, nil
 }

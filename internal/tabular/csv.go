@@ -1,9 +1,8 @@
 package tabular
 
 import (
-	"cmp"
+	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -15,15 +14,15 @@ const (
 )
 
 // csvGrid reads a file that is UTF-8.
-func csvGrid(p part, l Layout) (grid, error) {
+func (o *opener) csvGrid(ctx context.Context, p part, l Layout) (grid, error) {
 	head, err := readHead(p.path, headBytes)
 	if err != nil {
 		return grid{}, err
 	}
 	delimiter := l.delimiter()
 	if delimiter == 0 {
-		if delimiter, err = findDelimiter(head, p.format); err != nil {
-			return grid{}, fmt.Errorf("%s: %w", p.label, err)
+		if delimiter, err = o.sniffDelimiter(ctx, p, head); err != nil {
+			return grid{}, err
 		}
 	}
 	in := &place{p.label, "line"}
@@ -70,58 +69,6 @@ func splitRows(rest io.Reader, head string, in *place, delimiter byte, yield fun
 		}
 	}
 	return nil
-}
-
-// findDelimiter returns the usual delimiter under which the most lines of head
-// have one number of fields. The rest of the file is then held to that number.
-func findDelimiter(head string, f format) (byte, error) {
-	best, rival := byte(','), byte(0)
-	if f == formatTSV {
-		best = '\t'
-	}
-	var bestLines, bestWidth int
-	for _, d := range []byte("\t,;|") {
-		if strings.IndexByte(head, d) < 0 {
-			continue
-		}
-		lines, width := agreement(head, d)
-		switch order := cmp.Or(cmp.Compare(lines, bestLines), cmp.Compare(width, bestWidth)); {
-		case lines == 0 || lines == bestLines && best == '\t':
-		case order > 0:
-			best, bestLines, bestWidth, rival = d, lines, width, 0
-		case order == 0:
-			rival = d
-		}
-	}
-	if rival != 0 {
-		return 0, fmt.Errorf(`both %q and %q split its lines evenly; say which with read: {delimiter: "%c"}`, best, rival, rival)
-	}
-	return best, nil
-}
-
-// agreement returns how many of the first lines share the commonest number of
-// fields above one, and that number.
-func agreement(head string, delimiter byte) (lines, width int) {
-	s := splitter{text: strings.TrimPrefix(head, byteOrderMark), delimiter: delimiter}
-	counts := map[int]int{}
-	var cells []string
-	var err error
-	records := 0
-	for ; s.text != "" && records < headRows; records++ {
-		if cells, err = s.next(cells[:0]); err != nil {
-			break
-		}
-		if n := len(cells); n > 1 {
-			if counts[n]++; counts[n] > lines {
-				lines, width = counts[n], n
-			}
-		}
-	}
-	// One line below others is no table, but a value that holds this character.
-	if first, _, _ := strings.Cut(head, "\n"); lines == 1 && strings.IndexByte(first, delimiter) < 0 {
-		return 0, 0
-	}
-	return lines, width
 }
 
 func readHead(path string, size int64) (string, error) {

@@ -75,6 +75,14 @@ func TestSavedAnotherWay(t *testing.T) {
 	runCases(t, "csv", cases)
 }
 
+func TestFilesNamedTSV(t *testing.T) {
+	runCases(t, "tsv", []testCase{
+		{"commas after all", cleanCSV, "", cleanTable},
+		{"Eurostat", "a,b,c,geo\t2020\nA,B,C,FR\t1\n", "", "a_b_c_geo VARCHAR, _2020 BIGINT; A,B,C,FR|1"},
+		{"one column", "name\nChad\nKorea,Rep.\n", "", "name VARCHAR; Chad; Korea,Rep."},
+	})
+}
+
 func TestValues(t *testing.T) {
 	runCases(t, "csv", []testCase{
 		{"zeros", "fips,n\n01001,1\n56045,0\n", "", "fips VARCHAR, n BIGINT; 01001|1; 56045|0"},
@@ -137,6 +145,11 @@ func TestLayout(t *testing.T) {
 		{"quotes", "a,b\n5\" pipe,\"x \"\"y\"\"\r\nz\"\n\"Big\" Island,#1\n", "", "a VARCHAR, b VARCHAR; 5\" pipe|x \"y\"\nz; \"Big\" Island|#1"},
 		{"a comma in a name", "Name;Value, EUR\na;1,5\nb;2\n", "", "name VARCHAR, value_eur DOUBLE; a|1.5; b|2.0"},
 		{"either delimiter", "Name;Value, EUR\na;1,5\n", "", "!delimiter"},
+		{"decimal commas and a name", "Cases\nk;x;y\na;1,5;2,5\nb,c;1,5;2,5\n", "", "k VARCHAR, x DOUBLE, y DOUBLE; a|1.5|2.5; b,c|1.5|2.5"},
+		{"a long note", "k;x\na;1\nb;2\nSource: WHO, UN, IMF, and others\n", "footer: 1", "k VARCHAR, x BIGINT; a|1; b|2"},
+		{"tabs or commas", "a,b,c,geo\t2020\nA,B,C,FR\t1\n", "", `!{delimiter: "\t"}`},
+		{"a header taken for a title", "Cases, by country, year, and sex\n\nk, v\nx;y, 15.6\nx;y, 34.6\n", "", "!delimiter"},
+		{"a late accent", "k\n" + strings.Repeat("a\n", 600) + "C\xf4te\n", "", "k VARCHAR; " + strings.Repeat("a; ", 600) + "Côte"},
 		{"one column", "name\nx\ny\na;b\n", "", "name VARCHAR; x; y; a;b"},
 		{"one column of decimals", "value\n1,5\n2,5\n", "", "!looks like data"},
 		{"one column, stated", "value\n1,5\n2,5\n", "delimiter: ;", "value DOUBLE; 1.5; 2.5"},

@@ -182,7 +182,7 @@ func (g grid) body(h header, l Layout, yield func(row) error) error {
 	if after == 0 {
 		return err
 	}
-	remedy := "a field that holds the delimiter needs quotes, and no field may be left out"
+	remedy := "a field that holds the delimiter needs quotes, and no field may be left out; if the delimiter is another, set read.delimiter"
 	if ragged.fields < width && after <= maxNotes {
 		remedy = fmt.Sprintf("if the file is whole and this starts notes below the table, set read: {footer: %d}", after+len(held))
 	} else if width == 1 {

@@ -36,7 +36,7 @@ func (o *opener) inPlace(ctx context.Context, p part, l Layout) (Table, error) {
 		l.Footer != nil && *l.Footer > 0 || checkText(p) != nil {
 		return Table{}, errIrregular
 	}
-	g, err := csvGrid(p, l)
+	g, err := o.csvGrid(ctx, p, l)
 	if err != nil {
 		return Table{}, err
 	}

@@ -5,9 +5,9 @@ import (
 	"strings"
 )
 
-// splitter cuts text into CSV records without copying it. encoding/csv is a
-// third as fast, knows no lone CR, and either refuses a stray quote (5" pipe)
-// or lets one swallow the following rows.
+// splitter cuts text into CSV records without copying it. encoding/csv takes twice
+// the CPU time, knows no lone CR, and either refuses a stray quote (5" pipe) or,
+// with LazyQuotes, lets one ("Big" Island) swallow the following rows in silence.
 type splitter struct {
 	text      string // what is left
 	delimiter byte

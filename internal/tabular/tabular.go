@@ -161,7 +161,7 @@ func (o *opener) addPart(ctx context.Context, s *survey, p part) error {
 	if !p.format.delimited() {
 		return s.addJSON(p)
 	}
-	g, err := csvGrid(p, s.layout)
+	g, err := o.csvGrid(ctx, p, s.layout)
 	if err == nil {
 		_, err = s.addGrid(g, p.member)
 	}

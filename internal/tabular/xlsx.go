@@ -15,8 +15,9 @@ import (
 )
 
 // workbook is an open xlsx file. excelize reads its structure, texts and styles.
-// The cells are read in sheet.go, because excelize's row iterator gives neither
-// their types nor their styles, and ends in silence at damaged XML.
+// The cells are read in sheet.go: excelize's GetRows gives a sheet that is cut short
+// as a shorter table with no error, and asking it for each cell's type and style,
+// which dates and codes need, takes nearly four times the CPU time.
 type workbook struct {
 	file     *excelize.File
 	archive  *zip.ReadCloser

@@ -1,14 +1,13 @@
 package yamlfile
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
+
+	"github.com/etl/etl/internal/textfile"
 )
 
 // Editor changes single values of a file and leaves every other byte as it
@@ -16,28 +15,17 @@ import (
 type Editor struct {
 	Root *yaml.Node
 
-	file     string
-	text     string
-	encoding encoding.Encoding
-	err      error
+	file string
+	text string
+	form textfile.Form
+	err  error
 }
 
 // Edit starts editing text.
 func Edit(file string, text []byte) *Editor {
-	e := &Editor{file: file, encoding: unicode.UTF8, Root: &yaml.Node{}}
-	for mark, enc := range map[string]encoding.Encoding{
-		"\xef\xbb\xbf": unicode.UTF8BOM,
-		"\xff\xfe":     unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
-		"\xfe\xff":     unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
-	} {
-		if bytes.HasPrefix(text, []byte(mark)) {
-			e.encoding = enc
-		}
-	}
-	if _, e.err = Parse(file, text); e.err == nil {
-		text, e.err = e.encoding.NewDecoder().Bytes(text)
-		e.Splice(0, 0, string(text))
-	}
+	e := &Editor{file: file, Root: &yaml.Node{}}
+	text, e.form, e.err = textfile.Decode(file, text)
+	e.Splice(0, 0, string(text))
 	return e
 }
 
@@ -46,7 +34,7 @@ func (e *Editor) Bytes() ([]byte, error) {
 	if e.err != nil {
 		return nil, e.err
 	}
-	return e.encoding.NewEncoder().Bytes([]byte(e.text))
+	return e.form.Encode(e.file, e.text)
 }
 
 // Text is the file as it stands; offsets count its bytes.

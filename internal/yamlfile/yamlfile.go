@@ -9,9 +9,11 @@ import (
 	"iter"
 	"regexp"
 	"strconv"
-	"unicode/utf8"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/etl/etl/internal/textfile"
 )
 
 // Limits on one file. The largest DAG file of owid/etl has 60 kB.
@@ -46,9 +48,13 @@ func Parse(file string, text []byte) (*yaml.Node, error) {
 	if len(text) > MaxBytes {
 		return nil, Errorf(file, 0, "larger than the limit of %d MiB; split it", MaxBytes>>20)
 	}
+	text, _, err := textfile.Decode(file, text)
+	if err != nil {
+		return nil, err
+	}
 	var doc yaml.Node
 	if err := yaml.Unmarshal(text, &doc); err != nil {
-		return nil, explain(file, text, err)
+		return nil, explain(locate(file, err.Error(), "not valid YAML: "), text)
 	}
 	if len(doc.Content) == 0 {
 		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Line: 1}, nil
@@ -57,27 +63,6 @@ func Parse(file string, text []byte) (*yaml.Node, error) {
 		return nil, err
 	}
 	return doc.Content[0], nil
-}
-
-// explain names the causes that an editor does not show.
-func explain(file string, text []byte, err error) error {
-	located := locate(file, err.Error(), "not valid YAML: ")
-	if bytes.IndexByte(text, 0) >= 0 { // UTF-16
-		return located
-	}
-	var at *Error
-	errors.As(located, &at)
-	for i, line := range bytes.Split(text, []byte("\n")) {
-		switch near := i+1 >= at.Line-1 && i+1 <= at.Line+1; {
-		case !utf8.Valid(line):
-			return Errorf(file, i+1, "this line is not UTF-8; save the file as UTF-8")
-		case near && bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("\t")):
-			return Errorf(file, i+1, "%w; indent with spaces, not tabs", at.Err)
-		case near && bytes.Contains(line, []byte(":\u00a0")):
-			return Errorf(file, i+1, "%w; the space after the colon is a no-break space, so type it again", at.Err)
-		}
-	}
-	return located
 }
 
 // CheckSize refuses a tree whose shared nodes would expand past MaxNodes.
@@ -136,10 +121,29 @@ func reword(message string) string {
 	return fmt.Sprintf("%sexpected %s, found%s", m[1], want, found)
 }
 
-func locate(file, message, prefix string) error {
+func locate(file, message, prefix string) *Error {
 	m := regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`).FindStringSubmatch(message)
 	line, _ := strconv.Atoi(m[1]) // absent: the whole file
-	return Errorf(file, line, "%s%s", prefix, m[2])
+	return &Error{file, line, errors.New(prefix + m[2])}
+}
+
+// explain names a cause of a syntax error that editors do not show. The parser
+// reports a line near the one at fault, or where the value or block starts.
+func explain(e *Error, text []byte) error {
+	at, hidden := 0, regexp.MustCompile(`^ *(\t)\s*[^\s#]|^[ -]*(?:[\w./-]+(?::\S+)?:)?\x{A0}`)
+	for line := range bytes.Lines(text) {
+		if at++; at < e.Line-1 {
+			continue
+		}
+		switch m := hidden.FindSubmatch(line); {
+		case m == nil:
+		case m[1] != nil && (at == e.Line || strings.Contains(e.Err.Error(), " tab ")):
+			return Errorf(e.File, at, "not valid YAML: this line is indented with a tab; indent with spaces, not tabs")
+		case m[1] == nil && at <= e.Line+1:
+			return Errorf(e.File, at, "not valid YAML: this line has a no-break space; type a plain space in its place")
+		}
+	}
+	return e
 }
 
 // Resolve follows an alias.

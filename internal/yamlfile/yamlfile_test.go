@@ -27,3 +27,31 @@ func TestEditKeepsUTF16(t *testing.T) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
+
+func TestEditKeepsWindows1252(t *testing.T) {
+	e := Edit("f.yml", []byte("a: C\xf4te\r\nb: {c: \xe9, d: 2}\r\n"))
+	if _, a := Lookup(e.Root, "a"); a == nil || a.Value != "Côte" {
+		t.Fatalf("got %v", a)
+	}
+	_, b := Lookup(e.Root, "b")
+	e.Set(b, "d", "à")
+	e.Append("e: 4\n")
+	if got, err := e.Bytes(); err != nil || string(got) != "a: C\xf4te\r\nb: {c: \xe9, d: \xe0}\r\ne: 4\r\n" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestHiddenCharactersAreNamed(t *testing.T) {
+	const tab = "not valid YAML: this line is indented with a tab"
+	for text, want := range map[string]string{
+		"a:\n\tb: 1\n":                   "f.yml:2: " + tab,
+		"a:\n  b: 1\n\n\tc: 2\n":         "f.yml:4: " + tab,
+		"a:\r\n  b:\r\n  \t- c\r\n":      "f.yml:3: " + tab,
+		"a:\n  b:\u00a01\n  c: 2\n":      "f.yml:2: not valid YAML: this line has a no-break space",
+		"a: b: c\nd: |\n  x\n  \tcode\n": "f.yml: not valid YAML: mapping values",
+	} {
+		if _, err := Parse("f.yml", []byte(text)); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%q: got %v", text, err)
+		}
+	}
+}

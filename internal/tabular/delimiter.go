@@ -1,0 +1,101 @@
+package tabular
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/etl/etl/internal/duck"
+)
+
+// sniffDelimiter asks DuckDB. The whole file is then held to its answer.
+func (o *opener) sniffDelimiter(ctx context.Context, p part, head string) (byte, error) {
+	usual := ","
+	if p.format == formatTSV {
+		usual = "\t"
+	}
+	// With nothing to choose from, asking would cost more than reading a small file.
+	if usual == "," && !strings.ContainsAny(head, ";\t|") || usual == "\t" && strings.Contains(head, usual) {
+		return usual[0], nil
+	}
+	lines := unquotedLines(head)
+	sample := withoutPunctuation(lines)
+	path, err := o.save(func(w io.Writer) error {
+		_, err := io.WriteString(w, sample)
+		return err
+	})
+	if err != nil {
+		return 0, err
+	}
+	var found string
+	err = o.conn.QueryRowContext(ctx, fmt.Sprintf(`SELECT Delimiter FROM sniff_csv(%s, header=true, all_varchar=true, quote='"', escape='"', `+
+		`comment='', null_padding=true, sample_size=-1, max_line_size=%d, buffer_size=%[2]d)`, duck.File(path), 2*len(sample)+1024)).Scan(&found)
+	if err != nil {
+		return 0, fmt.Errorf(`%s: its delimiter is unclear; name it, as in read: {delimiter: ";"}: %w`, p.label, err)
+	}
+	// One line below others is no table, but a value that holds this character.
+	if linesWith(lines, found) <= 1 && linesWith(lines[:1], found) == 0 {
+		found = usual
+	}
+	// DuckDB does not say when it was a close call, or took the header for a title.
+	lines = lines[max(0, slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, found) })-1):]
+	width := evenWidth(lines, found)
+	for _, rival := range []string{"\t", ";", ",", "|"} {
+		if n := evenWidth(lines, rival); n > 0 && rival != found && (width == 0 || rival == "\t" || n >= width && found != "\t") {
+			return 0, fmt.Errorf("%s: both %q and %q could separate its fields; say which, as in read: {delimiter: %[3]q}", p.label, found, rival)
+		}
+	}
+	return found[0], nil
+}
+
+// unquotedLines returns the first lines that are not empty, without quoted text.
+// DuckDB's sniffer fails at a stray quote and at mixed line ends.
+func unquotedLines(head string) []string {
+	var lines []string
+	for line := range strings.FieldsFuncSeq(head, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		if len(lines) == headRows {
+			break
+		} else if strings.Trim(line, " ") != "" {
+			lines = append(lines, line)
+		}
+	}
+	text := strings.ToValidUTF8(strings.TrimPrefix(strings.Join(lines, "\n"), byteOrderMark), "?")
+	if strings.Contains(text, `"`) {
+		text = regexp.MustCompile(`(^|[,;\t|\n]) *(?:"[^"]*")+`).ReplaceAllString(text, "${1}x")
+	}
+	return strings.Split(strings.ReplaceAll(text, `"`, "x"), "\n")
+}
+
+// withoutPunctuation joins lines, less decimal commas and the marks in titles, notes
+// and names. The sniffer favours the widest line, so one sentence would outweigh a table.
+func withoutPunctuation(lines []string) string {
+	text := strings.Join(lines, "\n") + "\n"
+	text = regexp.MustCompile(`(?m)(^|[;\t])[ \d.-]*\d,[\d,]+`).ReplaceAllString(text, "${1}0")
+	for _, mark := range []string{", ", "; ", "| "} {
+		if 3*linesWith(lines, mark) <= 2*len(lines) {
+			text = strings.ReplaceAll(text, mark, " ")
+		}
+	}
+	return text
+}
+
+func linesWith(lines []string, text string) (n int) {
+	for _, line := range lines {
+		if strings.Contains(line, text) {
+			n++
+		}
+	}
+	return n
+}
+
+// evenWidth returns how often each line holds a delimiter, or 0 if they differ.
+func evenWidth(lines []string, delimiter string) int {
+	n := strings.Count(lines[0], delimiter)
+	if slices.ContainsFunc(lines, func(line string) bool { return strings.Count(line, delimiter) != n }) {
+		return 0
+	}
+	return n
+}
