@@ -16,6 +16,7 @@ import (
 	"github.com/etl/etl/internal/dataset"
 	"github.com/etl/etl/internal/regions"
 	"github.com/etl/etl/internal/sqltext"
+	"github.com/etl/etl/internal/textfile"
 )
 
 // Step finds the one step that pattern names and that calls harmonize.
@@ -30,6 +31,7 @@ func Step(sources fs.FS, graph *dag.Graph, pattern string) (*dag.Step, error) {
 	if len(steps) > 1 { // a step that is named alone may call it through a macro
 		steps = slices.DeleteFunc(steps, func(s *dag.Step) bool {
 			sql, _ := fs.ReadFile(sources, s.URI.Source()+".sql") // a script calls nothing
+			sql, _, _ = textfile.Decode("", sql)
 			return !slices.ContainsFunc(sqltext.Tokenize(string(sql), 1), func(t sqltext.Token) bool { return t.Is("harmonize") })
 		})
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/etl/etl/internal/dag"
 	"github.com/etl/etl/internal/snapshot"
+	"github.com/etl/etl/internal/textfile"
 	"github.com/etl/etl/internal/workspace"
 	"github.com/etl/etl/internal/yamlfile"
 )
@@ -196,10 +197,14 @@ func (b *bump) unpin(file string, text []byte) ([]byte, error) {
 
 // renameInputs follows the DAG in SQL that names an input in full.
 func renameInputs(sql []byte, step *dag.Step, next func(dep *dag.Step) dag.URI) []byte {
+	text, form, err := textfile.Decode("", sql)
 	for _, dep := range step.Deps {
-		sql = bytes.ReplaceAll(sql, []byte(dep.URI.Path()+`"`), []byte(next(dep).Path()+`"`))
+		text = bytes.ReplaceAll(text, []byte(dep.URI.Path()+`"`), []byte(next(dep).Path()+`"`))
 	}
-	return sql
+	if renamed, unsaved := form.Encode("", string(text)); err == nil && unsaved == nil {
+		return renamed
+	}
+	return sql // the step reports what is wrong with it
 }
 
 func (b *bump) rewire(graph *dag.Graph, step *dag.Step) error {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/etl/etl/internal/duck"
@@ -40,11 +39,11 @@ func (o *opener) sniffDelimiter(ctx context.Context, p part, head string) (byte,
 	if linesWith(lines, found) <= 1 && linesWith(lines[:1], found) == 0 {
 		found = usual
 	}
-	// DuckDB does not say when it was a close call, or took the header for a title.
-	lines = lines[max(0, slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, found) })-1):]
-	width := evenWidth(lines, found)
+	// DuckDB does not say when it was a close call, or took the table for titles.
+	length, width := evenRun(lines, found)
 	for _, rival := range []string{"\t", ";", ",", "|"} {
-		if n := evenWidth(lines, rival); n > 0 && rival != found && (width == 0 || rival == "\t" || n >= width && found != "\t") {
+		l, w := evenRun(lines, rival)
+		if rival != found && l > 1 && (l > length || l == length && (rival == "\t" || w >= width && found != "\t")) {
 			return 0, fmt.Errorf("%s: both %q and %q could separate its fields; say which, as in read: {delimiter: %[3]q}", p.label, found, rival)
 		}
 	}
@@ -91,11 +90,16 @@ func linesWith(lines []string, text string) (n int) {
 	return n
 }
 
-// evenWidth returns how often each line holds a delimiter, or 0 if they differ.
-func evenWidth(lines []string, delimiter string) int {
-	n := strings.Count(lines[0], delimiter)
-	if slices.ContainsFunc(lines, func(line string) bool { return strings.Count(line, delimiter) != n }) {
-		return 0
+// evenRun returns the most lines in a row that hold a delimiter equally often, and how often.
+func evenRun(lines []string, delimiter string) (length, width int) {
+	run, last := 0, 0
+	for _, line := range lines {
+		if n := strings.Count(line, delimiter); n != last {
+			run, last = 0, n
+		}
+		if run++; last > 0 && run > length {
+			length, width = run, last
+		}
 	}
-	return n
+	return length, width
 }

@@ -148,7 +148,7 @@ func (g grid) body(h header, l Layout, yield func(row) error) error {
 	a, _ := parseRange(l.Range)
 	var held []row
 	var ragged row
-	width, after := 0, 0
+	width, after, resumes := 0, 0, false
 	cut := a.left > 0 || a.right < maxColumns
 	err := g.within(a, l, func(r row) error {
 		if r.at <= h.end {
@@ -169,7 +169,7 @@ func (g grid) body(h header, l Layout, yield func(row) error) error {
 		case after > maxNotes:
 			return errEnough
 		case after > 0:
-			after++
+			after, resumes = after+1, resumes || r.fields == width
 		case g.delimiter != 0 && r.fields != width && r.fields != h.fields && (!cut || r.fields > width):
 			ragged, after = r, 1
 		case h.repeatedIn(r.cells):
@@ -183,7 +183,7 @@ func (g grid) body(h header, l Layout, yield func(row) error) error {
 		return err
 	}
 	remedy := "a field that holds the delimiter needs quotes, and no field may be left out; if the delimiter is another, set read.delimiter"
-	if ragged.fields < width && after <= maxNotes {
+	if ragged.fields < width && after <= maxNotes && !resumes {
 		remedy = fmt.Sprintf("if the file is whole and this starts notes below the table, set read: {footer: %d}", after+len(held))
 	} else if width == 1 {
 		remedy = "if the file has one column, set read.delimiter to a character that it lacks"
