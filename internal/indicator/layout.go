@@ -82,6 +82,9 @@ func Validate(m *dataset.Manifest, spec *meta.Spec) error {
 		if err == nil && len(layout.Values) == 0 {
 			err = fmt.Errorf("grapher table %s has no column to chart besides its key", t.Name)
 		}
+		if err == nil && t.Rows == 0 {
+			err = fmt.Errorf("grapher table %s has no rows, and would empty its charts; check the filters and joins that lead to it", t.Name)
+		}
 		errs = append(errs, err)
 		titled := map[string]string{}
 		for _, name := range layout.Values {
