@@ -66,6 +66,7 @@ func catalogueSuite(b *bench) {
 	// DVC would otherwise call its makers' servers.
 	b.env = append(b.env, "DVC_NO_ANALYTICS=1")
 	b.write("small/.dvc/config", "[core]\nno_scm = true\nanalytics = false\ncheck_update = false\nsite_cache_dir = "+b.path("dvc-cache")+"\n")
+	b.write("small/.dvcignore", "snapshots\ndata\n")
 	dvcCold := b.measure(func() { b.remove("small/copies", "small/dvc.lock", "small/.dvc/cache") }, "dvc", "--cd", "small", "repro")
 	b.report(row{work: "Cold build of 10 chains", got: cold, peer: "DVC running `cp`", peerGot: dvcCold})
 	b.report(row{work: "No-op over 10 chains", got: noOp, peer: "DVC", peerGot: b.measure(nil, "dvc", "--cd", "small", "repro")})
