@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/etl/etl/internal/sdmx/providertest"
+	"github.com/etl/etl/internal/testkit"
 )
 
 // killAfter runs cmd, and kills it a while after begun is ready, unless it has ended by then.
@@ -74,10 +75,7 @@ func TestFetchSurvivesKills(t *testing.T) {
 		}
 		return info.Size()
 	}
-	kills, midWrite, wanted := 0, 0, 50
-	if os.Getenv("ETL_THOROUGH") == "1" {
-		wanted = 200
-	}
+	kills, midWrite, wanted := 0, 0, testkit.Rounds(50, 200)
 	for kills < wanted {
 		if err := os.RemoveAll(filepath.Join(a.dir, "out")); err != nil {
 			t.Fatal(err)

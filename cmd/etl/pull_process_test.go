@@ -70,3 +70,16 @@ func TestInterruptedPullLeavesNothing(t *testing.T) {
 		t.Errorf("exit code %d, files %v, descriptor %s", code, left, text)
 	}
 }
+
+func TestPullScriptSavedOnWindows(t *testing.T) {
+	dir := t.TempDir()
+	testkit.WriteFiles(t, dir, map[string]string{
+		"dag/main.yml":                 "steps:\n  data://meadow/a/latest/b: [snapshot://a/latest/b.csv]\n",
+		"snapshots/a/latest/b.csv.dvc": "meta: {origin: {producer: Demo}}\n",
+		"snapshots/a/latest/b.sh":      "\ufeffset -e\r\nprintf 'k,n\\nx,7\\n' > \"$ETL_OUTPUT\"\r\n",
+	})
+	etl(t, dir, "snapshot")
+	if got := selectRows(t, dir, "SELECT n FROM snapshot.b"); got[0][0] != "7" {
+		t.Errorf("got %v", got)
+	}
+}

@@ -3,13 +3,14 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strings"
 	"sync"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/etl/etl/internal/testkit"
 )
 
 func TestEightJobsAtOnce(t *testing.T) {
@@ -63,10 +64,7 @@ func TestEightJobsAtOnce(t *testing.T) {
 }
 
 func TestUpdaterKilledAtRandom(t *testing.T) {
-	rounds := 4
-	if os.Getenv("ETL_THOROUGH") != "" {
-		rounds = 50
-	}
+	rounds := testkit.Rounds(4, 50)
 	overBothTransports(t, 1, func(t *testing.T, d *deployment) {
 		c, rows, random := d.clone(), 10, rand.New(rand.NewPCG(4, 4))
 		for _, args := range [][]string{{"autoupdate"}, {"commit", "-m", "Update", dvc("d0")}} {

@@ -2,6 +2,7 @@
 package process
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -31,6 +32,15 @@ func Command(interpreter, root string) []string {
 		words[0] = filepath.Join(root, words[0])
 	}
 	return words
+}
+
+// Runnable removes from a shell script the marks that Windows saves, which a
+// shell takes for part of a word. Other files stay as they are.
+func Runnable(name string, text []byte) []byte {
+	if filepath.Ext(name) != ".sh" {
+		return text
+	}
+	return bytes.ReplaceAll(bytes.TrimPrefix(text, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
 }
 
 // Run runs the script. Its error ends with the last of the script's output.

@@ -97,10 +97,14 @@ func (j *job) runScript(ctx context.Context, script string) (fetched, error) {
 		return fetched{}, err
 	}
 	defer release()
+	file, err := j.runnable(script)
+	if err != nil {
+		return fetched{}, err
+	}
 	err = process.Script{
 		Interpreter: j.ws.Settings.Interpreters[strings.TrimPrefix(path.Ext(script), ".")],
 		Root:        j.ws.Root,
-		Path:        j.ws.Path(script),
+		Path:        file,
 		Dir:         j.ws.Path(path.Dir(script)),
 		Env:         []string{"ETL_OUTPUT=" + j.target(), "ETL_URL=" + j.d.Address(), "PYTHONDONTWRITEBYTECODE=1"},
 	}.Run(ctx)
@@ -111,4 +115,15 @@ func (j *job) runScript(ctx context.Context, script string) (fetched, error) {
 		return fetched{}, fmt.Errorf("%s wrote no file; it must write the data to the path in $ETL_OUTPUT", script)
 	}
 	return fetched{path: j.target(), origin: "the output of " + script}, nil
+}
+
+// runnable returns the script's own file, or a copy if that would not run as it was saved.
+func (j *job) runnable(script string) (string, error) {
+	text, err := os.ReadFile(j.ws.Path(script))
+	clean := process.Runnable(script, text)
+	if err != nil || len(clean) == len(text) {
+		return j.ws.Path(script), err
+	}
+	file := j.target() + ".sh"
+	return file, os.WriteFile(file, clean, 0o600)
 }

@@ -2,7 +2,6 @@
 package scriptstep
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -51,11 +50,8 @@ func (e *Executor) Run(ctx context.Context, task build.Task) (dataset.Manifest, 
 	}
 	for _, f := range task.All() {
 		text, err := e.Files.Source(ctx, f)
-		if path.Ext(f.Name) == ".sh" { // a shell takes Windows's marks for part of a word
-			text = bytes.ReplaceAll(bytes.TrimPrefix(text, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
-		}
 		if err == nil && path.Dir(f.Name) == path.Dir(task.Code.Name) {
-			err = write(filepath.Join(script.Dir, path.Base(f.Name)), text)
+			err = write(filepath.Join(script.Dir, path.Base(f.Name)), process.Runnable(f.Name, text))
 		}
 		if err != nil {
 			return dataset.Manifest{}, err
