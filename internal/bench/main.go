@@ -27,6 +27,7 @@ func suites() []suite {
 		{"owid", owidSuite},
 		{"catalogue", catalogueSuite},
 		{"shapes", shapesSuite},
+		{"commands", commandsSuite},
 		{"csv", largeCSV},
 		{"pull", pulls},
 		{"warehouse", warehouseSuite},
