@@ -22,7 +22,8 @@ tar -cf "$before" "${snapshot_files[@]}"
 trap 'tar -xmf "$before"; echo "^^^ +++"' ERR
 
 echo "--- Pull COVID-19 cases and deaths"
-etl snapshot covid/latest/cases_deaths
+# The commit uploads the bytes, once the remote has confirmed which store they belong in.
+etl snapshot covid/latest/cases_deaths --no-upload
 
 echo "--- Check, commit and push"
 commit_and_push_snapshots "Update COVID-19 cases and deaths" --check "${snapshot_files[@]}"

@@ -11,6 +11,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/etl/etl/internal/store"
 	"github.com/etl/etl/internal/testkit"
 )
 
@@ -94,6 +95,8 @@ func TestModelScriptWorksFromAnyFolder(t *testing.T) {
 		t.Errorf("got %+v", out)
 	}
 	d.equal("files", d.remote("show", "--format=", "--name-only", "main"), owned)
+	_, err := d.store.Size(t.Context(), store.Sum([]byte(series("d0", 11))).Key())
+	d.ok(err)
 
 	d.serve("d0", series("d0", 40)+"d0,2000,7\n") // breaks the primary key
 	d.staysPut(func() {
@@ -103,6 +106,17 @@ func TestModelScriptWorksFromAnyFolder(t *testing.T) {
 	})
 	d.equal("status", c.git("status", "-s", owned), "")
 	c.wantBuilt("garden.d0", 11)
+
+	stale := d.clone()
+	d.meanwhile(func(c checkout) { c.edit("dag/main.yml", "snapshot://", "snapshot-private://") })
+	d.serve("d0", series("d0", 14))
+	if out := run(stale.dir, "scripts/update-covid-cases-deaths.sh"); out.code != 1 || !strings.Contains(out.stderr, "made it private") {
+		t.Errorf("got %+v", out)
+	}
+	if _, err := d.store.Size(t.Context(), store.Sum([]byte(series("d0", 14))).Key()); err == nil {
+		t.Error("the public store has bytes that the remote made private")
+	}
+	d.meanwhile(func(c checkout) { c.edit("dag/main.yml", "snapshot-private://", "snapshot://") })
 
 	d.serve("d0", series("d0", 13))
 	d.beforeReceiving("exit 1")

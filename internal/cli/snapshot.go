@@ -56,6 +56,7 @@ regular expression, and no pattern selects every descriptor.`,
 	f.StringVar(&options.File, "path-to-file", "", "pin this `FILE` instead of asking the producer")
 	f.BoolVarP(&options.Force, "force", "f", false, "pull in full, replace a dated version, and accept lost rows or columns")
 	f.BoolVar(&options.DryRun, "dry-run", false, "pull and check, but store and pin nothing")
+	f.BoolVar(&options.NoUpload, "no-upload", false, "keep the bytes in .etl/store alone; 'etl commit' uploads them")
 	f.BoolVar(&list, "list", false, "print the URI, md5 and size of each snapshot, and pull nothing")
 	f.BoolVar(&asJSON, "json", false, "print the result as JSON")
 	for _, name := range []string{"path-to-file", "force", "dry-run"} {

@@ -46,6 +46,7 @@ func New(ws *workspace.Workspace, shelf *snapshot.Shelf, observer download.Obser
 type Options struct {
 	Force      bool   // ignore hints, replace a dated version, accept shrinkage
 	DryRun     bool   // pull and check, but keep nothing
+	NoUpload   bool   // keep the bytes in .etl/store alone, for a commit to upload
 	File       string // pin this file instead of asking the producer
 	NeedSource bool   // a descriptor with no source is an error, not skipped
 	Private    bool   // whatever the descriptor and the main DAG say
@@ -222,19 +223,26 @@ func (j *job) keep(ctx context.Context, path string, checked store.Blob) error {
 	if j.DryRun {
 		return nil
 	}
-	err := j.shelf.Keep(ctx, path, checked, j.Private)
+	err := j.shelf.Keep(ctx, path, checked)
 	if errors.Is(err, store.ErrCorrupt) {
 		return fmt.Errorf("%s changed while it was being pinned; try again once it is complete", path)
+	} else if err != nil {
+		return err
 	}
-	return err
+	return j.upload(ctx, checked)
+}
+
+func (j *job) upload(ctx context.Context, blob store.Blob) error {
+	if j.shelf.Shared(j.Private) == nil || j.DryRun || j.NoUpload {
+		return nil
+	}
+	return j.shelf.Publish(ctx, blob, j.Private)
 }
 
 func (j *job) unchanged(ctx context.Context) (Result, error) {
 	// The store may have been set after the pin was made.
-	if j.shelf.Shared(j.Private) != nil && !j.DryRun {
-		if err := j.shelf.Publish(ctx, j.d.Pin().Blob, j.Private); err != nil {
-			return Result{}, err
-		}
+	if err := j.upload(ctx, j.d.Pin().Blob); err != nil {
+		return Result{}, err
 	}
 	s := j.known.Shape
 	result := Result{Descriptor: j.d, RowsBefore: s.rows(), RowsAfter: s.rows()}

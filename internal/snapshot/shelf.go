@@ -118,18 +118,12 @@ func (s *Shelf) Get(ctx context.Context, b store.Blob, private bool) (string, er
 		b.MD5, strings.Join(misses, "\n  "))
 }
 
-// Keep copies a file into Local and into the configured store, if there is one.
-// It fails with store.ErrCorrupt unless the file holds b.
-func (s *Shelf) Keep(ctx context.Context, path string, b store.Blob, private bool) error {
-	if found, err := s.Sum(s.Local.Path(b.Key())); err != nil || found != b {
-		if err := put(ctx, s.Local, path, b); err != nil {
-			return err
-		}
-	}
-	if s.Shared(private) == nil {
+// Keep copies a file into Local. It fails with store.ErrCorrupt unless the file holds b.
+func (s *Shelf) Keep(ctx context.Context, path string, b store.Blob) error {
+	if found, err := s.Sum(s.Local.Path(b.Key())); err == nil && found == b {
 		return nil
 	}
-	return s.Publish(ctx, b, private)
+	return put(ctx, s.Local, path, b)
 }
 
 // ErrNoStore means that Publish has nowhere to put the bytes.
