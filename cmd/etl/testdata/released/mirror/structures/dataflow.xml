@@ -1,0 +1,7 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<m:Structure xmlns:m="http://www.sdmx.org/resources/sdmxml/schemas/v2_1/message" xmlns:s="http://www.sdmx.org/resources/sdmxml/schemas/v2_1/structure" xmlns:c="http://www.sdmx.org/resources/sdmxml/schemas/v2_1/common" xmlns:f="http://www.sdmx.org/resources/sdmxml/schemas/v2_1/message/footer">
+<m:Header><m:ID>MESSAGE9</m:ID><m:Test>true</m:Test><m:Prepared>2026-01-01T00:00:00Z</m:Prepared><m:Sender id="TEST"/></m:Header>
+<m:Structures>
+<s:Dataflows><s:Dataflow id="jobs" agencyID="TEST" version="1.0"><c:Annotations><c:Annotation><c:AnnotationTitle>2026-02-02T11:00:00+0100</c:AnnotationTitle><c:AnnotationType>UPDATE_DATA</c:AnnotationType></c:Annotation><c:Annotation><c:AnnotationTitle>2026-02-02T11:00:00+0100</c:AnnotationTitle><c:AnnotationType>LAST_UPDATE</c:AnnotationType></c:Annotation></c:Annotations><c:Name xml:lang="en">Employment by sex</c:Name><s:Structure><Ref id="jobs" agencyID="TEST" version="1.0" class="DataStructure"/></s:Structure></s:Dataflow>
+<s:Dataflow id="other" agencyID="TEST" version="1.0"><c:Annotations><c:Annotation><c:AnnotationTitle>2026-01-09T23:00:00+0100</c:AnnotationTitle><c:AnnotationType>UPDATE_DATA</c:AnnotationType></c:Annotation><c:Annotation><c:AnnotationTitle>2026-01-09T23:00:00+0100</c:AnnotationTitle><c:AnnotationType>LAST_UPDATE</c:AnnotationType></c:Annotation></c:Annotations><c:Name xml:lang="en">Employment by sex</c:Name><s:Structure><Ref id="other" agencyID="TEST" version="1.0" class="DataStructure"/></s:Structure></s:Dataflow>
+</s:Dataflows></m:Structures></m:Structure>

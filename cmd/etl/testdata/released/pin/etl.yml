@@ -1,0 +1,4 @@
+store: store
+providers:
+  ESTAT: {url: "${PROVIDER}"}
+  MINE: {url: "${PROVIDER}", accept: xml}

@@ -1,0 +1,2 @@
+steps:
+  data://grapher/demo/latest/health:
