@@ -1,0 +1,1 @@
+SELECT harmonize(name) AS country, year, n, rate FROM step.raw
