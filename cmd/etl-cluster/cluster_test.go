@@ -11,9 +11,9 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/etl/etl/internal/samples"
-	"github.com/etl/etl/internal/store"
+	"github.com/etl/etl/internal/platform/store"
 	"github.com/etl/etl/internal/testkit"
+	"github.com/etl/etl/internal/testkit/samples"
 )
 
 func TestClusterThroughKillsAndFaults(t *testing.T) {

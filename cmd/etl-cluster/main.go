@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/etl/etl/internal/cluster/clustercli"
+	"github.com/etl/etl/internal/cli/clustercli"
 )
 
 func main() {

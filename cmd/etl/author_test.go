@@ -14,10 +14,10 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/etl/etl/internal/diff"
-	"github.com/etl/etl/internal/duck"
-	"github.com/etl/etl/internal/sdmx/providertest"
+	"github.com/etl/etl/internal/job/diff"
+	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/testkit"
+	"github.com/etl/etl/internal/testkit/providertest"
 )
 
 func TestAuthoring(t *testing.T) {

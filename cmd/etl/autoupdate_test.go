@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/etl/etl/internal/sdmx/providertest"
-	"github.com/etl/etl/internal/store"
+	"github.com/etl/etl/internal/platform/store"
+	"github.com/etl/etl/internal/testkit/providertest"
 )
 
 func (d *deployment) pulls() int {

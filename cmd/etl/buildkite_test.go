@@ -11,7 +11,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/etl/etl/internal/store"
+	"github.com/etl/etl/internal/platform/store"
 	"github.com/etl/etl/internal/testkit"
 )
 

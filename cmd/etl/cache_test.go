@@ -12,7 +12,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/etl/etl/internal/store"
+	"github.com/etl/etl/internal/platform/store"
 	"github.com/etl/etl/internal/testkit"
 )
 

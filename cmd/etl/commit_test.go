@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/etl/etl/internal/store"
+	"github.com/etl/etl/internal/platform/store"
 	"github.com/etl/etl/internal/testkit"
 )
 

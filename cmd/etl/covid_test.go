@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/etl/etl/internal/dataset"
+	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/testkit"
 )
 

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/etl/etl/internal/samples"
-	"github.com/etl/etl/internal/sdmx/providertest"
-	"github.com/etl/etl/internal/sdmx/sdmxtest"
 	"github.com/etl/etl/internal/testkit"
+	"github.com/etl/etl/internal/testkit/providertest"
+	"github.com/etl/etl/internal/testkit/samples"
+	"github.com/etl/etl/internal/testkit/sdmxtest"
 )
 
 func manual(t *testing.T) []string {

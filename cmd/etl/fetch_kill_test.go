@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/etl/etl/internal/sdmx/providertest"
 	"github.com/etl/etl/internal/testkit"
+	"github.com/etl/etl/internal/testkit/providertest"
 )
 
 // killAfter runs cmd, and kills it a while after begun is ready, unless it has ended by then.

@@ -13,8 +13,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/etl/etl/internal/sdmx/providertest"
 	"github.com/etl/etl/internal/sdmx/rest"
+	"github.com/etl/etl/internal/testkit/providertest"
 )
 
 func TestFetchStories(t *testing.T) { stories(t, "fetch", producerStories()) }

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/etl/etl/internal/sdmx/providertest"
+	"github.com/etl/etl/internal/testkit/providertest"
 )
 
 func TestMirrorStories(t *testing.T) { stories(t, "mirror", producerStories()) }

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/etl/etl/internal/samples"
 	"github.com/etl/etl/internal/testkit"
+	"github.com/etl/etl/internal/testkit/samples"
 )
 
 // The path of docs/scheduled-updates.md, with a loopback server for the producers.

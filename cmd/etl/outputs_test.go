@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/etl/etl/internal/store"
+	"github.com/etl/etl/internal/platform/store"
 )
 
 // fatalf is what *testing.T and a property test's T share.

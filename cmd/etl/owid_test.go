@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/etl/etl/internal/dag"
+	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/testkit"
 )
 

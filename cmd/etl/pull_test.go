@@ -19,7 +19,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/etl/etl/internal/sdmx/providertest"
+	"github.com/etl/etl/internal/testkit/providertest"
 )
 
 func TestPull(t *testing.T) { stories(t, "pull", producerStories()) }

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/etl/etl/internal/sdmx/providertest"
 	"github.com/etl/etl/internal/testkit"
+	"github.com/etl/etl/internal/testkit/providertest"
 )
 
 // released holds what the release stored. Its README says why it is never written again.

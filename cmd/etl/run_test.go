@@ -10,7 +10,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/etl/etl/internal/samples"
+	"github.com/etl/etl/internal/testkit/samples"
 )
 
 // chain is a small pipeline that the run stories start from. They call

@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/etl/etl/internal/dataset"
-	"github.com/etl/etl/internal/store"
+	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/platform/store"
 	"github.com/etl/etl/internal/testkit"
 )
 

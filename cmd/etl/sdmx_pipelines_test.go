@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/etl/etl/internal/samples"
-	"github.com/etl/etl/internal/sdmx/providertest"
 	"github.com/etl/etl/internal/testkit"
+	"github.com/etl/etl/internal/testkit/providertest"
+	"github.com/etl/etl/internal/testkit/samples"
 )
 
 func readFile(t *testing.T, path ...string) []byte {

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/etl/etl/internal/duck"
-	"github.com/etl/etl/internal/sdmx/providertest"
+	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/testkit"
+	"github.com/etl/etl/internal/testkit/providertest"
 )
 
 func docMatches(t *testing.T, page, pattern string) [][]string {

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/etl/etl/internal/samples"
 	"github.com/etl/etl/internal/testkit"
+	"github.com/etl/etl/internal/testkit/samples"
 )
 
 const covid = "covid/latest/cases_deaths"

@@ -12,8 +12,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/etl/etl/internal/snapshot"
-	"github.com/etl/etl/internal/store"
+	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/store"
 	"github.com/etl/etl/internal/testkit"
 )
 

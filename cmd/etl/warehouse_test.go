@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/etl/etl/internal/build"
-	"github.com/etl/etl/internal/duck"
+	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/testkit"
 	"github.com/etl/etl/internal/testkit/postgres"
 )

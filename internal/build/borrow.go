@@ -5,13 +5,13 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/etl/etl/internal/dataset"
-	"github.com/etl/etl/internal/store"
+	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/platform/store"
 )
 
 // Borrow makes steps first look for their tables in another data folder, which need not be locked.
 func (b *Builder) Borrow(data string) {
-	b.SQL, b.Script = borrower{b.SQL, data, b.Depot}, borrower{b.Script, data, b.Depot}
+	b.SQL, b.Script = borrower{b.SQL, data, b.Files}, borrower{b.Script, data, b.Files}
 }
 
 type borrower struct {

@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/etl/etl/internal/dag"
-	"github.com/etl/etl/internal/dataset"
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/dataset"
 )
 
 // RunLock is the workspace lock that the caller of Builder.Run holds, unless the run is dry.
@@ -16,7 +16,7 @@ const RunLock = "run"
 
 // Builder builds a workspace's steps with the executors that it is handed.
 type Builder struct {
-	Depot     *Depot
+	Files     *LocalFiles
 	SQL       Executor
 	Script    Executor
 	Warehouse Loader
@@ -78,16 +78,16 @@ func (b *Builder) Run(ctx context.Context, selection dag.Selection, options Opti
 		options.Workers = runtime.GOMAXPROCS(0)
 	}
 	if !options.DryRun {
-		if err := b.Depot.sweep(); err != nil {
+		if err := b.Files.sweep(); err != nil {
 			return Report{}, err
 		}
 	}
 	report := Report{Steps: make([]Result, len(selection.Steps))}
 	// A pass is repeated only if a deferred step, built again, gave other bytes than the cache had.
 	for pass := 0; ; pass++ {
-		r := &run{Builder: b, Options: options, nodes: make(map[*dag.Step]*node, len(selection.Steps)), finder: b.Depot.Finder()}
+		r := &run{Builder: b, Options: options, nodes: make(map[*dag.Step]*node, len(selection.Steps)), finder: b.Files.Finder()}
 		r.plan(selection, pass > 0)
-		b.Depot.summon = r.summoner(ctx)
+		b.Files.summon = r.summoner(ctx)
 		r.surveyAll(ctx)
 		r.schedule(ctx)
 		for i, n := range r.order {
@@ -98,9 +98,9 @@ func (b *Builder) Run(ctx context.Context, selection dag.Selection, options Opti
 		}
 		options.Force, options.Refresh = false, false
 	}
-	if b.Depot.summon = nil; !options.DryRun {
+	if b.Files.summon = nil; !options.DryRun {
 		// Neither failure costs more than time in the next run.
-		_, _ = b.Depot.sweep(), b.Depot.hints.Save()
+		_, _ = b.Files.sweep(), b.Files.hints.Save()
 	}
 	report.Elapsed = time.Since(start)
 	return report, ctx.Err()

@@ -8,10 +8,10 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/etl/etl/internal/dag"
-	"github.com/etl/etl/internal/dataset"
-	"github.com/etl/etl/internal/indicator"
-	"github.com/etl/etl/internal/meta"
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/model/indicator"
+	"github.com/etl/etl/internal/model/meta"
 )
 
 const forced = "forced"
@@ -65,7 +65,7 @@ func (r *run) datasetStep(ctx context.Context, n *node, share int) error {
 	}
 	task := Task{URI: u, Private: n.step.Restricted, Force: r.Force && !n.late.active, StepFiles: files, Inputs: inputs, Share: share}
 	task.Lazy = r.lazy(n)
-	spec, err := task.LoadSpec(ctx, r.Depot)
+	spec, err := task.LoadSpec(ctx, r.Files)
 	if err != nil {
 		return err
 	}
@@ -109,7 +109,7 @@ func (r *run) datasetStep(ctx context.Context, n *node, share int) error {
 
 // reusable returns the step's present tables, or why they will not do.
 func (r *run) reusable(n *node, task Task, recipe []string) (*dataset.Manifest, string) {
-	old, err := dataset.LoadBare(dataset.Dir(r.Depot.root(task.Lazy), n.step.URI))
+	old, err := dataset.LoadBare(dataset.Dir(r.Files.root(task.Lazy), n.step.URI))
 	switch {
 	case task.Force:
 		return nil, forced
@@ -135,7 +135,7 @@ func (r *run) reusable(n *node, task Task, recipe []string) (*dataset.Manifest, 
 		return old, ""
 	}
 	for _, file := range old.Payload() {
-		if problem := r.Depot.damage(old, file); problem != "" {
+		if problem := r.Files.damage(old, file); problem != "" {
 			return nil, problem
 		}
 	}
@@ -164,7 +164,7 @@ func (r *run) describe(ctx context.Context, n *node, built *dataset.Manifest, sp
 		outputs = m.Payload()
 	}
 	for _, doc := range docs {
-		if n.result.Status == "" && r.Depot.damage(m, doc.File) != "" {
+		if n.result.Status == "" && r.Files.damage(m, doc.File) != "" {
 			n.conclude(Metadata, "its metadata changed")
 		}
 		outputs = append(outputs, doc.File)
@@ -172,8 +172,8 @@ func (r *run) describe(ctx context.Context, n *node, built *dataset.Manifest, sp
 	if n.result.Status == "" {
 		n.conclude(Fresh, upToDate)
 	} else if !r.DryRun {
-		if err := r.Depot.publish(ctx, m, docs); err != nil {
-			return fmt.Errorf("writing %s: %w", dataset.Dir(r.Depot.ws.Data, u), err)
+		if err := r.Files.publish(ctx, m, docs); err != nil {
+			return fmt.Errorf("writing %s: %w", dataset.Dir(r.Files.ws.Data, u), err)
 		}
 	}
 	n.become(m, docs[len(docs)-1].MD5)

@@ -10,8 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/etl/etl/internal/dag"
-	"github.com/etl/etl/internal/dataset"
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/dataset"
 )
 
 // A deferred step is one whose manifest is known, and whose bytes stay in the
@@ -36,7 +36,7 @@ func (r *run) lazy(n *node) bool {
 	}
 	if u := n.step.URI; u.Kind() != dag.Snapshot {
 		// Tables that are here already are kept current, so that none under data/ is stale.
-		return !n.result.Target && !exists(dataset.Dir(r.Depot.ws.Data, u))
+		return !n.result.Target && !exists(dataset.Dir(r.Files.ws.Data, u))
 	}
 	// A pattern for a dataset often matches its snapshot too.
 	return !n.result.Target || slices.ContainsFunc(n.step.Dependants, func(step *dag.Step) bool {
@@ -96,7 +96,7 @@ func (r Result) then(next Result) Result {
 
 // root is the folder of outputs. A deferred dataset's metadata is kept apart,
 // so that whatever is under data/ is whole.
-func (d *Depot) root(deferred bool) string {
+func (d *LocalFiles) root(deferred bool) string {
 	if deferred {
 		return filepath.Join(d.ws.State, "deferred")
 	}
@@ -104,13 +104,13 @@ func (d *Depot) root(deferred bool) string {
 }
 
 // Deferred returns the manifest of a dataset whose tables were left in the cache, or nil.
-func (d *Depot) Deferred(u dag.URI) *dataset.Manifest {
+func (d *LocalFiles) Deferred(u dag.URI) *dataset.Manifest {
 	m, _ := dataset.Load(dataset.Dir(d.root(true), u))
 	return m
 }
 
 // DeferredTables names a step's tables if a run has left them in the cache.
-func (d *Depot) DeferredTables(u dag.URI) []string {
+func (d *LocalFiles) DeferredTables(u dag.URI) []string {
 	m, err := dataset.LoadBare(dataset.Dir(d.root(true), u))
 	if err != nil {
 		return nil
@@ -119,7 +119,7 @@ func (d *Depot) DeferredTables(u dag.URI) []string {
 }
 
 // note keeps a deferred dataset's metadata, so that the next run need not ask the cache.
-func (d *Depot) note(m *dataset.Manifest, docs []dataset.Document) error {
+func (d *LocalFiles) note(m *dataset.Manifest, docs []dataset.Document) error {
 	dir := dataset.Dir(d.root(true), m.URI)
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/etl/etl/internal/dag"
-	"github.com/etl/etl/internal/dataset"
-	"github.com/etl/etl/internal/hints"
-	"github.com/etl/etl/internal/workspace"
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/platform/hints"
+	"github.com/etl/etl/internal/platform/workspace"
 )
 
 const (

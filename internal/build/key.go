@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/etl/etl/internal/dag"
-	"github.com/etl/etl/internal/meta"
-	"github.com/etl/etl/internal/store"
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/meta"
+	"github.com/etl/etl/internal/platform/store"
 )
 
 // digest hashes lines that hold no line break.

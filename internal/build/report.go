@@ -3,7 +3,7 @@ package build
 import (
 	"time"
 
-	"github.com/etl/etl/internal/dag"
+	"github.com/etl/etl/internal/model/dag"
 )
 
 // Status is what became of a step or, in a dry run, what would.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/etl/etl/internal/dag"
+	"github.com/etl/etl/internal/model/dag"
 )
 
 // How many snapshots are fetched, and how many steps restored, at once. They wait more than they compute.

@@ -10,15 +10,15 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/etl/etl/internal/dag"
-	"github.com/etl/etl/internal/dataset"
-	"github.com/etl/etl/internal/meta"
-	"github.com/etl/etl/internal/snapshot"
-	"github.com/etl/etl/internal/store"
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/model/meta"
+	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/store"
 )
 
 // Descriptor reads a snapshot step's descriptor.
-func (d *Depot) Descriptor(step *dag.Step) (*snapshot.Descriptor, error) {
+func (d *LocalFiles) Descriptor(step *dag.Step) (*snapshot.Descriptor, error) {
 	descriptor, err := snapshot.Load(d.ws.Sources, step.URI.Source())
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -52,7 +52,7 @@ func SnapshotManifest(u dag.URI, d *snapshot.Descriptor) (*dataset.Manifest, err
 
 func (r *run) snapshotStep(ctx context.Context, n *node) error {
 	u := n.step.URI
-	d, err := r.Depot.Descriptor(n.step)
+	d, err := r.Files.Descriptor(n.step)
 	if err != nil {
 		return err
 	}
@@ -69,7 +69,7 @@ func (r *run) snapshotStep(ctx context.Context, n *node) error {
 			if pulled, err = r.Puller.Pull(ctx, d, u.Private()); err != nil {
 				return err
 			}
-			if d, err = r.Depot.Descriptor(n.step); err != nil {
+			if d, err = r.Files.Descriptor(n.step); err != nil {
 				return err
 			}
 		}
@@ -85,7 +85,7 @@ func (r *run) snapshotStep(ctx context.Context, n *node) error {
 	known, lazy := n.last.seal != "" && !n.last.deferred, r.lazy(n) && !pulled && !r.Force
 	file, here := "", false
 	if known || !lazy {
-		file, here = r.Depot.shelf.Find(blob, m.Private)
+		file, here = r.Files.stores.Find(blob, m.Private)
 	}
 	if m.Deferred = lazy && !here; m.Deferred {
 		if n.conclude(Fresh, "not read on this machine"); !r.DryRun {
@@ -114,7 +114,7 @@ func (r *run) snapshotStep(ctx context.Context, n *node) error {
 	}
 	if !here {
 		r.started(n, n.result.Reason)
-		if file, err = r.Depot.shelf.Get(ctx, blob, m.Private); err != nil {
+		if file, err = r.Files.stores.Get(ctx, blob, m.Private); err != nil {
 			return fmt.Errorf("%s: %w", d.Path, err)
 		}
 	}
@@ -123,5 +123,5 @@ func (r *run) snapshotStep(ctx context.Context, n *node) error {
 }
 
 func (r *run) everBuilt(step *dag.Step) bool {
-	return exists(filepath.Join(dataset.Dir(r.Depot.ws.Data, step.URI), dataset.IndexFile))
+	return exists(filepath.Join(dataset.Dir(r.Files.ws.Data, step.URI), dataset.IndexFile))
 }

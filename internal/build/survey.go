@@ -11,8 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/etl/etl/internal/dag"
-	"github.com/etl/etl/internal/dataset"
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/dataset"
 )
 
 // survey is what can be learnt of a step without parsing anything, and without
@@ -47,7 +47,7 @@ func (r *run) surveyAll(ctx context.Context) {
 // look drops errors: the step is then not fresh, and meets them again when it runs.
 func (r *run) look(ctx context.Context, n *node) {
 	u := n.step.URI
-	fields := r.Depot.hints.Get(string(u))
+	fields := r.Files.hints.Get(string(u))
 	if len(fields) < 3 || len(fields) == 3 && fields[2] != "true" {
 		return
 	}
@@ -58,11 +58,11 @@ func (r *run) look(ctx context.Context, n *node) {
 	}
 	dir := "" // a snapshot's output is a whole path
 	if u.Kind() != dag.Snapshot {
-		dir = dataset.Dir(r.Depot.root(n.last.deferred), u) + string(filepath.Separator)
+		dir = dataset.Dir(r.Files.root(n.last.deferred), u) + string(filepath.Separator)
 	}
 	n.outputs = make([]string, 0, len(n.last.outputs))
 	for _, path := range n.last.outputs {
-		blob, _ := r.Depot.hints.SumFile(dir + path)
+		blob, _ := r.Files.hints.SumFile(dir + path)
 		n.outputs = append(n.outputs, blob.MD5)
 	}
 	if u.Kind() == dag.Snapshot {
@@ -124,7 +124,7 @@ func (r *run) remember(n *node, deferred bool, outputs []dataset.File) {
 	for _, file := range outputs {
 		names, n.outputs = append(names, file.Name), append(n.outputs, file.MD5)
 	}
-	r.Depot.hints.Set(string(n.step.URI), append([]string{n.seal(), strconv.FormatBool(n.result.Sample), strconv.FormatBool(deferred)}, names...)...)
+	r.Files.hints.Set(string(n.step.URI), append([]string{n.seal(), strconv.FormatBool(n.result.Sample), strconv.FormatBool(deferred)}, names...)...)
 }
 
 // outside stands for a dependency that is not selected: it counts as it is.
@@ -147,7 +147,7 @@ func (r *run) stored(step *dag.Step) (*dataset.Manifest, string, error) {
 	u := step.URI
 	switch u.Kind() {
 	case dag.Snapshot:
-		d, err := r.Depot.Descriptor(step)
+		d, err := r.Files.Descriptor(step)
 		if err != nil {
 			return nil, "", err
 		}
@@ -159,7 +159,7 @@ func (r *run) stored(step *dag.Step) (*dataset.Manifest, string, error) {
 		return nil, "", unpinnable(u)
 	}
 	deferred := r.Cached != nil && !r.everBuilt(step)
-	dir := dataset.Dir(r.Depot.root(deferred), u)
+	dir := dataset.Dir(r.Files.root(deferred), u)
 	m, err := dataset.Load(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, "", fmt.Errorf("%s is not built; run without --only", u)
@@ -167,7 +167,7 @@ func (r *run) stored(step *dag.Step) (*dataset.Manifest, string, error) {
 		return nil, "", err
 	}
 	m.URI, m.Private, m.Deferred = u, step.Restricted, deferred
-	index, err := r.Depot.hints.SumFile(filepath.Join(dir, dataset.IndexFile))
+	index, err := r.Files.hints.SumFile(filepath.Join(dir, dataset.IndexFile))
 	return m, index.MD5, err
 }
 

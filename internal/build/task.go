@@ -10,10 +10,10 @@ import (
 	"path"
 	"strings"
 
-	"github.com/etl/etl/internal/dag"
-	"github.com/etl/etl/internal/dataset"
-	"github.com/etl/etl/internal/meta"
-	"github.com/etl/etl/internal/snapshot"
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/model/meta"
+	"github.com/etl/etl/internal/model/snapshot"
 )
 
 // Task is one step to run. It is plain data, so it can be sent elsewhere.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/etl/etl/internal/buildkite"
-	"github.com/etl/etl/internal/update"
+	"github.com/etl/etl/internal/cli/buildkite"
+	"github.com/etl/etl/internal/job/update"
 )
 
 func (a *app) autoupdateCommand() *cobra.Command {

@@ -5,24 +5,24 @@ import (
 	"fmt"
 
 	"github.com/etl/etl/internal/build"
-	"github.com/etl/etl/internal/cache"
-	"github.com/etl/etl/internal/dag"
-	"github.com/etl/etl/internal/progress"
-	"github.com/etl/etl/internal/pull"
-	"github.com/etl/etl/internal/scriptstep"
-	"github.com/etl/etl/internal/snapshot"
-	"github.com/etl/etl/internal/sqlstep"
-	"github.com/etl/etl/internal/warehouse"
-	"github.com/etl/etl/internal/workspace"
+	"github.com/etl/etl/internal/cli/progress"
+	"github.com/etl/etl/internal/executor/cache"
+	"github.com/etl/etl/internal/executor/pull"
+	"github.com/etl/etl/internal/executor/scriptstep"
+	"github.com/etl/etl/internal/executor/sqlstep"
+	"github.com/etl/etl/internal/executor/warehouse"
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/workspace"
 )
 
 // builder hands the scheduler its executors. Nothing is opened until a step needs it.
 func (a *app) builder(ws *workspace.Workspace, display *progress.Display) (b *build.Builder, closeAll func(), err error) {
-	depot, err := build.OpenDepot(ws)
+	local, err := build.OpenLocalFiles(ws)
 	if err != nil {
 		return nil, nil, invalid(err)
 	}
-	shelf, err := snapshot.OpenShelf(ws)
+	stores, err := snapshot.OpenStores(ws)
 	if err != nil {
 		return nil, nil, invalid(err)
 	}
@@ -30,15 +30,15 @@ func (a *app) builder(ws *workspace.Workspace, display *progress.Display) (b *bu
 	if err != nil {
 		return nil, nil, invalid(err)
 	}
-	sql := &sqlstep.Executor{Files: depot, Memory: ws.Settings.MemoryBytes()}
-	script := &scriptstep.Executor{Files: depot, Interpreters: ws.Settings.Interpreters, Root: ws.Root, Adopt: sql.Adopt, Output: display.Output}
-	loader := warehouse.New(ws, depot)
+	sql := &sqlstep.Executor{Files: local, Memory: ws.Settings.MemoryBytes()}
+	script := &scriptstep.Executor{Files: local, Interpreters: ws.Settings.Interpreters, Root: ws.Root, Adopt: sql.Adopt, Output: display.Output}
+	loader := warehouse.New(ws, local)
 	b = &build.Builder{
-		Depot:     depot,
+		Files:     local,
 		SQL:       sql,
 		Script:    script,
 		Warehouse: loader,
-		Puller:    pull.ForBuild{Puller: pull.New(ws, shelf, a.downloadLogTo(display))},
+		Puller:    pull.ForBuild{Puller: pull.New(ws, stores, a.downloadLogTo(display))},
 		Engine: func(ctx context.Context, language string) (string, error) {
 			environment, err := scriptstep.Identify(ctx, ws, language)
 			return sqlstep.Engine() + environment.String(), err
@@ -46,7 +46,7 @@ func (a *app) builder(ws *workspace.Workspace, display *progress.Display) (b *bu
 		Notify: display.Event,
 	}
 	disconnect := func() {}
-	client := &cache.Client{Cache: shared, Files: depot, ReadOnly: ws.Settings.CacheReadOnly, Warnings: display}
+	client := &cache.Client{Cache: shared, Files: local, ReadOnly: ws.Settings.CacheReadOnly, Warnings: display}
 	if a.remote != nil {
 		if disconnect, err = a.remote(ws, b, client, display); err != nil {
 			return nil, nil, err

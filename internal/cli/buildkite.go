@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/etl/etl/internal/buildkite"
-	"github.com/etl/etl/internal/update"
+	"github.com/etl/etl/internal/cli/buildkite"
+	"github.com/etl/etl/internal/job/update"
 )
 
 func (a *app) buildkiteCommand() *cobra.Command {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/etl/etl/internal/scaffold"
+	"github.com/etl/etl/internal/job/scaffold"
 )
 
 func (a *app) bumpCommand() *cobra.Command {

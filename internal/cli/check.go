@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/etl/etl/internal/build"
-	"github.com/etl/etl/internal/check"
-	"github.com/etl/etl/internal/progress"
-	"github.com/etl/etl/internal/workspace"
+	"github.com/etl/etl/internal/cli/progress"
+	"github.com/etl/etl/internal/job/check"
+	"github.com/etl/etl/internal/platform/workspace"
 )
 
 func (a *app) checkCommand() *cobra.Command {

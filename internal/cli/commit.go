@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/etl/etl/internal/update"
+	"github.com/etl/etl/internal/job/update"
 )
 
 func (a *app) commitCommand() *cobra.Command {

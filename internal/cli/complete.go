@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/etl/etl/internal/dag"
+	"github.com/etl/etl/internal/model/dag"
 )
 
 // completeSteps teaches the shell the step names of each command that takes them.

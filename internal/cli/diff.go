@@ -13,12 +13,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/etl/etl/internal/build"
-	"github.com/etl/etl/internal/changes"
-	"github.com/etl/etl/internal/dag"
-	"github.com/etl/etl/internal/dataset"
-	"github.com/etl/etl/internal/diff"
-	"github.com/etl/etl/internal/progress"
-	"github.com/etl/etl/internal/workspace"
+	"github.com/etl/etl/internal/cli/progress"
+	"github.com/etl/etl/internal/job/changes"
+	"github.com/etl/etl/internal/job/diff"
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/platform/workspace"
 )
 
 type diffFlags struct {

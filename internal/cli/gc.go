@@ -8,8 +8,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/etl/etl/internal/gc"
-	"github.com/etl/etl/internal/workspace"
+	"github.com/etl/etl/internal/job/gc"
+	"github.com/etl/etl/internal/platform/workspace"
 )
 
 func (a *app) gcCommand() *cobra.Command {

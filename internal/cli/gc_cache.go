@@ -11,8 +11,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/etl/etl/internal/cache"
-	"github.com/etl/etl/internal/workspace"
+	"github.com/etl/etl/internal/executor/cache"
+	"github.com/etl/etl/internal/platform/workspace"
 )
 
 type trimFlags struct{ age, size string }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/etl/etl/internal/drawing"
+	"github.com/etl/etl/internal/cli/drawing"
 )
 
 func (a *app) graphCommand() *cobra.Command {

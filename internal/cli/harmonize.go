@@ -7,11 +7,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/etl/etl/internal/build"
-	"github.com/etl/etl/internal/dag"
-	"github.com/etl/etl/internal/harmonize"
-	"github.com/etl/etl/internal/progress"
-	"github.com/etl/etl/internal/regions"
-	"github.com/etl/etl/internal/workspace"
+	"github.com/etl/etl/internal/cli/progress"
+	"github.com/etl/etl/internal/executor/sqlstep/regions"
+	"github.com/etl/etl/internal/job/harmonize"
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/platform/workspace"
 )
 
 type harmonizeFlags struct {

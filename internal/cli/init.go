@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/etl/etl"
-	"github.com/etl/etl/internal/duck"
-	"github.com/etl/etl/internal/scaffold"
+	"github.com/etl/etl/internal/job/scaffold"
+	"github.com/etl/etl/internal/platform/duck"
 )
 
 func (a *app) initCommand() *cobra.Command {

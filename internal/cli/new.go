@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/etl/etl/internal/build"
-	"github.com/etl/etl/internal/dag"
-	"github.com/etl/etl/internal/progress"
-	"github.com/etl/etl/internal/scaffold"
+	"github.com/etl/etl/internal/cli/progress"
+	"github.com/etl/etl/internal/job/scaffold"
+	"github.com/etl/etl/internal/model/dag"
 )
 
 func (a *app) newCommand() *cobra.Command {

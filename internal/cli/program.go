@@ -6,9 +6,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/etl/etl/internal/build"
-	"github.com/etl/etl/internal/cache"
-	"github.com/etl/etl/internal/progress"
-	"github.com/etl/etl/internal/workspace"
+	"github.com/etl/etl/internal/cli/progress"
+	"github.com/etl/etl/internal/executor/cache"
+	"github.com/etl/etl/internal/platform/workspace"
 )
 
 // Program lends etl's command line to another binary, so that what that one links stays out of etl.

@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/etl/etl/internal/dag"
-	"github.com/etl/etl/internal/query"
-	"github.com/etl/etl/internal/sqlstep"
-	"github.com/etl/etl/internal/workspace"
+	"github.com/etl/etl/internal/executor/sqlstep"
+	"github.com/etl/etl/internal/job/query"
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/platform/workspace"
 )
 
 func (a *app) queryCommand() *cobra.Command {

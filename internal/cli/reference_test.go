@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/etl/etl/internal/meta"
-	"github.com/etl/etl/internal/snapshot"
-	"github.com/etl/etl/internal/workspace"
-	"github.com/etl/etl/internal/yamlfile"
+	"github.com/etl/etl/internal/model/meta"
+	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/workspace"
+	"github.com/etl/etl/internal/platform/yamlfile"
 )
 
 func TestReferenceIsCurrent(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/etl/etl/internal/workspace"
+	"github.com/etl/etl/internal/platform/workspace"
 )
 
 // app is what every command shares.

@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/etl/etl/internal/build"
-	"github.com/etl/etl/internal/dag"
-	"github.com/etl/etl/internal/progress"
-	"github.com/etl/etl/internal/workspace"
+	"github.com/etl/etl/internal/cli/progress"
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/platform/workspace"
 )
 
 type runFlags struct {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/etl/etl/internal/schema"
+	"github.com/etl/etl/internal/job/schema"
 )
 
 func (a *app) schemaCommand() *cobra.Command {

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/etl/etl/internal/download"
+	"github.com/etl/etl/internal/platform/download"
+	"github.com/etl/etl/internal/platform/workspace"
 	"github.com/etl/etl/internal/sdmx/rest"
-	"github.com/etl/etl/internal/workspace"
 )
 
 func (a *app) sdmxProvidersCommand() *cobra.Command {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/etl/etl/internal/changes"
-	"github.com/etl/etl/internal/dag"
-	"github.com/etl/etl/internal/workspace"
+	"github.com/etl/etl/internal/job/changes"
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/platform/workspace"
 )
 
 // dagFlag is --dag-path.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/etl/etl/internal/site"
+	"github.com/etl/etl/internal/job/site"
 )
 
 func (a *app) serveCommand() *cobra.Command {

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/etl/etl/internal/progress"
-	"github.com/etl/etl/internal/site"
-	"github.com/etl/etl/internal/workspace"
+	"github.com/etl/etl/internal/cli/progress"
+	"github.com/etl/etl/internal/job/site"
+	"github.com/etl/etl/internal/platform/workspace"
 )
 
 const showPrivate = "include private datasets and those built from them"

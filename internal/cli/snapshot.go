@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/etl/etl/internal/dag"
-	"github.com/etl/etl/internal/pull"
-	"github.com/etl/etl/internal/snapshot"
-	"github.com/etl/etl/internal/workspace"
+	"github.com/etl/etl/internal/executor/pull"
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/workspace"
 )
 
 func (a *app) snapshotCommand() *cobra.Command {
@@ -104,12 +104,12 @@ func (a *app) listSnapshots(descriptors []*snapshot.Descriptor, asJSON bool) err
 }
 
 func (a *app) pullSnapshots(ctx context.Context, ws *workspace.Workspace, descriptors []*snapshot.Descriptor, options pull.Options, asJSON bool) error {
-	shelf, err := snapshot.OpenShelf(ws)
+	stores, err := snapshot.OpenStores(ws)
 	if err != nil {
 		return invalid(err)
 	}
 	view := a.downloads()
-	puller := pull.New(ws, shelf, view)
+	puller := pull.New(ws, stores, view)
 	if err := puller.Check(descriptors, options); err != nil {
 		return invalid(err)
 	}

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/etl/etl/internal/buildkite"
-	"github.com/etl/etl/internal/update"
+	"github.com/etl/etl/internal/cli/buildkite"
+	"github.com/etl/etl/internal/job/update"
 )
 
 func (a *app) updateLog() update.Log {

@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/etl/etl/internal/dag"
-	"github.com/etl/etl/internal/warehouse"
-	"github.com/etl/etl/internal/workspace"
+	"github.com/etl/etl/internal/executor/warehouse"
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/platform/workspace"
 )
 
 // collectWarehouse is etl gc --warehouse.

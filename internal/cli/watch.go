@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/etl/etl/internal/watch"
+	"github.com/etl/etl/internal/job/watch"
 )
 
 // watch runs the selection whenever one of its files is saved, until it is interrupted.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/etl/etl/internal/sdmx"
-	"github.com/etl/etl/internal/sdmx/sdmxtest"
+	"github.com/etl/etl/internal/testkit/sdmxtest"
 )
 
 func structureOf(t testing.TB, text []byte) *sdmx.Structure {

@@ -17,8 +17,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/etl/etl/internal/sdmx"
-	"github.com/etl/etl/internal/sdmx/sdmxtest"
 	"github.com/etl/etl/internal/testkit"
+	"github.com/etl/etl/internal/testkit/sdmxtest"
 )
 
 func gzipped(text string) string {

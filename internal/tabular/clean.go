@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/etl/etl/internal/duck"
+	"github.com/etl/etl/internal/platform/duck"
 )
 
 // kept reports whether a column is part of the table.

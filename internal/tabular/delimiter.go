@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/etl/etl/internal/duck"
+	"github.com/etl/etl/internal/platform/duck"
 )
 
 // sniffDelimiter asks DuckDB. The whole file is then held to its answer.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
-	"github.com/etl/etl/internal/duck"
+	"github.com/etl/etl/internal/platform/duck"
 )
 
 func TestJSON(t *testing.T) {

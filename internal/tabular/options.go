@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/etl/etl/internal/textfile"
+	"github.com/etl/etl/internal/platform/textfile"
 )
 
 // Options are a descriptor's `read:` keys. Most files need none.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/etl/etl/internal/duck"
+	"github.com/etl/etl/internal/platform/duck"
 )
 
 // readParquet keeps the types that the files state.

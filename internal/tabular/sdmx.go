@@ -8,7 +8,7 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/etl/etl/internal/duck"
+	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/sdmx"
 	"github.com/etl/etl/internal/sdmx/tables"
 )

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/etl/etl/internal/duck"
+	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/sdmx"
-	"github.com/etl/etl/internal/sdmx/sdmxtest"
 	"github.com/etl/etl/internal/tabular"
 	"github.com/etl/etl/internal/testkit"
+	"github.com/etl/etl/internal/testkit/sdmxtest"
 )
 
 func TestSDMXSnapshot(t *testing.T) {

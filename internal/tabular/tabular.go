@@ -17,7 +17,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/etl/etl/internal/duck"
+	"github.com/etl/etl/internal/platform/duck"
 )
 
 // Limits on one file.

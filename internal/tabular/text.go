@@ -7,7 +7,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/etl/etl/internal/textfile"
+	"github.com/etl/etl/internal/platform/textfile"
 )
 
 // asUTF8 returns the part itself or a decoded copy.

@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/etl/etl/internal/suggest"
+	"github.com/etl/etl/internal/platform/suggest"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/klauspost/compress/gzip"
 
-	"github.com/etl/etl/internal/suggest"
+	"github.com/etl/etl/internal/platform/suggest"
 )
 
 type format string

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/etl/etl/internal/store"
+	"github.com/etl/etl/internal/platform/store"
 )
 
 // Sums identifies every file under dir, by slash-separated path.

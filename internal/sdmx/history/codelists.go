@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/etl/etl/internal/safename"
+	"github.com/etl/etl/internal/platform/safename"
 	"github.com/etl/etl/internal/sdmx"
 	"github.com/etl/etl/internal/sdmx/obs"
 )

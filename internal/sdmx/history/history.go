@@ -17,8 +17,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/etl/etl/internal/platform/workspace"
 	"github.com/etl/etl/internal/sdmx/rest"
-	"github.com/etl/etl/internal/workspace"
 )
 
 // Job is one run on one folder.

@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/etl/etl/internal/safename"
+	"github.com/etl/etl/internal/platform/safename"
 )
 
 const fileTime = "2006-01-02T150405-0700"

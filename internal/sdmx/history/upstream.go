@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/etl/etl/internal/download"
+	"github.com/etl/etl/internal/platform/download"
 	"github.com/etl/etl/internal/sdmx"
 	"github.com/etl/etl/internal/sdmx/rest"
 )

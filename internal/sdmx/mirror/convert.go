@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/etl/etl/internal/safename"
+	"github.com/etl/etl/internal/platform/safename"
 	"github.com/etl/etl/internal/sdmx"
 )
 

@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/etl/etl/internal/platform/suggest"
 	"github.com/etl/etl/internal/sdmx"
 	"github.com/etl/etl/internal/sdmx/rest"
-	"github.com/etl/etl/internal/suggest"
 )
 
 // Download is one run of a mirror.

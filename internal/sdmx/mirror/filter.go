@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/etl/etl/internal/platform/suggest"
 	"github.com/etl/etl/internal/sdmx"
-	"github.com/etl/etl/internal/suggest"
 )
 
 // Filter selects flows by patterns, in which * is any text and case is

@@ -22,8 +22,8 @@ import (
 
 	"github.com/google/renameio/v2"
 
-	"github.com/etl/etl/internal/download"
-	"github.com/etl/etl/internal/safename"
+	"github.com/etl/etl/internal/platform/download"
+	"github.com/etl/etl/internal/platform/safename"
 	"github.com/etl/etl/internal/sdmx"
 )
 

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/etl/etl/internal/dataset"
-	"github.com/etl/etl/internal/workspace"
+	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/platform/workspace"
 )
 
 // Status is what became of one flow.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/etl/etl/internal/download"
+	"github.com/etl/etl/internal/platform/download"
 )
 
 const (

@@ -1,6 +1,6 @@
 package rest
 
-import "github.com/etl/etl/internal/workspace"
+import "github.com/etl/etl/internal/platform/workspace"
 
 // known is a built-in provider.
 type known struct {

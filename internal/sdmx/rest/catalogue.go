@@ -8,7 +8,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/etl/etl/internal/download"
+	"github.com/etl/etl/internal/platform/download"
 	"github.com/etl/etl/internal/sdmx"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/etl/etl/internal/download"
+	"github.com/etl/etl/internal/platform/download"
 	"github.com/etl/etl/internal/sdmx"
 )
 

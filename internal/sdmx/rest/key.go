@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/etl/etl/internal/platform/suggest"
 	"github.com/etl/etl/internal/sdmx"
-	"github.com/etl/etl/internal/suggest"
 )
 
 // resolveKey checks q's key, and spells it in the order of the structure and the way of the API.

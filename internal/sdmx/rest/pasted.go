@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/etl/etl/internal/workspace"
+	"github.com/etl/etl/internal/platform/workspace"
 )
 
 // ParseURL reads a data address, as a provider's own explorer offers it. The

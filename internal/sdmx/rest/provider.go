@@ -16,8 +16,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/etl/etl/internal/download"
-	"github.com/etl/etl/internal/workspace"
+	"github.com/etl/etl/internal/platform/download"
+	"github.com/etl/etl/internal/platform/workspace"
 )
 
 // Client asks one provider. It is safe for concurrent use.

@@ -11,7 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/etl/etl/internal/yamlfile"
+	"github.com/etl/etl/internal/platform/yamlfile"
 )
 
 // Query names a dataflow, or a part of one.

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/etl/etl/internal/download"
+	"github.com/etl/etl/internal/platform/download"
 	"github.com/etl/etl/internal/sdmx"
 )
 

@@ -12,10 +12,10 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/etl/etl/internal/download"
-	"github.com/etl/etl/internal/sdmx/providertest"
+	"github.com/etl/etl/internal/platform/download"
+	"github.com/etl/etl/internal/platform/workspace"
 	"github.com/etl/etl/internal/testkit"
-	"github.com/etl/etl/internal/workspace"
+	"github.com/etl/etl/internal/testkit/providertest"
 )
 
 func start(t *testing.T, id string, settings workspace.Provider, flows ...providertest.Flow) (*Client, *providertest.Provider) {

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/etl/etl/internal/download"
+	"github.com/etl/etl/internal/platform/download"
 	"github.com/etl/etl/internal/sdmx"
 )
 

@@ -5,11 +5,11 @@ import (
 	"testing"
 
 	"github.com/etl/etl/internal/sdmx"
-	"github.com/etl/etl/internal/sdmx/sdmxtest"
 	"github.com/etl/etl/internal/sdmx/tables"
+	"github.com/etl/etl/internal/testkit/sdmxtest"
 )
 
-// BenchmarkStages is for profiling; the targets are in internal/bench.
+// BenchmarkStages is for profiling; the targets are in internal/testkit/bench.
 func BenchmarkStages(b *testing.B) {
 	d := sdmxtest.Dataset{Seed: 1, Observations: 1_000_000}
 	read := func(b *testing.B, data []byte) *sdmx.Message {

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/etl/etl/internal/sdmx"
-	"github.com/etl/etl/internal/sdmx/sdmxtest"
 	"github.com/etl/etl/internal/sdmx/tables"
+	"github.com/etl/etl/internal/testkit/sdmxtest"
 )
 
 func TestParquetIsTheSameOnAnyNumberOfCores(t *testing.T) {

@@ -1,0 +1,231 @@
+package build
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/hints"
+	"github.com/etl/etl/internal/platform/store"
+	"github.com/etl/etl/internal/platform/workspace"
+)
+
+// TempDir, under the data folder, holds work in progress. Whoever holds the run lock owns it.
+const TempDir = ".tmp"
+
+// LocalFiles is Files on a workspace.
+type LocalFiles struct {
+	ws     *workspace.Workspace
+	hints  *hints.Hints
+	stores *snapshot.Stores
+	// summon, during a run, brings a deferred step's output to this machine.
+	summon func(dag.URI) error
+
+	mu     sync.Mutex
+	staged map[dag.URI]string
+}
+
+// OpenLocalFiles reads a workspace's hints, and writes nothing.
+func OpenLocalFiles(ws *workspace.Workspace) (*LocalFiles, error) {
+	stores, err := snapshot.OpenStores(ws)
+	if err != nil {
+		return nil, err
+	}
+	d := &LocalFiles{ws: ws, hints: hints.Load(filepath.Join(ws.State, "hints")), stores: stores, staged: map[dag.URI]string{}}
+	stores.Sum = d.hints.SumFile
+	return d, nil
+}
+
+// Finder returns a new Finder that shares these hints.
+func (d *LocalFiles) Finder() *Finder { return NewFinder(d.ws, d.hints) }
+
+// Holds reports whether a snapshot's bytes are on this machine.
+func (d *LocalFiles) Holds(b store.Blob, private bool) bool {
+	_, here := d.stores.Find(b, private)
+	return here
+}
+
+// Source implements Files.
+func (d *LocalFiles) Source(_ context.Context, f dataset.File) ([]byte, error) {
+	text, err := fs.ReadFile(d.ws.Sources, f.Name)
+	if err == nil && store.Sum(text) != f.Blob {
+		err = fmt.Errorf("%s changed while the step was starting; run again", f.Name)
+	}
+	return text, err
+}
+
+// Path implements Files.
+func (d *LocalFiles) Path(ctx context.Context, m *dataset.Manifest, f dataset.File) (string, error) {
+	if m.Deferred && d.summon != nil {
+		if err := d.summon(m.URI); err != nil {
+			return "", err
+		}
+		m = &dataset.Manifest{URI: m.URI, Snapshot: m.Snapshot, Private: m.Private}
+	}
+	if m.Snapshot != nil {
+		return d.stores.Get(ctx, f.Blob, m.Private)
+	}
+	if dir := d.stageOf(m.URI); dir != "" {
+		if path := filepath.Join(dir, f.Name); exists(path) {
+			return path, nil
+		}
+	}
+	if problem := d.damage(m, f); problem != "" {
+		return "", fmt.Errorf("%s of %s; build that step again", problem, m.URI)
+	}
+	return filepath.Join(dataset.Dir(d.ws.Data, m.URI), f.Name), nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// damage says what is wrong with a file of a step's output, or "".
+func (d *LocalFiles) damage(m *dataset.Manifest, f dataset.File) string {
+	switch found, err := d.hints.SumFile(filepath.Join(dataset.Dir(d.root(m.Deferred), m.URI), f.Name)); {
+	case err != nil:
+		return "missing output " + f.Name
+	case found != f.Blob:
+		return "altered output " + f.Name
+	}
+	return ""
+}
+
+// Lend implements Files.
+func (d *LocalFiles) Lend(ctx context.Context, m *dataset.Manifest, f dataset.File, to string) (func(), error) {
+	from, err := d.Path(ctx, m, f)
+	if err != nil {
+		return nil, err
+	}
+	before, err := os.Stat(from)
+	if err != nil {
+		return nil, err
+	}
+	if err := LinkOrCopy(from, to); err != nil {
+		return nil, err
+	}
+	return func() {
+		_ = os.Remove(to) // else it goes with the scratch folder
+		// Linking moved the file's change time, which would cost the next run a rehash.
+		if after, err := os.Stat(from); err == nil && os.SameFile(before, after) && after.ModTime().Equal(before.ModTime()) {
+			d.hints.Wrote(from, f.Blob)
+		}
+	}, nil
+}
+
+// LinkOrCopy makes a file appear at a new path.
+func LinkOrCopy(from, to string) error {
+	if os.Link(from, to) == nil {
+		return nil
+	}
+	return CopyFile(from, to)
+}
+
+// CopyFile makes a new file. Some file systems share the blocks.
+func CopyFile(from, to string) error {
+	in, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	out, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, in)
+	return errors.Join(err, out.Close())
+}
+
+// Scratch implements Files.
+func (d *LocalFiles) Scratch() (string, error) {
+	root := filepath.Join(d.ws.Data, TempDir)
+	if err := os.MkdirAll(root, 0o777); err != nil {
+		return "", err
+	}
+	return os.MkdirTemp(root, "")
+}
+
+// Stage implements Files.
+func (d *LocalFiles) Stage(u dag.URI) (string, error) {
+	dir := filepath.Join(d.ws.Data, TempDir, digest(string(u)))
+	if d.stageOf(u) != "" {
+		if err := os.RemoveAll(dir); err != nil {
+			return "", err
+		}
+	}
+	d.mu.Lock()
+	d.staged[u] = dir
+	d.mu.Unlock()
+	return dir, os.MkdirAll(dir, 0o777)
+}
+
+func (d *LocalFiles) stageOf(u dag.URI) string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.staged[u]
+}
+
+// publish makes m the step's output, taking from the present one any file that was not staged.
+func (d *LocalFiles) publish(ctx context.Context, m *dataset.Manifest, docs []dataset.Document) error {
+	if err := os.RemoveAll(dataset.Dir(d.root(true), m.URI)); err != nil {
+		return err
+	}
+	if m.Deferred {
+		return d.note(m, docs)
+	}
+	stage := d.stageOf(m.URI)
+	if stage == "" {
+		var err error
+		if stage, err = d.Stage(m.URI); err != nil {
+			return err
+		}
+	}
+	files := m.Payload()
+	for _, f := range files {
+		to := filepath.Join(stage, f.Name)
+		from, err := d.Path(ctx, m, f)
+		if err == nil && from != to {
+			if err = os.MkdirAll(filepath.Dir(to), 0o777); err == nil {
+				err = LinkOrCopy(from, to)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	// Nothing is synced: outputs are verified before use, and can be built again.
+	for _, doc := range docs {
+		if err := os.WriteFile(filepath.Join(stage, doc.Name), doc.Text, 0o666); err != nil {
+			return err
+		}
+		files = append(files, doc.File)
+	}
+	dir := dataset.Dir(d.ws.Data, m.URI)
+	if err := dataset.Replace(stage, dir); err != nil {
+		return err
+	}
+	d.mu.Lock()
+	delete(d.staged, m.URI)
+	d.mu.Unlock()
+	for _, f := range files {
+		d.hints.Wrote(filepath.Join(dir, f.Name), f.Blob)
+	}
+	return nil
+}
+
+// sweep removes work in progress, this run's or a killed one's.
+func (d *LocalFiles) sweep() error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	clear(d.staged)
+	return os.RemoveAll(filepath.Join(d.ws.Data, TempDir))
+}

@@ -1,0 +1,38 @@
+// Package clustercli is the command line of etl-cluster. It is apart from cli so that etl never links Temporal.
+package clustercli
+
+import (
+	"errors"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/etl/etl/internal/cli"
+	"github.com/etl/etl/internal/executor/cluster"
+)
+
+var errNoCache = errors.New("steps and their results travel through the cache; set cache in etl.yml, or ETL_CACHE, " +
+	"to a bucket or folder that the coordinator and every worker can write")
+
+var errReadOnly = errors.New("steps and their results travel through the cache, so it cannot be read-only; set ETL_CACHE_READ_ONLY=false")
+
+// Main runs one command line and returns its exit code.
+func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	var address cluster.Address
+	run := &runner{address: &address}
+	program := cli.NewProgram(stdin, stdout, stderr, run.remote)
+	root := &cobra.Command{
+		Use:   "etl-cluster",
+		Short: "Build a workspace's steps on many machines, through Temporal",
+		Long: "Build a workspace's steps on many machines, through Temporal.\n" +
+			"TEMPORAL_API_KEY, TEMPORAL_TLS_* and temporal.toml work as they do for Temporal's own command.\n" +
+			"Whoever can submit to the task queue can run code on the workers.",
+		Example: "  ETL_CACHE=s3://bucket/cache etl-cluster worker\n  ETL_CACHE=s3://bucket/cache etl-cluster run",
+	}
+	f := root.PersistentFlags()
+	f.StringVar(&address.Server, "address", "", "Temporal's `HOST:PORT` (default: TEMPORAL_ADDRESS, or localhost:7233)")
+	f.StringVar(&address.Namespace, "namespace", "", "Temporal's namespace (default: TEMPORAL_NAMESPACE, or default)")
+	f.StringVar(&address.Queue, "queue", "etl", "the task queue")
+	root.AddCommand(run.command(program), workerCommand(program, &address))
+	return program.Execute(root, args)
+}

@@ -1,0 +1,69 @@
+package clustercli
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"runtime"
+
+	"github.com/spf13/cobra"
+
+	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/cli"
+	"github.com/etl/etl/internal/cli/progress"
+	"github.com/etl/etl/internal/executor/cache"
+	"github.com/etl/etl/internal/executor/cluster"
+	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/workspace"
+)
+
+func workerCommand(program *cli.Program, address *cluster.Address) *cobra.Command {
+	var slots uint16
+	cmd := &cobra.Command{
+		Use:   "worker",
+		Short: "Run the steps that coordinators send, until stopped",
+		Long: "Run the steps that coordinators send, until stopped. A worker needs no checkout: only the\n" +
+			"coordinator's cache and store, from ETL_CACHE and ETL_STORE or an etl.yml in its folder.",
+		Example: "  ETL_CACHE=s3://bucket/cache ETL_STORE=s3://bucket/snapshots etl-cluster worker --workers 8",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			log := cmd.ErrOrStderr()
+			w := &cluster.Worker{
+				Slots:  cmp.Or(int(slots), runtime.GOMAXPROCS(0)),
+				Notify: func(r build.Result) { fmt.Fprint(log, progress.Line(r)) },
+				Notes:  log,
+			}
+			err := configure(w, program.Dir())
+			if err != nil {
+				return cli.Invalid(err)
+			}
+			if w.Connection, err = cluster.Connect(cmd.Context(), *address, log); err != nil {
+				return err
+			}
+			defer w.Connection.Close()
+			return w.Serve(cmd.Context())
+		},
+	}
+	cmd.Flags().Uint16VarP(&slots, "workers", "w", 0, "run at most `N` steps at once (default: one for each core)")
+	return cmd
+}
+
+func configure(w *cluster.Worker, dir string) error {
+	root, err := filepath.Abs(dir)
+	if err != nil {
+		return err
+	}
+	if w.Workspace, err = workspace.Open(root); err != nil {
+		return err
+	}
+	if w.Workspace.Settings.CacheReadOnly {
+		return errReadOnly
+	}
+	if w.Stores, err = snapshot.OpenStores(w.Workspace); err != nil {
+		return err
+	}
+	if w.Cache, err = cache.Open(w.Workspace); err == nil && w.Cache == nil {
+		return errNoCache
+	}
+	return err
+}

@@ -1,0 +1,36 @@
+package progress
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/cli/buildkite"
+)
+
+// Begin puts what follows in a collapsed group, under Buildkite. Steps run side
+// by side and groups do not nest, so they all share it.
+func Begin(out io.Writer, steps int) {
+	if buildkite.Active() {
+		buildkite.Group(out, fmt.Sprintf("Build (%d selected)", steps))
+	}
+}
+
+// Conclude prints the Summary, and returns it as an annotation. Under Buildkite
+// the outcome and each failure get an expanded group.
+func Conclude(out io.Writer, report build.Report, dataDir string) buildkite.Annotation {
+	var summary strings.Builder
+	Summary(&summary, report, dataDir)
+	if buildkite.Active() {
+		buildkite.OpenGroup(out, "Summary")
+		outcome(out, report, dataDir)
+		for _, r := range report.With(build.Failed) {
+			buildkite.OpenGroup(out, "failed "+string(r.URI))
+			buildkite.Text(out, r.Reason)
+		}
+	} else {
+		fmt.Fprint(out, summary.String())
+	}
+	return buildkite.Annotation{Failed: !report.OK(), Title: "Build", Details: summary.String()}
+}

@@ -1,0 +1,102 @@
+package progress
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/dataset"
+)
+
+const listed = 6
+
+// Summary ends a run: what was built and where, whether it rests on samples, and last the failures.
+func Summary(out io.Writer, report build.Report, dataDir string) {
+	outcome(out, report, dataDir)
+	Failures(out, report)
+}
+
+func outcome(out io.Writer, report build.Report, dataDir string) {
+	if counts := Counts(report); len(report.With(build.Fresh)) == len(report.Steps) {
+		fmt.Fprintf(out, "Nothing to do: %s (%s).\n", counts, duration(report.Elapsed))
+	} else {
+		fmt.Fprintf(out, "%s (%s).\n", counts, duration(report.Elapsed))
+	}
+	if cwd, err := os.Getwd(); err == nil {
+		if relative, err := filepath.Rel(cwd, dataDir); err == nil && filepath.IsLocal(relative) {
+			dataDir = relative
+		}
+	}
+	var outputs, samples []string
+	for _, r := range report.Steps {
+		if r.Status == build.Failed || r.Status == build.Skipped {
+			continue
+		}
+		if r.Target && r.URI.Output() != "" && r.Status != build.Fresh {
+			outputs = append(outputs, dataset.Dir(dataDir, r.URI)+string(filepath.Separator))
+		}
+		if r.Sample && r.URI.Kind() == dag.Snapshot {
+			samples = append(samples, r.URI.Path())
+		}
+	}
+	if len(outputs) > listed {
+		outputs = []string{dataDir + string(filepath.Separator)}
+	}
+	if len(outputs) > 0 {
+		fmt.Fprintf(out, "The results are in:\n  %s\n", strings.Join(outputs, "\n  "))
+	}
+	sampleNotice(out, report, samples)
+}
+
+// Counts says how many steps ended in each way.
+func Counts(report build.Report) string {
+	var parts []string
+	for _, status := range []build.Status{build.Built, build.Restored, build.Metadata, build.Fresh, build.Failed, build.Skipped} {
+		if n := len(report.With(status)); n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n, strings.Replace(string(status), "metadata", "with new metadata", 1)))
+		}
+	}
+	if len(parts) == 0 {
+		return "no step is selected"
+	}
+	return strings.Join(parts, ", ")
+}
+
+func sampleNotice(out io.Writer, report build.Report, samples []string) {
+	for _, r := range report.Steps {
+		if !r.Sample {
+			continue
+		}
+		fmt.Fprintln(out, "SAMPLE DATA: these numbers are made up, and must not be published.")
+		if len(samples) > 0 {
+			fmt.Fprintf(out, "Pinned to samples: %s\n", strings.Join(samples[:min(listed, len(samples))], ", "))
+		}
+		fmt.Fprintln(out, "To download the real data and build from it, run again with --refresh.")
+		return
+	}
+}
+
+// Failures recaps each failed step with its whole message.
+func Failures(out io.Writer, report build.Report) {
+	for _, r := range report.With(build.Failed) {
+		fmt.Fprintf(out, "\nFAILED %s\n  %s\n", r.URI, strings.ReplaceAll(r.Reason, "\n", "\n  "))
+	}
+}
+
+// Plan prints a dry run: each step that would run, and why.
+func Plan(out io.Writer, report build.Report) {
+	verbs := map[build.Status]string{build.Built: "build", build.Failed: "fail", build.Skipped: "skip"}
+	for _, r := range report.Steps {
+		verb, renamed := verbs[r.Status]
+		if !renamed {
+			verb = string(r.Status)
+		}
+		if reason, _, _ := strings.Cut(r.Reason, "\n"); r.Status != build.Fresh {
+			fmt.Fprintf(out, "%-8s  %s  (%s)\n", verb, r.URI, reason)
+		}
+	}
+}

@@ -1,0 +1,128 @@
+package cache
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/platform/store"
+)
+
+// transfers is how many of one step's files move at once.
+const transfers = 8
+
+// entry is a step's result. Its time is when it was last written, which the store knows
+// too but does not say on a read.
+type entry struct {
+	Written  time.Time       `json:"written"`
+	MD5      string          `json:"md5"` // of Manifest
+	Manifest json.RawMessage `json:"manifest"`
+}
+
+func entryKey(key string) string { return entryPrefix + key[:2] + "/" + key[2:] }
+
+// Public reports whether a task may have anything to do with a cache.
+func Public(task build.Task) bool {
+	for _, input := range task.Inputs {
+		if input.Private {
+			return false
+		}
+	}
+	return !task.Private
+}
+
+// Lookup returns the manifest stored under a table key, and when it was written. It checks no blob.
+func (c *Cache) Lookup(ctx context.Context, key string) (dataset.Manifest, time.Time, error) {
+	return c.load(ctx, entryKey(key))
+}
+
+func (c *Cache) load(ctx context.Context, name string) (m dataset.Manifest, written time.Time, err error) {
+	const largest = 256 << 20
+	var text bytes.Buffer
+	if err := c.get(ctx, name, &text, func(r io.Reader) io.Reader { return io.LimitReader(r, largest) }); err != nil {
+		return m, written, err
+	}
+	var e entry
+	sound := json.Unmarshal(text.Bytes(), &e) == nil && store.Sum(e.Manifest).MD5 == e.MD5 &&
+		json.Unmarshal(e.Manifest, &m) == nil && len(m.Key) > 2 && entryKey(m.Key) == name
+	for _, f := range m.Payload() {
+		sound = sound && f.Valid() && filepath.IsLocal(f.Name)
+	}
+	if !sound {
+		return dataset.Manifest{}, written, fmt.Errorf("its entry is %w", store.ErrCorrupt)
+	}
+	return m.Bare(), e.Written, nil
+}
+
+// Restore stages the files of a task's manifest.
+func (c *Cache) Restore(ctx context.Context, task build.Task, m dataset.Manifest, files build.Files) error {
+	stage, err := files.Stage(task.URI)
+	if err != nil {
+		return err
+	}
+	return each(ctx, m.Payload(), func(ctx context.Context, f dataset.File) error {
+		switch err := c.Download(ctx, f.Blob, filepath.Join(stage, filepath.FromSlash(f.Name))); {
+		case errors.Is(err, store.ErrCorrupt):
+			return fmt.Errorf("%s is %w", f.Name, err)
+		case Lost(err):
+			return fmt.Errorf("%s is missing: %w", f.Name, err)
+		default:
+			return err
+		}
+	})
+}
+
+// Save uploads what an executor has just staged for a task, and then the entry.
+func (c *Cache) Save(ctx context.Context, task build.Task, m dataset.Manifest, files build.Files) error {
+	if !Public(task) {
+		return fmt.Errorf("%s is private, and cannot be cached", task.URI)
+	}
+	const small = 256 << 10 // sent sooner than asked about
+	m.URI, m.Key = task.URI, task.Key
+	err := each(ctx, m.Payload(), func(ctx context.Context, f dataset.File) error {
+		if f.Size > small && !task.Force {
+			if has, err := c.Has(ctx, f.Blob); has || err != nil {
+				return err
+			}
+		}
+		path, err := files.Path(ctx, &m, f)
+		if err != nil {
+			return err
+		}
+		return c.Upload(ctx, f.Blob, path)
+	})
+	if err != nil {
+		return err
+	}
+	return c.record(ctx, m)
+}
+
+func (c *Cache) record(ctx context.Context, m dataset.Manifest) error {
+	manifest, err := json.Marshal(m.Bare())
+	if err != nil {
+		return err
+	}
+	text, err := json.Marshal(entry{time.Now().UTC().Truncate(time.Second), store.Sum(manifest).MD5, manifest})
+	if err != nil {
+		return err
+	}
+	return c.put(ctx, entryKey(m.Key), bytes.NewReader(text), int64(len(text)))
+}
+
+func each[T any](ctx context.Context, items []T, do func(context.Context, T) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(transfers)
+	for _, item := range items {
+		group.Go(func() error { return do(ctx, item) })
+	}
+	return group.Wait()
+}

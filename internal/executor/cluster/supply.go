@@ -1,0 +1,66 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/platform/store"
+)
+
+// supply uploads those of a task's inputs that only this machine has.
+func (c *Coordinator) supply(ctx context.Context, task build.Task) error {
+	var group errgroup.Group
+	group.SetLimit(8)
+	for _, input := range task.Inputs {
+		for _, f := range input.Payload() {
+			group.Go(func() error {
+				// Not by hash: an upload may first rebuild its step from an input with the same bytes.
+				_, err, _ := c.supplies.Do(string(input.URI)+" "+f.MD5, func() (any, error) { return nil, c.supplyFile(ctx, input, f) })
+				return err
+			})
+		}
+	}
+	return group.Wait()
+}
+
+func (c *Coordinator) supplyFile(ctx context.Context, input *dataset.Manifest, f dataset.File) (err error) {
+	_, there := c.reachable.Load(f.Blob)
+	if !there && input.Snapshot != nil && c.Store != nil {
+		size, err := c.Store.Size(ctx, f.Key())
+		there = err == nil && size == f.Size
+	}
+	if !there {
+		if there, err = c.Cache.Has(ctx, f.Blob); err == nil && !there {
+			err = c.upload(ctx, input, f)
+		}
+	}
+	if err == nil {
+		c.reachable.Store(f.Blob, true)
+	}
+	return err
+}
+
+// resend replaces an input that a worker found missing or damaged.
+func (c *Coordinator) resend(ctx context.Context, task build.Task, lost store.Blob) error {
+	for _, input := range task.Inputs {
+		for _, f := range input.Payload() {
+			if f.Blob == lost {
+				fmt.Fprintf(c.Notes, "warning: a worker found no sound copy of %s of %s, so it is sent through the cache\n", f.Name, input.URI)
+				return c.upload(ctx, input, f)
+			}
+		}
+	}
+	return nil
+}
+
+func (c *Coordinator) upload(ctx context.Context, input *dataset.Manifest, f dataset.File) error {
+	path, err := c.Files.Path(ctx, input, f)
+	if err != nil {
+		return err
+	}
+	return c.Cache.Upload(ctx, f.Blob, path)
+}

@@ -1,0 +1,267 @@
+// Package pull asks producers for data, checks what they send, and pins it.
+package pull
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/download"
+	"github.com/etl/etl/internal/platform/store"
+	"github.com/etl/etl/internal/platform/workspace"
+)
+
+// Puller pulls the snapshots of one workspace. It is safe for concurrent use.
+type Puller struct {
+	ws        *workspace.Workspace
+	stores    *snapshot.Stores
+	downloads *download.Client
+	settings  error // what is wrong with the download settings
+	graph     func() (*dag.Graph, error)
+	sweep     sync.Once
+	// Downloads wait on hosts; only this many may parse or run scripts at once.
+	cores, scripts chan struct{}
+}
+
+// New returns a Puller. The observer may be nil.
+func New(ws *workspace.Workspace, stores *snapshot.Stores, observer download.Observer) *Puller {
+	p := &Puller{
+		ws: ws, stores: stores,
+		graph:   sync.OnceValues(func() (*dag.Graph, error) { return dag.Load(ws.Sources, workspace.DAGFile) }),
+		cores:   make(chan struct{}, runtime.GOMAXPROCS(0)),
+		scripts: make(chan struct{}, max(4, runtime.GOMAXPROCS(0))),
+	}
+	p.downloads, p.settings = ws.Settings.Download.Client(observer)
+	return p
+}
+
+// Options vary one pull.
+type Options struct {
+	Force      bool   // ignore hints, replace a dated version, accept shrinkage
+	DryRun     bool   // pull and check, but keep nothing
+	NoUpload   bool   // keep the bytes in .etl/store alone, for a commit to upload
+	File       string // pin this file instead of asking the producer
+	NeedSource bool   // a descriptor with no source is an error, not skipped
+	Private    bool   // whatever the descriptor and the main DAG say
+}
+
+// job is the pull of one descriptor.
+type job struct {
+	*Puller
+	Options
+	d       *snapshot.Descriptor
+	scratch string
+	known   hint // about the present pin
+}
+
+// fetched is what a source gave.
+type fetched struct {
+	path       string // empty if the producer says that the pin is current
+	origin     string // where it came from, for messages
+	sourceHash string
+	state      upstream
+	secrets    download.Secrets
+}
+
+// Pull asks d's source for its data, and judges that against d's pin. New bytes
+// are stored, but the descriptor is only returned: see Update.
+func (p *Puller) Pull(ctx context.Context, d *snapshot.Descriptor, o Options) (Result, error) {
+	j := &job{Puller: p, Options: o, d: d}
+	fetch, err := j.source()
+	if err != nil {
+		return Result{}, err
+	}
+	if why, err := j.skip(fetch != nil); why != "" || err != nil {
+		return Result{Descriptor: d, Skipped: why, RowsBefore: Unknown, RowsAfter: Unknown}, err
+	}
+	if !o.Private {
+		if j.Private, err = p.isPrivate(d); err != nil {
+			return Result{}, err
+		}
+	}
+	var removeScratch func()
+	if j.scratch, removeScratch, err = p.newScratch(ctx); err != nil {
+		return Result{}, err
+	}
+	defer removeScratch()
+	j.known = p.loadHint(d)
+
+	got, err := fetch(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	if got.path == "" {
+		return j.unchanged(ctx)
+	}
+	result, err := j.pin(ctx, got)
+	return result, got.secrets.Hide(err)
+}
+
+func (j *job) frozen() bool { return j.d.Frozen() && !j.Force && j.File == "" }
+
+// skip says why the producer is not asked, if so.
+func (j *job) skip(hasSource bool) (why string, err error) {
+	name := j.d.URI.Path()
+	switch frozen := j.frozen(); {
+	case frozen && j.d.OtherQuery():
+		return "", fmt.Errorf("its source changed since this dated version was pinned; undo the edit, "+
+			"make a new version, or replace the data with 'etl snapshot %s --force'", name)
+	case frozen:
+		return "a dated version keeps its pin unless --force is given", nil
+	case hasSource:
+		return "", nil
+	case j.NeedSource:
+		return "", fmt.Errorf("%s has no source, script or origin.url_download to pull from; "+
+			"add one, or pin a file with 'etl snapshot %s --path-to-file FILE'", j.d.Path, name)
+	}
+	return "it has no source, so it is pinned by hand with --path-to-file", nil
+}
+
+// isPrivate also asks the DAG, so that a descriptor that forgets is_public:
+// false does not put private bytes in the public store.
+func (p *Puller) isPrivate(d *snapshot.Descriptor) (bool, error) {
+	if d.URI.Private() || p.stores.Public == nil && p.stores.Private == nil {
+		return d.URI.Private(), nil
+	}
+	if _, err := os.Stat(p.ws.Path(workspace.DAGFile)); errors.Is(err, os.ErrNotExist) {
+		return false, nil
+	}
+	graph, err := p.graph()
+	if err != nil {
+		return false, fmt.Errorf("the DAG says which store the snapshot belongs in, and does not load: %w", err)
+	}
+	return graph.Step(dag.URI("snapshot-private://"+d.URI.Path())) != nil, nil
+}
+
+func (j *job) pin(ctx context.Context, got fetched) (Result, error) {
+	blob, err := store.SumFile(got.path)
+	if err != nil {
+		return Result{}, err
+	}
+	old := j.d.Pin()
+	pin := snapshot.Pin{Blob: blob, SourceHash: got.sourceHash}
+	if old != nil && old.Blob == blob && !j.d.OtherQuery() && (!old.Sample || j.File != "") {
+		// Storing again is what repairs a store that lost the bytes.
+		if err := j.keep(ctx, got.path, blob); err != nil {
+			return Result{}, err
+		}
+		j.remember(blob, got.state, j.known.Shape)
+		return j.unchanged(ctx)
+	}
+	if j.d.Frozen() && !j.Force {
+		return Result{}, errors.New("this dated version is already pinned to other data; make a new version, or add --force to replace it")
+	}
+
+	after, err := j.examine(ctx, got.path)
+	if err != nil {
+		// The temporary file is gone by the time anyone reads this.
+		return Result{}, fmt.Errorf("%s is not pinned: %s", got.origin, strings.ReplaceAll(err.Error(), j.scratch+"/", ""))
+	}
+	pin.ContentHash = after.ContentHash
+	if !j.d.OtherQuery() && j.sameContent(ctx, after) {
+		j.known.Shape = after
+		j.remember(old.Blob, got.state, after)
+		return j.unchanged(ctx)
+	}
+	before := j.shapeOfPin(ctx)
+	if err := j.judge(before, after, blob); err != nil {
+		return Result{}, fmt.Errorf("not pinned: %w", err)
+	}
+	pinned, err := j.d.WithPin(pin, today())
+	if err != nil {
+		return Result{}, err
+	}
+	if err := j.keep(ctx, got.path, blob); err != nil {
+		return Result{}, err
+	}
+	j.remember(blob, got.state, after)
+	for _, warning := range after.warnings {
+		j.note("warning: %s", got.secrets.Scrub(warning))
+	}
+	return Result{Descriptor: pinned, Changed: true, RowsBefore: before.rows(), RowsAfter: after.rows(), Newest: after.Newest}, nil
+}
+
+func today() string { return time.Now().UTC().Format(time.DateOnly) }
+
+// sameContent reports whether other bytes say the same as the pin's, and the
+// pin's can still be had.
+func (j *job) sameContent(ctx context.Context, after *shape) bool {
+	old := j.d.Pin()
+	if old == nil || old.Sample || after.ContentHash == "" || !j.pinIsKept(ctx) {
+		return false
+	}
+	if old.ContentHash == after.ContentHash {
+		return true
+	}
+	// The pin may have no hash, or one from an older release.
+	before := j.shapeOfPin(ctx)
+	return before != nil && before.ContentHash == after.ContentHash
+}
+
+// pinIsKept reports whether the pinned bytes are still somewhere.
+func (j *job) pinIsKept(ctx context.Context) bool {
+	blob := j.d.Pin().Blob
+	if shared := j.stores.Shared(j.Private); shared != nil {
+		if _, local := shared.(store.Folder); !local {
+			if size, err := shared.Size(ctx, blob.Key()); err == nil && size == blob.Size {
+				return true
+			}
+		}
+	}
+	_, err := j.stores.Get(ctx, blob, j.Private)
+	return err == nil
+}
+
+func (j *job) keep(ctx context.Context, path string, checked store.Blob) error {
+	if j.DryRun {
+		return nil
+	}
+	err := j.stores.Keep(ctx, path, checked)
+	if errors.Is(err, store.ErrCorrupt) {
+		return fmt.Errorf("%s changed while it was being pinned; try again once it is complete", path)
+	} else if err != nil {
+		return err
+	}
+	return j.upload(ctx, checked)
+}
+
+func (j *job) upload(ctx context.Context, blob store.Blob) error {
+	if j.stores.Shared(j.Private) == nil || j.DryRun || j.NoUpload {
+		return nil
+	}
+	return j.stores.Publish(ctx, blob, j.Private)
+}
+
+func (j *job) unchanged(ctx context.Context) (Result, error) {
+	// The store may have been set after the pin was made.
+	if err := j.upload(ctx, j.d.Pin().Blob); err != nil {
+		return Result{}, err
+	}
+	s := j.known.Shape
+	result := Result{Descriptor: j.d, RowsBefore: s.rows(), RowsAfter: s.rows()}
+	if s != nil {
+		result.Newest = s.Newest
+	}
+	return result, nil
+}
+
+func (j *job) note(format string, args ...any) {
+	j.downloads.Observer.Note(string(j.d.URI) + ": " + fmt.Sprintf(format, args...))
+}
+
+// take waits for a place in slots.
+func take(ctx context.Context, slots chan struct{}) (release func(), err error) {
+	select {
+	case slots <- struct{}{}:
+		return func() { <-slots }, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}

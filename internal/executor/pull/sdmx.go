@@ -1,0 +1,137 @@
+package pull
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/etl/etl/internal/platform/download"
+	"github.com/etl/etl/internal/platform/workspace"
+	"github.com/etl/etl/internal/sdmx"
+	"github.com/etl/etl/internal/sdmx/obs"
+	"github.com/etl/etl/internal/sdmx/rest"
+)
+
+func (j *job) sdmxSource() (fetcher, error) {
+	client, err := rest.Open(j.d.Source.SDMX.Provider, j.ws.Settings.Providers, workspace.Provider{}, j.downloads)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", j.d.Path, err)
+	}
+	return func(ctx context.Context) (fetched, error) { return j.fetchSDMX(ctx, client) }, nil
+}
+
+// labelsLife is how long an update signal is taken to speak for the structure too. Few do.
+const labelsLife = 7 * 24 * time.Hour
+
+func (j *job) fetchSDMX(ctx context.Context, client *rest.Client) (got fetched, err error) {
+	query := j.d.Source.SDMX.Query
+	got = fetched{sourceHash: j.d.SourceHash(), secrets: client.Secrets(query)}
+	base, _ := download.ExpandURL(client.URL) // reported by the first request
+	got.state.Asked = digest([]string{got.sourceHash, base, client.Agency, digest(client.Params), digest(client.Headers), digest(got.secrets)})
+	last := j.lastSeen(ctx, got.state.Asked)
+	dataFile, structureFile := filepath.Join(j.scratch, "data"), filepath.Join(j.scratch, "structure")
+
+	if got.state.Signal, err = j.signal(ctx, client, last); err != nil {
+		return got, err
+	}
+	sameSignal := got.state.Signal != "" && got.state.Signal == last.Signal
+	labelsKnown := time.Since(last.Described).Abs() < labelsLife
+	if sameSignal && labelsKnown {
+		return got, nil
+	}
+
+	var data download.Response
+	conditional := got.state.Signal == "" && last.Data != download.Validators{}
+	if conditional {
+		same := labelsKnown && client.SignalIsHTTP()
+		if !client.SignalIsHTTP() && last.Structure != (download.Validators{}) {
+			same, err = client.StructureUnchanged(ctx, query, last.Structure)
+		}
+		if same {
+			data, err = client.Data(ctx, last.Resolved, last.Data, dataFile)
+		}
+		if data.NotModified || err != nil {
+			return got, err
+		}
+	}
+
+	dataset, err := client.Describe(ctx, query, structureFile)
+	if err != nil {
+		return got, err
+	}
+	got.state.Resolved, got.state.Structure = dataset.Query, dataset.Response.Validators
+	got.state.StructureHash, got.state.Described = dataset.StructureHash(), time.Now()
+	sameStructure := got.state.StructureHash == last.StructureHash
+	unchanged := sameSignal && sameStructure
+	if !unchanged && (data.Size == 0 || dataset.Query.String() != last.Resolved.String()) {
+		var since download.Validators
+		if conditional && sameStructure && client.SignalIsHTTP() {
+			since = last.Data
+		}
+		if data, err = client.Data(ctx, dataset.Query, since, dataFile); err != nil {
+			return got, err
+		}
+	}
+	if unchanged || data.NotModified {
+		got.state.Data = last.Data
+		j.remember(j.d.Pin().Blob, got.state, j.known.Shape)
+		return got, nil
+	}
+	got.state.Data, got.path, got.origin = data.Validators, j.target(), data.URL
+	f, err := os.Create(got.path)
+	if err != nil {
+		return got, err
+	}
+	return got, errors.Join(sdmx.WriteSnapshot(f, dataFile, structureFile), f.Close())
+}
+
+// signal returns the provider's update signal, or "" if it gives none.
+func (j *job) signal(ctx context.Context, client *rest.Client, last upstream) (string, error) {
+	// The structure put the key in order once; it need not be fetched just to ask for a signal.
+	query := j.d.Source.SDMX.Query
+	if len(query.Key.Codes) > 0 && last.Resolved.Dataflow != "" {
+		query.Key, query.Params = last.Resolved.Key, last.Resolved.Params
+	}
+	switch signal, err := client.Signal(ctx, query); {
+	case err != nil && (download.Unavailable(err) || ctx.Err() != nil):
+		return "", err
+	case err != nil:
+		j.note("no update signal, so the data is downloaded: %v", err)
+	case signal.Data != "":
+		return signal.Data + " " + signal.Structure, nil
+	}
+	return "", nil
+}
+
+// examineSDMX reads the snapshot just as a step will.
+func (j *job) examineSDMX(ctx context.Context, file string) (*shape, error) {
+	message, err := sdmx.ReadCurrent(ctx, sdmx.File(file), sdmx.Options{})
+	if err != nil {
+		return nil, err
+	}
+	defer message.Close()
+	if message.Rows == 0 {
+		return nil, errors.New("the message has no observations; check the key and the periods")
+	}
+	summary, err := message.Summary(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := &shape{Newest: summary.Newest, warnings: message.Warnings}
+	// Every component is a column even if the data lacks it. Flags may come and go, but keys and values not.
+	var columns []string
+	for _, id := range summary.Columns {
+		if role := message.Columns[message.Column(id)].Role; role == obs.Attribute || slices.Contains(summary.Filled, id) {
+			columns = append(columns, id)
+		} else if role != obs.Measure {
+			s.absent = append(s.absent, id)
+		}
+	}
+	s.Tables = []table{{j.d.URI.Name(), columns, summary.Rows}}
+	s.ContentHash, err = message.ContentHash(ctx)
+	return s, err
+}

@@ -1,0 +1,129 @@
+package pull
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/etl/etl/internal/platform/download"
+	"github.com/etl/etl/internal/platform/duck"
+	"github.com/etl/etl/internal/tabular"
+)
+
+// shape is what a file holds. A format that etl does not read has no tables.
+type shape struct {
+	Tables      []table  `json:"tables"`
+	Newest      string   `json:"newest,omitempty"`
+	ContentHash string   `json:"content_hash,omitempty"`
+	opening     string   // the file's first words
+	absent      []string // dimensions of an SDMX structure that the data lacks
+	warnings    []string
+}
+
+type table struct {
+	Name    string   `json:"name"`
+	Columns []string `json:"columns"`
+	Rows    int64    `json:"rows"`
+}
+
+func (s *shape) rows() int64 {
+	if s == nil || len(s.Tables) == 0 {
+		return Unknown
+	}
+	var n int64
+	for _, t := range s.Tables {
+		n += t.Rows
+	}
+	return n
+}
+
+// examine reads a file to its end, and fails unless it is fit to be this snapshot.
+func (j *job) examine(ctx context.Context, file string) (*shape, error) {
+	release, err := take(ctx, j.cores)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	head, err := readHead(file)
+	if err != nil {
+		return nil, err
+	}
+	ext := strings.ToLower(j.d.URI.Ext())
+	if err := j.refuseErrorPage(ctx, head, ext); err != nil {
+		return nil, err
+	}
+	switch {
+	case ext == "sdmx":
+		return j.examineSDMX(ctx, file)
+	case j.d.Source.AllowUnreadable:
+		return &shape{}, nil
+	}
+	s, err := j.examineTables(ctx, file)
+	if errors.Is(err, tabular.ErrNotTabular) {
+		return &shape{}, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w\nIf only a script step is to read this file, set source.allow_unreadable: true in %s", err, j.d.Path)
+	}
+	s.opening = download.Quote(head)
+	return s, nil
+}
+
+const headSize = 8 << 10
+
+func readHead(file string) ([]byte, error) {
+	f, err := os.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return io.ReadAll(io.LimitReader(f, headSize))
+}
+
+func (j *job) examineTables(ctx context.Context, file string) (*shape, error) {
+	scratch, err := os.MkdirTemp(j.scratch, "read")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(scratch)
+	if file, err = filepath.Abs(file); err != nil {
+		return nil, err
+	}
+	conn, err := duck.Open(ctx, duck.Options{Memory: j.ws.Settings.MemoryBytes() / uint64(cap(j.cores)), Spill: filepath.Join(scratch, "spill")})
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	tables, err := tabular.Open(ctx, conn, scratch, tabular.File{
+		Path: file, Label: path.Base(j.d.URI.Path()), Name: j.d.URI.Name(), Ext: j.d.URI.Ext(), Read: j.d.Read,
+	})
+	if err != nil {
+		return nil, err
+	}
+	s := &shape{}
+	for _, t := range tables {
+		summary := table{Name: t.Name, Rows: t.Rows}
+		for _, c := range t.Columns {
+			summary.Columns = append(summary.Columns, c.Name)
+		}
+		s.Tables = append(s.Tables, summary)
+		if i := slices.IndexFunc(t.Columns, isTime); i >= 0 {
+			newest, err := conn.Strings(ctx, "SELECT max("+duck.Ident(t.Columns[i].Name)+")::VARCHAR FROM ("+t.Query+")")
+			if err != nil {
+				return nil, err
+			}
+			s.Newest = max(s.Newest, newest[0])
+		}
+	}
+	return s, nil
+}
+
+func isTime(c duck.Column) bool {
+	return c.Type == "DATE" || strings.HasPrefix(c.Type, "TIMESTAMP") || c.Name == "year" && strings.HasSuffix(c.Type, "INT")
+}

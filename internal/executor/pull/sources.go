@@ -1,0 +1,129 @@
+package pull
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/etl/etl/internal/platform/download"
+	"github.com/etl/etl/internal/platform/process"
+)
+
+type fetcher func(context.Context) (fetched, error)
+
+// source returns the way to get the snapshot's data, or nil if it has none or needs none.
+func (j *job) source() (fetcher, error) {
+	switch {
+	case j.settings != nil:
+		return nil, j.settings
+	case j.frozen():
+		return nil, nil
+	case j.File != "":
+		return j.fileSource()
+	case j.d.Source.SDMX != nil:
+		return j.sdmxSource()
+	case j.d.Source.URL != "":
+		return j.fetchURL, nil
+	}
+	var scripts []string
+	for _, ext := range slices.Sorted(maps.Keys(j.ws.Settings.Interpreters)) {
+		script := path.Join(path.Dir(j.d.Path), j.d.URI.Name()+"."+ext)
+		if _, err := fs.Stat(j.ws.Sources, script); err == nil {
+			scripts = append(scripts, script)
+		}
+	}
+	switch {
+	case len(scripts) > 1:
+		return nil, fmt.Errorf("%s has more than one script, %s; keep one", j.d.Path, strings.Join(scripts, " and "))
+	case len(scripts) == 1:
+		return func(ctx context.Context) (fetched, error) { return j.runScript(ctx, scripts[0]) }, nil
+	case j.d.Address() != "":
+		return j.fetchURL, nil
+	}
+	return nil, nil
+}
+
+func (j *job) fileSource() (fetcher, error) {
+	info, err := os.Stat(j.File)
+	if err != nil {
+		return nil, fmt.Errorf("--path-to-file: %w", err)
+	}
+	if !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("--path-to-file: %s is not a plain file; save or zip it first", j.File)
+	}
+	got := fetched{path: j.File, origin: j.File}
+	// The file stands for a query that the descriptor spells out; url_download is only a fallback.
+	if j.d.Source.SDMX != nil || j.d.Source.URL != "" {
+		got.sourceHash = j.d.SourceHash()
+	}
+	return func(context.Context) (fetched, error) { return got, nil }, nil
+}
+
+// target is where a source puts its file.
+func (j *job) target() string { return filepath.Join(j.scratch, path.Base(j.d.URI.Path())) }
+
+// lastSeen returns what the producer said when the pin was last confirmed, if
+// "still the same" is an answer that this pull can use.
+func (j *job) lastSeen(ctx context.Context, asked string) upstream {
+	if j.Force || j.known.Upstream.Asked != asked || j.d.Pin().Sample || j.d.OtherQuery() || !j.pinIsKept(ctx) {
+		return upstream{}
+	}
+	return j.known.Upstream
+}
+
+func (j *job) fetchURL(ctx context.Context) (fetched, error) {
+	request := download.Request{URL: j.d.Address(), Header: j.d.Source.Headers, Label: j.d.URI.Path()}
+	got := fetched{path: j.target(), origin: download.Shown(request.URL), sourceHash: j.d.SourceHash(), secrets: request.Secrets()}
+	// With other secrets, the same address may be another resource.
+	got.state.Asked = digest(got.sourceHash + digest(got.secrets))
+	request.Since = j.lastSeen(ctx, got.state.Asked).Data
+	response, err := j.downloads.ToFile(ctx, request, got.path)
+	if got.state.Data = response.Validators; response.NotModified {
+		got.path = ""
+	}
+	return got, err
+}
+
+func (j *job) runScript(ctx context.Context, script string) (fetched, error) {
+	release, err := take(ctx, j.scripts)
+	if err != nil {
+		return fetched{}, err
+	}
+	defer release()
+	file, err := j.runnable(script)
+	if err != nil {
+		return fetched{}, err
+	}
+	err = process.Script{
+		Interpreter: j.ws.Settings.Interpreters[strings.TrimPrefix(path.Ext(script), ".")],
+		Root:        j.ws.Root,
+		Path:        file,
+		Dir:         j.ws.Path(path.Dir(script)),
+		Env:         []string{"ETL_OUTPUT=" + j.target(), "ETL_URL=" + j.d.Address(), "PYTHONDONTWRITEBYTECODE=1"},
+	}.Run(ctx)
+	if err != nil {
+		return fetched{}, fmt.Errorf("%s: %w", script, err)
+	}
+	if info, err := os.Stat(j.target()); errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
+		return fetched{}, fmt.Errorf("%s wrote no file; it must write the data to the path in $ETL_OUTPUT", script)
+	}
+	return fetched{path: j.target(), origin: "the output of " + script}, nil
+}
+
+// runnable returns the script's own file, or a copy if that would not run as it was saved.
+func (j *job) runnable(script string) (string, error) {
+	text, err := os.ReadFile(j.ws.Path(script))
+	clean := process.Runnable(script, text)
+	if err != nil || len(clean) == len(text) {
+		return j.ws.Path(script), err
+	}
+	file := j.target() + ".sh"
+	return file, os.WriteFile(file, clean, 0o600)
+}

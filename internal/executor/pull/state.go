@@ -1,0 +1,70 @@
+package pull
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/download"
+	"github.com/etl/etl/internal/platform/store"
+	"github.com/etl/etl/internal/sdmx/rest"
+)
+
+// hintVersion is raised when a hint, or what goes into a shape, changes its meaning.
+const hintVersion = 1
+
+// hint saves work on the next pull. It holds only for the pin that it was saved with.
+type hint struct {
+	Version  int        `json:"version"`
+	Pin      store.Blob `json:"pin"`
+	Upstream upstream   `json:"upstream"`
+	Read     string     `json:"read"` // the read: keys behind Shape
+	Shape    *shape     `json:"shape,omitempty"`
+}
+
+// upstream is what the producer said about the version that it sent.
+type upstream struct {
+	Asked     string              `json:"asked"` // a hash of whom and what
+	Signal    string              `json:"signal,omitempty"`
+	Resolved  rest.Query          `json:"resolved,omitzero"` // an SDMX query, with its key in the structure's order
+	Data      download.Validators `json:"data,omitzero"`
+	Structure download.Validators `json:"structure,omitzero"`
+	// An SDMX structure's hash, and when the provider last sent it.
+	StructureHash string    `json:"structure_hash,omitempty"`
+	Described     time.Time `json:"described,omitzero"`
+}
+
+func digest[T any](value T) string {
+	text, _ := json.Marshal(value) // only plain data comes here
+	return store.Sum(text).MD5
+}
+
+func (p *Puller) hintFile(d *snapshot.Descriptor) string {
+	return filepath.Join(p.ws.State, "pull", filepath.FromSlash(d.URI.Path())+".json")
+}
+
+func (p *Puller) loadHint(d *snapshot.Descriptor) hint {
+	var h hint
+	text, err := os.ReadFile(p.hintFile(d))
+	if err != nil || json.Unmarshal(text, &h) != nil || h.Version != hintVersion || d.Pin() == nil || h.Pin != d.Pin().Blob {
+		return hint{}
+	}
+	if h.Read != digest(d.Read) {
+		h.Shape = nil
+	}
+	return h
+}
+
+// remember saves a hint. Failing to do so only costs a download.
+func (j *job) remember(pin store.Blob, state upstream, s *shape) {
+	file := j.hintFile(j.d)
+	if j.DryRun || os.MkdirAll(filepath.Dir(file), 0o777) != nil {
+		return
+	}
+	text, _ := json.Marshal(hint{hintVersion, pin, state, digest(j.d.Read), s})
+	_ = renameio.WriteFile(file, text, 0o666, renameio.WithTempDir(filepath.Dir(file)))
+}

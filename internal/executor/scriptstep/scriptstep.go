@@ -1,0 +1,149 @@
+// Package scriptstep runs the steps that are written in Python, R, shell or another language.
+package scriptstep
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/platform/process"
+	"github.com/etl/etl/internal/platform/store"
+	"github.com/etl/etl/internal/tabular"
+)
+
+// Executor is a build.Executor.
+type Executor struct {
+	Files        build.Files
+	Interpreters map[string]string
+	Root         string // where an interpreter with a relative path starts from
+	// Adopt turns the files that a script left in dir into the step's tables.
+	Adopt func(ctx context.Context, task build.Task, dir string) (dataset.Manifest, error)
+	// Output, if set, gives the place for what a step's script prints.
+	Output func(dag.URI) io.Writer
+}
+
+// Run implements build.Executor. The script gets copies of its files and inputs
+// in a folder of its own, so that it cannot harm them by accident.
+func (e *Executor) Run(ctx context.Context, task build.Task) (dataset.Manifest, error) {
+	scratch, err := e.Files.Scratch()
+	if err != nil {
+		return dataset.Manifest{}, err
+	}
+	defer os.RemoveAll(scratch)
+	script := process.Script{
+		Interpreter: e.Interpreters[task.Language()],
+		Root:        e.Root,
+		Dir:         filepath.Join(scratch, "step"),
+		Path:        "./" + path.Base(task.Code.Name),
+	}
+	if e.Output != nil {
+		script.Output = e.Output(task.URI)
+	}
+	for _, f := range task.All() {
+		text, err := e.Files.Source(ctx, f)
+		if err == nil && path.Dir(f.Name) == path.Dir(task.Code.Name) {
+			err = write(filepath.Join(script.Dir, path.Base(f.Name)), process.Runnable(f.Name, text))
+		}
+		if err != nil {
+			return dataset.Manifest{}, err
+		}
+	}
+	if script.Env, err = e.copyInputs(ctx, task, filepath.Join(scratch, "inputs")); err != nil {
+		return dataset.Manifest{}, err
+	}
+	output := filepath.Join(scratch, "output")
+	if task.URI.Kind() == dag.Export {
+		output, err = e.Files.Stage(task.URI)
+	} else {
+		err = os.Mkdir(output, 0o777)
+	}
+	if err != nil {
+		return dataset.Manifest{}, err
+	}
+	script.Env = append(script.Env, "ETL_STEP="+string(task.URI), "ETL_OUTPUT="+output, "TZ=UTC", "LC_ALL=C.UTF-8", "PYTHONHASHSEED=0")
+	if err := script.Run(ctx); err != nil {
+		return dataset.Manifest{}, fmt.Errorf("%s: %w", task.Code.Name, err)
+	}
+	if task.URI.Kind() == dag.Export {
+		return exported(task, output)
+	}
+	return e.Adopt(ctx, task, output)
+}
+
+func write(file string, text []byte) error {
+	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
+		return err
+	}
+	return os.WriteFile(file, text, 0o666)
+}
+
+// copyInputs returns the variables that say where the inputs are.
+func (e *Executor) copyInputs(ctx context.Context, task build.Task, root string) (env []string, err error) {
+	paths := map[dag.URI]string{}
+	variables := map[string][]string{}
+	for _, input := range task.Inputs {
+		dir := filepath.Join(root, input.URI.Channel(), filepath.FromSlash(path.Dir(input.URI.Path())), input.URI.Name())
+		if paths[input.URI] = dir; input.Snapshot != nil {
+			paths[input.URI] = filepath.Join(dir, input.Snapshot.Name)
+		}
+		for _, doc := range input.Documents() {
+			if err := write(filepath.Join(dir, doc.Name), doc.Text); err != nil {
+				return nil, err
+			}
+		}
+		for _, f := range input.Payload() {
+			from, err := e.Files.Path(ctx, input, f)
+			to := filepath.Join(dir, filepath.FromSlash(f.Name))
+			if err == nil {
+				err = os.MkdirAll(filepath.Dir(to), 0o777)
+			}
+			if err == nil {
+				err = build.CopyFile(from, to)
+			}
+			if err != nil {
+				return nil, err
+			}
+		}
+		name := "ETL_INPUT_" + strings.ToUpper(tabular.SnakeCase(input.URI.Channel()+"_"+input.URI.Name()))
+		variables[name] = append(variables[name], paths[input.URI])
+	}
+	for name, values := range variables {
+		if len(values) == 1 { // else the name would be a guess
+			env = append(env, name+"="+values[0])
+		}
+	}
+	// In a file, because one variable cannot hold a wide fan-in.
+	list, err := json.Marshal(paths)
+	if err != nil {
+		return nil, err
+	}
+	index := filepath.Join(root, "inputs.json")
+	return append(env, "ETL_INPUTS="+index), write(index, list)
+}
+
+func exported(task build.Task, dir string) (m dataset.Manifest, err error) {
+	err = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || entry.IsDir():
+			return err
+		case !entry.Type().IsRegular() || name == dataset.IndexFile:
+			return fmt.Errorf("%s wrote %s; an export holds plain files, and %s is etl's own", task.Code.Name, name, dataset.IndexFile)
+		}
+		blob, err := store.SumFile(filepath.Join(dir, name))
+		m.Files = append(m.Files, dataset.File{Name: name, Blob: blob})
+		return err
+	})
+	if err == nil && len(m.Files) == 0 {
+		err = fmt.Errorf("%s wrote nothing; write the files to export in $ETL_OUTPUT", task.Code.Name)
+	}
+	return m, err
+}

@@ -1,0 +1,204 @@
+package sqlstep
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/etl/etl/internal/executor/sqlstep/sqltext"
+	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/model/meta"
+	"github.com/etl/etl/internal/platform/duck"
+	"github.com/etl/etl/internal/platform/yamlfile"
+)
+
+// test is a condition on a written table.
+type test struct {
+	claim     string // in words
+	offenders string // a SELECT that must be empty
+	probe     string // a cheaper SELECT that is empty whenever offenders is; optional
+	line      int
+	remedy    string
+	custom    bool
+}
+
+// verify runs every test on the files as written, and reports all that fail.
+func (s *session) verify(ctx context.Context, outputs []output, tables []dataset.Table) error {
+	if err := s.mountWritten(ctx, outputs, tables); err != nil {
+		return err
+	}
+	var failures []error
+	for i := range tables {
+		t := &tables[i]
+		for _, test := range s.tests(t) {
+			failure, err := s.try(ctx, t, test)
+			if err != nil {
+				// The transaction is over, so no further test can run.
+				return errors.Join(append(failures, yamlfile.Errorf(s.spec.File, test.line, "cannot check that %s: %s", test.claim, cause(err)))...)
+			}
+			if failure != "" {
+				failures = append(failures, yamlfile.Errorf(s.spec.File, test.line, "%s", failure))
+			}
+			t.Checks = append(t.Checks, test.claim)
+		}
+	}
+	return cmp.Or(s.names.Err(), errors.Join(failures...))
+}
+
+// mountWritten lets checks in SQL name the step's tables.
+func (s *session) mountWritten(ctx context.Context, outputs []output, tables []dataset.Table) error {
+	for i := 0; len(s.checks) > 0 && i < len(tables); i++ {
+		name, drop := duck.Ident(tables[i].Name), ""
+		if !outputs[i].stored {
+			// Scratch of the same name would hide the output.
+			kinds, err := s.Strings(ctx, "SELECT 'TABLE' FROM duckdb_tables() WHERE temporary AND lower(table_name) = lower("+duck.Literal(tables[i].Name)+")")
+			if err != nil {
+				return err
+			}
+			if len(kinds) > 0 {
+				drop = "DROP TABLE temp." + name + ";"
+			}
+		}
+		if err := s.Exec(ctx, drop+"CREATE OR REPLACE TEMP VIEW "+name+" AS "+readParquet(s.written(&tables[i]))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *session) tests(t *dataset.Table) []test {
+	rows := readParquet(s.written(t))
+	var tests []test
+	if key := duck.Idents(t.PrimaryKey); key != "" {
+		null := each(t.PrimaryKey, "%s IS NULL", " OR ")
+		tests = append(tests, test{
+			claim:     fmt.Sprintf("its key (%s) is unique and not null", strings.Join(t.PrimaryKey, ", ")),
+			probe:     fmt.Sprintf("SELECT 1 %s GROUP BY %s HAVING count(*) > 1 OR %s", rows, key, null),
+			offenders: fmt.Sprintf("%s QUALIFY count(*) OVER (PARTITION BY %s) > 1 OR %s", rows, key, null),
+			line:      s.spec.Line("tables", t.Name, "primary_key"),
+			remedy:    "Combine or filter these rows, or add to tables." + t.Name + ".primary_key the column that tells them apart.",
+		})
+	}
+	var floats []string
+	for _, c := range t.Columns {
+		if s.charted() && duck.IsFloat(c.Type) {
+			floats = append(floats, c.Name)
+		}
+	}
+	if len(floats) > 0 {
+		tests = append(tests, test{
+			claim:     "every number is finite",
+			offenders: rows + " WHERE " + each(floats, "NOT isfinite(%s)", " OR "),
+			remedy:    "Division by zero gives inf or nan; divide by nullif(x, 0) to get null instead.",
+		})
+	}
+	for i, check := range s.spec.Tables[t.Name].Checks {
+		test := s.declared(check, t, s.spec.CheckLine(t.Name, i))
+		test.claim = cmp.Or(check.Name, test.claim)
+		tests = append(tests, test)
+	}
+	return tests
+}
+
+func each(columns []string, format, separator string) string {
+	parts := make([]string, len(columns))
+	for i, c := range columns {
+		parts[i] = fmt.Sprintf(format, duck.Ident(c))
+	}
+	return strings.Join(parts, separator)
+}
+
+func (s *session) declared(c meta.Check, table *dataset.Table, line int) test {
+	t, rows := test{line: line}, readParquet(s.written(table))
+	switch {
+	case c.Range != nil:
+		var claims, outside []string
+		for _, bound := range [][3]string{{c.Range.Min, "at least", "<"}, {c.Range.Max, "at most", ">"}} {
+			if bound[0] != "" {
+				claims = append(claims, bound[1]+" "+bound[0])
+				outside = append(outside, duck.Ident(c.Range.Column)+" "+bound[2]+" "+limit(bound[0]))
+			}
+		}
+		t.claim = c.Range.Column + " is " + strings.Join(claims, " and ")
+		if column := table.Column(c.Range.Column); column != nil && duck.IsFloat(column.Type) {
+			outside = append(outside, "isnan("+duck.Ident(column.Name)+")")
+		}
+		t.offenders = rows + " WHERE " + strings.Join(outside, " OR ")
+	case c.AcceptedValues != nil:
+		t.claim = c.AcceptedValues.Column + " is one of " + strings.Join(c.AcceptedValues.Values, ", ")
+		write := duck.Literal
+		if column := table.Column(c.AcceptedValues.Column); column != nil && duck.IsNumber(column.Type) {
+			write = limit
+		}
+		var values []string
+		for _, value := range c.AcceptedValues.Values {
+			values = append(values, write(value))
+		}
+		t.offenders = fmt.Sprintf("%s WHERE %s NOT IN (%s)", rows, duck.Ident(c.AcceptedValues.Column), strings.Join(values, ", "))
+	case c.SQL != "":
+		written := sqltext.Split(s.spec.File, c.SQL, line)[0].Text
+		t.claim, t.offenders, t.custom = "no row matches "+strings.Join(strings.Fields(written), " "), s.checks[c.SQL], true
+	default:
+		t.claim = strings.Join(c.NotNull, " and ") + " cannot be null"
+		t.offenders = rows + " WHERE " + each(c.NotNull, "%s IS NULL", " OR ")
+	}
+	return t
+}
+
+// checksInSQL returns the statement of each such check, and its text in the spec.
+func (s *session) checksInSQL(ctx context.Context) (checks []sqltext.Statement, texts []string, err error) {
+	for _, table := range s.spec.TableNames() {
+		for i, check := range s.spec.Tables[table].Checks {
+			if check.SQL == "" {
+				continue
+			}
+			line := s.spec.CheckLine(table, i)
+			statements := sqltext.Split(s.spec.File, check.SQL, line)
+			if len(statements) != 1 || !isQuery(statements[0]) {
+				return nil, nil, yamlfile.Errorf(s.spec.File, line, "a check's sql is one SELECT")
+			}
+			st, err := s.resolveSideFiles(ctx, statements[0])
+			if err != nil {
+				return nil, nil, err
+			}
+			checks, texts = append(checks, st), append(texts, check.SQL)
+		}
+	}
+	return checks, texts, nil
+}
+
+// limit writes a number bare, since a quoted 0.5 would be rounded to fit a column of integers.
+func limit(bound string) string {
+	if _, err := strconv.ParseFloat(bound, 64); err == nil && strings.Trim(bound, "0123456789+-._eE") == "" {
+		return "(" + bound + ")"
+	}
+	return duck.Literal(bound)
+}
+
+// try returns what is wrong, with the first offending rows, or "".
+func (s *session) try(ctx context.Context, table *dataset.Table, t test) (string, error) {
+	const shown = 10
+	if err := s.use(ctx, !t.custom); err != nil {
+		return "", err
+	}
+	count := func(query string) (n int64, err error) {
+		err = s.QueryRowContext(ctx, "SELECT count(*) FROM ("+query+"\n)").Scan(&n)
+		return n, err
+	}
+	n, err := count(cmp.Or(t.probe, t.offenders))
+	if err == nil && n > 0 && t.probe != "" {
+		n, err = count(t.offenders)
+	}
+	if err != nil || n == 0 {
+		return "", err
+	}
+	order := "ALL"
+	if t.probe != "" {
+		order = duck.Idents(table.PrimaryKey) + ", COLUMNS(*)"
+	}
+	rows, _, err := s.Preview(ctx, "FROM ("+t.offenders+"\n) ORDER BY "+order, shown)
+	return strings.TrimSpace(fmt.Sprintf("table %s fails the check that %s, in %d of its rows:\n%s%s", table.Name, t.claim, n, rows, t.remedy)), err
+}

@@ -1,0 +1,149 @@
+// Package sqlstep runs SQL steps on confined DuckDB databases.
+//
+// A step is bound twice. A rehearsal on empty tables finds its mistakes early,
+// and gives each statement's plan: its lineage, and whether it may use more
+// than one thread. Then the statements run on the real inputs.
+package sqlstep
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"sync"
+
+	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/platform/duck"
+)
+
+// engineEpoch is raised by hand whenever the same SQL would give other tables
+// or lineage: a change to the helpers, to reading files, or to writing them.
+const engineEpoch = 2
+
+// Engine identifies all that decides a step's tables besides its own files and inputs.
+func Engine() string {
+	return fmt.Sprint("etl ", engineEpoch, " duckdb ", duck.Version, builtinMacros)
+}
+
+// Executor is a build.Executor. It keeps one database for each step that it runs at once.
+type Executor struct {
+	Files build.Files
+	// Memory is the bytes that all steps may use together; 0 means DuckDB's default.
+	Memory uint64
+
+	mu   sync.Mutex
+	idle []*worker
+	busy int
+}
+
+// Run implements build.Executor.
+func (e *Executor) Run(ctx context.Context, task build.Task) (m dataset.Manifest, err error) {
+	err = e.session(ctx, task, func(s *session) error {
+		p, err := s.prepare(ctx)
+		if err != nil {
+			return err
+		}
+		if err := s.rehearse(ctx, p); err != nil {
+			return err
+		}
+		return s.transaction(ctx, func() error {
+			outputs, err := s.perform(ctx, p)
+			if err != nil {
+				return err
+			}
+			if m.Tables, err = s.writeAll(ctx, outputs); err != nil || task.URI.Kind() != dag.Export {
+				return err
+			}
+			m, err = s.export(ctx, m.Tables)
+			return err
+		})
+	})
+	return m, err
+}
+
+// Bind checks a step's SQL against its inputs without computing or writing a table.
+func (e *Executor) Bind(ctx context.Context, task build.Task) error {
+	return e.session(ctx, task, func(s *session) error {
+		p, err := s.prepare(ctx)
+		if err != nil {
+			return err
+		}
+		return s.rehearse(ctx, p)
+	})
+}
+
+// Close ends the databases. The executor can be used again afterwards.
+func (e *Executor) Close() error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	var errs []error
+	for _, w := range e.idle {
+		errs = append(errs, w.close())
+	}
+	e.idle = nil
+	return errors.Join(errs...)
+}
+
+func (e *Executor) session(ctx context.Context, task build.Task, work func(*session) error) error {
+	spec, err := task.LoadSpec(ctx, e.Files)
+	if err != nil {
+		return err
+	}
+	w, err := e.acquire(ctx)
+	if err != nil {
+		return err
+	}
+	defer e.release(w)
+	s := &session{executor: e, worker: w, files: e.Files, task: task, spec: spec}
+	if s.scratch, err = os.MkdirTemp(w.dir, ""); err != nil {
+		return err
+	}
+	defer s.close()
+	if err := w.setMemory(ctx, e.Memory, max(1, task.Share)); err != nil {
+		return err
+	}
+	return work(s)
+}
+
+func (e *Executor) acquire(ctx context.Context) (w *worker, err error) {
+	e.mu.Lock()
+	if n := len(e.idle); n > 0 {
+		w, e.idle = e.idle[n-1], e.idle[:n-1]
+	}
+	e.mu.Unlock()
+	if w == nil {
+		dir, err := e.Files.Scratch()
+		if err != nil {
+			return nil, err
+		}
+		if w, err = newWorker(ctx, dir, true); err != nil {
+			return nil, err
+		}
+	} else if err := os.MkdirAll(w.dir, 0o777); err != nil { // it went with an earlier run
+		return nil, errors.Join(err, w.close())
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.busy++
+	return w, nil
+}
+
+func (e *Executor) release(w *worker) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.busy--; w.broken {
+		_ = w.close()
+		return
+	}
+	e.idle = append(e.idle, w)
+}
+
+// cores is a running step's fair share of them at this moment.
+func (e *Executor) cores() int {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return max(1, runtime.GOMAXPROCS(0)/max(1, e.busy))
+}

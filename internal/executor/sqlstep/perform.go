@@ -1,0 +1,104 @@
+package sqlstep
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/etl/etl/internal/executor/sqlstep/lineage"
+	"github.com/etl/etl/internal/executor/sqlstep/sqltext"
+	"github.com/etl/etl/internal/platform/duck"
+	"github.com/etl/etl/internal/platform/yamlfile"
+)
+
+// output is a table that is ready to be written.
+type output struct {
+	name     string
+	query    sqltext.Statement
+	columns  []duck.Column
+	lineage  []lineage.Column // nil where it is not known
+	parallel bool
+	stored   bool    // in the database, under its name
+	copies   *source // the input table whose columns it only passes on, if any
+}
+
+// perform runs the statements. A final SELECT is left to stream straight into its file.
+func (s *session) perform(ctx context.Context, p *program) ([]output, error) {
+	if err := s.mountViews(ctx); err != nil {
+		return nil, err
+	}
+	if err := s.define(ctx, p); err != nil {
+		return nil, err
+	}
+	var outputs []output
+	stores := false
+	for _, st := range p.statements {
+		text := st.Text
+		if name := s.task.URI.Name(); st.bare() && p.followed {
+			outputs = append(outputs, output{name, st.Statement, st.columns, st.plan.Columns, st.parallel, false, s.copied(st)})
+			continue
+		} else if st.bare() {
+			text = "CREATE TABLE " + duck.Ident(name) + " AS " + text
+		}
+		stores = stores || st.bare() || st.changes || st.table != "" && !st.temp
+		if err := s.use(ctx, st.parallel); err != nil {
+			return nil, err
+		}
+		if err := s.Exec(ctx, text); err != nil {
+			// Unknown names often cause the next error, and are the better message.
+			return nil, cmp.Or(s.names.Err(), s.explain(st.Statement, err))
+		}
+	}
+	if stores {
+		stored, err := s.storedOutputs(ctx, p)
+		if err != nil {
+			return nil, err
+		}
+		outputs = append(stored, outputs...)
+	}
+	last := p.statements[len(p.statements)-1]
+	switch {
+	case len(outputs) == 0:
+		return nil, fmt.Errorf("%s makes no table; end it with a SELECT, or a CREATE TABLE without TEMP", last.File)
+	case slices.ContainsFunc(outputs[:len(outputs)-1], func(o output) bool { return strings.EqualFold(o.name, outputs[len(outputs)-1].name) }):
+		return nil, yamlfile.Errorf(last.File, last.Line, "this SELECT would be named %s like an earlier table; make that one TEMP", s.task.URI.Name())
+	}
+	return outputs, nil
+}
+
+func (s *session) storedOutputs(ctx context.Context, p *program) ([]output, error) {
+	names, err := s.Strings(ctx, "SELECT table_name FROM duckdb_tables() WHERE NOT temporary AND schema_name = 'main' ORDER BY 1")
+	if err != nil {
+		return nil, err
+	}
+	var outputs []output
+	for _, name := range names {
+		o := output{name: name, parallel: true, stored: true}
+		o.query = sqltext.Statement{File: s.task.Code.Name, Text: "FROM memory.main." + duck.Ident(name)}
+		if o.columns, err = s.Describe(ctx, o.query.Text); err != nil {
+			return nil, err
+		}
+		if p.followed {
+			o.lineage = p.tables[lineage.TableKey("main", name)]
+		}
+		outputs = append(outputs, o)
+	}
+	return outputs, nil
+}
+
+// copied returns the dataset table that a statement selects as it is, or nil.
+func (s *session) copied(st *statement) *source {
+	if !st.plan.Verbatim {
+		return nil
+	}
+	for _, src := range s.scope {
+		read := func(schema string) bool { return lineage.TableKey(schema, src.name) == st.plan.Reads[0] }
+		same := func(c lineage.Column, in duck.Column) bool { return len(c.From) == 1 && c.From[0].Column == in.Name }
+		if src.file.Name != "" && slices.ContainsFunc(src.schemas, read) && slices.EqualFunc(st.plan.Columns, src.columns, same) {
+			return src
+		}
+	}
+	return nil
+}

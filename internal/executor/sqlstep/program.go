@@ -1,0 +1,257 @@
+package sqlstep
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/etl/etl/internal/executor/sqlstep/lineage"
+	"github.com/etl/etl/internal/executor/sqlstep/sqltext"
+	"github.com/etl/etl/internal/platform/duck"
+	"github.com/etl/etl/internal/platform/yamlfile"
+)
+
+// builtinMacros are part of the engine's identity.
+const builtinMacros = `
+CREATE MACRO is_excluded(name) AS coalesce(_is_excluded(name), false);
+CREATE MACRO per_capita(value, population) AS value / nullif(population, 0);
+CREATE MACRO per_100k(value, population) AS value / (nullif(population, 0) / 1e5);
+CREATE MACRO per_million(value, population) AS value / (nullif(population, 0) / 1e6);
+`
+
+// program is a step's SQL, ready to run.
+type program struct {
+	macros     []sqltext.Statement
+	statements []*statement
+	// followed means that the rehearsal understood every statement.
+	followed bool
+	tables   lineage.Tables
+}
+
+// statement is one statement and what is known of it.
+type statement struct {
+	sqltext.Statement
+	table   string             // that it creates, if any
+	temp    bool               // whether that is scratch
+	query   *sqltext.Statement // the SELECT, if it is one or creates a table from one
+	changes bool               // whether it edits a table
+
+	plan     lineage.Analysis
+	columns  []duck.Column
+	parallel bool
+}
+
+// bare reports whether the statement is a SELECT on its own.
+func (st *statement) bare() bool { return st.query != nil && st.table == "" }
+
+func (st *statement) key() string {
+	if st.temp {
+		return lineage.TableKey("temp", st.table)
+	}
+	return lineage.TableKey("main", st.table)
+}
+
+func (s *session) read(file, text string) []sqltext.Statement {
+	if s.sources == nil {
+		s.sources = map[string]string{}
+	}
+	s.sources[file] = text
+	return sqltext.Split(file, text, 1)
+}
+
+// prepare reads the step's SQL, opens what it names, and expands the helpers.
+func (s *session) prepare(ctx context.Context) (*program, error) {
+	text, err := s.text(ctx, s.task.Code)
+	if err != nil {
+		return nil, err
+	}
+	code := s.read(s.task.Code.Name, text)
+	if len(code) == 0 {
+		return nil, fmt.Errorf("%s is empty; write a SELECT", s.task.Code.Name)
+	}
+	for i := range code {
+		if code[i], err = s.resolveSideFiles(ctx, code[i]); err != nil {
+			return nil, err
+		}
+	}
+	p := &program{}
+	if p.macros, err = s.open(ctx, code); err != nil {
+		return nil, err
+	}
+	for _, text := range code {
+		st, err := classify(text)
+		if err != nil {
+			return nil, err
+		}
+		p.statements = append(p.statements, st)
+	}
+	for _, st := range p.statements[:len(code)-1] {
+		if st.bare() {
+			return nil, yamlfile.Errorf(st.File, st.Line, "the result of this SELECT would be lost; put CREATE TABLE name AS before it")
+		}
+	}
+	return p, nil
+}
+
+// open sets up the scope for code and the step's checks, writes out the helpers
+// in both, and returns the macros that they use.
+func (s *session) open(ctx context.Context, code []sqltext.Statement) ([]sqltext.Statement, error) {
+	checks, texts, err := s.checksInSQL(ctx)
+	if err != nil {
+		return nil, err
+	}
+	named := mentions{}
+	named.add(slices.Concat(code, checks)...)
+	macros, err := s.macros(ctx, named)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.openScope(ctx, named); err != nil {
+		return nil, err
+	}
+	if err := s.loadNames(ctx, named); err != nil {
+		return nil, err
+	}
+	for _, list := range [][]sqltext.Statement{macros, code, checks} {
+		for i := range list {
+			if err := refuseUnrepeatable(list[i]); err != nil && s.executor != nil {
+				return nil, err
+			}
+			if list[i], err = s.expand(ctx, list[i]); err != nil {
+				return nil, err
+			}
+		}
+	}
+	s.checks = map[string]string{}
+	for i, check := range checks {
+		s.checks[texts[i]] = check.Text
+	}
+	return macros, nil
+}
+
+// macros returns the definitions that named leads to, each after those that it uses.
+func (s *session) macros(ctx context.Context, named mentions) ([]sqltext.Statement, error) {
+	definitions := sqltext.Split("built-in macros", builtinMacros, 1)
+	for _, file := range s.task.Macros {
+		text, err := s.text(ctx, file)
+		if err != nil {
+			return nil, err
+		}
+		definitions = append(definitions, s.read(file.Name, text)...)
+	}
+	byName := map[string]sqltext.Statement{}
+	var names []string
+	for _, st := range definitions {
+		kind, at, _ := created(st)
+		name := st.At(at).Name()
+		if kind != "macro" && kind != "function" {
+			return nil, yamlfile.Errorf(st.File, st.Line, "a macro file holds only CREATE MACRO statements")
+		}
+		if other, taken := byName[name]; taken {
+			return nil, yamlfile.Errorf(st.File, st.Line, "%s is already defined in %s; rename one", name, other.File)
+		}
+		byName[name], names = st, append(names, name)
+	}
+	var used []sqltext.Statement
+	var need func(name string)
+	need = func(name string) {
+		if name == "harmonize" {
+			name = "is_excluded" // which expand may add beside it
+		}
+		if st, defined := byName[name]; defined {
+			delete(byName, name)
+			for _, t := range st.Tokens {
+				need(t.Name())
+			}
+			used = append(used, st)
+		}
+	}
+	for _, name := range append(names, "harmonize") {
+		if named[name] {
+			need(name)
+		}
+	}
+	named.add(used...)
+	return used, nil
+}
+
+// resolveSideFiles lets SQL name a file beside the step as it would any other.
+func (s *session) resolveSideFiles(ctx context.Context, st sqltext.Statement) (sqltext.Statement, error) {
+	var edits []sqltext.Edit
+	for _, f := range s.task.Side {
+		for i, t := range st.Tokens {
+			if t.Kind != sqltext.String || t.Text != path.Base(f.Name) && t.Text != f.Name {
+				continue
+			}
+			if st.At(i-1).Is("from", "join") {
+				name, _ := s.sideName(f)
+				edits = append(edits, sqltext.Edit{Start: t.Start, End: t.End, With: sideSchema + "." + duck.Ident(name)})
+			} else if strings.HasPrefix(st.At(i-2).Name(), "read_") {
+				file, err := s.copySide(ctx, f)
+				if err != nil {
+					return st, err
+				}
+				edits = append(edits, sqltext.Edit{Start: t.Start, End: t.End, With: duck.File(file)})
+			}
+		}
+	}
+	return st.Apply(edits...), nil
+}
+
+// created returns what a CREATE statement makes, and the index of its name.
+func created(st sqltext.Statement) (kind string, name int, temp bool) {
+	if !st.At(0).Is("create") {
+		return "", 0, false
+	}
+	at := 1
+	for ; st.At(at).Is("or", "replace", "local", "temp", "temporary", "recursive"); at++ {
+		temp = temp || st.At(at).Is("temp", "temporary")
+	}
+	if st.At(at+1).Is("if") && st.At(at+2).Is("not") {
+		return st.At(at).Name(), at + 4, temp
+	}
+	return st.At(at).Name(), at + 1, temp
+}
+
+func isQuery(st sqltext.Statement) bool {
+	for i, t := range st.Tokens {
+		// After WITH, the statement proper follows the bracket that ends the last query.
+		if i > 0 && (!st.At(0).Is("with") || t.Depth > 0 || !st.At(i-1).Is(")")) {
+			continue
+		}
+		if t.Is("select", "from", "values", "table", "(", "pivot", "unpivot", "pivot_wider", "pivot_longer") {
+			return true
+		} else if t.Is("insert", "update", "delete", "merge") {
+			return false
+		}
+	}
+	return st.At(0).Is("with") // malformed, for DuckDB to report
+}
+
+// classify also refuses every statement that could touch a file or a setting.
+func classify(text sqltext.Statement) (*statement, error) {
+	st := &statement{Statement: text}
+	kind, at, temp := created(text)
+	switch {
+	case isQuery(text):
+		st.query = &text
+	case kind == "table":
+		if text.At(at + 1).Is(".") {
+			return nil, yamlfile.Errorf(text.File, text.Line, "a step makes only its own tables; write CREATE TABLE %s", text.At(at+2).Text)
+		}
+		st.table, st.temp = text.At(at).Text, temp
+		// With IF NOT EXISTS, the query may not be what fills the table.
+		if text.At(at+1).Is("as") && !text.At(at-1).Is("exists") {
+			st.query = new(text.From(at + 2))
+		}
+	case slices.Contains([]string{"view", "macro", "function", "type"}, kind), text.At(0).Is("drop"):
+	case text.At(0).Is("insert", "update", "delete", "merge", "alter", "with"):
+		st.changes = true
+	default:
+		return nil, yamlfile.Errorf(text.File, text.Line, "a step cannot run %s; it has SELECT, CREATE TABLE, VIEW, MACRO and TYPE, "+
+			"and can change only the tables that it makes", strings.ToUpper(strings.TrimSpace(text.At(0).Text+" "+kind)))
+	}
+	return st, nil
+}

@@ -1,0 +1,169 @@
+package regions
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/etl/etl/internal/model/meta"
+	"github.com/etl/etl/internal/platform/duck"
+	"github.com/etl/etl/internal/platform/suggest"
+)
+
+// Aggregation is the named arguments of with_regions.
+type Aggregation struct {
+	By           []string              `json:"by"`
+	Sum          []string              `json:"sum"`
+	Mean         []string              `json:"mean"`
+	WeightedMean map[string]string     `json:"weighted_mean"` // column to weight
+	Regions      []string              `json:"regions"`
+	Custom       map[string]Adjustment `json:"custom"`
+	Outside      []string              `json:"outside"` // entities that are in no region
+	Coverage
+}
+
+// Setting is what an aggregation needs from its step.
+type Setting struct {
+	Table      string // SQL for the table to aggregate
+	Year       string // SQL for a row's year, for population
+	Names      *Harmonizer
+	Incomes    map[string]string // country to income group; nil without that dataset
+	Population func() (table string, err error)
+}
+
+// SQL returns a subquery, with no line break but the table's: the table's rows, with the regions' rows replaced by aggregates.
+func (a Aggregation) SQL(s Setting) (string, error) {
+	if a.By == nil {
+		a.By = []string{"year"}
+	}
+	measures, err := a.measures()
+	if err != nil {
+		return "", err
+	}
+	members, err := a.members(s)
+	if err != nil {
+		return "", err
+	}
+	var pairs [][]string
+	for _, region := range slices.Sorted(maps.Keys(members)) {
+		for _, member := range members[region] {
+			pairs = append(pairs, []string{region, member})
+		}
+	}
+	cover, err := a.plan(s, measures, members)
+	if err != nil {
+		return "", err
+	}
+	keys, outputs := []string{"_region"}, []string{"_region AS country"}
+	for _, column := range a.By {
+		keys, outputs = append(keys, duck.Ident(column)), append(outputs, duck.Ident(column))
+	}
+	for i, m := range measures {
+		if rules := cover.rules(i, m); rules != "" {
+			m.value = "CASE WHEN " + rules + " THEN " + m.value + " END"
+		}
+		outputs = append(outputs, m.value+" AS "+duck.Ident(m.column))
+	}
+	// A country's own rows are never replaced: they count towards its continent. The guard refuses them.
+	replaced := slices.DeleteFunc(slices.Sorted(maps.Keys(members)), s.Names.Atlas.isCountry)
+	kept := "true"
+	if len(replaced) > 0 {
+		kept = "coalesce(country NOT IN (" + duck.Literals(replaced) + "), true)"
+	}
+	return fmt.Sprintf("(WITH _rows AS (FROM %s WHERE %s), _members AS (%s)"+
+		" SELECT _all.* FROM (FROM _rows UNION ALL BY NAME SELECT %s FROM _rows JOIN _members ON country = _member%s GROUP BY %s) _all, %s)",
+		s.Table, kept, constants(pairs, "_region", "_member"),
+		strings.Join(outputs, ", "), cover.joins, strings.Join(keys, ", "), a.guard(s, measures, members)), nil
+}
+
+// measure is one aggregated column.
+type measure struct {
+	column  string
+	value   string // the aggregate; SQL's are null where there is no data
+	present string // whether a row counts towards it
+}
+
+func (a Aggregation) measures() ([]measure, error) {
+	var measures []measure
+	add := func(function string, columns []string) {
+		for _, c := range columns {
+			measures = append(measures, measure{c, function + "(" + duck.Ident(c) + ")", duck.Ident(c) + " IS NOT NULL"})
+		}
+	}
+	add("sum", a.Sum)
+	add("avg", a.Mean)
+	for _, c := range slices.Sorted(maps.Keys(a.WeightedMean)) {
+		x, weight := duck.Ident(c), duck.Ident(a.WeightedMean[c])
+		measures = append(measures, measure{c,
+			fmt.Sprintf("sum(%[1]s::DOUBLE * %[2]s) / nullif(sum(%[2]s) FILTER (%[1]s IS NOT NULL), 0)", x, weight),
+			fmt.Sprintf("(%s IS NOT NULL AND %s IS NOT NULL)", x, weight)})
+	}
+	if len(measures) == 0 {
+		return nil, errors.New("name the columns to aggregate, with sum := ['a'], mean := ['b'] or weighted_mean := {'c': 'population'}")
+	}
+	used := append([]string{"country"}, a.By...)
+	for _, m := range measures {
+		used = append(used, m.column)
+	}
+	for i, column := range used {
+		if slices.Contains(used[:i], column) {
+			return nil, fmt.Errorf("%s is used twice; name a column once among by, sum, mean and weighted_mean, and country in none", column)
+		}
+	}
+	return measures, nil
+}
+
+// members returns the entities of each region to compute.
+func (a Aggregation) members(s Setting) (map[string][]string, error) {
+	m := &membership{s.Names.Atlas.standardMembers(s.Incomes), a.Custom, map[string]bool{}}
+	wanted := m.names()
+	if a.Regions != nil {
+		wanted = meta.Union(a.Regions, slices.Sorted(maps.Keys(a.Custom))...)
+	}
+	members := map[string][]string{}
+	for _, region := range wanted {
+		if !m.isRegion(region) {
+			return nil, fmt.Errorf("%q is no region%s Define it under custom; income groups need their dataset among the step's dependencies",
+				region, cmp.Or(suggest.Hint(region, m.names()), "."))
+		}
+		var err error
+		if members[region], err = m.of(region); err != nil {
+			return nil, err
+		}
+	}
+	if len(members) == 0 {
+		return nil, errors.New("regions is empty; name at least one")
+	}
+	return members, nil
+}
+
+// constants is a SELECT of rows of text. A VALUES list this long takes far longer to plan.
+func constants(rows [][]string, names ...string) string {
+	columns := make([]string, len(names))
+	for i, name := range names {
+		cells := make([]string, len(rows))
+		for j, row := range rows {
+			cells[j] = row[i]
+		}
+		columns[i] = fmt.Sprintf("unnest(string_split(%s, chr(31))) AS %s", duck.Literal(strings.Join(cells, "\x1f")), name)
+	}
+	return "SELECT " + strings.Join(columns, ", ") + fmt.Sprintf(" WHERE %t", len(rows) > 0)
+}
+
+// PopulationClash is part of DuckDB's error when WithPopulation's table has a population already.
+const PopulationClash = "_people.population"
+
+// WithPopulation returns a subquery: every row of table, with its population or null.
+// It names that column without its table, so that a table which has one already fails with PopulationClash.
+func WithPopulation(table, year, population string) string {
+	return fmt.Sprintf("(SELECT _rows.*, population FROM (FROM %s) _rows LEFT JOIN (SELECT *, _population AS population FROM %s) _people"+
+		" ON country = _country AND (%s) = _year)",
+		table, renamedPopulation(population), year)
+}
+
+func renamedPopulation(table string) string {
+	return "(SELECT country AS _country, year AS _year, population AS _population FROM " + table + ")"
+}

@@ -1,0 +1,104 @@
+package sqlstep
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/model/meta"
+	"github.com/etl/etl/internal/platform/textfile"
+	"github.com/etl/etl/internal/platform/yamlfile"
+)
+
+// session is one step, or one query, on a worker.
+type session struct {
+	*worker
+	executor *Executor // nil for a query, which is not confined
+	files    build.Files
+	task     build.Task
+	spec     *meta.Spec
+	scratch  string
+	stage    string
+
+	scope   []*source
+	unread  []error           // why some snapshots have no tables
+	sources map[string]string // the text of SQL files, for errors
+	checks  map[string]string // each check in SQL, from its text as written to its text as run
+	placed  int
+	cleanup []func()
+}
+
+func (s *session) close() {
+	for _, undo := range s.cleanup {
+		undo()
+	}
+	_ = os.RemoveAll(s.scratch) // else it goes with the run's temporary folder
+}
+
+// text reads one of the step's own files, however Windows saved it.
+func (s *session) text(ctx context.Context, f dataset.File) (string, error) {
+	raw, err := s.files.Source(ctx, f)
+	if err != nil {
+		return "", err
+	}
+	decoded, _, err := textfile.Decode(f.Name, raw)
+	if err != nil {
+		return "", err
+	}
+	// Else a string over several lines would depend on how git checked the file out.
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(decoded))
+	if before, _, found := strings.Cut(text, "\x00"); found {
+		return "", yamlfile.Errorf(f.Name, 1+strings.Count(before, "\n"), "this is not UTF-8 text; save the file as UTF-8")
+	}
+	return text, nil
+}
+
+// newPath returns a place where the database can read and write.
+func (s *session) newPath(name string) string {
+	s.placed++
+	return filepath.Join(s.scratch, fmt.Sprintf("%d-%s", s.placed, path.Base(name)))
+}
+
+// lend returns where the database can read one of an input's files.
+func (s *session) lend(ctx context.Context, m *dataset.Manifest, f dataset.File) (string, error) {
+	if s.executor == nil {
+		return s.files.Path(ctx, m, f)
+	}
+	to := s.newPath(f.Name)
+	giveBack, err := s.files.Lend(ctx, m, f, to)
+	if err == nil {
+		s.cleanup = append(s.cleanup, giveBack)
+	}
+	return to, err
+}
+
+// copySide returns where the database can read one of the step's own files.
+func (s *session) copySide(ctx context.Context, f dataset.File) (string, error) {
+	raw, err := s.files.Source(ctx, f)
+	if err != nil {
+		return "", err
+	}
+	to := s.newPath(f.Name)
+	return to, os.WriteFile(to, raw, 0o666)
+}
+
+// use sets the threads for what comes next. Small steps that run side by side
+// gain nothing from more than one.
+func (s *session) use(ctx context.Context, parallel bool) error {
+	const large = 256 << 10
+	var bytes int64
+	for _, input := range s.task.Inputs {
+		for _, f := range input.Payload() {
+			bytes += f.Size
+		}
+	}
+	if !parallel || bytes < large && s.task.Share > 1 {
+		return s.setThreads(ctx, 1)
+	}
+	return s.setThreads(ctx, s.executor.cores())
+}

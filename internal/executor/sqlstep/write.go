@@ -1,0 +1,180 @@
+package sqlstep
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/model/indicator"
+	"github.com/etl/etl/internal/platform/duck"
+	"github.com/etl/etl/internal/platform/store"
+	"github.com/etl/etl/internal/platform/suggest"
+	"github.com/etl/etl/internal/platform/yamlfile"
+	"github.com/etl/etl/internal/tabular"
+)
+
+// writeAll writes the outputs, checks them, and stages those of a dataset.
+func (s *session) writeAll(ctx context.Context, outputs []output) ([]dataset.Table, error) {
+	var m dataset.Manifest
+	for _, o := range outputs {
+		t, err := s.layout(o)
+		if err != nil {
+			return nil, err
+		}
+		m.Tables = append(m.Tables, t)
+	}
+	if err := dataset.CheckNames(&m, s.spec); err != nil {
+		return nil, err
+	}
+	for i, o := range outputs {
+		if err := s.write(ctx, o, &m.Tables[i]); err != nil {
+			return nil, cmp.Or(s.names.Err(), err)
+		}
+	}
+	if err := s.names.Err(); err != nil {
+		return nil, err
+	}
+	if err := s.verify(ctx, outputs, m.Tables); err != nil {
+		return nil, err
+	}
+	var err error
+	if s.stage, err = s.files.Stage(s.task.URI); err != nil || s.task.URI.Kind() == dag.Export {
+		return m.Tables, err
+	}
+	for i := range m.Tables {
+		t := &m.Tables[i]
+		if t.Blob, err = store.SumFile(s.written(t)); err != nil {
+			return nil, err
+		}
+		if err := os.Rename(s.written(t), filepath.Join(s.stage, t.File().Name)); err != nil {
+			return nil, err
+		}
+	}
+	return m.Tables, nil
+}
+
+func (s *session) written(t *dataset.Table) string { return filepath.Join(s.scratch, t.File().Name) }
+
+// layout settles a table's column names, types and key.
+func (s *session) layout(o output) (dataset.Table, error) {
+	t := dataset.Table{Name: o.name}
+	if o.name == "" || o.name[0] == '.' || strings.ContainsAny(o.name, "/\\\x1f\n") {
+		return t, fmt.Errorf("%s: the table name %q cannot name a file; use letters, digits and underscores", o.query.File, o.name)
+	}
+	taken := map[string]bool{}
+	for i, c := range o.columns {
+		column := dataset.Column{Name: c.Name, Type: storedType(c.Type)}
+		if s.task.URI.Channel() == dag.MeadowChannel {
+			column.Name = tabular.SnakeCase(c.Name)
+		}
+		if taken[strings.ToLower(column.Name)] {
+			return t, yamlfile.Errorf(o.query.File, o.query.Line, "table %s would have two columns named %s; rename one with AS, or EXCLUDE it", t.Name, column.Name)
+		}
+		taken[strings.ToLower(column.Name)] = true
+		if o.lineage != nil {
+			column.Lineage = o.lineage[i].Lineage()
+		}
+		t.Columns = append(t.Columns, column)
+	}
+
+	t.PrimaryKey = s.spec.Tables[t.Name].PrimaryKey
+	for i, name := range t.PrimaryKey {
+		if slices.Contains(t.PrimaryKey[:i], name) {
+			return t, yamlfile.Errorf(s.spec.File, s.spec.Line("tables", t.Name, "primary_key"), "the primary_key names %q twice; remove one", name)
+		}
+		if t.Column(name) == nil {
+			return t, yamlfile.Errorf(s.spec.File, s.spec.Line("tables", t.Name, "primary_key"), "the primary_key names %q, but %s has only %s%s",
+				name, t.Name, strings.Join(t.ColumnNames(), ", "), suggest.Hint(name, t.ColumnNames()))
+		}
+	}
+	if !s.charted() {
+		return t, nil
+	}
+	if t.PrimaryKey == nil {
+		entity, time, err := indicator.Axes(&t)
+		if err != nil {
+			return t, fmt.Errorf("%s: %w", o.query.File, err)
+		}
+		t.PrimaryKey = s.inheritedKey(&t, entity, time)
+	}
+	if _, err := indicator.LayoutOf(&t); err != nil {
+		return t, yamlfile.Errorf(s.spec.File, s.spec.Line("tables", t.Name, "primary_key"), "%w", err)
+	}
+	return t, nil
+}
+
+// inheritedKey is entity and time, plus any key columns of the inputs that came through.
+func (s *session) inheritedKey(t *dataset.Table, entity, time string) []string {
+	key := []string{entity, time}
+	for _, src := range s.scope {
+		for _, name := range src.key {
+			if len(src.schemas) > 0 && t.Column(name) != nil && !slices.Contains(key, name) {
+				key = append(key, name)
+			}
+		}
+	}
+	return key
+}
+
+// storedType avoids 128-bit integers, which every sum gives and Parquet would round to doubles.
+func storedType(name string) string {
+	if strings.HasPrefix(name, "ENUM") && strings.HasSuffix(name, ")") {
+		return "VARCHAR"
+	}
+	return strings.NewReplacer("HUGEINT", "BIGINT", `"NULL"`, "INTEGER").Replace(name)
+}
+
+func (s *session) write(ctx context.Context, o output, t *dataset.Table) error {
+	// Most grapher steps are SELECT *, and would write the very bytes that they read.
+	same := func(c dataset.Column, in duck.Column) bool { return c.Name == in.Name }
+	if src := o.copies; src != nil && slices.EqualFunc(t.Columns, src.columns, same) && slices.Equal(t.PrimaryKey, src.key) {
+		from, err := s.files.Path(ctx, src.input, src.file)
+		if err != nil {
+			return err
+		}
+		t.Rows = src.input.Table(src.name).Rows
+		return build.CopyFile(from, s.written(t))
+	}
+	list := make([]string, len(t.Columns))
+	plain := true
+	for i, c := range t.Columns {
+		list[i] = fmt.Sprintf("#%d", i+1)
+		if c.Type != o.columns[i].Type {
+			list[i] = "CAST(" + list[i] + " AS " + c.Type + ")"
+		}
+		if duck.IsFloat(c.Type) {
+			list[i] += " + 0::FLOAT" // makes -0 into 0: they tie, so threads would choose between them in min and GROUP BY
+		}
+		list[i] += " AS " + duck.Ident(c.Name)
+		plain = plain && (duck.IsNumber(c.Type) || slices.Contains([]string{"VARCHAR", "DATE", "BOOLEAN", "TIMESTAMP"}, c.Type))
+	}
+	order := ""
+	if len(t.PrimaryKey) > 0 {
+		order = " ORDER BY " + duck.Idents(t.PrimaryKey)
+	}
+	// Only a sort hands the writer even batches; without one, row groups would end wherever threads did.
+	if err := s.use(ctx, o.parallel && order != ""); err != nil {
+		return err
+	}
+	result, err := s.ExecContext(ctx, "COPY (SELECT "+strings.Join(list, ", ")+" FROM ("+o.query.Text+"\n)"+order+") TO "+
+		duck.Literal(s.written(t))+" (FORMAT parquet)")
+	if err != nil {
+		return s.explain(o.query, err)
+	}
+	if t.Rows, err = result.RowsAffected(); err != nil || plain {
+		return err
+	}
+	// Rarer types come back from Parquet as others.
+	columns, err := s.Describe(ctx, readParquet(s.written(t)))
+	for i, c := range columns {
+		t.Columns[i].Type = c.Type
+	}
+	return err
+}

@@ -1,0 +1,92 @@
+package warehouse
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/etl/etl/internal/platform/duck"
+)
+
+func openDuckDB(ctx context.Context, path string, write bool) (*database, error) {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		if !write {
+			return nil, errNoFile
+		}
+		if err := createDuckDB(ctx, path); err != nil {
+			return nil, fmt.Errorf("making the warehouse %s: %w", path, err)
+		}
+	}
+	conn, err := attach(ctx, path, write)
+	if err != nil {
+		remedy := "if the file is damaged, delete it and it is loaded again"
+		if strings.Contains(err.Error(), "lock") {
+			remedy = "close the program that has it open"
+		}
+		return nil, fmt.Errorf("warehouse %s: %w; %s", path, err, remedy)
+	}
+	return &database{
+		conn: conn.Conn, name: path, readOnly: !write, begin: "BEGIN", close: conn.Close,
+		insert: func(_ context.Context, table string, rows [][]any) error { return conn.Append(table, rows) },
+		scrub:  func(ctx context.Context) error { return rewriteDuckDB(ctx, conn, path) },
+	}, nil
+}
+
+// rewriteDuckDB replaces the file with a copy of what it holds now, while conn keeps other programs out.
+func rewriteDuckDB(ctx context.Context, conn *duck.Conn, path string) error {
+	path, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return err
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	fresh := path + ".new"
+	if err := errors.Join(os.RemoveAll(fresh), os.RemoveAll(fresh+".wal")); err != nil {
+		return err
+	}
+	// The checkpoint empties the old file's log, which must not be replayed into the new one.
+	err = conn.Exec(ctx, "CHECKPOINT; ATTACH "+duck.Literal(fresh)+" AS fresh (TYPE duckdb); COPY FROM DATABASE warehouse TO fresh; DETACH fresh")
+	if err != nil {
+		return err
+	}
+	if err := os.Chmod(fresh, info.Mode()); err != nil {
+		return err
+	}
+	return os.Rename(fresh, path)
+}
+
+// attach names the file in SQL, where any character is safe, and not in the driver's URL.
+func attach(ctx context.Context, path string, write bool) (*duck.Conn, error) {
+	conn, err := duck.Open(ctx, duck.Options{})
+	if err != nil {
+		return nil, err
+	}
+	err = conn.Exec(ctx, fmt.Sprintf("ATTACH %s AS warehouse (TYPE duckdb, READ_ONLY %t); USE warehouse", duck.Literal(path), !write))
+	if err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return conn, nil
+}
+
+// createDuckDB makes the file aside, since DuckDB cannot open one whose header a kill cut short.
+func createDuckDB(ctx context.Context, path string) error {
+	fresh := path + ".new"
+	// The log of a deleted warehouse must not be replayed into this one.
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.RemoveAll(fresh), os.RemoveAll(path+".wal")); err != nil {
+		return err
+	}
+	conn, err := attach(ctx, fresh, true)
+	if err != nil {
+		return err
+	}
+	if err := conn.Close(); err != nil {
+		return err
+	}
+	return os.Rename(fresh, path)
+}

@@ -1,0 +1,177 @@
+package warehouse
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/model/indicator"
+	"github.com/etl/etl/internal/platform/duck"
+)
+
+// batchValues is how many values are sent at once, so that small indicators share a round trip.
+const batchValues = 1 << 19
+
+// load is one dataset's transaction.
+type load struct {
+	db     *database
+	files  build.Files
+	reader *duck.Conn
+	task   build.Task
+	m      *dataset.Manifest
+	id     int64
+	now    time.Time
+
+	before   map[int64]entry // what the warehouse held, less what has been met again
+	whole    bool            // none of it had been deleted
+	after    []entry
+	entities map[string]int64
+	batch    struct {
+		replaced []string
+		series   [][]any
+		values   int
+	}
+}
+
+// entry is what the warehouse records of an indicator's values.
+type entry struct {
+	indicator.Selector
+	id                          int64
+	table                       string
+	values, entities            int64
+	tableChecksum, dataChecksum string
+	loadedAt                    time.Time
+}
+
+func (l *load) run(ctx context.Context) error {
+	l.now, l.entities = time.Now().UTC(), map[string]int64{}
+	held, err := l.survey(ctx)
+	if err != nil {
+		return err
+	}
+	for i := range l.m.Tables {
+		t := &l.m.Tables[i]
+		if err := l.table(ctx, t, held[t.Name]); err != nil {
+			return err
+		}
+	}
+	for id := range l.before { // these have vanished
+		l.batch.replaced = append(l.batch.replaced, strconv.FormatInt(id, 10))
+	}
+	if err := l.flush(ctx); err != nil {
+		return err
+	}
+	if err := l.describe(ctx); err != nil || len(held) == 0 {
+		return err
+	}
+	return l.db.exec(ctx, dropUnused)
+}
+
+// survey reads what the warehouse holds of the dataset, by table.
+func (l *load) survey(ctx context.Context) (map[string][]entry, error) {
+	l.whole, l.before = !l.task.Force, map[int64]entry{}
+	held := map[string][]entry{}
+	var e entry
+	var dimensions string
+	query := fmt.Sprintf(`SELECT id, table_name, column_name, dimensions::TEXT, value_count, entity_count, table_checksum, data_checksum, values_loaded_at
+		FROM indicators WHERE dataset_id = %d`, l.id)
+	targets := []any{&e.id, &e.table, &e.Column, &dimensions, &e.values, &e.entities, &e.tableChecksum, &e.dataChecksum, &e.loadedAt}
+	err := l.db.each(ctx, query, targets, func() {
+		e.Choices = nil
+		if json.Unmarshal([]byte(dimensions), &e.Choices) != nil {
+			l.whole = false
+		}
+		l.before[e.id], held[e.table] = e, append(held[e.table], e)
+	})
+	if err != nil || len(held) == 0 {
+		return nil, err
+	}
+	holdings, err := l.db.holdings(ctx, fmt.Sprintf("d.id = %d", l.id))
+	l.whole = l.whole && holdings[l.id].whole
+	return held, err
+}
+
+func (l *load) table(ctx context.Context, t *dataset.Table, held []entry) error {
+	checksum := fmt.Sprint(t.MD5, t.PrimaryKey)
+	if l.whole && len(held) > 0 && held[0].tableChecksum == checksum { // at most its metadata changed
+		for _, e := range held {
+			delete(l.before, e.id)
+		}
+		l.after = append(l.after, held...)
+		return nil
+	}
+	path, err := l.files.Path(ctx, l.m, t.File())
+	if err != nil {
+		return err
+	}
+	return indicator.Split(ctx, l.reader, t, path, func(d indicator.Data) error {
+		values, _, _ := d.Extent()
+		e := entry{d.Selector, idOf(indicator.Path(l.m, t, d.Selector)), t.Name, int64(values), int64(len(d.Series)), checksum, dataChecksum(d), l.now}
+		old := l.before[e.id]
+		delete(l.before, e.id)
+		if l.whole && old.dataChecksum == e.dataChecksum {
+			e.loadedAt = old.loadedAt
+			l.after = append(l.after, e)
+			return nil
+		}
+		l.after = append(l.after, e)
+		return l.replace(ctx, e, d.Series)
+	})
+}
+
+func (l *load) replace(ctx context.Context, e entry, series []indicator.Series) error {
+	l.batch.replaced = append(l.batch.replaced, strconv.FormatInt(e.id, 10))
+	for _, s := range series {
+		if _, known := l.entities[s.Entity]; !known {
+			l.entities[s.Entity] = idOf(s.Entity)
+		}
+		l.batch.series = append(l.batch.series, []any{e.id, l.entities[s.Entity], s.Times, orNull(s.Numbers), orNull(s.Texts)})
+	}
+	if l.batch.values += int(e.values); l.batch.values < batchValues {
+		return nil
+	}
+	return l.flush(ctx)
+}
+
+func orNull[T any](list []T) any {
+	if list == nil {
+		return nil
+	}
+	return list
+}
+
+func (l *load) flush(ctx context.Context) error {
+	b := l.batch
+	l.batch.replaced, l.batch.series, l.batch.values = nil, nil, 0
+	if len(b.replaced) == 0 {
+		return nil
+	}
+	if err := l.db.exec(ctx, "DELETE FROM series WHERE indicator_id IN ("+strings.Join(b.replaced, ",")+")"); err != nil {
+		return err
+	}
+	return l.db.insert(ctx, "series", b.series)
+}
+
+func dataChecksum(d indicator.Data) string {
+	h := sha256.New()
+	var b []byte
+	for _, s := range d.Series {
+		b = fmt.Appendf(b[:0], "%q %d %d %q\n", s.Entity, len(s.Times), len(s.Numbers), s.Texts)
+		for _, t := range s.Times {
+			b = binary.LittleEndian.AppendUint32(b, uint32(t))
+		}
+		for _, n := range s.Numbers {
+			b = binary.LittleEndian.AppendUint64(b, math.Float64bits(n))
+		}
+		h.Write(b)
+	}
+	return fmt.Sprintf("%.16x", h.Sum(nil))
+}

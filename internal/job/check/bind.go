@@ -1,0 +1,105 @@
+package check
+
+import (
+	"context"
+	"os"
+	"slices"
+
+	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/executor/sqlstep"
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/dataset"
+)
+
+// aside gives an executor scratch space outside the workspace, whose own belongs to whoever is building.
+type aside struct {
+	*build.LocalFiles
+	dir string
+}
+
+func (a aside) Scratch() (string, error) { return os.MkdirTemp(a.dir, "") }
+
+// bind tries the SQL of each step that would run, and whose inputs would not. A dry
+// run tells which those are, and finds metadata that does not fit tables already built.
+func (c *checker) bind(ctx context.Context, b *build.Builder) error {
+	var steps []*dag.Step
+	sound := map[*dag.Step]bool{}
+	for _, step := range c.graph.Steps {
+		valid := c.descriptors[step.URI.Source()] != nil || c.codes[step] != nil && c.codes[step].valid
+		if sound[step] = valid && !slices.ContainsFunc(step.Deps, func(dep *dag.Step) bool { return !sound[dep] }); sound[step] {
+			steps = append(steps, step)
+		}
+	}
+	b.Notify, b.Cached = nil, nil
+	report, err := b.Run(ctx, dag.Selection{Steps: steps, Targets: steps}, build.Options{DryRun: true, ContinueOnFailure: true})
+	if err != nil {
+		return err
+	}
+	current := map[*dag.Step]bool{}
+	var ready []*dag.Step
+	for _, result := range report.Steps {
+		step := c.graph.Step(result.URI)
+		switch result.Status {
+		case build.Fresh, build.Metadata:
+			current[step] = true
+		case build.Failed:
+			c.failText(step.File, step.Line, result.Reason)
+		case build.Built:
+			// A snapshot that was pinned again since its step ran is where SQL most often breaks.
+			if d := c.descriptors[step.URI.Source()]; d != nil && slices.ContainsFunc(step.Dependants, c.everBuilt) {
+				_, unpinned := d.NeedsPull()
+				current[step] = !unpinned && b.Files.Holds(d.Pin().Blob, step.URI.Private())
+			}
+			if c.isSQL(step) && !slices.ContainsFunc(step.Deps, func(dep *dag.Step) bool { return !current[dep] }) {
+				ready = append(ready, step)
+			}
+		}
+	}
+	for step := range c.codes {
+		if c.isSQL(step) && !current[step] {
+			c.report.Unbound++
+		}
+	}
+	c.report.Unbound -= len(ready)
+
+	dir, err := os.MkdirTemp("", "etl-check-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	sql := &sqlstep.Executor{Files: aside{b.Files, dir}, Memory: c.ws.Settings.MemoryBytes()}
+	each(ctx, ready, func(step *dag.Step) {
+		task := build.Task{URI: step.URI, Private: step.Restricted, StepFiles: c.codes[step].files, Share: 1}
+		var err error
+		if task.Inputs, err = c.inputs(step); err == nil {
+			err = sql.Bind(ctx, task)
+		}
+		c.fail(task.Code.Name, 1, err)
+	})
+	return sql.Close()
+}
+
+func (c *checker) isSQL(step *dag.Step) bool {
+	return c.codes[step] != nil && c.codes[step].files.Language() == build.SQL
+}
+
+func (c *checker) everBuilt(step *dag.Step) bool {
+	_, err := os.Stat(dataset.Dir(c.ws.Data, step.URI))
+	return err == nil
+}
+
+func (c *checker) inputs(step *dag.Step) (inputs []*dataset.Manifest, err error) {
+	for _, dep := range step.Deps {
+		var m *dataset.Manifest
+		if dep.URI.Kind() == dag.Snapshot {
+			m, err = build.SnapshotManifest(dep.URI, c.descriptors[dep.URI.Source()])
+		} else {
+			m, err = dataset.Load(dataset.Dir(c.ws.Data, dep.URI))
+		}
+		if err != nil {
+			return nil, err
+		}
+		inputs = append(inputs, m)
+	}
+	return inputs, nil
+}

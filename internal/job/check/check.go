@@ -1,0 +1,173 @@
+// Package check finds every problem in a workspace that can be found without building it.
+package check
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/hints"
+	"github.com/etl/etl/internal/platform/workspace"
+	"github.com/etl/etl/internal/platform/yamlfile"
+)
+
+// Severity says whether a problem stops a build.
+type Severity string
+
+// The severities.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+)
+
+// Problem is one thing to mend. Line is 1 where it concerns the whole file.
+type Problem struct {
+	File     string   `json:"file"`
+	Line     int      `json:"line"`
+	Severity Severity `json:"severity"`
+	Message  string   `json:"message"`
+}
+
+func (p Problem) String() string {
+	return fmt.Sprintf("%s:%d: %s: %s", p.File, p.Line, p.Severity, strings.ReplaceAll(p.Message, "\n", "\n    "))
+}
+
+// Report lists the problems by file and line.
+type Report struct {
+	Problems []Problem `json:"problems"`
+	Steps    int       `json:"steps"`
+	// Unbound counts the SQL steps that were not bound, since their inputs are not built or not up to date.
+	Unbound int `json:"unbound"`
+}
+
+// Count says how many problems have a severity.
+func (r Report) Count(severity Severity) int {
+	return len(slices.DeleteFunc(slices.Clone(r.Problems), func(p Problem) bool { return p.Severity != severity }))
+}
+
+type checker struct {
+	ws     *workspace.Workspace
+	graph  *dag.Graph
+	finder *build.Finder
+	// whole means that the DAG loaded, so that what it does not mention is really unused.
+	whole bool
+
+	mu          sync.Mutex
+	report      Report
+	descriptors map[string]*snapshot.Descriptor // by path; nil where it is not valid
+	codes       map[*dag.Step]*code             // of the steps whose files are valid
+}
+
+// Run checks a workspace, given what is wrong with its settings, and writes nothing to it.
+// Builder, which may fail to open, is used for a dry run.
+func Run(ctx context.Context, ws *workspace.Workspace, settings error, dagFile string, builder func() (*build.Builder, error)) (Report, error) {
+	graph, err := dag.Salvage(ws.Sources, dagFile)
+	c := &checker{
+		ws: ws, graph: graph, whole: err == nil, finder: build.NewFinder(ws, hints.Load(filepath.Join(ws.State, "hints"))),
+		descriptors: map[string]*snapshot.Descriptor{}, codes: map[*dag.Step]*code{},
+	}
+	c.report.Problems = []Problem{}
+	c.fail(workspace.SettingsFile, 1, settings)
+	c.fail(dagFile, 1, err)
+
+	paths, err := snapshot.List(ws.Sources)
+	if err != nil {
+		return Report{}, err
+	}
+	each(ctx, paths, c.descriptor)
+	each(ctx, graph.Steps, c.step)
+	macros := c.macros()
+	each(ctx, graph.Steps, func(step *dag.Step) { c.usage(step, macros) })
+	c.superseded()
+	if err := c.strayFiles(ctx, paths); err != nil {
+		return Report{}, err
+	}
+	b, err := builder()
+	if c.fail(workspace.SettingsFile, 1, err); err == nil {
+		if err := c.bind(ctx, b); err != nil {
+			return Report{}, err
+		}
+	}
+	slices.SortFunc(c.report.Problems, func(a, b Problem) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message))
+	})
+	c.report.Problems = slices.Compact(c.report.Problems)
+	return c.report, ctx.Err()
+}
+
+func each[T any](ctx context.Context, items []T, do func(T)) {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for _, item := range items {
+		if ctx.Err() == nil {
+			group.Go(func() error { do(item); return nil })
+		}
+	}
+	_ = group.Wait() // do reports through the checker
+}
+
+func (c *checker) add(severity Severity, file string, line int, message string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.report.Problems = append(c.report.Problems, Problem{file, max(1, line), severity, message})
+}
+
+func (c *checker) warn(file string, line int, format string, args ...any) {
+	c.add(Warning, file, line, fmt.Sprintf(format, args...))
+}
+
+// fail reports each error in err, at its own place if it names one and otherwise at the given one.
+func (c *checker) fail(file string, line int, err error) {
+	var located *yamlfile.Error
+	var joined interface{ Unwrap() []error }
+	switch {
+	case err == nil:
+	case errors.As(err, &joined) && errors.Join(joined.Unwrap()...).Error() == err.Error():
+		for _, one := range joined.Unwrap() {
+			c.fail(file, line, one)
+		}
+	case errors.As(err, &located) && located.Error() == err.Error():
+		c.add(Error, located.File, located.Line, located.Err.Error())
+	default:
+		c.failText(file, line, err.Error())
+	}
+}
+
+// failText is fail for a message, in which each line that starts with a file begins another problem.
+func (c *checker) failText(file string, line int, text string) {
+	message := ""
+	flush := func() {
+		if message = strings.TrimSpace(message); message != "" {
+			c.add(Error, file, line, message)
+		}
+	}
+	place := regexp.MustCompile(`^([^\s:]+)(?::(\d+))?: `)
+	for next := range strings.Lines(text) {
+		if m := place.FindStringSubmatch(next); m != nil && c.exists(m[1]) {
+			flush()
+			file, message, next = m[1], "", next[len(m[0]):]
+			line, _ = strconv.Atoi(m[2]) // absent: the whole file
+		}
+		message += next
+	}
+	flush()
+}
+
+func (c *checker) exists(file string) bool {
+	_, err := fs.Stat(c.ws.Sources, file)
+	return err == nil
+}

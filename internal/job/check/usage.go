@@ -1,0 +1,164 @@
+package check
+
+import (
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/executor/sqlstep/regions"
+	"github.com/etl/etl/internal/executor/sqlstep/sqltext"
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/meta"
+	"github.com/etl/etl/internal/platform/textfile"
+	"github.com/etl/etl/internal/tabular"
+)
+
+// code is what a step's SQL, or a macro's, mentions. It errs towards too much, so that nothing used is called unused.
+type code struct {
+	files   build.StepFiles
+	valid   bool            // its metadata and country files are
+	names   map[string]bool // in lower case; nil for a script, which may read anything
+	defines []string        // tables and macros
+}
+
+func (k *code) scan(sql string) {
+	tokens := sqltext.Tokenize(sql, 1)
+	for i, t := range tokens {
+		k.names[t.Name()] = true
+		if t.Kind == sqltext.String { // a file's name, or query_table('meadow.x')
+			k.names[strings.ToLower(path.Base(t.Text))] = true
+			for _, part := range sqltext.Tokenize(t.Text, 1) {
+				k.names[part.Name()] = true
+			}
+		}
+		if i > 0 && tokens[i-1].Is("table", "macro", "function", "exists", "to") || i > 1 && tokens[i-2].Is("main") {
+			k.defines = append(k.defines, t.Name())
+		}
+	}
+}
+
+func (c *checker) read(files build.StepFiles, spec *meta.Spec) *code {
+	k := &code{files: files}
+	text, err := fs.ReadFile(c.ws.Sources, files.Code.Name)
+	if err == nil && files.Language() == build.SQL {
+		text, _, err = textfile.Decode(files.Code.Name, text)
+	}
+	if c.fail(files.Code.Name, 1, err); err != nil || files.Language() != build.SQL {
+		return k
+	}
+	k.names = map[string]bool{}
+	k.scan(string(text))
+	for i := 0; spec != nil && i < len(spec.Tables); i++ {
+		for _, check := range spec.Tables[spec.TableNames()[i]].Checks {
+			k.scan(check.SQL)
+		}
+	}
+	return k
+}
+
+func (c *checker) macros() (macros []*code) {
+	files, err := c.finder.Macros()
+	c.fail(build.MacrosDir, 1, err)
+	for _, f := range files {
+		macros = append(macros, c.read(build.StepFiles{Code: f}, nil))
+	}
+	return macros
+}
+
+// usage finds the dependencies and the files beside a step that its SQL never mentions.
+func (c *checker) usage(step *dag.Step, macros []*code) {
+	k := c.codes[step]
+	if k == nil || k.names == nil || !k.valid {
+		return
+	}
+	names := maps.Clone(k.names)
+	for before := 0; len(names) > before; {
+		before = len(names)
+		for _, m := range macros {
+			if slices.ContainsFunc(m.defines, func(name string) bool { return names[name] }) {
+				maps.Copy(names, m.names)
+			}
+		}
+	}
+	for _, dep := range step.Deps {
+		if !c.uses(names, dep) {
+			c.warn(step.File, step.LineOf(dep), "%s never reads %s; remove the dependency", step.URI, dep.URI)
+		}
+	}
+	for _, f := range k.files.Side {
+		suffix := strings.TrimPrefix(f.Name, step.URI.Source())
+		table, ext, _ := strings.Cut(suffix[1:], ".")
+		switch whole := strings.TrimSuffix(suffix[1:], path.Ext(suffix)); {
+		case path.Ext(suffix) == ".md" || names[strings.ToLower(path.Base(f.Name))]:
+		case suffix == regions.MappingSuffix || suffix == regions.ExcludedSuffix:
+			if !names["harmonize"] && !names["is_excluded"] && !names["with_regions"] {
+				c.warn(f.Name, 1, "%s never calls harmonize, so this file has no effect; call it, or delete the file", k.files.Code.Name)
+			}
+		case !names["step"] || ext != "" && !names[tabular.SnakeCase(table)] && !names[tabular.SnakeCase(whole)]:
+			c.warn(f.Name, 1, "%s never reads this file; check its name, or delete it", k.files.Code.Name)
+		}
+	}
+}
+
+// uses reports whether SQL with these names may read a dependency.
+func (c *checker) uses(names map[string]bool, dep *dag.Step) bool {
+	u := dep.URI
+	if u.Kind() == dag.Snapshot {
+		d := c.descriptors[u.Source()]
+		if d == nil || names["snapshot/"+strings.ToLower(u.Path())] {
+			return true
+		}
+		for name := range names {
+			if _, listed := d.Read.Tables[name]; listed || strings.HasPrefix(name, strings.ToLower(u.Name())) {
+				return names["snapshot"]
+			}
+		}
+		return false
+	}
+	k := c.codes[dep]
+	if k == nil || u.Kind() != dag.Data || names[strings.ToLower(u.Path())] {
+		return true
+	}
+	helped := map[string]bool{
+		regions.RegionsTable:    names["harmonize"] || names["with_regions"],
+		regions.IncomeTable:     names["with_regions"],
+		regions.PopulationTable: names["with_regions"] || names["with_population"],
+	}
+	channel := names[strings.ToLower(u.Channel())]
+	if k.names == nil { // a script's tables have any names
+		return channel || helped[regions.RegionsTable] || helped[regions.PopulationTable]
+	}
+	return slices.ContainsFunc(append([]string{strings.ToLower(u.Name())}, k.defines...), func(table string) bool {
+		return helped[table] || channel && names[table]
+	})
+}
+
+// superseded finds the newest versions of steps that still depend on an older version of another.
+func (c *checker) superseded() {
+	versions := c.graph.Versions()
+	newer := func(step *dag.Step) *dag.Step {
+		for _, other := range slices.Backward(versions[step.URI.Family()]) {
+			if other == step {
+				break
+			}
+			if other.URI.Version() != dag.Latest {
+				return other
+			}
+		}
+		return nil
+	}
+	for _, step := range c.graph.Steps {
+		if step.URI.Output() == "" || newer(step) != nil {
+			continue
+		}
+		for _, dep := range step.Deps {
+			if newest := newer(dep); newest != nil && newest != step && !slices.Contains(step.Deps, newest) {
+				c.warn(step.File, step.LineOf(dep), "%s depends on %s, which version %s supersedes; depend on that, or move on with 'etl bump %s'",
+					step.URI, dep.URI, newest.URI.Version(), step.URI.Path())
+			}
+		}
+	}
+}

@@ -1,0 +1,128 @@
+package diff
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/platform/duck"
+)
+
+// Options adjust a comparison. The zero value is exact.
+type Options struct {
+	// Two numbers are the same if they are within either tolerance.
+	Relative, Absolute float64
+	// Largest is how many revisions to quote for each column; 0 picks what fits on a screen.
+	Largest int
+	Memory  uint64 // bytes; 0 for DuckDB's default
+}
+
+// Pair is the folders of two built datasets. A side that does not exist is "".
+type Pair struct{ Before, After string }
+
+// comparer opens its database when two tables first differ.
+type comparer struct {
+	Options
+	conn  *duck.Conn
+	spill string
+	// known saves comparing again tables that a step passed on as they were.
+	known map[string]Table
+}
+
+func (c *comparer) open(ctx context.Context) (err error) {
+	if c.conn != nil {
+		return nil
+	}
+	if c.spill, err = os.MkdirTemp("", "etl-diff-"); err != nil {
+		return err
+	}
+	if c.conn, err = duck.Open(ctx, duck.Options{Memory: c.Memory, Spill: c.spill}); err != nil {
+		return err
+	}
+	return c.conn.Exec(ctx, "SET preserve_insertion_order = false")
+}
+
+func (c *comparer) close() {
+	if c.conn != nil {
+		_ = c.conn.Close() // it holds nothing worth keeping
+	}
+	_ = os.RemoveAll(c.spill)
+}
+
+// Compare reads each pair, and says how its sides differ.
+func Compare(ctx context.Context, pairs []Pair, o Options) ([]Dataset, error) {
+	c := &comparer{Options: o, known: map[string]Table{}}
+	defer c.close()
+	datasets := make([]Dataset, len(pairs))
+	for i, pair := range pairs {
+		var err error
+		if datasets[i], err = c.dataset(ctx, pair); err != nil {
+			return nil, err
+		}
+	}
+	return datasets, nil
+}
+
+func load(dir string) (*dataset.Manifest, error) {
+	if dir == "" {
+		return &dataset.Manifest{}, nil
+	}
+	return dataset.Load(dir)
+}
+
+func (c *comparer) dataset(ctx context.Context, pair Pair) (Dataset, error) {
+	before, err := load(pair.Before)
+	if err != nil {
+		return Dataset{}, err
+	}
+	after, err := load(pair.After)
+	if err != nil {
+		return Dataset{}, err
+	}
+	d := Dataset{URI: after.URI, Status: Same, Sample: before.Sample || after.Sample, Private: before.Private || after.Private}
+	switch {
+	case pair.Before == "":
+		d.Status = Added
+	case pair.After == "":
+		d.URI, d.Status = before.URI, Removed
+	default:
+		if d.Metadata = metadataChanges(before, after); before.URI != after.URI {
+			d.Before = before.URI
+		}
+	}
+	for i := range after.Tables {
+		t := &after.Tables[i]
+		table := Table{Name: t.Name, Status: Added, RowsAfter: t.Rows, Added: t.Rows}
+		if old := counterpart(t, after, before); old != nil {
+			id := fmt.Sprintf("%s %s %s %q %q", t.Name, old.MD5, t.MD5, old.PrimaryKey, t.PrimaryKey)
+			if _, done := c.known[id]; !done {
+				c.known[id], err = c.table(ctx, side{old, filepath.Join(pair.Before, old.File().Name)}, side{t, filepath.Join(pair.After, t.File().Name)})
+			}
+			if table = c.known[id]; err != nil {
+				return d, fmt.Errorf("comparing table %s of %s: %w", t.Name, d.URI, err)
+			}
+		}
+		d.Tables = append(d.Tables, table)
+	}
+	for i := range before.Tables {
+		if t := &before.Tables[i]; counterpart(t, before, after) == nil {
+			d.Tables = append(d.Tables, Table{Name: t.Name, Status: Removed, RowsBefore: t.Rows, Removed: t.Rows})
+		}
+	}
+	if d.Status == Same && (len(d.Metadata) > 0 || slices.ContainsFunc(d.Tables, func(t Table) bool { return t.Status != Same })) {
+		d.Status = Changed
+	}
+	return d, nil
+}
+
+// counterpart finds t's namesake in other. Lone tables match whatever they are
+// called, since they are named after their steps.
+func counterpart(t *dataset.Table, own, other *dataset.Manifest) *dataset.Table {
+	if len(own.Tables) == 1 && len(other.Tables) == 1 {
+		return &other.Tables[0]
+	}
+	return other.Table(t.Name)
+}

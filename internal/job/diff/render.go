@@ -1,0 +1,309 @@
+package diff
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"reflect"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/etl/etl/internal/platform/duck"
+)
+
+// page lays out a report. All that it is given is plain text.
+type page interface {
+	heading(text string)
+	line(text string)
+	item(text string)
+	grid(rows [][]string)
+}
+
+// Text writes the report for a terminal.
+func (r Report) Text(out io.Writer) { r.render(terminal{out}) }
+
+// Markdown writes the report for a pull request.
+func (r Report) Markdown(out io.Writer) { r.render(markdown{out}) }
+
+func (r Report) render(p page) {
+	same := 0
+	for i, d := range r.Datasets {
+		switch {
+		case d.Status == Same:
+			same++
+		case i > 0 && d.Error != "" && d.Error == r.Datasets[i-1].Error:
+			p.heading(d.title() + ", for the same reason")
+			p.line("")
+		case i > 0 && d.repeats(r.Datasets[i-1]) && reflect.DeepEqual(d.Metadata, r.Datasets[i-1].Metadata):
+			p.heading(d.title())
+			p.item("the same changes as " + string(r.Datasets[i-1].URI))
+			p.line("")
+		default:
+			d.render(p)
+		}
+	}
+	against := ""
+	if r.Against != "" {
+		against = " from " + r.Against
+	}
+	switch differ := len(r.Datasets) - same; {
+	case r.Has(Failed):
+		p.line("The comparison is not complete.")
+	case differ == 0:
+		p.line("No dataset differs" + against + ".")
+	case same > 0:
+		p.line(fmt.Sprintf("%s %s%s, and %d more came out the same.", count(int64(differ), "dataset"), verb(differ), against, same))
+	default:
+		p.line(fmt.Sprintf("%s %s%s.", count(int64(differ), "dataset"), verb(differ), against))
+	}
+}
+
+// repeats reports whether d's tables changed just as other's did, as those of a grapher step often do.
+func (d Dataset) repeats(other Dataset) bool {
+	return d.Status == Changed && other.Status == Changed && reflect.DeepEqual(d.Tables, other.Tables)
+}
+
+func verb(n int) string {
+	if n == 1 {
+		return "differs"
+	}
+	return "differ"
+}
+
+func (d Dataset) title() string {
+	title := string(d.URI)
+	if d.Before != "" {
+		title += ", against " + string(d.Before)
+	}
+	if d.Status != Changed {
+		title += ": " + string(d.Status)
+	}
+	if d.Sample {
+		title += " (SAMPLE DATA)"
+	}
+	return title
+}
+
+func (d Dataset) render(p page) {
+	p.heading(d.title())
+	for line := range strings.Lines(d.Error) {
+		p.item(strings.TrimSpace(line))
+	}
+	for _, t := range d.Tables {
+		if t.Status == Same {
+			continue
+		}
+		for _, fact := range t.facts() {
+			p.item(fact)
+		}
+		if len(t.Columns) > 0 {
+			p.grid(t.revisions())
+		}
+	}
+	if len(d.Metadata) == 0 {
+		p.line("")
+		return
+	}
+	rows := [][]string{{"metadata", "of", "before", "after"}}
+	for _, c := range d.Metadata {
+		before, after := excerpts(orNull(c.Before), orNull(c.After))
+		rows = append(rows, []string{c.Field, some(c.Of, 1), before, after})
+	}
+	p.grid(rows)
+	p.line("")
+}
+
+// facts is a table's changes in a few lines, with no value but those of its key.
+func (t Table) facts() []string {
+	if t.Status != Changed {
+		return []string{fmt.Sprintf("%s: table %s, %s", t.Name, t.Status, count(t.RowsBefore+t.RowsAfter, "row"))}
+	}
+	first := fmt.Sprintf("%s: %s -> %s; %s added, %s removed", t.Name, humanize.Comma(t.RowsBefore), count(t.RowsAfter, "row"), humanize.Comma(t.Added), humanize.Comma(t.Removed))
+	if len(t.Key) > 0 {
+		first += ", " + humanize.Comma(t.Revised) + " revised"
+	} else {
+		first += " (the sides share no primary_key, so a revised row counts as both)"
+	}
+	facts := []string{first}
+	note := func(what string, values []string) {
+		if len(values) > 0 {
+			facts = append(facts, what+": "+some(values, 8))
+		}
+	}
+	note("columns added", t.ColumnsAdded)
+	note("columns removed", t.ColumnsRemoved)
+	for _, m := range t.Members {
+		note(m.Column+" came", m.Came)
+		note(m.Column+" went", m.Went)
+	}
+	return facts
+}
+
+func (t Table) revisions() [][]string {
+	rows := [][]string{{"column", "revised", "largest, by " + strings.Join(t.Key, ", "), "before", "after"}}
+	for _, c := range t.Columns {
+		name, revised := c.Name, humanize.Comma(c.Revised)
+		if c.Filled > 0 {
+			revised += ", " + humanize.Comma(c.Filled) + " from null"
+		}
+		if c.Emptied > 0 {
+			revised += ", " + humanize.Comma(c.Emptied) + " to null"
+		}
+		for _, r := range c.Largest {
+			before, after := excerpts(shorten(orNull(r.Before), orNull(r.After)))
+			rows = append(rows, []string{name, revised, strings.Join(r.Key, ", "), before, after})
+			name, revised = "", ""
+		}
+	}
+	return rows
+}
+
+// Summary is a few lines for a commit message. It quotes no measurement, and
+// leaves out datasets that are private or that rest on a sample.
+func (r Report) Summary() string {
+	const most = 20
+	var lines []string
+	listed := 0
+	for i, d := range r.Datasets {
+		var facts []string
+		for _, t := range d.Tables {
+			if t.Status != Same {
+				facts = append(facts, t.facts()...)
+			}
+		}
+		if d.Private || d.Sample || len(facts) == 0 || i > 0 && !r.Datasets[i-1].Private && d.repeats(r.Datasets[i-1]) {
+			continue
+		}
+		if listed++; listed <= most {
+			lines = append(lines, d.title())
+			for _, fact := range facts {
+				lines = append(lines, "  "+duck.Printable(fact))
+			}
+		}
+	}
+	if listed > most {
+		lines = append(lines, "and "+count(int64(listed-most), "more dataset"))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func count(n int64, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return humanize.Comma(n) + " " + noun
+}
+
+// some lists values or, of too many, the first few and the last, which for periods gives the range.
+func some(values []string, most int) string {
+	switch n := len(values); {
+	case n <= most:
+		return strings.Join(values, ", ")
+	case most == 1:
+		return fmt.Sprintf("%s and %d more", values[0], n-1)
+	default:
+		return fmt.Sprintf("%s, ..., %s (%s in all)", strings.Join(values[:most/2], ", "), values[n-1], humanize.Comma(int64(n)))
+	}
+}
+
+func orNull(text *string) string {
+	if text == nil {
+		return "null"
+	}
+	return cmp.Or(*text, `""`)
+}
+
+// shorten rounds long fractions, unless that would hide how they differ.
+func shorten(before, after string) (string, string) {
+	round := func(text string) string {
+		_, fraction, _ := strings.Cut(text, ".")
+		if value, err := strconv.ParseFloat(text, 64); err == nil && len(fraction) > 8 && !strings.Contains(text, "e") {
+			value, _ = strconv.ParseFloat(strconv.FormatFloat(value, 'g', 8, 64), 64)
+			return strconv.FormatFloat(value, 'f', -1, 64)
+		}
+		return text
+	}
+	if round(before) == round(after) {
+		return before, after
+	}
+	return round(before), round(after)
+}
+
+// excerpts cuts long texts down to where they begin to differ.
+func excerpts(before, after string) (string, string) {
+	const width, lead = 48, 12
+	a, b := []rune(before), []rune(after)
+	start := 0
+	for max(len(a), len(b)) > width && start < min(len(a), len(b)) && a[start] == b[start] {
+		start++
+	}
+	start = max(0, start-lead)
+	cut := func(text []rune) string {
+		out := string(text[start:min(len(text), start+width)])
+		if start > 0 {
+			out = "..." + out
+		}
+		if start+width < len(text) {
+			out += "..."
+		}
+		return out
+	}
+	return cut(a), cut(b)
+}
+
+type terminal struct{ out io.Writer }
+
+func (t terminal) heading(text string) { t.line(text) }
+func (t terminal) line(text string)    { fmt.Fprintln(t.out, duck.Printable(text)) }
+func (t terminal) item(text string)    { t.line("  " + text) }
+
+func (t terminal) grid(rows [][]string) {
+	w := tabwriter.NewWriter(t.out, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		fmt.Fprint(w, "  ")
+		for _, cell := range row {
+			fmt.Fprint(w, "\t", duck.Printable(cell))
+		}
+		fmt.Fprintln(w)
+	}
+	_ = w.Flush() // the caller's writer keeps the error
+}
+
+type markdown struct{ out io.Writer }
+
+// escape keeps a producer's text from becoming markup, a link or a mention.
+func escape(text string) string {
+	var out strings.Builder
+	for _, r := range duck.Printable(text) {
+		switch {
+		case r == '@':
+			out.WriteString("@&#8203;")
+		case strings.ContainsRune("\\`*_[]<>|&~#$!", r):
+			out.WriteString(`\` + string(r))
+		default:
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+func (m markdown) heading(text string) { fmt.Fprintf(m.out, "### %s\n\n", escape(text)) }
+func (m markdown) line(text string)    { fmt.Fprintln(m.out, escape(text)) }
+func (m markdown) item(text string)    { fmt.Fprintln(m.out, "-", escape(text)) }
+
+func (m markdown) grid(rows [][]string) {
+	fmt.Fprintln(m.out)
+	for i, row := range rows {
+		for _, cell := range row {
+			fmt.Fprint(m.out, "| ", escape(cell), " ")
+		}
+		fmt.Fprintln(m.out, "|")
+		if i == 0 {
+			fmt.Fprintln(m.out, strings.Repeat("|---", len(row))+"|")
+		}
+	}
+	fmt.Fprintln(m.out)
+}

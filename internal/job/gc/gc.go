@@ -1,0 +1,120 @@
+// Package gc finds what a workspace no longer needs. All of it can be built again.
+package gc
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/executor/pull"
+	"github.com/etl/etl/internal/job/diff"
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/platform/workspace"
+)
+
+// Garbage is a folder that can go.
+type Garbage struct {
+	Path  string // absolute
+	Why   string
+	Bytes int64
+
+	top string // emptied parents go too, up to this one
+}
+
+// Find lists the garbage. The caller holds the run lock if it means to remove any.
+func Find(ws *workspace.Workspace, graph *dag.Graph) ([]Garbage, error) {
+	var found []Garbage
+	add := func(top, path, why string) {
+		if _, err := os.Lstat(path); err == nil && !holdsStore(ws, path) {
+			found = append(found, Garbage{path, why, size(path), top})
+		}
+	}
+	live := map[string]bool{}
+	for _, step := range graph.Steps {
+		live[step.URI.Output()] = true
+	}
+	err := fs.WalkDir(os.DirFS(ws.Data), ".", func(name string, entry fs.DirEntry, err error) error {
+		path := filepath.Join(ws.Data, name)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			return nil
+		case err != nil || name == "." || !entry.IsDir():
+			return err
+		case live[name] || strings.HasPrefix(entry.Name(), "."):
+			return fs.SkipDir
+		case builtHere(path, name):
+			add(ws.Data, path, "its step is not in the DAG")
+			return fs.SkipDir
+		}
+		return nil
+	})
+	add(ws.Data, filepath.Join(ws.Data, build.TempDir), "left by a run that was killed")
+	for _, dir := range pull.Abandoned(ws) {
+		add(filepath.Dir(dir), dir, "left by a download that was killed")
+	}
+	add(ws.State, diff.Folder(ws), "another revision's tables, kept by etl diff")
+	return found, err
+}
+
+// builtHere tells a step's output from a folder or a copy that someone put under data/.
+func builtHere(dir, name string) bool {
+	var index struct {
+		ETL struct {
+			URI string `json:"uri"`
+		} `json:"etl"`
+	}
+	text, err := os.ReadFile(filepath.Join(dir, dataset.IndexFile))
+	if err != nil || json.Unmarshal(text, &index) != nil {
+		return false
+	}
+	u, err := dag.ParseURI(index.ETL.URI)
+	return err == nil && u.Output() == name
+}
+
+// holdsStore guards a store that the settings put in an unlikely place.
+func holdsStore(ws *workspace.Workspace, dir string) bool {
+	places := append([]string{ws.Blobs, ws.Settings.Store, ws.Settings.PrivateStore}, ws.Settings.Mirrors...)
+	return slices.ContainsFunc(places, func(place string) bool {
+		relative, err := filepath.Rel(dir, ws.Path(place))
+		return err == nil && filepath.IsLocal(relative)
+	})
+}
+
+func size(dir string) (total int64) {
+	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			if info, err := entry.Info(); err == nil {
+				total += info.Size()
+			}
+		}
+		return nil
+	})
+	return total
+}
+
+// Remove deletes the folder, and parents that this leaves empty.
+func (g Garbage) Remove() error {
+	// The index goes last, so that the next call still knows a half-removed dataset.
+	entries, _ := os.ReadDir(g.Path) // RemoveAll reports the same error
+	if info, err := os.Lstat(g.Path); err != nil || !info.IsDir() {
+		entries = nil
+	}
+	for _, entry := range entries {
+		if entry.Name() != dataset.IndexFile {
+			_ = os.RemoveAll(filepath.Join(g.Path, entry.Name())) // likewise
+		}
+	}
+	if err := os.RemoveAll(g.Path); err != nil {
+		return err
+	}
+	for dir := filepath.Dir(g.Path); dir != g.top && os.Remove(dir) == nil; {
+		dir = filepath.Dir(dir)
+	}
+	return nil
+}

@@ -1,0 +1,69 @@
+package harmonize
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/etl/etl/internal/executor/sqlstep/regions"
+	"github.com/etl/etl/internal/platform/textfile"
+)
+
+// Save adds the decision to a step's file, whose path it returns. The rest of the file stays as it is.
+func (d Decision) Save(root, stem string) (file string, err error) {
+	file, text, item := stem+regions.MappingSuffix, "{}\n", quoted(d.Raw)+": "+quoted(d.Name)
+	if d.Name == "" {
+		file, text, item = stem+regions.ExcludedSuffix, "[]\n", quoted(d.Raw)
+	}
+	path := filepath.Join(root, filepath.FromSlash(file))
+	var form textfile.Form
+	if old, err := os.ReadFile(path); err == nil {
+		if old, form, err = textfile.Decode(file, old); err != nil {
+			return file, err
+		}
+		text = string(old)
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return file, err
+	}
+	end := strings.LastIndexAny(text, "]}")
+	if end < 0 {
+		return file, fmt.Errorf("%s is not JSON; correct it, and run this again", file)
+	}
+	newline := "\n"
+	if strings.Contains(text, "\r\n") {
+		newline = "\r\n"
+	}
+	blank := regexp.MustCompile(regexp.QuoteMeta(quoted(d.Raw)) + `\s*:\s*(""|null)`)
+	if head := strings.TrimRight(text[:end], " \t\r\n"); blank.MatchString(text) {
+		text = blank.ReplaceAllLiteralString(text, item)
+	} else {
+		indent := "  "
+		if m := regexp.MustCompile(`\n([ \t]+)"`).FindStringSubmatch(text); m != nil {
+			indent = m[1]
+		}
+		if !strings.HasSuffix(head, "{") && !strings.HasSuffix(head, "[") {
+			head += ","
+		}
+		text = head + newline + indent + item + newline + text[end:]
+	}
+	raw, err := form.Encode(file, text)
+	if err != nil {
+		return file, err
+	}
+	return file, renameio.WriteFile(path, raw, 0o666, renameio.WithTempDir(filepath.Dir(path)))
+}
+
+func quoted(text string) string {
+	var out strings.Builder
+	enc := json.NewEncoder(&out)
+	enc.SetEscapeHTML(false)
+	_ = enc.Encode(text) // a string always encodes
+	return strings.TrimSpace(out.String())
+}

@@ -1,0 +1,74 @@
+package query
+
+import (
+	"context"
+	"database/sql"
+	"encoding/csv"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/etl/etl/internal/platform/duck"
+)
+
+// Write errors surface when Run flushes its buffer.
+
+func printTable(ctx context.Context, conn *duck.Conn, query string, out io.Writer) error {
+	const shown = 1000
+	text, more, err := conn.Preview(ctx, query, shown)
+	if more {
+		text += fmt.Sprintf("(the first %d rows; --format csv prints all)\n", shown)
+	}
+	fmt.Fprint(out, text)
+	return err
+}
+
+func printCSV(ctx context.Context, conn *duck.Conn, query string, out io.Writer) error {
+	columns, err := conn.Describe(ctx, query)
+	if err != nil {
+		return err
+	}
+	query = duck.ForSpreadsheets(query, columns)
+	if columns, err = conn.Describe(ctx, query); err != nil {
+		return err
+	}
+	w := csv.NewWriter(out)
+	defer w.Flush()
+	record := make([]string, len(columns))
+	for i, c := range columns {
+		record[i] = c.Name
+	}
+	if err := w.Write(record); err != nil {
+		return err
+	}
+	return conn.EachRow(ctx, duck.AsText(query), func(cells []sql.NullString) error {
+		for i, cell := range cells {
+			record[i] = cell.String
+		}
+		return w.Write(record)
+	})
+}
+
+func printJSON(ctx context.Context, conn *duck.Conn, query string, out io.Writer) error {
+	columns, err := conn.Describe(ctx, query)
+	if err != nil {
+		return err
+	}
+	fields := make([]string, len(columns))
+	for i, c := range columns {
+		value := fmt.Sprintf("#%d", i+1)
+		if duck.IsFloat(c.Type) { // JSON has no inf or nan, so they go as text
+			value = fmt.Sprintf("CASE WHEN isfinite(%[1]s) THEN to_json(%[1]s) ELSE to_json(%[1]s::VARCHAR) END", value)
+		}
+		fields[i] = duck.Literal(c.Name) + ", " + value
+	}
+	separator := ""
+	fmt.Fprint(out, "[")
+	err = conn.EachRow(ctx, "SELECT json_object("+strings.Join(fields, ", ")+")::VARCHAR FROM ("+query+")", func(cells []sql.NullString) error {
+		_, err := fmt.Fprint(out, separator, "\n  ", cells[0].String)
+		separator = ","
+		return err
+	})
+	fmt.Fprint(out, "\n]\n")
+	return err
+}

@@ -1,0 +1,111 @@
+package scaffold
+
+import (
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/workspace"
+	"github.com/etl/etl/internal/testkit/samples"
+)
+
+const (
+	referenceDAG = "dag/reference.yml"
+	emptyDAG     = "# Each step lists what it depends on. A step may read only those.\ninclude:\n  - " + referenceDAG + "\n\nsteps:\n"
+	ignored      = "# Built by etl run.\n/data/\n# Locks and hints, and in .etl/store the only copy of each snapshot until etl.yml names a store.\n/.etl/\n"
+)
+
+// Init plans a workspace in dir from pipelines; an empty one has only the reference datasets.
+func Init(pipelines fs.FS, dir string, empty bool) (*Plan, error) {
+	for _, marker := range []string{workspace.SettingsFile, workspace.DAGFile} {
+		if _, err := os.Stat(filepath.Join(dir, marker)); err == nil {
+			return nil, refuse("%s is a workspace already, since it has %s; give another folder", dir, marker)
+		}
+	}
+	// The pipelines may be pinned to real data, in a store that is not this user's.
+	staged, err := os.MkdirTemp("", "etl-init-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(staged)
+	if err := os.CopyFS(staged, pipelines); err != nil {
+		return nil, err
+	}
+	if err := samples.Pin(staged); err != nil {
+		return nil, err
+	}
+	sources := os.DirFS(staged)
+	wanted := func(string) bool { return true }
+	if empty {
+		if wanted, err = referenceFiles(sources); err != nil {
+			return nil, err
+		}
+	}
+	p := &Plan{root: dir}
+	err = fs.WalkDir(sources, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || !wanted(name) {
+			return err
+		}
+		text, err := fs.ReadFile(sources, name)
+		switch {
+		case name == ".gitattributes":
+			p.extend(name, string(text))
+		case path.Ext(name) == ".sh":
+			p.Files = append(p.Files, File{Path: name, Text: text, Mode: 0o777})
+		default:
+			p.create(name, string(text))
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if p.extend(".gitignore", ignored); empty {
+		p.create(workspace.DAGFile, emptyDAG)
+	}
+	return p, p.vacant()
+}
+
+// extend adds lines to a file that a new repository may have already.
+func (p *Plan) extend(name, lines string) {
+	text, err := fs.ReadFile(p, name)
+	if err != nil {
+		p.create(name, lines)
+		return
+	}
+	lines = "\n" + lines
+	if strings.Contains(string(text), "\r\n") {
+		lines = strings.ReplaceAll(lines, "\n", "\r\n")
+	}
+	p.edit(name, append(text, lines...))
+}
+
+func referenceFiles(sources fs.FS) (wanted func(name string) bool, err error) {
+	graph, err := dag.Load(sources, referenceDAG)
+	if err != nil {
+		return nil, err
+	}
+	keep := map[string]bool{referenceDAG: true, workspace.SettingsFile: true, ".gitattributes": true}
+	for _, step := range graph.Steps {
+		if keep[stem(step.URI.Source())] = true; step.URI.Kind() == dag.Snapshot {
+			d, err := snapshot.Load(sources, step.URI.Source())
+			if err != nil {
+				return nil, err
+			}
+			keep[path.Join(samples.Mirror, d.Pin().Key())] = true
+		}
+	}
+	return func(name string) bool { return keep[name] || keep[stem(name)] || path.Dir(name) == build.MacrosDir }, nil
+}
+
+// stem is a path up to the first dot of its last part.
+func stem(file string) string {
+	dir, name := path.Split(file)
+	name, _, _ = strings.Cut(name, ".")
+	return dir + name
+}

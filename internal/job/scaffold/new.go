@@ -1,0 +1,202 @@
+package scaffold
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/etl/etl/internal/executor/pull"
+	"github.com/etl/etl/internal/executor/sqlstep/regions"
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/download"
+	"github.com/etl/etl/internal/platform/duck"
+	"github.com/etl/etl/internal/platform/workspace"
+	"github.com/etl/etl/internal/platform/yamlfile"
+	"github.com/etl/etl/internal/sdmx"
+	"github.com/etl/etl/internal/sdmx/obs"
+	"github.com/etl/etl/internal/tabular"
+)
+
+// Request describes a new dataset. It has one of URL, File and SDMX.
+type Request struct {
+	Name            string // namespace/version/name, with or without the file's extension
+	URL, File, SDMX string
+	Key             string
+	Read            []string // the descriptor's read: options, each key=value or a line of YAML
+	Title, Producer string
+	Entity, Time    string // columns, where they are not to be found by their content
+	Private         bool
+
+	Downloads download.Observer
+	// Build brings a step up to date.
+	Build func(ctx context.Context, step *dag.Step) error
+}
+
+// New pulls and stores a dataset, and plans its descriptor, steps and DAG entries from its columns.
+func New(ctx context.Context, ws *workspace.Workspace, graph *dag.Graph, r Request) (*Plan, error) {
+	s, err := r.source(ws.Settings.Providers)
+	if err != nil {
+		return nil, CallError{err}
+	}
+	u, err := r.snapshotURI(ws, graph, s.ext)
+	if err != nil {
+		return nil, CallError{err}
+	}
+	title := cmp.Or(r.Title, words(u.Name()))
+	d, err := snapshot.Parse(u.Source(), []byte(r.descriptor(u, s, title)))
+	if err != nil {
+		return nil, CallError{err}
+	}
+	d, file, err := r.pull(ctx, ws, d)
+	if err != nil {
+		return nil, err
+	}
+	scratch, err := os.MkdirTemp("", "etl-new-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(scratch)
+	conn, err := duck.Open(ctx, duck.Options{Spill: filepath.Join(scratch, "spill")})
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+
+	p := &Plan{root: ws.Root}
+	tables, err := tabular.Open(ctx, conn, scratch, tabular.File{Path: file, Label: d.Path, Name: u.Name(), Ext: u.Ext(), Read: d.Read})
+	if errors.Is(err, tabular.ErrNotTabular) {
+		p.create(d.Path, string(d.Text))
+		p.note("The file is pinned, but no step was written: %v", err)
+		return p, p.vacant()
+	} else if err != nil {
+		return nil, err
+	}
+	c := &chain{Plan: p, snapshot: u, title: title, tables: tables, survey: survey{conn: conn, atlas: &regions.Atlas{}}}
+	if u.Ext() == "sdmx" {
+		if d, err = c.readStructure(ctx, d, file, r.Title == ""); err != nil {
+			return nil, err
+		}
+	}
+	p.create(d.Path, string(d.Text))
+	if err := c.loadRegions(ctx, ws, graph, r.Build); err != nil {
+		return nil, err
+	}
+	entries, err := c.write(ctx, r.Entity, r.Time)
+	if err == nil {
+		err = p.declare(graph, "dag/"+u.Namespace()+".yml", entries)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return p, p.verify(graph.Files[0], u)
+}
+
+// snapshotURI also makes sure, before anything is downloaded, that the name is free.
+func (r Request) snapshotURI(ws *workspace.Workspace, graph *dag.Graph, ext string) (dag.URI, error) {
+	m := regexp.MustCompile(`^([\w-]+/[\w-][\w.-]*/[a-z_][a-z0-9_]*)(?:\.([a-z0-9.]+))?$`).FindStringSubmatch(r.Name)
+	if m == nil {
+		return "", fmt.Errorf("%q is not namespace/version/name, such as who/latest/life_expectancy; the name takes lower-case letters, digits and _", r.Name)
+	}
+	if ext = cmp.Or(m[2], ext); ext == "" {
+		return "", fmt.Errorf("nothing says what format the file has; add its extension to the name, as in %s.csv", r.Name)
+	}
+	for _, step := range graph.Steps {
+		if stem(step.URI.Path()) == m[1] || strings.HasSuffix(step.URI.Path(), "/"+m[1]) {
+			return "", fmt.Errorf("%s:%d: %s exists already; give another name, or copy it to a new version with 'etl bump'", step.File, step.Line, step.URI)
+		}
+	}
+	for _, pattern := range []string{"snapshots/", "steps/*/"} {
+		if found, _ := fs.Glob(ws.Sources, pattern+m[1]+".*"); len(found) > 0 {
+			return "", fmt.Errorf("%s exists already; give another name, or remove it", found[0])
+		}
+	}
+	if r.Private {
+		return dag.ParseURI("snapshot-private://" + m[1] + "." + ext)
+	}
+	return dag.ParseURI("snapshot://" + m[1] + "." + ext)
+}
+
+// pull returns the pinned descriptor, and where its bytes are.
+func (r Request) pull(ctx context.Context, ws *workspace.Workspace, d *snapshot.Descriptor) (*snapshot.Descriptor, string, error) {
+	stores, err := snapshot.OpenStores(ws)
+	if err != nil {
+		return nil, "", CallError{err}
+	}
+	puller, options := pull.New(ws, stores, r.Downloads), pull.Options{File: r.File, NeedSource: true, Private: r.Private}
+	if err := cmp.Or(d.Read.Validate(), puller.Check([]*snapshot.Descriptor{d}, options)); err != nil {
+		return nil, "", CallError{err}
+	}
+	pulled, err := puller.Pull(ctx, d, options)
+	if err != nil && regexp.MustCompile(`\bread[:.]`).MatchString(err.Error()) {
+		err = fmt.Errorf("%w\nNothing was written. 'etl new' takes each key of read: as a flag, --read KEY=VALUE", err)
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	file, err := stores.Get(ctx, pulled.Descriptor.Pin().Blob, r.Private)
+	return pulled.Descriptor, file, err
+}
+
+// readStructure learns an SDMX dataflow's dimensions and, if asked, puts its name in the descriptor.
+func (c *chain) readStructure(ctx context.Context, d *snapshot.Descriptor, file string, retitle bool) (*snapshot.Descriptor, error) {
+	m, err := sdmx.ReadCurrent(ctx, sdmx.File(file), sdmx.Options{})
+	if err != nil {
+		return nil, err
+	}
+	defer m.Close()
+	c.sdmx = true
+	for _, column := range m.Columns {
+		if column.Role == obs.Dimension {
+			c.declared = append(c.declared, strings.ToLower(column.ID))
+		}
+	}
+	if !retitle || m.Schema == nil || m.Schema.Dataflow == nil || m.Schema.Dataflow.Name.String() == "" {
+		return d, nil
+	}
+	c.title = m.Schema.Dataflow.Name.String()
+	e := yamlfile.Edit(d.Path, d.Text)
+	_, origin := yamlfile.Lookup(e.Root, "meta", "origin")
+	e.Set(origin, "title", scalar(c.title))
+	text, err := e.Bytes()
+	if err != nil {
+		return nil, err
+	}
+	return snapshot.Parse(d.Path, text)
+}
+
+// loadRegions reads the newest regions dataset, if the workspace has one.
+func (c *chain) loadRegions(ctx context.Context, ws *workspace.Workspace, graph *dag.Graph, build func(context.Context, *dag.Step) error) error {
+	versions := graph.Versions()["data://garden/regions/"+regions.RegionsTable]
+	if len(versions) == 0 {
+		return nil
+	}
+	step := versions[len(versions)-1]
+	err := build(ctx, step)
+	if err == nil {
+		c.regions = step.URI
+		table := filepath.Join(dataset.Dir(ws.Data, step.URI), regions.RegionsTable+".parquet")
+		c.atlas, err = regions.LoadAtlas(ctx, c.conn, "read_parquet("+duck.File(table)+", hive_partitioning=false)")
+	}
+	return err
+}
+
+// declare adds entries to the namespace's own file of the DAG, which it makes if it can.
+func (p *Plan) declare(graph *dag.Graph, file, entries string) error {
+	if _, err := fs.Stat(p, file); err != nil {
+		p.create(file, "steps:\n"+indent(entries, 2))
+		return p.editDAG(graph.Files[0], func(f dagFile) { f.add("include", "- "+file+"\n") })
+	}
+	if !slices.Contains(graph.Files, file) {
+		file = graph.Files[0]
+	}
+	return p.editDAG(file, func(f dagFile) { f.add("steps", "\n"+entries) })
+}

@@ -1,0 +1,280 @@
+package scaffold
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/etl/etl/internal/executor/sqlstep/regions"
+	"github.com/etl/etl/internal/platform/duck"
+	"github.com/etl/etl/internal/platform/suggest"
+)
+
+// column is a column of the meadow table, and what it holds.
+type column struct {
+	duck.Column
+	sql             string // its name in SQL
+	title           string
+	distinct, nulls int64
+}
+
+func (c *column) text() bool { return c.Type == "VARCHAR" }
+
+// survey finds the roles of a table's columns from their content. The table is called raw.
+type survey struct {
+	conn     *duck.Conn
+	atlas    *regions.Atlas
+	sdmx     bool
+	declared []string // an SDMX dataflow's dimensions
+
+	reserved []string
+	columns  []*column
+	rows     int64
+	err      error // the first failed query
+}
+
+// ask returns the first column of a query. After a failure every answer is empty.
+func (s *survey) ask(ctx context.Context, format string, args ...any) (answer []string) {
+	if s.err == nil {
+		answer, s.err = s.conn.Strings(ctx, fmt.Sprintf(format, args...))
+	}
+	return answer
+}
+
+func (s *survey) count(ctx context.Context, query string) (n int64) {
+	if s.err == nil {
+		s.err = s.conn.QueryRowContext(ctx, "SELECT count(*) FROM ("+query+")").Scan(&n)
+	}
+	return n
+}
+
+// always reports whether a condition holds in every row where it is not null.
+func (s *survey) always(ctx context.Context, format string, args ...any) bool {
+	return slices.Equal(s.ask(ctx, "SELECT coalesce(bool_and(%s), false)::VARCHAR FROM raw", fmt.Sprintf(format, args...)), []string{"true"})
+}
+
+// ident quotes a name only where SQL needs it.
+func (s *survey) ident(name string) string {
+	if slices.Contains(s.reserved, name) || !regexp.MustCompile(`^[a-z_][a-z0-9_]*$`).MatchString(name) {
+		return duck.Ident(name)
+	}
+	return name
+}
+
+// load makes a query the table raw, and counts its values.
+func (s *survey) load(ctx context.Context, query string, titles map[string]string) error {
+	if err := s.conn.Exec(ctx, "CREATE OR REPLACE TEMP TABLE raw AS "+query); err != nil {
+		return err
+	}
+	described, err := s.conn.Describe(ctx, "FROM raw")
+	if err != nil {
+		return err
+	}
+	s.columns = nil
+	counts, into := []string{"count(*)"}, []any{&s.rows}
+	for _, d := range described {
+		c := &column{Column: d, sql: s.ident(d.Name), title: titles[d.Name]}
+		s.columns = append(s.columns, c)
+		counts, into = append(counts, fmt.Sprintf("count(DISTINCT %s), count(*) - count(%[1]s)", c.sql)), append(into, &c.distinct, &c.nulls)
+	}
+	return s.conn.QueryRowContext(ctx, "SELECT "+strings.Join(counts, ", ")+" FROM raw").Scan(into...)
+}
+
+func (s *survey) column(name string) *column {
+	if i := slices.IndexFunc(s.columns, func(c *column) bool { return c.Name == name }); i >= 0 {
+		return s.columns[i]
+	}
+	return nil
+}
+
+// chosen returns the column that a flag names, or all of them if it names none.
+func (s *survey) chosen(flag, name string) ([]*column, error) {
+	if name == "" {
+		return s.columns, nil
+	}
+	var names []string
+	for _, c := range s.columns {
+		if names = append(names, c.Name); strings.EqualFold(c.Name, name) || c.title == name || strings.EqualFold(words(c.Name), name) {
+			return []*column{c}, nil
+		}
+	}
+	return nil, refuse("%s: there is no column %q, only %s%s", flag, name, strings.Join(names, ", "), suggest.Hint(name, names))
+}
+
+func named(c *column, pattern string) bool {
+	return regexp.MustCompile(`(^|_)(` + pattern + `)(_|$)`).MatchString(c.Name)
+}
+
+// axis is a key column of the garden table.
+type axis struct {
+	name, sql string
+	from      []*column
+}
+
+const timeNames = `year|yr|time|period|date|month|quarter|jahr|annee|ano|anno|jaar`
+
+// findTime returns nil if no column says when.
+func (s *survey) findTime(ctx context.Context, among []*column) *axis {
+	if start := s.column("period_start"); s.sdmx && start != nil && len(among) > 1 {
+		if s.always(ctx, `regexp_full_match(time_period, '\d{4}')`) {
+			return &axis{"year", "year(period_start)::INTEGER", []*column{start}}
+		}
+		return &axis{"date", start.sql, []*column{start}}
+	}
+	var best *axis
+	var bestScore int64 = -1
+	for _, c := range among {
+		a := s.asTime(ctx, c, len(among) == 1 || named(c, timeNames))
+		// A column called year or date beats a stamp such as last_updated; then the finer one wins.
+		score := c.distinct - c.nulls
+		if named(c, timeNames) {
+			score += s.rows
+		}
+		if a != nil && (best == nil || score > bestScore) {
+			best, bestScore = a, score
+		}
+	}
+	if best == nil || best.name != "year" {
+		return best
+	}
+	parts := []string{best.sql, "1", "1"}
+	for i, name := range []string{"month", "day"} {
+		c := s.column(name)
+		if c == nil || !duck.IsInteger(c.Type) {
+			break
+		}
+		parts[i+1] = c.sql
+		date := "make_date(" + strings.Join(parts, ", ") + ")"
+		if !s.always(ctx, "try(%s) IS NOT NULL", date) {
+			break
+		}
+		best = &axis{"date", date, append(best.from, c)}
+	}
+	return best
+}
+
+func (s *survey) asTime(ctx context.Context, c *column, hinted bool) *axis {
+	as := func(name, format string) *axis { return &axis{name, fmt.Sprintf(format, c.sql), []*column{c}} }
+	matches := func(pattern string) bool {
+		return c.text() && s.always(ctx, "regexp_full_match(%s, '%s')", c.sql, pattern)
+	}
+	switch {
+	case c.Type == "DATE":
+		return as("date", "%s")
+	case strings.HasPrefix(c.Type, "TIMESTAMP"):
+		return as("date", "%s::DATE")
+	// 2010-11 and 2011-12 are as likely seasons as months.
+	case matches(`\d{4}-(0[1-9]|1[0-2])`) && !s.always(ctx, "try(%s[3:4]::INTEGER + 1 = %[1]s[6:]::INTEGER)", c.sql):
+		return as("date", "(%s || '-01')::DATE")
+	case matches(`\d{4}[- ]?Q[1-4]`):
+		return as("date", "make_date(%s[:4]::INTEGER, 3 * %[1]s[-1]::INTEGER - 2, 1)")
+	case !hinted:
+		return nil
+	case matches(`\d{4}`),
+		duck.IsNumber(c.Type) && s.always(ctx, "%s = round(%[1]s) AND %[1]s < 3000", c.sql) && !s.always(ctx, "%s BETWEEN 0 AND 999", c.sql):
+		return as("year", "%s::INTEGER")
+	}
+	return nil
+}
+
+// yearColumns returns the columns of a table that has one for each year.
+func (s *survey) yearColumns() (years []*column) {
+	year := regexp.MustCompile(`^[a-z_]{0,5}(1[5-9]|2[01])\d\d(_yr_?\d{4})?$`)
+	for _, c := range s.columns {
+		if year.MatchString(c.Name) {
+			years = append(years, c)
+		}
+	}
+	// Columns such as gdp_2020 and pop_2020 are not one series.
+	if len(years) < 2 || slices.ContainsFunc(years, func(c *column) bool { return yearPrefix(c) != yearPrefix(years[0]) }) {
+		return nil
+	}
+	return years
+}
+
+func yearPrefix(c *column) string { return c.Name[:strings.IndexAny(c.Name, "12")] }
+
+const countryNames = `country|countries|entity|geo|area|nation|location|economy|iso|iso2|iso3|land|pays|pais`
+
+// findEntity returns the column that says where, whether it holds countries, and those that the atlas lacks.
+func (s *survey) findEntity(ctx context.Context, among []*column, time *axis) (entity *column, countries bool, unknown []string) {
+	const mostCountries, continents = 2000, 7
+	asked := len(among) == 1 && len(s.columns) > 1
+	among = slices.DeleteFunc(slices.Clone(among), func(c *column) bool {
+		return !asked && (!c.text() || c.distinct == 0 || time != nil && slices.Contains(time.from, c) || s.sdmx && !slices.Contains(s.declared, c.Name))
+	})
+	best := 0.0
+	for _, c := range among {
+		if c.distinct > mostCountries || !c.text() {
+			continue
+		}
+		names := s.ask(ctx, "SELECT DISTINCT %s FROM raw WHERE %[1]s IS NOT NULL ORDER BY 1", c.sql)
+		missed := slices.DeleteFunc(names, func(name string) bool { _, known := s.atlas.Lookup(name); return known })
+		known := float64(c.distinct - int64(len(missed)))
+		// Half of the codes of US states are also those of countries, so codes count only in a column named for countries.
+		needed := 0.7
+		if named(c, countryNames) {
+			needed = 0.3
+		} else if s.always(ctx, "length(%s) <= 2", c.sql) || c.distinct <= continents && c != among[0] {
+			continue
+		}
+		// Rows without a value would be left out, and names are surer than codes.
+		score := -float64(c.nulls)*mostCountries + float64(c.distinct)
+		if !s.always(ctx, "length(%s) <= 3", c.sql) {
+			score += 0.5
+		}
+		if known > 0 && known >= needed*float64(c.distinct) && (entity == nil || score > best) {
+			entity, best, unknown = c, score, missed
+		}
+	}
+	if entity != nil {
+		return entity, true, unknown
+	}
+	for _, pattern := range []string{countryNames, `region|state|province|county|district|city|municipality|place|station|name`} {
+		if i := slices.IndexFunc(among, func(c *column) bool { return named(c, pattern) }); i >= 0 {
+			return among[i], false, nil
+		}
+	}
+	if len(among) == 0 {
+		return nil, false, nil
+	}
+	return slices.MaxFunc(among, func(a, b *column) int { return int(min(a.distinct, s.rows/2) - min(b.distinct, s.rows/2)) }), false, nil
+}
+
+// findDimensions returns the other columns that it takes to tell rows apart, and whether they do.
+func (s *survey) findDimensions(ctx context.Context, key []string, used []*column, where string) (dimensions []*column, unique bool) {
+	distinct := func(more ...string) int64 {
+		return s.count(ctx, "SELECT DISTINCT "+strings.Join(slices.Concat(key, more), ", ")+" FROM raw"+where)
+	}
+	var candidates [2][]*column // text, then whole numbers, which are more often measurements
+	for _, c := range s.columns {
+		switch {
+		case slices.Contains(used, c) || c.nulls > 0 || c.distinct < 2:
+		case s.sdmx && slices.Contains(s.declared, c.Name):
+			dimensions, key = append(dimensions, c), append(key, c.sql)
+		case s.sdmx:
+		case c.text() || c.Type == "BOOLEAN":
+			candidates[0] = append(candidates[0], c)
+		case duck.IsInteger(c.Type) && named(c, `age|sex|month|quarter|week|day|decile|quintile|percentile|group|code|id|level|grade`):
+			candidates[1] = append(candidates[1], c)
+		}
+	}
+	rows, reached := s.count(ctx, "FROM raw"+where), distinct()
+	for _, kind := range candidates {
+		for reached < rows {
+			var best *column
+			for _, c := range kind {
+				if n := distinct(c.sql); n > reached {
+					best, reached = c, n
+				}
+			}
+			if best == nil {
+				break
+			}
+			dimensions, key = append(dimensions, best), append(key, best.sql)
+		}
+	}
+	return dimensions, reached == rows
+}

@@ -1,0 +1,233 @@
+package site
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"html/template"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/model/indicator"
+	"github.com/etl/etl/internal/model/meta"
+)
+
+// page is what every template gets.
+type page struct {
+	Site    *Catalogue
+	Title   string
+	About   string
+	Root    string // the way up to the site's root
+	Version string // of the assets
+}
+
+type homePage struct {
+	page
+	Charted, Others []*datasetView
+	Indicators      int
+}
+
+type datasetPage struct {
+	page
+	*datasetView
+	Picture picture
+}
+
+type indicatorPage struct {
+	page
+	*indicatorView
+	Dataset  *datasetView
+	Table    *tableView
+	Siblings []*indicatorView // of the same column
+	Trail    []*stop
+	Citation string
+	Chart    chart
+}
+
+type datasetView struct {
+	*entry
+	Updated, Due string
+	Overdue      bool
+	Sources      []meta.Origin
+	Tables       []*tableView
+	Indicators   []*indicatorView
+}
+
+type tableView struct {
+	*dataset.Table
+	Data   *tableData
+	SaveAs string // the name of a download, which outlives the page's warnings
+}
+
+type indicatorView struct {
+	indicator.Indicator
+	Outline outline
+	Page    string
+	table   *tableView
+}
+
+// chart is what chart.js is told.
+type chart struct {
+	File     string   `json:"file"`
+	Name     string   `json:"name"`
+	Daily    bool     `json:"daily"`
+	Zero     int32    `json:"zero"`
+	First    int32    `json:"first"`
+	Last     int32    `json:"last"`
+	Text     bool     `json:"text"`
+	Sample   bool     `json:"sample"`
+	Unit     string   `json:"unit"`
+	Decimals *int     `json:"decimals"`
+	Chosen   []string `json:"chosen"`
+	Fallback []string `json:"fallback"`
+}
+
+// hit is a line of the search index.
+type hit struct {
+	Title   string `json:"title"`
+	Page    string `json:"page"`
+	Dataset int    `json:"dataset"` // the line of its dataset, which for a dataset is its own
+	Detail  string `json:"detail"`
+	Words   string `json:"words"`
+	Updated string `json:"updated,omitempty"`
+	Due     string `json:"due,omitempty"`
+	Stale   bool   `json:"stale,omitempty"`
+	Sample  bool   `json:"sample,omitempty"`
+}
+
+func (w *writer) view(e *entry) *datasetView {
+	v := &datasetView{entry: e, Updated: e.Updated(), Due: e.Due(), Sources: e.Origins()}
+	v.Overdue = v.Due != "" && v.Due < w.today
+	for i := range e.Tables {
+		t := &tableView{&e.Tables[i], w.data[&e.Tables[i]], e.Tables[i].Name}
+		if e.Sample {
+			t.SaveAs = "SAMPLE-" + t.Name
+		}
+		v.Tables = append(v.Tables, t)
+		for _, o := range t.Data.Indicators {
+			// Its page is one folder down from the dataset's, so no name can clash with index.html.
+			page := tableDir(e, t.Table) + o.Name() + ".html"
+			v.Indicators = append(v.Indicators, &indicatorView{indicator.Describe(e.Manifest, t.Table, o.Selector), o, page, t})
+		}
+	}
+	return v
+}
+
+// renderer writes pages.
+type renderer struct {
+	*writer
+	templates *template.Template
+	version   string
+}
+
+func (w *writer) pages(ctx context.Context, version string) (Summary, error) {
+	templates, err := template.New("").Funcs(functions()).ParseFS(embedded, "templates/*.html")
+	if err != nil {
+		return Summary{}, err
+	}
+	r := renderer{w, templates, version}
+	var views []*datasetView
+	for _, e := range w.datasets() {
+		views = append(views, w.view(e))
+	}
+	slices.SortStableFunc(views, func(a, b *datasetView) int { return cmp.Compare(strings.ToLower(a.Name()), strings.ToLower(b.Name())) })
+
+	summary := Summary{Datasets: len(views)}
+	home := homePage{page: r.page("index.html", "", "Search and download datasets, and chart their indicators.")}
+	group, ctx := workers(ctx)
+	for _, v := range views {
+		summary.Indicators, summary.Sample = summary.Indicators+len(v.Indicators), summary.Sample || v.Sample
+		if v.Charted() {
+			home.Charted = append(home.Charted, v)
+		} else {
+			home.Others = append(home.Others, v)
+		}
+		group.Go(func() error { return r.dataset(ctx, v) })
+	}
+	home.Indicators = summary.Indicators
+	group.Go(func() error { return r.render("home.html", "index.html", home) })
+	group.Go(func() error {
+		return w.out.put("search.json", toJSON(searchIndex(slices.Concat(home.Charted, home.Others))))
+	})
+	return summary, group.Wait()
+}
+
+func (r renderer) page(name, title, about string) page {
+	return page{r.Catalogue, title, shorten(about, 200), strings.Repeat("../", strings.Count(name, "/")), r.version}
+}
+
+func (r renderer) render(templateName, name string, data any) error {
+	var html bytes.Buffer
+	if err := r.templates.ExecuteTemplate(&html, templateName, data); err != nil {
+		return err
+	}
+	return r.out.put(name, html.Bytes())
+}
+
+func (r renderer) dataset(ctx context.Context, v *datasetView) error {
+	const mostSiblings = 100 // every page of a column would list all the others
+	for rest := v.Indicators; len(rest) > 0 && ctx.Err() == nil; {
+		first, n := rest[0], 0
+		for n < len(rest) && rest[n].table == first.table && rest[n].Column == first.Column {
+			n++
+		}
+		trail := r.trail(v.entry, first.table.Name, first.Column)
+		for _, ind := range rest[:n] {
+			p := indicatorPage{
+				page: r.page(ind.Page, ind.Meta.Title, ind.Meta.DescriptionShort), indicatorView: ind, Dataset: v, Table: ind.table,
+				Trail: trail, Citation: r.citation(v.entry, ind.Indicator), Chart: chartOf(v, ind),
+			}
+			if n > 1 && n <= mostSiblings {
+				p.Siblings = rest[:n]
+			}
+			if err := r.render("indicator.html", ind.Page, p); err != nil {
+				return err
+			}
+		}
+		rest = rest[n:]
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return r.render("dataset.html", v.Page(), datasetPage{r.page(v.Page(), v.Name(), v.Meta.Description), v, draw(v.entry)})
+}
+
+func chartOf(v *datasetView, ind *indicatorView) chart {
+	o := ind.Outline
+	c := chart{
+		File: path.Base(path.Dir(o.File)) + "/" + path.Base(o.File), Name: ind.Name(), Daily: ind.Daily, Zero: ind.Zero,
+		First: o.First, Last: o.Last, Text: o.Text, Sample: v.Sample, Unit: ind.ShortUnit(), Fallback: o.Suggested,
+	}
+	// Both are free-form, so one of another shape is just not used.
+	var config struct{ SelectedEntityNames []string }
+	if json.Unmarshal(ind.Meta.Presentation["grapher_config"], &config) == nil {
+		c.Chosen = config.SelectedEntityNames
+	}
+	// Charts show the values as stored, which places meant for converted ones could round to nothing.
+	factor, decimals := 1.0, 0
+	_ = json.Unmarshal(ind.Meta.Display["conversionFactor"], &factor)
+	if raw := ind.Meta.Display["numDecimalPlaces"]; factor == 1 && json.Unmarshal(raw, &decimals) == nil && string(raw) != "null" {
+		c.Decimals = new(min(max(decimals, 0), 20))
+	}
+	return c
+}
+
+func searchIndex(views []*datasetView) []hit {
+	hits := []hit{}
+	for _, v := range views {
+		own := len(hits)
+		words := []string{v.URI.Path(), credit(v.Sources)}
+		for _, o := range v.Sources {
+			words = append(words, o.AttributionShort)
+		}
+		hits = append(hits, hit{v.Name(), link("", v.Page()), own, v.URI.Path(), strings.Join(words, " ") + " " + shorten(v.Meta.Description, 300),
+			longDate(v.Updated), v.Due, v.OutOfDate, v.Sample})
+		for _, ind := range v.Indicators {
+			hits = append(hits, hit{Title: ind.Meta.Title, Page: link("", ind.Page), Dataset: own, Detail: shorten(ind.Meta.DescriptionShort, 200), Words: ind.Column + " " + ind.Unit()})
+		}
+	}
+	return hits
+}

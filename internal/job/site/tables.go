@@ -1,0 +1,183 @@
+package site
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+
+	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/model/indicator"
+	"github.com/etl/etl/internal/platform/duck"
+)
+
+const (
+	// dataFormat is raised when the same table would give other files.
+	dataFormat  = 1
+	previewRows = 10
+	// csvCells keeps a CSV under about a gigabyte. Larger tables are offered as Parquet alone.
+	csvCells = 100_000_000
+)
+
+// tableData is all that comes from a table's bytes. The ledger keeps it for the next time.
+type tableData struct {
+	Files      []string   `json:"files"`
+	Preview    [][]string `json:"preview"`
+	Parquet    download   `json:"parquet"`
+	CSV        download   `json:"csv"`
+	Indicators []outline  `json:"indicators"`
+}
+
+// download is zero where none is offered.
+type download struct {
+	File  string `json:"file"`
+	Bytes int64  `json:"bytes"`
+}
+
+// tableJob is a table that must be read.
+type tableJob struct {
+	*tableData
+	e    *entry
+	t    *dataset.Table
+	key  string
+	path string
+}
+
+func tableDir(e *entry, t *dataset.Table) string { return e.dir() + indicator.Slug(t.Name) + "/" }
+
+func (w *writer) tables(ctx context.Context) error {
+	var jobs []*tableJob
+	for _, e := range w.datasets() {
+		for i := range e.Tables {
+			t := &e.Tables[i]
+			key := shortHash(fmt.Appendf(nil, "%d %s %q %s %q %t", dataFormat, e.URI, t.Name, t.MD5, t.PrimaryKey, e.Withheld))
+			data := w.out.old.Tables[key]
+			if data == nil || !w.out.keep(data.Files) {
+				data = &tableData{}
+				jobs = append(jobs, &tableJob{tableData: data, e: e, t: t, key: key})
+			}
+			w.data[t], w.out.next.Tables[key] = data, data
+		}
+	}
+	// The second look finds a table that a run replaced while it was being read.
+	for _, step := range []func(context.Context, []*tableJob) error{w.locate, w.readTables, w.locate} {
+		if err := step(ctx, jobs); err != nil {
+			return err
+		}
+	}
+	for _, job := range jobs {
+		for _, d := range []download{job.Parquet, job.CSV} {
+			if d.File != "" {
+				job.Files = append(job.Files, d.File)
+			}
+		}
+	}
+	return nil
+}
+
+func (w *writer) locate(ctx context.Context, jobs []*tableJob) (err error) {
+	for _, job := range jobs {
+		if job.path, err = w.files.Path(ctx, job.e.Manifest, job.t.File()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *writer) readTables(ctx context.Context, jobs []*tableJob) error {
+	group, ctx := workers(ctx)
+	idle := make(chan *duck.Conn, 2*len(jobs)) // opening one costs more than reading a small table
+	defer func() {
+		for len(idle) > 0 {
+			(<-idle).Close()
+		}
+	}()
+	start := func(job *tableJob, work func(*duck.Conn) error) {
+		group.Go(func() (err error) {
+			var conn *duck.Conn
+			select {
+			case conn = <-idle:
+			default:
+				if conn, err = duck.Open(ctx, duck.Options{}); err != nil {
+					return err
+				}
+			}
+			defer func() { idle <- conn }()
+			if err := work(conn); err != nil {
+				return fmt.Errorf("%s, table %s: %w", job.e.URI, job.t.Name, err)
+			}
+			return nil
+		})
+	}
+	// A grapher table is often its garden table, byte for byte.
+	var distinct []string
+	twins := map[string][]*tableJob{}
+	for _, job := range jobs {
+		if job.e.Charted() {
+			start(job, func(conn *duck.Conn) error { return w.series(ctx, conn, job) })
+		}
+		if job.e.Withheld {
+			continue
+		}
+		if twins[job.t.MD5] == nil {
+			distinct = append(distinct, job.t.MD5)
+		}
+		twins[job.t.MD5] = append(twins[job.t.MD5], job)
+	}
+	for _, md5 := range distinct {
+		start(twins[md5][0], func(conn *duck.Conn) error { return w.downloads(ctx, conn, twins[md5]) })
+	}
+	return group.Wait()
+}
+
+// downloads writes the files and preview of tables that have the same bytes.
+func (w *writer) downloads(ctx context.Context, conn *duck.Conn, twins []*tableJob) error {
+	t := twins[0].t
+	rows := "SELECT * FROM read_parquet(" + duck.File(twins[0].path) + ", hive_partitioning=false)"
+	preview, err := readPreview(ctx, conn, rows)
+	if err != nil {
+		return err
+	}
+	csv := ""
+	if t.Rows*int64(len(t.Columns)) <= csvCells {
+		csv = w.out.scratch()
+		if err := conn.WriteCSV(ctx, rows, csv); err != nil {
+			return err
+		}
+	}
+	for _, job := range twins {
+		job.Preview = preview
+		stem := job.e.dir() + indicator.Slug(job.t.Name)
+		// A link would let a change to the site reach data/.
+		if job.Parquet, err = w.offer(stem+".parquet", job.path, build.CopyFile); err != nil {
+			return err
+		}
+		if csv != "" {
+			if job.CSV, err = w.offer(stem+".csv", csv, build.LinkOrCopy); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (w *writer) offer(name, from string, duplicate func(from, to string) error) (download, error) {
+	scratch := w.out.scratch()
+	if err := duplicate(from, scratch); err != nil {
+		return download{}, err
+	}
+	size, err := w.out.adopt(name, scratch)
+	return download{name, size}, err
+}
+
+func readPreview(ctx context.Context, conn *duck.Conn, rows string) (preview [][]string, err error) {
+	err = conn.EachRow(ctx, duck.AsText(fmt.Sprintf("%s LIMIT %d", rows, previewRows)), func(cells []sql.NullString) error {
+		var row []string
+		for _, cell := range cells {
+			row = append(row, shorten(cell.String, 60))
+		}
+		preview = append(preview, row)
+		return nil
+	})
+	return preview, err
+}

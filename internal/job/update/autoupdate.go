@@ -1,0 +1,218 @@
+package update
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+
+	"github.com/etl/etl/internal/executor/pull"
+	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/download"
+	"github.com/etl/etl/internal/platform/workspace"
+)
+
+// AutoOptions adjust Autoupdate.
+type AutoOptions struct {
+	Options
+	NoBuild   bool
+	Downloads download.Observer
+}
+
+// Autoupdate runs the named jobs, or all of them. A job's failure is in its
+// result; the error is for a run in which none could start.
+func Autoupdate(ctx context.Context, ws *workspace.Workspace, names []string, o AutoOptions) ([]Result, error) {
+	jobs, err := Jobs(ws.Sources)
+	if err == nil {
+		jobs, err = Pick(jobs, func(j Job) []string { return []string{j.Name} }, names)
+	}
+	if err != nil {
+		return nil, SetupError{err}
+	}
+	if len(jobs) == 0 {
+		return nil, SetupError{errors.New("there is nothing to update; " + HowToMakeAJob)}
+	}
+	u, gitProblem, err := open(ws, o.Options)
+	if err != nil {
+		return nil, err
+	}
+	r, done, err := u.begin()
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	r.noBuild = o.NoBuild
+	stores, err := snapshot.OpenStores(r.work)
+	if err != nil {
+		return nil, err
+	}
+	r.puller = pull.New(r.work, stores, o.Downloads)
+
+	obstacles, err := r.preflight(ctx, jobs, gitProblem)
+	if err != nil {
+		return nil, err
+	}
+	results := make([]Result, len(jobs))
+	for i, job := range jobs {
+		result := &results[i]
+		result.Name, result.Snapshots = job.Name, []Pulled{}
+		if err = obstacles[i]; err == nil {
+			if err = r.job(ctx, job, result); err != nil {
+				r.Log.Failed()
+			}
+		}
+		result.conclude(err)
+		if ctx.Err() != nil {
+			return results[:i+1], ctx.Err()
+		}
+	}
+	return results, nil
+}
+
+// preflight returns each job's obstacles, or all of them as its error if no job is free to run.
+func (r *run) preflight(ctx context.Context, jobs []Job, gitProblem error) ([]error, error) {
+	var t *target
+	var unreachable error
+	if gitProblem == nil {
+		t, _, unreachable = r.survey(ctx, Job{})
+	}
+	obstacles := make([]error, len(jobs))
+	for i, job := range jobs {
+		obstacles[i] = r.obstacles(job, t)
+	}
+	all := distinct(append([]error{gitProblem, unreachable}, obstacles...)...)
+	switch {
+	case gitProblem != nil || !slices.Contains(obstacles, nil):
+		return nil, SetupError{all}
+	case unreachable != nil: // which may pass
+		return nil, all
+	}
+	for i, err := range obstacles {
+		if err != nil {
+			r.Log.Section(jobs[i].Name + ": cannot start")
+			r.Log.Note(err.Error())
+			r.Log.Failed()
+		}
+	}
+	return obstacles, nil
+}
+
+// job pulls, builds and pushes. New pins stay in memory until they are on the
+// remote, so a job that fails or is killed has no descriptor to put back.
+func (r *run) job(ctx context.Context, job Job, result *Result) error {
+	r.Log.Section(job.Name + ": pull")
+	unlock, err := r.work.Lock(ctx, "job-"+url.PathEscape(job.Name), func() { r.Log.Note("Waiting for another run of this job") })
+	if err != nil {
+		return err
+	}
+	defer unlock()
+
+	t, files, err := r.survey(ctx, job)
+	if err != nil {
+		return err
+	}
+	if files, err = r.rebase(t, job, files); err != nil {
+		return err
+	}
+	inputs, err := r.inputs(job, t)
+	if err != nil {
+		return err
+	}
+	fresh, err := r.pull(ctx, files, result)
+	if err != nil {
+		return err
+	}
+	result.Push, err = r.checked(ctx, change{job, fresh, files, inputs}, func(diff string) (Push, error) {
+		r.Log.Section(job.Name + ": push")
+		if err := r.share(ctx, t, files, inputs); err != nil {
+			return Push{}, err
+		}
+		result.Diff = diff
+		p := proposal{message: commitMessage("Update "+job.Name, result.Changes()), graph: r.graph, edits: map[string]*file{}}
+		for _, f := range files {
+			// One that the remote already has is listed too, which finishes a run that was killed after its push.
+			if slices.Contains(fresh, f.ours) || identical(f.ours, f.theirs) && !f.kept {
+				p.paths, p.edits[f.path()] = append(p.paths, f.path()), f
+			}
+		}
+		return r.push(ctx, p)
+	})
+	if err == nil {
+		r.Log.Note(result.Push.String())
+	}
+	return err
+}
+
+// rebase gives each file the remote's pin, against which change and shrinkage
+// are judged, and the remote's edits. It drops those that have left the job.
+func (r *run) rebase(t *target, job Job, files []*file) ([]*file, error) {
+	var errs []error
+	for _, f := range files {
+		local := f.ours
+		start, err := f.textOnto(f.theirs)
+		if err == nil {
+			err = errors.Join(r.sameScript(t, local), t.samePrivacy(r.graph, local))
+		}
+		if err != nil {
+			errs = append(errs, r.conflict(t, f, err))
+			continue
+		}
+		f.kept = !samePin(local, f.base) && !samePin(local, start)
+		if f.edit = (edit{base: f.theirs, ours: start}); start.Autoupdate.Name != job.Name {
+			r.Log.Note(fmt.Sprintf("%s: skipped: on %s it has left this job", start.URI, r.nameOf(t)))
+		}
+	}
+	return slices.DeleteFunc(files, func(f *file) bool { return f.ours.Autoupdate.Name != job.Name }), errors.Join(errs...)
+}
+
+// pull replaces each file's pin with the producer's, and returns those that differ from the remote's.
+func (r *run) pull(ctx context.Context, files []*file, result *Result) (fresh []*snapshot.Descriptor, err error) {
+	descriptors := make([]*snapshot.Descriptor, len(files))
+	for i, f := range files {
+		descriptors[i] = f.ours
+	}
+	errs := make([]error, len(files))
+	result.Snapshots = make([]Pulled, len(files))
+	pull.Each(ctx, descriptors, r.puller.Pull, pull.Options{}, func(i int, got pull.Result, err error) {
+		f := files[i]
+		if result.Snapshots[i].URI = f.ours.URI; err != nil {
+			errs[i] = fmt.Errorf("%s: %w", f.ours.URI, err)
+			r.Log.Note(errs[i].Error())
+			return
+		}
+		f.ours, f.kept = got.Descriptor, f.kept && got.Skipped != ""
+		result.Snapshots[i] = pulled(got, f.theirs == nil)
+		r.Log.Note(result.Snapshots[i].String())
+	})
+	for i, f := range files {
+		if result.Snapshots[i].Changed {
+			fresh = append(fresh, f.ours)
+		}
+	}
+	return fresh, errors.Join(errs...)
+}
+
+// share uploads the bytes behind pins that were committed before there was a
+// store, so that another checkout can build the job's dependants.
+func (r *run) share(ctx context.Context, t *target, files []*file, inputs []input) error {
+	var descriptors []*snapshot.Descriptor
+	for _, f := range files {
+		descriptors = append(descriptors, f.ours)
+	}
+	for _, in := range inputs {
+		descriptors = append(descriptors, in.built)
+	}
+	for _, d := range descriptors {
+		private := isPrivate(r.graph, d) || isPrivate(t.graph(), d)
+		if r.DryRun || d.Pin() == nil || r.needStore(private) != nil {
+			continue
+		}
+		if _, err := r.stores.Local.Size(ctx, d.Pin().Key()); err == nil {
+			if err := r.stores.Publish(ctx, d.Pin().Blob, private); err != nil {
+				return fmt.Errorf("%s: %w", d.Path, err)
+			}
+		}
+	}
+	return nil
+}

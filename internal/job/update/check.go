@@ -1,0 +1,118 @@
+package update
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/workspace"
+)
+
+// change is new pins, and what they will be built with.
+type change struct {
+	job    Job
+	fresh  []*snapshot.Descriptor // those that differ from the remote's
+	files  []*file
+	inputs []input
+}
+
+// checked builds what depends on a change, as it will be built once pushed, and calls push if that passes.
+// The build is in a folder of its own, so data/ never holds tables of data that was refused.
+func (r *run) checked(ctx context.Context, c change, push func(diff string) (Push, error)) (Push, error) {
+	sources := overlay{r.ws.Sources, map[string][]byte{}}
+	for _, in := range c.inputs {
+		sources.texts[in.built.Path] = in.built.Text
+	}
+	for _, f := range c.files {
+		sources.texts[f.path()] = f.ours.Text
+		if isSample(f.ours) { // it has no source to replace it from
+			if err := r.mixing(c.fresh, input{local: f.ours, built: f.ours}); err != nil {
+				return Push{}, err
+			}
+		}
+	}
+	targets := slices.DeleteFunc(r.dependants(c.fresh), func(s *dag.Step) bool { return s.URI.Kind() != dag.Data })
+	if r.noBuild || len(targets) == 0 {
+		return push("")
+	}
+	r.Log.Section(c.job.Name + ": build")
+	targets = r.buildable(targets, c.inputs)
+	selection := dag.Selection{Steps: r.graph.Upstream(targets), Targets: targets}
+
+	unlock, err := r.work.Lock(ctx, "trial", func() { r.Log.Note("Waiting for another job's build") })
+	if err != nil {
+		return Push{}, err
+	}
+	defer unlock()
+	dir := filepath.Join(r.work.State, "trial")
+	if err := os.RemoveAll(dir); err != nil { // a killed job's
+		return Push{}, err
+	}
+	defer os.RemoveAll(dir)
+	trial := *r.work
+	trial.Sources, trial.Data, trial.State = sources, filepath.Join(dir, "data"), filepath.Join(dir, "state")
+
+	if err := failures(r.Build(ctx, &trial, selection, func(b *build.Builder) { b.Borrow(r.ws.Data) })); err != nil {
+		return Push{}, errors.Join(errors.New("the new data does not build, so it was not pushed"), err)
+	}
+	pushed, err := push(r.summarize(ctx, &trial, sources, c.files, targets))
+	if err == nil && pushed.followed {
+		if err := r.adopt(ctx, &trial, selection); err != nil {
+			r.Log.Note("Warning: data/ keeps the earlier tables until the next 'etl run': " + err.Error())
+		}
+	}
+	return pushed, err
+}
+
+// adopt copies a trial's tables to data/.
+func (r *run) adopt(ctx context.Context, trial *workspace.Workspace, selection dag.Selection) error {
+	unlock, err := r.ws.Lock(ctx, build.RunLock, func() { r.Log.Note("Waiting for another run in this workspace") })
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	ws := *r.ws
+	ws.Sources = trial.Sources
+	return failures(r.Build(ctx, &ws, selection, func(b *build.Builder) {
+		b.Borrow(trial.Data)
+		b.Notify = nil
+	}))
+}
+
+func failures(report build.Report, err error) error {
+	errs := []error{err}
+	for _, failed := range report.With(build.Failed) {
+		errs = append(errs, fmt.Errorf("%s: %s", failed.URI, failed.Reason))
+	}
+	if err = errors.Join(errs...); err == nil && !report.OK() {
+		return errors.New("some steps were skipped")
+	}
+	return err
+}
+
+// buildable leaves out, with a note, steps that need private bytes which this machine has no way to get.
+func (r *run) buildable(targets []*dag.Step, inputs []input) []*dag.Step {
+	for _, in := range inputs {
+		if !in.step.URI.Private() || r.stores.Private != nil || in.built.Pin() == nil {
+			continue
+		}
+		if _, here := r.stores.Find(in.built.Pin().Blob, true); here {
+			continue
+		}
+		blocked := r.graph.Downstream([]*dag.Step{in.step})
+		targets = slices.DeleteFunc(targets, func(s *dag.Step) bool {
+			if slices.Contains(blocked, s) {
+				r.Log.Note(fmt.Sprintf("%s is not checked: it needs %s, and no private_store is configured", s.URI, in.step.URI))
+				return true
+			}
+			return false
+		})
+	}
+	return targets
+}

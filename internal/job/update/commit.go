@@ -1,0 +1,81 @@
+package update
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/etl/etl/internal/platform/workspace"
+)
+
+// CommitOptions adjust Commit.
+type CommitOptions struct {
+	Options
+	Message string
+	Check   bool // build what depends on the files first, as a job does
+}
+
+// Commit pushes the named descriptors as the working tree has them, and nothing else. Names start at dir.
+func Commit(ctx context.Context, ws *workspace.Workspace, dir string, names []string, o CommitOptions) (Push, error) {
+	u, gitProblem, err := open(ws, o.Options)
+	if err != nil {
+		return Push{}, err
+	}
+	descriptors, err := allowlist(ws, dir, names)
+	if err = errors.Join(err, gitProblem); err != nil {
+		return Push{}, SetupError{err}
+	}
+	job := Job{Name: "commit", Descriptors: descriptors}
+	p := proposal{message: o.Message, paths: job.paths()}
+	if !o.Check {
+		return u.push(ctx, p)
+	}
+	r, done, err := u.begin()
+	if err != nil {
+		return Push{}, err
+	}
+	defer done()
+	c, err := r.pending(ctx, job)
+	if err != nil {
+		return Push{}, err
+	}
+	p.graph, p.checked = r.graph, c.files
+	return r.checked(ctx, c, func(diff string) (Push, error) {
+		p.message = commitMessage(p.message, diff)
+		return r.push(ctx, p)
+	})
+}
+
+// pending is what committing a job's descriptors would change.
+func (r *run) pending(ctx context.Context, job Job) (change, error) {
+	t, files, err := r.survey(ctx, job)
+	if err == nil {
+		err = r.merge(t, files)
+	}
+	if err != nil {
+		return change{}, err
+	}
+	c := change{job: job, files: files}
+	var errs []error
+	for _, f := range files {
+		if f.merged != nil {
+			f.ours = f.merged
+		}
+		if f.changes() {
+			c.fresh = append(c.fresh, f.ours)
+		}
+		if why, needed := f.ours.NeedsPull(); needed {
+			errs = append(errs, fmt.Errorf("%s cannot be checked: %s; run 'etl snapshot %s'", f.path(), why, f.ours.URI.Path()))
+		}
+	}
+	if len(c.fresh) == 0 {
+		return c, nil
+	}
+	if c.inputs, err = r.inputs(job, t); err != nil {
+		return change{}, err
+	}
+	if err := errors.Join(append(errs, r.unready(job, c.inputs))...); err != nil {
+		return change{}, SetupError{err}
+	}
+	return c, nil
+}

@@ -1,0 +1,139 @@
+package update
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"strings"
+
+	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/gitrepo"
+)
+
+// file is an owned descriptor, as the checkout and the remote have it.
+type file struct {
+	edit
+	disk    []byte               // the working tree's text
+	theirs  *snapshot.Descriptor // the remote's; nil if it has none
+	history *history
+	// pristine means that the working tree and the index have it as it was pulled.
+	pristine bool
+	// orphan is a push that landed after the run that sent it had ended.
+	orphan *snapshot.Descriptor
+	// kept means that a job must leave the working tree's pin, which was made by hand and not pushed.
+	kept bool
+	// merged is what the remote should have; set by merge.
+	merged *snapshot.Descriptor
+}
+
+func (f *file) path() string  { return f.ours.Path }
+func (f *file) changes() bool { return !identical(f.merged, f.theirs) }
+
+// compare finds what the checkout did to each of these descriptors. It needs the lock.
+func (u *updater) compare(t *target, paths []string) ([]*file, *ledger, error) {
+	l, err := loadLedger(u.repo.NotesDir())
+	if err != nil {
+		return nil, nil, err
+	}
+	staged, _ := u.repo.Staged(paths) // an index that cannot be read is reported when staging
+	files := make([]*file, len(paths))
+	for i, name := range paths {
+		if files[i], err = u.compareOne(t, l, name, staged[name]); err != nil {
+			return nil, nil, err
+		}
+	}
+	return files, l, nil
+}
+
+func (u *updater) compareOne(t *target, l *ledger, name string, staged gitrepo.Hash) (*file, error) {
+	ours, err := loadRegular(u.ws, name)
+	if err != nil {
+		return nil, err
+	}
+	f := &file{disk: ours.Text, edit: edit{ours: ours}}
+	if f.theirs, err = u.descriptorAt(t.parent, name); err != nil {
+		return nil, err
+	}
+	// Line endings are the checkout's own business (core.autocrlf), or an editor's.
+	if crlf := []byte("\r\n"); bytes.Contains(ours.Text, crlf) && f.theirs != nil && !bytes.Contains(f.theirs.Text, crlf) {
+		if f.ours, err = snapshot.Parse(name, bytes.ReplaceAll(ours.Text, crlf, crlf[1:])); err != nil {
+			return nil, err
+		}
+	}
+	pulled, err := t.pulled.Version(name)
+	if err != nil {
+		return nil, err
+	}
+	f.pristine = staged == pulled && gitrepo.HashOf(f.ours.Text) == pulled
+
+	if f.base, err = u.descriptorAt(t.pulled, name); err != nil {
+		return nil, err
+	}
+
+	h := l.of(u.nameOf(t) + ":" + path.Join(u.repo.Folder(), name))
+	for _, commit := range h.Offered {
+		if v, offered := u.recall(commit, name); offered != nil && t.parent.Includes(v) {
+			h.Pushed, f.orphan = commit, offered
+		}
+	}
+	f.history, f.verbatim = h, h.Verbatim
+	// Once the checkout has pulled its push, HEAD says the rest.
+	if commit, pushed := u.recall(h.Pushed, name); pushed != nil && !identical(pushed, f.base) && !t.pulled.Includes(commit) {
+		// A push is staged, and whatever resets the working tree resets the index too.
+		// So the index tells a return to older data from a checkout that is merely stale.
+		if f.pushed = pushed; staged == gitrepo.HashOf(pushed.Text) {
+			f.base = pushed
+		}
+	}
+	return f, nil
+}
+
+// recall reads a commit of the ledger. One that git has since pruned is as good as forgotten.
+func (u *updater) recall(hash, name string) (*gitrepo.Revision, *snapshot.Descriptor) {
+	commit, err := u.repo.Revision(gitrepo.ParseHash(hash))
+	if err != nil {
+		return nil, nil
+	}
+	d, _ := u.descriptorAt(commit, name)
+	return commit, d
+}
+
+// merge decides what the remote should have, and fails for all files if any is in conflict.
+func (u *updater) merge(t *target, files []*file) error {
+	var errs []error
+	for _, f := range files {
+		var err error
+		if f.merged, err = f.onto(f.theirs); err == nil && f.changes() && !samePin(f.merged, f.theirs) {
+			err = u.sameScript(t, f.ours)
+		}
+		errs = append(errs, u.conflict(t, f, err))
+	}
+	return errors.Join(errs...)
+}
+
+func (u *updater) conflict(t *target, f *file, cause error) error {
+	if cause == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: nothing was pushed, because meanwhile on %s %w; bring the checkout up to date ('git stash' and 'git pull'), then pull the snapshot again",
+		f.path(), u.nameOf(t), cause)
+}
+
+// sameScript fails if the remote has a newer script for d than the checkout.
+func (u *updater) sameScript(t *target, d *snapshot.Descriptor) error {
+	for ext := range u.ws.Settings.Interpreters {
+		script := strings.TrimSuffix(d.Path, d.URI.Ext()+".dvc") + ext
+		pulled, _ := t.pulled.Version(script) // a link counts as no file, on both sides
+		theirs, _ := t.parent.Version(script)
+		var ours gitrepo.Hash
+		if text, err := os.ReadFile(u.ws.Path(script)); err == nil {
+			ours = gitrepo.HashOf(text)
+		}
+		if theirs != pulled && theirs != ours {
+			return fmt.Errorf("%w (%s)", errOtherSource, script)
+		}
+	}
+	return nil
+}

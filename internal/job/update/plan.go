@@ -1,0 +1,134 @@
+package update
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/etl/etl/internal/executor/pull"
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/snapshot"
+)
+
+// dependants returns the data steps built from these descriptors, in run order.
+func (r *run) dependants(descriptors []*snapshot.Descriptor) []*dag.Step {
+	var steps []*dag.Step
+	for _, d := range descriptors {
+		if step := stepOf(r.graph, d); step != nil {
+			steps = append(steps, step)
+		}
+	}
+	if len(steps) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(r.graph.Downstream(steps), func(s *dag.Step) bool { return s.URI.Kind() == dag.Snapshot })
+}
+
+// input is another snapshot that a job's dependants read.
+type input struct {
+	step  *dag.Step
+	local *snapshot.Descriptor
+	// built has the remote's pin, since that is what the new data will be built with.
+	built *snapshot.Descriptor
+}
+
+// inputs returns the snapshots behind the job's dependants, other than its own. With a nil t they are the checkout's.
+func (r *run) inputs(job Job, t *target) ([]input, error) {
+	dependants := r.dependants(job.Descriptors)
+	if len(dependants) == 0 {
+		return nil, nil
+	}
+	var inputs []input
+	for _, step := range r.graph.Upstream(dependants) {
+		if step.URI.Kind() != dag.Snapshot || slices.Contains(job.paths(), step.URI.Source()) {
+			continue
+		}
+		local, err := snapshot.Load(r.ws.Sources, step.URI.Source())
+		if err != nil {
+			return nil, err
+		}
+		in := input{step, local, local}
+		if t != nil {
+			theirs, err := r.descriptorAt(t.parent, local.Path)
+			if in.built = theirs; err == nil && theirs != nil && sameSource(local, theirs) {
+				in.built, err = withPinOf(local, theirs)
+			}
+			if err != nil {
+				return nil, err
+			}
+			in.built = cmp.Or(in.built, local)
+		}
+		inputs = append(inputs, in)
+	}
+	return inputs, nil
+}
+
+// obstacles lists what would keep a job from being pushed, and needs no download to tell.
+func (r *run) obstacles(job Job, t *target) error {
+	errs := []error{job.Err, r.puller.Check(job.Descriptors, pull.Options{})}
+	for _, private := range []bool{false, true} {
+		if slices.ContainsFunc(job.Descriptors, func(d *snapshot.Descriptor) bool { return isPrivate(r.graph, d) == private }) {
+			errs = append(errs, r.needStore(private))
+		}
+	}
+	inputs, err := r.inputs(job, t)
+	return errors.Join(append(errs, r.unready(job, inputs), err)...)
+}
+
+// unready lists the inputs that a job's new data cannot be built with.
+func (r *run) unready(job Job, inputs []input) error {
+	var errs []error
+	for _, in := range inputs {
+		_, unpinned := in.built.NeedsPull()
+		switch {
+		case isSample(in.built):
+			errs = append(errs, r.mixing(job.Descriptors, in))
+		case unpinned && !r.noBuild:
+			errs = append(errs, fmt.Errorf("%s: the steps downstream also read %s, which is not pinned; %s", job.Name, in.step.URI, in.remedy()))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func isSample(d *snapshot.Descriptor) bool { return d.Pin() != nil && d.Pin().Sample }
+
+// mixing names the first step that reads both fresh data and a sample, if any does.
+func (r *run) mixing(fresh []*snapshot.Descriptor, sample input) error {
+	tainted := r.dependants([]*snapshot.Descriptor{sample.built})
+	for _, step := range r.dependants(slices.DeleteFunc(slices.Clone(fresh), func(d *snapshot.Descriptor) bool { return d == sample.built })) {
+		if slices.Contains(tainted, step) {
+			return fmt.Errorf("%s would mix new data with the made-up sample in %s; %s", step.URI, sample.built.Path, sample.remedy())
+		}
+	}
+	return nil
+}
+
+func (in input) remedy() string {
+	name := strings.TrimSuffix(in.local.URI.Path(), "."+in.local.URI.Ext())
+	commit := fmt.Sprintf(`'etl commit -m "Pin %s" %s'`, in.local.URI.Name(), in.local.Path)
+	if _, unpinned := in.local.NeedsPull(); unpinned || isSample(in.local) {
+		return fmt.Sprintf("run 'etl snapshot %s', then %s", name, commit)
+	}
+	return "this checkout has real data for it, so push that with " + commit
+}
+
+// distinct lists each problem once, however many jobs it stops.
+func distinct(errs ...error) error {
+	var lines []string
+	for _, err := range errs {
+		if err == nil {
+			continue
+		}
+		for line := range strings.SplitSeq(err.Error(), "\n") {
+			if !slices.Contains(lines, line) {
+				lines = append(lines, line)
+			}
+		}
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	return errors.New("nothing was downloaded, because:\n  " + strings.Join(lines, "\n  "))
+}

@@ -1,0 +1,192 @@
+package update
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/platform/gitrepo"
+	"github.com/etl/etl/internal/platform/workspace"
+)
+
+// Push is what was pushed or, in a dry run, would be.
+type Push struct {
+	Branch string   `json:"branch,omitempty"` // such as origin/main
+	Commit string   `json:"commit,omitempty"` // empty in a dry run
+	Files  []string `json:"files,omitempty"`  // none if the remote had them already
+	// followed means that the checkout now has these pins.
+	followed bool
+}
+
+func (p Push) String() string {
+	switch {
+	case len(p.Files) == 0:
+		return "No changes to commit: " + p.Branch + " is up to date"
+	case p.Commit == "":
+		return "Would push to " + p.Branch + ":\n  " + strings.Join(p.Files, "\n  ")
+	}
+	return fmt.Sprintf("Pushed %.10s to %s:\n  %s", p.Commit, p.Branch, strings.Join(p.Files, "\n  "))
+}
+
+// proposal is a commit that can be made on any tip.
+type proposal struct {
+	message string
+	paths   []string // the allowlist
+	// edits, unless nil, stand in for the working tree's.
+	edits map[string]*file
+	graph *dag.Graph // loaded if nil
+	// checked, unless nil, is each path as it was when its data was checked.
+	checked []*file
+}
+
+// Whoever wins a race is done, so this many jobs can start at once.
+const maxAttempts = 100
+
+// push makes the commit on the remote's tip, again each time it loses a race.
+func (u *updater) push(ctx context.Context, p proposal) (Push, error) {
+	unlock, err := u.lock(ctx)
+	if err != nil {
+		return Push{}, err
+	}
+	defer unlock()
+	var lost *attempt
+	for tries, stuck := 0, 0; ; tries++ {
+		t, err := u.fetch(ctx)
+		switch {
+		case err != nil && lost != nil:
+			return Push{}, errors.Join(lost.err, err)
+		case err != nil:
+			return Push{}, err
+		case lost == nil:
+		case t.Tip != nil && t.Tip.Includes(lost.commit): // only the answer was lost
+			return u.finish(lost), nil
+		case tries == maxAttempts:
+			return Push{}, lost.err
+		case tipOf(t) != tipOf(lost.target):
+			u.Log.Note(u.nameOf(t) + " moved; committing again on " + t.parent.String())
+		case !errors.Is(lost.err, gitrepo.ErrBusy) || stuck == 4:
+			return Push{}, lost.err
+		default:
+			stuck++
+		}
+		a, err := u.try(ctx, t, &p)
+		if err != nil {
+			return Push{}, err
+		}
+		if a.err == nil {
+			return u.finish(a), nil
+		}
+		lost = a
+		select {
+		case <-time.After(rand.N(time.Duration(min(tries+1, 20)) * 50 * time.Millisecond)):
+		case <-ctx.Done():
+			return Push{}, a.err
+		}
+	}
+}
+
+func tipOf(t *target) (hash gitrepo.Hash) {
+	if t.Tip != nil {
+		hash = t.Tip.Hash
+	}
+	return hash
+}
+
+// attempt is one try at a push.
+type attempt struct {
+	*target
+	files  []*file
+	ledger *ledger
+	commit *gitrepo.Revision // nil if nothing was to be pushed
+	err    error             // the push's own, which may be a lost race
+}
+
+func (u *updater) try(ctx context.Context, t *target, p *proposal) (a *attempt, err error) {
+	a = &attempt{target: t}
+	if a.files, a.ledger, err = u.compare(t, p.paths); err != nil {
+		return nil, err
+	}
+	for i, f := range a.files {
+		if p.checked != nil && !bytes.Equal(f.disk, p.checked[i].disk) {
+			return nil, fmt.Errorf("nothing was pushed, because %s was edited while it was being checked; run again", f.path())
+		}
+		if given := p.edits[f.path()]; given != nil {
+			f.edit, f.disk = edit{base: given.base, ours: given.ours, pushed: f.orphan}, given.disk
+		}
+	}
+	if err := u.merge(t, a.files); err != nil {
+		return nil, err
+	}
+	texts := map[string][]byte{}
+	for _, f := range a.files {
+		if !f.changes() {
+			continue
+		}
+		if err := p.needGraph(u.ws, t); err != nil {
+			return nil, err
+		}
+		if err := u.conflict(t, f, t.samePrivacy(p.graph, f.merged)); err != nil {
+			return nil, err
+		}
+		if err := u.confirm(ctx, f.merged, isPrivate(p.graph, f.merged)); err != nil {
+			return nil, err
+		}
+		texts[f.path()] = f.merged.Text
+	}
+	if len(texts) == 0 || u.DryRun {
+		return a, nil
+	}
+	if a.commit, err = u.repo.Commit(t.parent, p.message, texts); err != nil {
+		return nil, err
+	}
+	for _, f := range a.files {
+		if f.changes() {
+			f.history.offer(a.commit.Hash.String())
+		}
+	}
+	if err := a.ledger.save(); err != nil {
+		return nil, err
+	}
+	a.err = u.remote.Push(ctx, t.Branch, a.commit, p.paths)
+	return a, nil
+}
+
+// needGraph loads the DAG, which has a say in which store a blob goes to. One
+// that someone is halfway through editing gives way to the remote's.
+func (p *proposal) needGraph(ws *workspace.Workspace, t *target) (err error) {
+	if p.graph != nil {
+		return nil
+	}
+	if p.graph, err = loadGraph(ws.Sources); err != nil {
+		if p.graph = t.graph(); p.graph == nil {
+			return fmt.Errorf("the DAG says which snapshots are private, and does not load: %w", err)
+		}
+	}
+	return nil
+}
+
+// finish reports an attempt that succeeded, and lets the checkout know.
+func (u *updater) finish(a *attempt) Push {
+	pushed := Push{Branch: u.nameOf(a.target)}
+	for _, f := range a.files {
+		if f.changes() {
+			pushed.Files = append(pushed.Files, f.path())
+		}
+	}
+	if a.commit != nil {
+		pushed.Commit = a.commit.Hash.String()
+	}
+	if u.DryRun {
+		return pushed
+	}
+	pushed.followed = a.followed
+	if err := u.catchUp(a); err != nil {
+		u.Log.Note(fmt.Sprintf("Warning: %s is as it should be, but this checkout could not follow it, so 'git pull' may refuse until the next run: %v", pushed.Branch, err))
+	}
+	return pushed
+}

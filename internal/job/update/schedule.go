@@ -1,0 +1,96 @@
+package update
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/etl/etl/internal/platform/gitrepo"
+	"github.com/etl/etl/internal/platform/workspace"
+)
+
+// Scheduled is a job or a hand-written script, to be run on a schedule.
+type Scheduled struct {
+	Names   []string // its own, then those of the jobs that a script stands in for
+	Command []string // to run at the top of the repository
+}
+
+// Schedule lists what to run so that each dataset is updated once. A script
+// stands in for a job whose name it bears, that it calls, or whose descriptors it lists.
+func Schedule(ws *workspace.Workspace) ([]Scheduled, error) {
+	sources, folder := ws.Sources, "."
+	if repo, err := gitrepo.Open(ws.Root); err == nil {
+		folder = repo.Folder()
+	}
+	jobs, err := Jobs(sources)
+	if err != nil {
+		return nil, err
+	}
+	scripts, _ := fs.Glob(sources, "scripts/update-*.sh") // the pattern is sound
+	var all []Scheduled
+	var errs []error
+	owners := map[string]string{} // of descriptors
+	for _, script := range scripts {
+		text, err := fs.ReadFile(sources, script)
+		if err != nil {
+			return nil, err
+		}
+		s := Scheduled{[]string{strings.TrimSuffix(strings.TrimPrefix(script, "scripts/update-"), ".sh")}, []string{"bash", filepath.Join(folder, script)}}
+		listed, called := readScript(string(text))
+		jobs = slices.DeleteFunc(jobs, func(job Job) bool {
+			own := job.paths()
+			shared := slices.IndexFunc(own, func(path string) bool { return slices.Contains(listed, path) })
+			missing := slices.IndexFunc(own, func(path string) bool { return !slices.Contains(listed, path) })
+			switch {
+			case slices.Contains(called, job.Name):
+			case missing >= 0 && (shared >= 0 || job.Name == s.Names[0] && len(listed) > 0):
+				errs = append(errs, fmt.Errorf("%s stands in for job %s but does not list %s; list it there, or give it another autoupdate.name", script, job.Name, own[missing]))
+			case shared < 0 && job.Name != s.Names[0]:
+				return false
+			}
+			s.Names, listed = append(s.Names, job.Name), append(listed, own...)
+			return true
+		})
+		for _, path := range listed {
+			if other := owners[path]; other != "" && other != script {
+				errs = append(errs, fmt.Errorf("both %s and %s update %s; leave it to one", other, script, path))
+			}
+			owners[path] = script
+		}
+		all = append(all, s)
+	}
+	for _, job := range jobs {
+		command := []string{"etl", "autoupdate"}
+		if folder != "." {
+			command = append(command, "-C", folder)
+		}
+		if strings.HasPrefix(job.Name, "-") {
+			command = append(command, "--")
+		}
+		// A broken descriptor fails its own step, and holds up no other.
+		all = append(all, Scheduled{[]string{job.Name}, append(command, job.Name)})
+	}
+	slices.SortFunc(all, func(a, b Scheduled) int { return strings.Compare(a.Names[0], b.Names[0]) })
+	return all, errors.Join(errs...)
+}
+
+// readScript finds, outside comments, the descriptors that a script spells out and the words after autoupdate.
+func readScript(text string) (descriptors, jobs []string) {
+	text = regexp.MustCompile(`(?m)(^|\s)#.*`).ReplaceAllString(text, "")
+	for _, call := range regexp.MustCompile(`\sautoupdate(.*)`).FindAllStringSubmatch(text, -1) {
+		jobs = append(jobs, strings.FieldsFunc(call[1], func(r rune) bool { return strings.ContainsRune(" \t\r'\";", r) })...)
+	}
+	return regexp.MustCompile(`snapshots/[^\s"'$*]+\.dvc`).FindAllString(text, -1), jobs
+}
+
+func (j Job) paths() []string {
+	paths := make([]string, len(j.Descriptors))
+	for i, d := range j.Descriptors {
+		paths[i] = d.Path
+	}
+	return paths
+}

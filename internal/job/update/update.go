@@ -1,0 +1,134 @@
+// Package update pushes new pins from unattended jobs that share a checkout
+// and a branch. Its order is: blob in the store, commit on the remote, and only
+// then the checkout, so a kill leaves a state that the next run can finish from.
+package update
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/etl/etl/internal/job/diff"
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/gitrepo"
+	"github.com/etl/etl/internal/platform/workspace"
+)
+
+// Options are common to Commit and Autoupdate.
+type Options struct {
+	Branch string // a review branch; default: the main one
+	DryRun bool
+	Log    Log
+	// Build builds what depends on new pins, to check them and to sum up what they change.
+	Build diff.Build
+}
+
+// Log hears of progress.
+type Log interface {
+	// Section starts a stage of the work.
+	Section(title string)
+	Note(line string)
+	// Failed says that the current stage went wrong.
+	Failed()
+}
+
+// SetupError is a wrong call or a workspace that is not ready. It lists every
+// such problem that was found, each with its remedy.
+type SetupError struct{ error }
+
+func (e SetupError) Unwrap() error { return e.error }
+
+// updater is a workspace and where it pushes to.
+type updater struct {
+	Options
+	ws     *workspace.Workspace
+	stores *snapshot.Stores
+	repo   *gitrepo.Repo
+	remote *gitrepo.Remote // nil if open found a problem with git
+}
+
+// open returns problems with git beside a usable updater, so that they can be listed with others.
+func open(ws *workspace.Workspace, o Options) (u *updater, gitProblem, err error) {
+	u = &updater{Options: o, ws: ws}
+	if u.stores, err = snapshot.OpenStores(ws); err != nil {
+		return nil, nil, SetupError{err}
+	}
+	for _, name := range []string{o.Branch, ws.Settings.Git.Branch} {
+		if err := gitrepo.CheckBranchName(cmp.Or(name, "main")); err != nil {
+			return nil, nil, SetupError{err}
+		}
+	}
+	remote := cmp.Or(ws.Settings.Git.Remote, "origin")
+	u.repo, gitProblem = gitrepo.Open(ws.Root)
+	switch {
+	case errors.Is(gitProblem, gitrepo.ErrNoRepository):
+		gitProblem = fmt.Errorf("%w, and so has no remote; run 'git init', commit the workspace, then 'git remote add %s URL' and 'git push -u %[2]s HEAD'", gitProblem, remote)
+	case gitProblem == nil:
+		u.remote, gitProblem = u.repo.Remote(remote)
+	}
+	return u, gitProblem, nil
+}
+
+func (u *updater) lock(ctx context.Context) (unlock func(), err error) {
+	return u.repo.Lock(ctx, func() { u.Log.Note("Waiting for another update in this repository") })
+}
+
+// target is the branch to push to, freshly fetched.
+type target struct {
+	gitrepo.Branch
+	parent *gitrepo.Revision // what the next commit goes on
+	pulled *gitrepo.Revision // the last of parent's history that the checkout has
+	// followed means that the checkout pulls this branch, and so should hold what is pushed to it.
+	followed bool
+	graph    func() *dag.Graph // parent's DAG; nil if it has none that loads
+}
+
+// fetch needs the lock.
+func (u *updater) fetch(ctx context.Context) (*target, error) {
+	main, err := u.remote.Fetch(ctx, u.ws.Settings.Git.Branch)
+	if err != nil {
+		return nil, err
+	}
+	if main.Tip == nil {
+		return nil, fmt.Errorf("%s has no branch %s; push it, or correct git.branch in etl.yml", u.remote.Name, main.Name)
+	}
+	t := &target{Branch: main, parent: main.Tip, followed: true}
+	if u.Branch != "" && u.Branch != main.Name {
+		if t.Branch, err = u.remote.Fetch(ctx, u.Branch); err != nil {
+			return nil, err
+		}
+		t.followed = u.repo.Branch() == u.Branch
+		// A review branch that is new, or has been merged, starts from the main one.
+		if t.Tip != nil && !main.Tip.Includes(t.Tip) {
+			t.parent = t.Tip
+		}
+	}
+	t.graph = sync.OnceValue(func() *dag.Graph {
+		graph, _ := loadGraph(t.parent.FS())
+		return graph
+	})
+	t.pulled, err = u.repo.ForkPoint(t.parent)
+	return t, err
+}
+
+func (u *updater) nameOf(t *target) string { return u.remote.Name + "/" + t.Name }
+
+// descriptorAt returns nil if v has no such file.
+func (u *updater) descriptorAt(v *gitrepo.Revision, path string) (*snapshot.Descriptor, error) {
+	version, err := v.Version(path)
+	if err != nil || version.IsZero() {
+		return nil, err
+	}
+	text, err := u.repo.Text(version)
+	if err != nil {
+		return nil, err
+	}
+	d, err := snapshot.Parse(path, text)
+	if err != nil {
+		return nil, fmt.Errorf("in commit %s: %w", v, err)
+	}
+	return d, nil
+}

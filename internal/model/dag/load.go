@@ -1,0 +1,219 @@
+package dag
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"sync"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/etl/etl/internal/platform/suggest"
+	"github.com/etl/etl/internal/platform/yamlfile"
+)
+
+// Load reads the DAG that starts at the file root. Its error joins every
+// problem found, each with file and line.
+func Load(sources fs.FS, root string) (*Graph, error) {
+	graph, err := Salvage(sources, root)
+	if err != nil {
+		return nil, err
+	}
+	return graph, nil
+}
+
+// Salvage is Load that, beside an error, returns what it could read. That graph
+// may lack steps and dependencies and, if it has a cycle, is in no order.
+func Salvage(sources fs.FS, root string) (*Graph, error) {
+	l := &loader{sources: sources, graph: &Graph{byURI: map[URI]*Step{}}, seen: map[string]bool{root: true}}
+	if doc, err := l.parse(root); err != nil {
+		l.errs = append(l.errs, err)
+	} else {
+		l.file(root, doc)
+	}
+	l.implyGrapherSteps()
+	// A broken file would make all its steps look undeclared.
+	if len(l.errs) == 0 {
+		l.checkDeclared()
+	}
+	return l.graph, errors.Join(append(l.errs, l.graph.order())...)
+}
+
+type loader struct {
+	sources fs.FS
+	graph   *Graph
+	seen    map[string]bool
+	errs    []error
+}
+
+func (l *loader) fail(file string, line int, format string, args ...any) {
+	l.errs = append(l.errs, yamlfile.Errorf(file, line, format, args...))
+}
+
+func (l *loader) parse(file string) (*yaml.Node, error) {
+	text, err := fs.ReadFile(l.sources, file)
+	if err != nil {
+		return nil, err
+	}
+	return yamlfile.Parse(file, text)
+}
+
+func (l *loader) file(file string, doc *yaml.Node) {
+	l.graph.Files = append(l.graph.Files, file)
+	if doc.Kind != yaml.MappingNode && !yamlfile.IsNull(doc) {
+		l.fail(file, doc.Line, "a DAG file is a mapping with the keys steps and include")
+	}
+	var includes []*yaml.Node
+	for key, value := range yamlfile.Pairs(doc) {
+		switch {
+		case key.Value != "steps" && key.Value != "include":
+			l.fail(file, key.Line, "unknown key %q; a DAG file has steps and include, and each step is indented under steps", key.Value)
+		case yamlfile.IsNull(value):
+		case key.Value == "steps" && value.Kind == yaml.MappingNode:
+			for uri, deps := range yamlfile.Pairs(value) {
+				l.declare(file, uri, deps)
+			}
+		case key.Value == "steps":
+			l.fail(file, value.Line, "steps must map each URI to its dependencies, as 'URI:' with no dash before it")
+		case value.Kind == yaml.SequenceNode:
+			includes = append(includes, value.Content...)
+		default:
+			l.fail(file, value.Line, "include must be a list of files, each after a dash")
+		}
+	}
+	l.include(file, includes)
+}
+
+// include parses files side by side, and reads them in order.
+func (l *loader) include(from string, entries []*yaml.Node) {
+	type included struct {
+		file string
+		line int
+		doc  *yaml.Node
+		err  error
+	}
+	var files []*included
+	var parsing sync.WaitGroup
+	for _, entry := range entries {
+		f := &included{file: path.Clean(entry.Value), line: entry.Line}
+		if l.seen[f.file] {
+			continue
+		}
+		l.seen[f.file] = true
+		files = append(files, f)
+		parsing.Go(func() { f.doc, f.err = l.parse(f.file) })
+	}
+	parsing.Wait()
+	for _, f := range files {
+		switch {
+		case errors.Is(f.err, fs.ErrNotExist) || errors.Is(f.err, fs.ErrInvalid):
+			l.fail(from, f.line, "cannot find the included file %s; give its path from the workspace's root", f.file)
+		case f.err != nil:
+			l.errs = append(l.errs, f.err)
+		default:
+			l.file(f.file, f.doc)
+		}
+	}
+}
+
+func (l *loader) node(u URI, file string, line int) *Step {
+	s := l.graph.byURI[u]
+	if s == nil {
+		s = &Step{URI: u, File: file, Line: line}
+		l.graph.byURI[u] = s
+		l.graph.Steps = append(l.graph.Steps, s)
+	}
+	return s
+}
+
+// step returns the step that n names, or nil if n is no URI.
+func (l *loader) step(file string, n *yaml.Node) *Step {
+	if s := l.graph.byURI[URI(n.Value)]; s != nil {
+		return s
+	}
+	u, err := ParseURI(n.Value)
+	if err != nil {
+		l.fail(file, n.Line, "%w", err)
+		return nil
+	}
+	twin := string(u.Kind()) + privateSuffix
+	if u.Private() {
+		twin = string(u.Kind())
+	}
+	if other := l.graph.byURI[URI(twin+"://"+u.Path())]; other != nil {
+		l.fail(file, n.Line, "%s is also written as %s at %s:%d; a step is either public or private", u, other.URI, other.File, other.Line)
+	}
+	return l.node(u, file, n.Line)
+}
+
+func (l *loader) declare(file string, uri, deps *yaml.Node) *Step {
+	s := l.step(file, uri)
+	if s == nil {
+		return nil
+	}
+	if s.declared {
+		l.fail(file, uri.Line, "%s is already declared at %s:%d; keep one declaration, and elsewhere write the URI with no colon after it", s.URI, s.File, s.Line)
+		return s
+	}
+	s.declared, s.File, s.Line = true, file, uri.Line
+
+	listed := map[*Step]bool{}
+	add := func(dep *Step, line int) {
+		if dep != nil && !listed[dep] {
+			listed[dep] = true
+			s.Deps, s.depLines = append(s.Deps, dep), append(s.depLines, line)
+		}
+	}
+	switch {
+	case yamlfile.IsNull(deps):
+	case deps.Tag == "!!set":
+		for dep := range yamlfile.Pairs(deps) {
+			add(l.step(file, dep), dep.Line)
+		}
+	case deps.Kind == yaml.SequenceNode:
+		for _, item := range deps.Content {
+			switch item = yamlfile.Resolve(item); {
+			case item.Kind == yaml.ScalarNode:
+				add(l.step(file, item), item.Line)
+			case item.Kind == yaml.MappingNode && len(item.Content) == 2:
+				add(l.declare(file, yamlfile.Resolve(item.Content[0]), yamlfile.Resolve(item.Content[1])), item.Line)
+			default:
+				l.fail(file, item.Line, "a dependency is one URI, or one 'URI:' with its own list; give each its own dash")
+			}
+		}
+	default:
+		l.fail(file, deps.Line, "the dependencies of %s must be a list; put a dash before each", s.URI)
+	}
+	return s
+}
+
+func (l *loader) implyGrapherSteps() {
+	for _, s := range l.graph.Steps {
+		if s.URI.Kind() == Data && s.URI.Channel() == GrapherChannel {
+			twin := l.node(URI("grapher://"+s.URI.Path()), s.File, s.Line)
+			twin.Deps = []*Step{s}
+		}
+	}
+}
+
+func (l *loader) checkDeclared() {
+	// Near names cost a pass over the graph, so only the first few get them.
+	const hinted = 10
+	for _, s := range l.graph.Steps {
+		switch kind := s.URI.Kind(); {
+		case kind == Grapher && (len(s.Deps) != 1 || s.Deps[0].URI.Path() != s.URI.Path()):
+			l.fail(s.File, s.Line, "%s has no dataset to load; declare data://%s", s.URI, s.URI.Path())
+		case (kind == Data || kind == Export) && !s.declared:
+			var declared []string
+			for _, other := range l.graph.Steps {
+				if len(l.errs) >= hinted {
+					break
+				}
+				if other.declared {
+					declared = append(declared, string(other.URI))
+				}
+			}
+			l.fail(s.File, s.Line, "%s is a dependency but is never declared; add it under steps%s", s.URI, suggest.Hint(string(s.URI), declared))
+		}
+	}
+}

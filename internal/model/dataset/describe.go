@@ -1,0 +1,136 @@
+package dataset
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/meta"
+	"github.com/etl/etl/internal/platform/suggest"
+	"github.com/etl/etl/internal/platform/yamlfile"
+)
+
+// Describe gives built tables their metadata: what they inherit through their
+// lineage, then what spec says. It reads no table, so metadata can change
+// without any SQL being run.
+func Describe(built *Manifest, spec *meta.Spec, inputs []*Manifest) (*Manifest, error) {
+	m := built.Bare()
+	if err := CheckNames(&m, spec); err != nil {
+		return nil, err
+	}
+	upstream, everything := columnsOf(inputs)
+	main := mainInput(m.URI, inputs)
+	inherited := main.Meta
+	inherited.Licenses = nil
+	for _, input := range inputs {
+		m.Sample = m.Sample || input.Sample
+		m.Private = m.Private || input.Private
+		if !input.Meta.Redistributable() {
+			inherited.NonRedistributable = input.Meta.NonRedistributable
+		}
+	}
+	m.Private = m.Private || m.URI.Private()
+	if len(m.Tables) == 0 {
+		inherited.Licenses = everything.Licenses
+	}
+
+	for i := range m.Tables {
+		t := &m.Tables[i]
+		own := spec.Tables[t.Name]
+		before := cmp.Or(main.Table(t.Name), &Table{})
+		t.Title, t.Description = cmp.Or(own.Title, before.Title), cmp.Or(own.Description, before.Description)
+		t.Dimensions = own.Dimensions
+		for j := range t.Columns {
+			c := &t.Columns[j]
+			c.Meta = everything
+			if len(c.From) > 0 {
+				from := make([]meta.Column, len(c.From))
+				for k, ref := range c.From {
+					from[k] = upstream.of(ref)
+				}
+				c.Meta = meta.Inherit(from, c.Kept)
+			}
+			// What is common to indicators, such as a unit, says nothing of their key.
+			if !slices.Contains(t.PrimaryKey, c.Name) {
+				c.Meta = c.Meta.With(spec.Common).With(own.Common)
+			} else if len(c.Meta.Origins) == 0 {
+				c.Meta = c.Meta.With(meta.Column{Origins: spec.Common.With(own.Common).Origins})
+			}
+			c.Meta = c.Meta.With(own.Variables[c.Name])
+			inherited.Licenses = meta.Union(inherited.Licenses, c.Meta.Licenses...)
+		}
+	}
+	m.Meta = inherited.With(spec.Dataset)
+	return &m, nil
+}
+
+// mainInput is the one whose title a dataset takes: the only one, or its namesake.
+func mainInput(u dag.URI, inputs []*Manifest) *Manifest {
+	for _, input := range inputs {
+		if len(inputs) == 1 || input.URI.Name() == u.Name() && input.URI.Namespace() == u.Namespace() {
+			return input
+		}
+	}
+	return &Manifest{}
+}
+
+// inputColumns holds a snapshot under its URI alone, since all its columns share one origin.
+type inputColumns map[Ref]meta.Column
+
+func columnsOf(inputs []*Manifest) (columns inputColumns, everything meta.Column) {
+	columns = inputColumns{}
+	var all []meta.Column
+	add := func(ref Ref, c meta.Column) {
+		columns[ref] = c
+		all = append(all, c)
+	}
+	for _, input := range inputs {
+		if input.Snapshot != nil {
+			add(Ref{Input: input.URI}, meta.Column{}.With(meta.Column{Origins: input.Origins()}))
+		}
+		for _, t := range input.Tables {
+			for _, c := range t.Columns {
+				add(Ref{Input: input.URI, Table: t.Name, Column: c.Name}, c.Meta)
+			}
+		}
+	}
+	return columns, meta.Inherit(all, false)
+}
+
+func (columns inputColumns) of(ref Ref) meta.Column {
+	if c, isSnapshot := columns[Ref{Input: ref.Input}]; isSnapshot {
+		c.Title = ref.Title
+		return c
+	}
+	return columns[ref]
+}
+
+// CheckNames reports each table and column that spec describes and m lacks.
+func CheckNames(m *Manifest, spec *meta.Spec) error {
+	var errs []error
+	missing := func(line int, what, name string, known []string) {
+		errs = append(errs, yamlfile.Errorf(spec.File, line, "there is no %s %q, only %s%s",
+			what, name, strings.Join(known, ", "), suggest.Hint(name, known)))
+	}
+	for _, name := range spec.TableNames() {
+		t := m.Table(name)
+		if t == nil {
+			missing(spec.Line("tables", name), "table", name, m.TableNames())
+			continue
+		}
+		for _, dimension := range spec.Tables[name].Dimensions {
+			if t.Column(dimension.Slug) == nil {
+				missing(spec.Line("tables", name, "dimensions"), "column", dimension.Slug, t.ColumnNames())
+			}
+		}
+		for _, column := range slices.Sorted(maps.Keys(spec.Tables[name].Variables)) {
+			if t.Column(column) == nil {
+				missing(spec.Line("tables", name, "variables", column), "column", column, t.ColumnNames())
+			}
+		}
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,140 @@
+package dataset
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/meta"
+	"github.com/etl/etl/internal/platform/store"
+)
+
+// IndexFile is the file that makes a folder a dataset.
+const IndexFile = "index.json"
+
+// format is the version of the etl key of index.json. A dataset in another is rebuilt.
+const format = 1
+
+type about struct {
+	Channel   string `json:"channel"`
+	Namespace string `json:"namespace"`
+	Version   string `json:"version"`
+	ShortName string `json:"short_name"`
+	meta.Dataset
+	IsPublic       bool   `json:"is_public"`
+	Sample         bool   `json:"sample,omitempty"`
+	SourceChecksum string `json:"source_checksum"`
+}
+
+type index struct {
+	about
+	ETL struct {
+		Format int `json:"format"`
+		Manifest
+		// Seal is the hash of Manifest, which later runs take on trust.
+		Seal     string `json:"seal"`
+		Sidecars []File `json:"sidecars,omitempty"` // one for each table
+	} `json:"etl"`
+}
+
+type sidecar struct {
+	ShortName   string                 `json:"short_name"`
+	Title       string                 `json:"title,omitempty"`
+	Description string                 `json:"description,omitempty"`
+	Dataset     about                  `json:"dataset"`
+	PrimaryKey  []string               `json:"primary_key"`
+	Dimensions  []meta.Dimension       `json:"dimensions,omitempty"`
+	Fields      map[string]meta.Column `json:"fields"`
+}
+
+// Document is a metadata file with its content.
+type Document struct {
+	File
+	Text []byte
+}
+
+// Documents renders the metadata files. The last is the index, whose hash covers everything.
+func (m *Manifest) Documents() []Document {
+	var idx index
+	idx.about = about{m.URI.Channel(), m.URI.Namespace(), m.URI.Version(), m.URI.Name(), m.Meta, !m.Private, m.Sample, m.Key}
+	idx.ETL.Format, idx.ETL.Manifest = format, m.Bare()
+	idx.ETL.Seal = seal(idx.ETL.Manifest)
+	var docs []Document
+	for _, t := range m.Tables {
+		s := sidecar{t.Name, t.Title, t.Description, idx.about, append([]string{}, t.PrimaryKey...), t.Dimensions, map[string]meta.Column{}}
+		for _, c := range t.Columns {
+			s.Fields[c.Name] = c.Meta
+		}
+		docs = append(docs, document(t.Name+".meta.json", s))
+		idx.ETL.Sidecars = append(idx.ETL.Sidecars, docs[len(docs)-1].File)
+	}
+	return append(docs, document(IndexFile, idx))
+}
+
+func document[T index | sidecar](name string, content T) Document {
+	var text bytes.Buffer
+	enc := json.NewEncoder(&text)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", "  ")
+	_ = enc.Encode(content) // these types always encode
+	return Document{File{name, store.Sum(text.Bytes())}, text.Bytes()}
+}
+
+func seal(m Manifest) string {
+	text, _ := json.Marshal(m) // always encodes
+	return store.Sum(text).MD5
+}
+
+// Dir is the folder of a step's output under the data folder.
+func Dir(data string, u dag.URI) string { return filepath.Join(data, filepath.FromSlash(u.Output())) }
+
+// LoadBare reads the index alone, which gives the manifest without metadata.
+// A dataset that was never built is an error that matches fs.ErrNotExist.
+func LoadBare(dir string) (*Manifest, error) {
+	idx, err := loadIndex(dir)
+	if err != nil {
+		return nil, err
+	}
+	return &idx.ETL.Manifest, nil
+}
+
+func loadIndex(dir string) (*index, error) {
+	path := filepath.Join(dir, IndexFile)
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var idx index
+	if json.Unmarshal(text, &idx) != nil || idx.ETL.Format != format || idx.ETL.Seal != seal(idx.ETL.Manifest) ||
+		len(idx.ETL.Sidecars) != len(idx.ETL.Tables) {
+		return nil, fmt.Errorf("%s was altered, or written by another program; 'etl run' rebuilds it", path)
+	}
+	return &idx, nil
+}
+
+// Load reads a built dataset's manifest with its metadata, and no table.
+func Load(dir string) (*Manifest, error) {
+	idx, err := loadIndex(dir)
+	if err != nil {
+		return nil, err
+	}
+	m := &idx.ETL.Manifest
+	m.Meta, m.Private, m.Sample = idx.Dataset, !idx.IsPublic, idx.Sample
+	for i, file := range idx.ETL.Sidecars {
+		path := filepath.Join(dir, file.Name)
+		text, err := os.ReadFile(path)
+		var s sidecar
+		if err != nil || store.Sum(text) != file.Blob || json.Unmarshal(text, &s) != nil {
+			return nil, fmt.Errorf("%s is missing or was altered; 'etl run' rewrites it", path)
+		}
+		t := &m.Tables[i]
+		t.Title, t.Description, t.Dimensions = s.Title, s.Description, s.Dimensions
+		for j := range t.Columns {
+			t.Columns[j].Meta = s.Fields[t.Columns[j].Name]
+		}
+	}
+	return m, nil
+}

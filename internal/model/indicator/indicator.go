@@ -1,0 +1,135 @@
+package indicator
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/model/meta"
+)
+
+// Selector picks one indicator out of a table.
+type Selector struct {
+	Column  string   `json:"column"`
+	Choices []Choice `json:"choices,omitempty"` // one for each extra key column
+}
+
+// Choice is the value of an extra key column.
+type Choice struct {
+	Dimension string `json:"dimension"`
+	Value     string `json:"value"`
+}
+
+// Name is unique in its table, safe in paths and URLs, and the same whatever
+// else the table holds: deaths, or deaths__sex_female.
+func (s Selector) Name() string {
+	var pairs []string
+	for _, c := range s.Choices {
+		pairs = append(pairs, c.Dimension+"_"+c.Value)
+	}
+	// Reordering the primary key renames nothing.
+	slices.Sort(pairs)
+	return Slug(append([]string{s.Column}, pairs...)...)
+}
+
+// Slug joins texts into one name. Where that loses something, as it would
+// between "<5" and ">5", a hash of the exact texts is added.
+func Slug(texts ...string) string {
+	const longest = 120
+	parts := make([]string, len(texts))
+	for i, text := range texts {
+		words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
+		parts[i] = strings.Join(words, "_")
+	}
+	slug := strings.Join(parts, "__")
+	if slices.Equal(parts, texts) && slug != "" && len(slug) <= longest {
+		return slug
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", texts))
+	return fmt.Sprintf("%.*s-%x", longest, slug, sum[:5])
+}
+
+// Indicator is the description of one thing to chart.
+type Indicator struct {
+	Selector
+	Path string
+	Meta meta.Column
+	// Daily means that times count days from Zero, itself in days since 1970. Otherwise they are years.
+	Daily bool
+	Zero  int32
+}
+
+// Path identifies an indicator anywhere: grapher/namespace/version/dataset/table#name.
+func Path(m *dataset.Manifest, t *dataset.Table, s Selector) string {
+	return m.URI.Path() + "/" + t.Name + "#" + s.Name()
+}
+
+// Describe gives an indicator its own title and texts. It reads no table.
+func Describe(m *dataset.Manifest, t *dataset.Table, s Selector) Indicator {
+	column := t.Column(s.Column).Meta
+	ind := Indicator{Selector: s, Path: Path(m, t, s)}
+	ind.Meta = column.Filled(func(dimension string) string {
+		for _, c := range s.Choices {
+			if c.Dimension == dimension {
+				return c.Value
+			}
+		}
+		return ""
+	})
+	inTitle := placeholders(meta.Column{Title: column.Title})
+	for _, c := range s.Choices {
+		if !slices.Contains(inTitle, c.Dimension) {
+			ind.Meta.Title += " - " + dimensionName(t, c.Dimension) + ": " + c.Value
+		}
+	}
+	if _, when, _ := Axes(t); when == "date" {
+		ind.Daily = true
+	} else {
+		ind.Zero, ind.Daily = zeroDay(column.Display)
+	}
+	return ind
+}
+
+// Unit is empty where there is none.
+func (ind Indicator) Unit() string { return *cmp.Or(ind.Meta.Unit, new("")) }
+
+// ShortUnit is a symbol such as %, or empty.
+func (ind Indicator) ShortUnit() string { return *cmp.Or(ind.Meta.ShortUnit, new("")) }
+
+// Label writes a time as a year, or as an ISO date.
+func (ind Indicator) Label(t int32) string {
+	if !ind.Daily {
+		return fmt.Sprint(t)
+	}
+	return time.Unix((int64(t)+int64(ind.Zero))*secondsInDay, 0).UTC().Format(time.DateOnly)
+}
+
+const secondsInDay = 24 * 60 * 60
+
+// zeroDay follows owid/etl's way of keeping days in a year column.
+func zeroDay(display meta.Object) (zero int32, daily bool) {
+	if string(display["yearIsDay"]) != "true" && string(display["timeInterval"]) != `"day"` {
+		return 0, false
+	}
+	text := "2020-01-21" // its default
+	_ = json.Unmarshal(display["zeroDay"], &text)
+	day, err := time.Parse(time.DateOnly, text)
+	return int32(day.Unix() / secondsInDay), err == nil
+}
+
+func dimensionName(t *dataset.Table, slug string) string {
+	for _, d := range t.Dimensions {
+		if d.Slug == slug && d.Name != "" {
+			return d.Name
+		}
+	}
+	name := []rune(strings.ReplaceAll(slug, "_", " "))
+	name[0] = unicode.ToUpper(name[0])
+	return string(name)
+}

@@ -1,0 +1,206 @@
+package indicator
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/platform/duck"
+)
+
+// Series is one entity's values, in order of time and without nulls.
+type Series struct {
+	Entity  string
+	Times   []int32
+	Numbers []float64 // nil in an indicator of text
+	// Texts is nil where Numbers says it all: it holds text, and numbers too long for a float64.
+	Texts []string
+}
+
+// Data is an indicator's values, in order of entity.
+type Data struct {
+	Selector
+	Series []Series
+}
+
+// Extent counts the values, and gives the earliest and latest time.
+func (d Data) Extent() (values int, first, last int32) {
+	for i, s := range d.Series {
+		from, to := s.Times[0], s.Times[len(s.Times)-1]
+		if i == 0 {
+			first, last = from, to
+		}
+		values, first, last = values+len(s.Times), min(first, from), max(last, to)
+	}
+	return values, first, last
+}
+
+// Split calls each for every indicator of a grapher table, whose Parquet file is
+// at path. It holds the key and one column in memory at a time. A combination of
+// the extra key columns in which a column has no value is no indicator.
+func Split(ctx context.Context, conn *duck.Conn, t *dataset.Table, path string, each func(Data) error) error {
+	layout, err := LayoutOf(t)
+	if err != nil {
+		return err
+	}
+	r := reader{conn, " FROM read_parquet(" + duck.File(path) + ", hive_partitioning=false)", int(t.Rows)}
+	k, err := r.key(ctx, layout)
+	if err != nil {
+		return fmt.Errorf("reading the key of table %s: %w", t.Name, err)
+	}
+	for _, name := range layout.Values {
+		v, err := r.values(ctx, t.Column(name))
+		if err != nil {
+			return fmt.Errorf("reading %s.%s: %w", t.Name, name, err)
+		}
+		for _, g := range k.groups {
+			d := Data{Selector: Selector{name, g.choices}}
+			for _, rows := range g.entities {
+				if s := k.series(rows, v); len(s.Times) > 0 {
+					d.Series = append(d.Series, s)
+				}
+			}
+			if len(d.Series) == 0 && len(layout.Dimensions) > 0 {
+				continue
+			}
+			if err := each(d); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// reader reads whole columns. DuckDB keeps the file's order, so they line up.
+type reader struct {
+	conn *duck.Conn
+	from string
+	rows int
+}
+
+func read[T int32 | float64 | string](ctx context.Context, r reader, expression string) (duck.Vector[T], error) {
+	return duck.ReadVector[T](ctx, r.conn, "SELECT "+expression+r.from, r.rows)
+}
+
+// key is a table's rows, sorted into combinations and then entities.
+type key struct {
+	entities []string // by row
+	times    []int32  // by row
+	groups   []group
+}
+
+type group struct {
+	choices  []Choice
+	entities [][]int32 // the row numbers of each, in order of time
+}
+
+func (r reader) key(ctx context.Context, l Layout) (*key, error) {
+	when := duck.Ident(l.Time)
+	if l.Time == "date" {
+		when = fmt.Sprintf("if(isfinite(%s), %[1]s - DATE '1970-01-01', error('a date is infinite; filter it out'))", when)
+	}
+	times, err := read[int32](ctx, r, "("+when+")::INTEGER")
+	if err != nil {
+		return nil, err
+	}
+	var columns [][]string // the dimensions, then the entity
+	for _, name := range append(slices.Clone(l.Dimensions), l.Entity) {
+		v, err := read[string](ctx, r, duck.Ident(name)+"::VARCHAR")
+		if err != nil {
+			return nil, err
+		}
+		columns = append(columns, v.Values)
+	}
+	dimensions := columns[:len(l.Dimensions)]
+	k := &key{entities: columns[len(dimensions)], times: times.Values}
+	order := make([]int32, len(k.times))
+	for i := range order {
+		order[i] = int32(i)
+	}
+	slices.SortFunc(order, func(a, b int32) int { return cmp.Or(compareRows(columns, a, b), cmp.Compare(k.times[a], k.times[b])) })
+
+	if len(dimensions) == 0 {
+		k.groups = []group{{}} // even an empty table has its indicators
+	}
+	for start, end := 0, 0; start < len(order); start = end {
+		first := order[start]
+		for end < len(order) && compareRows(columns, first, order[end]) == 0 {
+			end++
+		}
+		if len(k.groups) == 0 || start > 0 && compareRows(dimensions, first, order[start-1]) != 0 {
+			var g group
+			for i, name := range l.Dimensions {
+				g.choices = append(g.choices, Choice{name, dimensions[i][first]})
+			}
+			k.groups = append(k.groups, g)
+		}
+		g := &k.groups[len(k.groups)-1]
+		g.entities = append(g.entities, order[start:end])
+	}
+	return k, nil
+}
+
+func compareRows(columns [][]string, a, b int32) int {
+	for _, column := range columns {
+		if column[a] != column[b] {
+			return cmp.Compare(column[a], column[b])
+		}
+	}
+	return 0
+}
+
+// values is a column by row. Either of numbers and texts may be nil.
+type values struct {
+	valid   []bool
+	numbers []float64
+	texts   []string
+}
+
+func (r reader) values(ctx context.Context, c *dataset.Column) (values, error) {
+	var v values
+	text := duck.Ident(c.Name) + "::VARCHAR"
+	if duck.IsNumber(c.Type) {
+		source := duck.Ident(c.Name)
+		if c.Type != "DOUBLE" && !duck.IsInteger(c.Type) {
+			source = text // else a FLOAT's 0.1 becomes 0.10000000149
+		}
+		numbers, err := read[float64](ctx, r, source+"::DOUBLE")
+		v = values{valid: numbers.Valid, numbers: numbers.Values}
+		limit := exactBelow(c.Type)
+		if err != nil || duck.IsFloat(c.Type) || !slices.ContainsFunc(v.numbers, func(n float64) bool { return math.Abs(n) >= limit }) {
+			return v, err
+		}
+	}
+	texts, err := read[string](ctx, r, text)
+	v.valid, v.texts = texts.Valid, texts.Values
+	return v, err
+}
+
+// exactBelow is the size from which a float64 may lose digits of an integer or decimal type.
+func exactBelow(sqlType string) float64 {
+	var width, scale int
+	if _, err := fmt.Sscanf(sqlType, "DECIMAL(%d,%d)", &width, &scale); err == nil {
+		return math.Pow10(15 - scale)
+	}
+	return 1 << 53
+}
+
+func (k *key) series(rows []int32, v values) Series {
+	return Series{k.entities[rows[0]], gather(k.times, rows, v.valid), gather(v.numbers, rows, v.valid), gather(v.texts, rows, v.valid)}
+}
+
+func gather[T any](column []T, rows []int32, valid []bool) []T {
+	if column == nil {
+		return nil
+	}
+	picked := make([]T, 0, len(rows))
+	for _, row := range rows {
+		if valid[row] {
+			picked = append(picked, column[row])
+		}
+	}
+	return picked
+}

@@ -1,0 +1,182 @@
+package indicator
+
+import (
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/model/meta"
+	"github.com/etl/etl/internal/platform/duck"
+)
+
+func open(t *testing.T) *duck.Conn {
+	conn, err := duck.Open(t.Context(), duck.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { conn.Close() })
+	return conn
+}
+
+// split writes a query as a table, and returns its indicators.
+func split(t *testing.T, conn *duck.Conn, query string, key ...string) (all []Data, err error) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "t.parquet")
+	if err := conn.Exec(t.Context(), "COPY ("+query+") TO "+duck.Literal(path)); err != nil {
+		t.Fatal(err)
+	}
+	columns, err := conn.Describe(t.Context(), "FROM "+duck.File(path))
+	if err != nil {
+		t.Fatal(err)
+	}
+	table := &dataset.Table{Name: "t", PrimaryKey: key}
+	for _, c := range columns {
+		table.Columns = append(table.Columns, dataset.Column{Name: c.Name, Type: c.Type})
+	}
+	err = Split(t.Context(), conn, table, path, func(d Data) error {
+		all = append(all, d)
+		return nil
+	})
+	return all, err
+}
+
+func TestValuesStayExact(t *testing.T) {
+	conn := open(t)
+	for value, want := range map[string]string{
+		"0.1::FLOAT":                          "[0.1] []",
+		"0.1::DOUBLE + 0.2":                   "[0.30000000000000004] []",
+		"1.005::DECIMAL(38,3)":                "[1.005] []",
+		"9007199254740991":                    "[9.007199254740991e+15] []",
+		"9007199254740993":                    "[9.007199254740992e+15] [9007199254740993]",
+		"0.12345678901234567::DECIMAL(18,17)": "[0.12345678901234566] [0.12345678901234567]",
+		"'-inf'::DOUBLE":                      "[-Inf] []",
+		"'007'":                               "[] [007]",
+		"true":                                "[] [true]",
+		"DATE '2020-02-29'":                   "[] [2020-02-29]",
+	} {
+		all, err := split(t, conn, "SELECT 'Chad' AS country, -500 AS year, "+value+" AS v", "country", "year")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if s := all[0].Series[0]; fmt.Sprint(s.Numbers, s.Texts) != want || s.Times[0] != -500 {
+			t.Errorf("%s: got %+v, want %s", value, s, want)
+		}
+	}
+}
+
+func TestEmptyTablesAndEndlessDates(t *testing.T) {
+	conn := open(t)
+	all, err := split(t, conn, "SELECT 'Chad' AS country, 1 AS year, 2 AS v LIMIT 0", "country", "year")
+	if err != nil || len(all) != 1 || len(all[0].Series) != 0 {
+		t.Errorf("got %v, %v; want one indicator without values", all, err)
+	}
+	_, err = split(t, conn, "SELECT 'Chad' AS country, 'infinity'::DATE AS date, 2 AS v", "country", "date")
+	if err == nil || !strings.Contains(err.Error(), "infinite") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// Whatever the order of rows and of key columns, the indicators hold what UNPIVOT finds.
+func TestSplitAgreesWithUnpivot(t *testing.T) {
+	conn := open(t)
+	for seed := range 8 {
+		r := rand.New(rand.NewPCG(uint64(seed), 0))
+		size := []int{40, 3000}[seed%2]
+		if seed == 0 {
+			size = 200_000 // several row groups, which DuckDB reads in parallel
+		}
+		query := fmt.Sprintf(`SELECT 'c' || i %% 7 AS country, DATE '1969-12-01' + (i // 42)::INT AS date, ['<5', '>5'][i // 7 %% 2 + 1] AS age, i // 14 %% 3 AS kind,
+			if(hash(i, %d) %% 3 = 0, NULL, i) AS a, if(kind = 1, NULL, -i) AS b FROM range(%d) AS r(i) WHERE hash(%[1]d, i) %% 5 > 0 ORDER BY hash(i + %[1]d)`, seed, size)
+		key := []string{"country", "date", "age", "kind"}
+		r.Shuffle(len(key), func(i, j int) { key[i], key[j] = key[j], key[i] })
+		all, err := split(t, conn, query, key...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got, want []string
+		names := map[string]bool{}
+		for _, d := range all {
+			if names[d.Name()] || len(d.Series) == 0 {
+				t.Fatalf("seed %d: %s is repeated or empty", seed, d.Name())
+			}
+			names[d.Name()] = true
+			chosen := map[string]string{}
+			for _, c := range d.Choices {
+				chosen[c.Dimension] = c.Value
+			}
+			for _, s := range d.Series {
+				if !slices.IsSorted(s.Times) {
+					t.Fatalf("seed %d: times out of order", seed)
+				}
+				for i, when := range s.Times {
+					got = append(got, fmt.Sprint(d.Column, chosen["age"], chosen["kind"], s.Entity, Indicator{Daily: true}.Label(when), int(s.Numbers[i])))
+				}
+			}
+		}
+		err = conn.EachRow(t.Context(), "SELECT concat(name, age, kind, country, date, value) FROM (UNPIVOT ("+query+") ON a, b)", func(cells []sql.NullString) error {
+			want = append(want, cells[0].String)
+			return nil
+		})
+		slices.Sort(got)
+		if slices.Sort(want); err != nil || len(want) == 0 || !slices.Equal(got, want) {
+			t.Fatalf("seed %d: got %d values, want %d; %v", seed, len(got), len(want), err)
+		}
+	}
+}
+
+func TestNamesAreDistinctAndSafe(t *testing.T) {
+	seen := map[string]string{}
+	long := strings.Repeat("x", 300)
+	for _, value := range []string{"female", "Female", "<5", ">5", "5", "", " ", "女", "男", "../..", "a b", "a_b", "a__b", long, long + "y"} {
+		name := Selector{"deaths", []Choice{{"sex", value}}}.Name()
+		if other, taken := seen[name]; taken || len(name) > 140 || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789_-") != "" {
+			t.Errorf("%q is named %q (as is %q)", value, name, other)
+		}
+		seen[name] = value
+	}
+	// Warehouses' ids and sites' addresses are made from these, so they must never change.
+	if seen["deaths__sex_female"] != "female" || seen["deaths__sex_female-f22ae614aa"] != "Female" {
+		t.Errorf("got %v", seen)
+	}
+	if a, b := (Selector{"v", []Choice{{"a", "X"}, {"b", "y"}}}).Name(), (Selector{"v", []Choice{{"b", "y"}, {"a", "X"}}}).Name(); a != b {
+		t.Errorf("the key's order matters: %s and %s", a, b)
+	}
+}
+
+func TestTitlesNameEveryDimension(t *testing.T) {
+	for title, want := range map[string]string{
+		"Deaths":                             "Deaths - Gender: female - Age group: 0-4",
+		"Deaths, << sex >>":                  "Deaths, female - Age group: 0-4",
+		"Deaths, <<sex>> at << age_group >>": "Deaths, female at 0-4",
+	} {
+		table := &dataset.Table{Name: "t", Dimensions: []meta.Dimension{{Slug: "sex", Name: "Gender"}}, Columns: []dataset.Column{{Name: "v", Meta: meta.Column{Title: title}}}}
+		ind := Describe(&dataset.Manifest{URI: "data://grapher/a/1/b"}, table, Selector{"v", []Choice{{"sex", "female"}, {"age_group", "0-4"}}})
+		if ind.Meta.Title != want {
+			t.Errorf("got %q, want %q", ind.Meta.Title, want)
+		}
+	}
+}
+
+func TestYearsCanCountDays(t *testing.T) {
+	for display, want := range map[string]string{
+		`{}`:                        "-2",
+		`{"zeroDay": "2021-03-01"}`: "-2",
+		`{"yearIsDay": true}`:       "2020-01-19",
+		`{"timeInterval": "day", "zeroDay": "2021-03-01"}`: "2021-02-27",
+	} {
+		v := dataset.Column{Name: "v"}
+		if err := json.Unmarshal([]byte(display), &v.Meta.Display); err != nil {
+			t.Fatal(err)
+		}
+		table := &dataset.Table{Columns: []dataset.Column{{Name: "country", Type: "VARCHAR"}, {Name: "year", Type: "INTEGER"}, v}}
+		if got := Describe(&dataset.Manifest{URI: "data://grapher/a/1/b"}, table, Selector{Column: "v"}).Label(-2); got != want {
+			t.Errorf("%s: got %s, want %s", display, got, want)
+		}
+	}
+}

@@ -1,0 +1,133 @@
+package meta
+
+import (
+	"errors"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/etl/etl/internal/platform/yamlfile"
+)
+
+// Spec is a step's <name>.meta.yml. The zero Spec says nothing.
+type Spec struct {
+	Dataset     Dataset              `yaml:"dataset"`
+	Definitions map[string]yaml.Node `yaml:"definitions" doc:"Values to reuse as {definitions.x} or by anchor; common applies to every column."`
+	Tables      map[string]TableSpec `yaml:"tables"`
+
+	File   string `yaml:"-"`
+	Common Column `yaml:"-"` // definitions.common
+	root   *yaml.Node
+}
+
+// TableSpec describes one table.
+type TableSpec struct {
+	Title       string            `yaml:"title"`
+	Description string            `yaml:"description"`
+	Common      Column            `yaml:"common" doc:"Applies to every column of this table."`
+	Dimensions  []Dimension       `yaml:"dimensions" doc:"Names for the key columns."`
+	Variables   map[string]Column `yaml:"variables"`
+	Rules       `yaml:",inline"`
+}
+
+// Dimension names a key column.
+type Dimension struct {
+	Slug string `yaml:"slug" json:"slug"`
+	Name string `yaml:"name" json:"name"`
+}
+
+// Rules are the part of a table's spec that decides its bytes, or whether it is built at all.
+type Rules struct {
+	PrimaryKey []string `yaml:"primary_key" json:"primary_key,omitempty" doc:"Unique, not null, and the sort order."`
+	Checks     []Check  `yaml:"checks" json:"checks,omitempty"`
+}
+
+// Check is a condition on a table. Exactly one kind is set.
+type Check struct {
+	Name           string    `yaml:"name" json:"name,omitempty" doc:"Shown in place of the condition."`
+	NotNull        Texts     `yaml:"not_null" json:"not_null,omitempty" doc:"Columns that have a value in every row."`
+	Range          *Range    `yaml:"range" json:"range,omitempty"`
+	AcceptedValues *Accepted `yaml:"accepted_values" json:"accepted_values,omitempty"`
+	SQL            string    `yaml:"sql" json:"sql,omitempty" doc:"A SELECT that must return no rows."`
+}
+
+// Range bounds a column's values, inclusively. Nulls pass.
+type Range struct {
+	Column string `yaml:"column" json:"column"`
+	Min    string `yaml:"min" json:"min,omitempty"`
+	Max    string `yaml:"max" json:"max,omitempty"`
+}
+
+// Accepted lists the values that a column may have. Nulls pass.
+type Accepted struct {
+	Column string   `yaml:"column" json:"column"`
+	Values []string `yaml:"values" json:"values"`
+}
+
+// ParseSpec reads a .meta.yml. Its error joins every problem found.
+func ParseSpec(file string, text []byte) (*Spec, error) {
+	root, err := yamlfile.Parse(file, text)
+	if err != nil {
+		return nil, err
+	}
+	if err := expand(file, root); err != nil {
+		return nil, err
+	}
+	s := &Spec{File: file, root: root}
+	errs := []error{yamlfile.DecodeStrict(file, root, s)}
+	if common, ok := s.Definitions["common"]; ok {
+		errs = append(errs, yamlfile.DecodeStrict(file, &common, &s.Common))
+	}
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
+	for _, table := range s.TableNames() {
+		for i, check := range s.Tables[table].Checks {
+			if problem := check.problem(); problem != "" {
+				errs = append(errs, yamlfile.Errorf(file, s.CheckLine(table, i), "%s", problem))
+			}
+		}
+	}
+	return s, errors.Join(errs...)
+}
+
+func (c Check) problem() string {
+	kinds := []bool{len(c.NotNull) > 0, c.Range != nil, c.AcceptedValues != nil, c.SQL != ""}
+	switch {
+	case len(slices.DeleteFunc(kinds, func(set bool) bool { return !set })) != 1:
+		return "a check has exactly one of not_null, range, accepted_values and sql; give each its own dash"
+	case c.Range != nil && (c.Range.Column == "" || c.Range.Min == "" && c.Range.Max == ""):
+		return "range needs a column, and a min or a max"
+	case c.AcceptedValues != nil && (c.AcceptedValues.Column == "" || len(c.AcceptedValues.Values) == 0):
+		return "accepted_values needs a column and a list of values"
+	}
+	return ""
+}
+
+// TableNames lists the tables that the spec describes, sorted.
+func (s *Spec) TableNames() []string {
+	var names []string
+	for name := range s.Tables {
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Line is the line of the key at path or, failing that, of its nearest parent.
+func (s *Spec) Line(path ...string) int {
+	for ; len(path) > 0; path = path[:len(path)-1] {
+		if key, _ := yamlfile.Lookup(s.root, path...); key != nil {
+			return key.Line
+		}
+	}
+	return 0
+}
+
+// CheckLine is the line of a table's i-th check.
+func (s *Spec) CheckLine(table string, i int) int {
+	if _, checks := yamlfile.Lookup(s.root, "tables", table, "checks"); checks != nil && i < len(checks.Content) {
+		return checks.Content[i].Line
+	}
+	return s.Line("tables", table)
+}

@@ -1,0 +1,103 @@
+package snapshot
+
+import (
+	"path"
+	"strconv"
+	"strings"
+
+	"github.com/google/renameio/v2"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/etl/etl/internal/platform/store"
+	"github.com/etl/etl/internal/platform/yamlfile"
+)
+
+// Pin fixes a snapshot's bytes.
+type Pin struct {
+	store.Blob  `yaml:",inline"`
+	Path        string `yaml:"path" doc:"Ignored: the descriptor's own name counts."`
+	Hash        string `yaml:"hash" doc:"Ignored; DVC writes it."`
+	ContentHash string `yaml:"content_hash" doc:"For SDMX: the observations and structure, in no order."`
+	SourceHash  string `yaml:"source_hash" doc:"The query that was pulled."`
+	Sample      bool   `yaml:"sample" doc:"The data is made up."`
+}
+
+// Pin returns the descriptor's pin, or nil.
+func (d *Descriptor) Pin() *Pin {
+	if len(d.Outs) == 0 {
+		return nil
+	}
+	return &d.Outs[0]
+}
+
+// WithPin returns the descriptor with a new pin and, unless accessed is empty,
+// that date in meta.origin.date_accessed. Every other byte stays as it was.
+func (d *Descriptor) WithPin(pin Pin, accessed string) (*Descriptor, error) {
+	e := yamlfile.Edit(d.Path, d.Text)
+	if d.Pin() == nil {
+		e.DeleteTop("outs")
+		e.Append("outs:\n  - md5: 0\n    size: 0\n    path: " + scalar(path.Base(d.URI.Path())) + "\n")
+	}
+	sample := ""
+	if pin.Sample {
+		sample = "true"
+	}
+	for _, field := range [][2]string{
+		{"md5", scalar(pin.MD5)}, {"size", strconv.FormatInt(pin.Size, 10)},
+		{"content_hash", scalar(pin.ContentHash)}, {"source_hash", scalar(pin.SourceHash)}, {"sample", sample},
+	} {
+		_, outs := yamlfile.Lookup(e.Root, "outs")
+		switch {
+		case outs == nil || len(outs.Content) == 0: // reported below
+		case field[1] == "":
+			e.Delete(yamlfile.Resolve(outs.Content[0]), field[0])
+		default:
+			e.Set(yamlfile.Resolve(outs.Content[0]), field[0], field[1])
+		}
+	}
+	if _, origin := yamlfile.Lookup(e.Root, "meta", "origin"); origin != nil && len(origin.Content) > 0 &&
+		accessed != "" && accessed != d.Meta.Origin.DateAccessed {
+		quote := ""
+		if _, old := yamlfile.Lookup(origin, "date_accessed"); old != nil {
+			quote = map[yaml.Style]string{yaml.SingleQuotedStyle: "'", yaml.DoubleQuotedStyle: `"`}[old.Style]
+		}
+		e.Set(origin, "date_accessed", quote+accessed+quote)
+	}
+
+	pinned, err := d.edited(e)
+	if err == nil && pinned.Pin() != nil {
+		if pin.Path, pin.Hash = pinned.Pin().Path, pinned.Pin().Hash; *pinned.Pin() == pin {
+			return pinned, nil
+		}
+	}
+	return nil, yamlfile.Errorf(d.Path, 0, "cannot place a pin in this layout; write meta and outs as plain top-level keys, one to a line")
+}
+
+// WithoutPin returns the descriptor with no outs.
+func (d *Descriptor) WithoutPin() (*Descriptor, error) {
+	e := yamlfile.Edit(d.Path, d.Text)
+	e.DeleteTop("outs")
+	return d.edited(e)
+}
+
+func (d *Descriptor) edited(e *yamlfile.Editor) (*Descriptor, error) {
+	text, err := e.Bytes()
+	if err != nil {
+		return nil, err
+	}
+	return Parse(d.Path, text)
+}
+
+// scalar quotes text only where YAML would read it as something else, such as a hash of digits.
+func scalar(text string) string {
+	if text == "" {
+		return ""
+	}
+	out, _ := yaml.Marshal(text) // a string always encodes
+	return strings.TrimSpace(string(out))
+}
+
+// Save writes the descriptor to file, whole or not at all. Keep its blob first.
+func (d *Descriptor) Save(file string) error {
+	return renameio.WriteFile(file, d.Text, 0o666, renameio.WithTempDir(path.Dir(file)))
+}

@@ -1,0 +1,79 @@
+package hints
+
+import (
+	"io/fs"
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/etl/etl/internal/platform/store"
+)
+
+// SumFile is store.SumFile, but reads the file only if it may have changed.
+func (h *Hints) SumFile(path string) (store.Blob, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return store.Blob{}, err
+	}
+	return h.sum(path, info, func() (fs.File, error) { return os.Open(path) })
+}
+
+// SumSource is SumFile for a file of sources.
+func (h *Hints) SumSource(sources fs.FS, name string) (store.Blob, error) {
+	info, err := fs.Stat(sources, name)
+	if err != nil {
+		return store.Blob{}, err
+	}
+	return h.sum(name, info, func() (fs.File, error) { return sources.Open(name) })
+}
+
+func (h *Hints) sum(key string, info fs.FileInfo, open func() (fs.File, error)) (store.Blob, error) {
+	current := stamp(info)
+	if md5, found := strings.CutPrefix(h.get(key), current); found && current != "" {
+		return store.Blob{MD5: md5, Size: info.Size()}, nil
+	}
+	trusted := current != "" && settled(info)
+	f, err := open()
+	if err != nil {
+		return store.Blob{}, err
+	}
+	defer f.Close()
+	b, err := store.SumReader(f)
+	if err == nil && trusted && b.Size == info.Size() {
+		h.Set(key, current+b.MD5)
+	}
+	return b, err
+}
+
+// Wrote records that the caller has just put b at path.
+func (h *Hints) Wrote(path string, b store.Blob) {
+	if info, err := os.Stat(path); err == nil && info.Size() == b.Size {
+		h.Set(path, stamp(info)+b.MD5)
+	}
+}
+
+// settled reports whether a further edit would be sure to change the file's
+// time, which only moves in ticks.
+func settled(info fs.FileInfo) bool {
+	tick := 20 * time.Millisecond
+	if info.ModTime().Nanosecond() == 0 {
+		tick = 2 * time.Second
+	}
+	return time.Since(info.ModTime()) > tick
+}
+
+// stamp includes the change time, which no tool can set back. Files that are
+// not on disk have no stamp.
+func stamp(info fs.FileInfo) string {
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	if !ok {
+		return ""
+	}
+	text := make([]byte, 0, 64)
+	for _, n := range [...]int64{info.Size(), info.ModTime().UnixNano(), changeTime(stat), int64(stat.Ino)} {
+		text = append(strconv.AppendInt(text, n, 16), ' ')
+	}
+	return string(text)
+}

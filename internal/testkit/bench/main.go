@@ -1,0 +1,95 @@
+// Command bench times etl as whole processes, beside its peers, on inputs made
+// from a seed, and prints the table of docs/performance.md.
+//
+//	go run ./internal/testkit/bench [-seed N] [-runs N] [-quick] [SUITE...]
+package main
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+)
+
+// suite is a group of measurements that share their inputs.
+type suite struct {
+	name string
+	run  func(*bench)
+}
+
+func suites() []suite {
+	return []suite{
+		{"startup", startup},
+		{"sdmx", sdmxRead},
+		{"fetch", sdmxLargeFlow},
+		{"mirror", sdmxCatalogue},
+		{"covid", covidSuite},
+		{"owid", owidSuite},
+		{"catalogue", catalogueSuite},
+		{"shapes", shapesSuite},
+		{"commands", commandsSuite},
+		{"csv", largeCSV},
+		{"pull", pulls},
+		{"warehouse", warehouseSuite},
+		{"site", siteSuite},
+		{"author", authorSuite},
+		{"commit", commitAndPush},
+		{"cache", cacheSuite},
+		{"cluster", clusterSuite},
+	}
+}
+
+func main() {
+	b := &bench{}
+	flag.Uint64Var(&b.seed, "seed", 1, "seed of the generated inputs")
+	flag.IntVar(&b.runs, "runs", 5, "runs of each measurement; the median is reported")
+	flag.BoolVar(&b.quick, "quick", false, "leave out the largest inputs")
+	flag.StringVar(&b.etl, "etl", "", "the binary to time; by default it is built from this checkout")
+	flag.Parse()
+	if err := b.runSuites(flag.Args()); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func (b *bench) runSuites(names []string) error {
+	for _, name := range names {
+		if !slices.ContainsFunc(suites(), func(s suite) bool { return s.name == name }) {
+			return fmt.Errorf("no suite %q; see suites in internal/testkit/bench/main.go", name)
+		}
+	}
+	root, err := os.MkdirTemp("", "etl-bench-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(root)
+	b.dir = root
+	if b.etl == "" {
+		if err := attempt(func() { b.etl = b.build("etl") }); err != nil {
+			return err
+		}
+	}
+	fmt.Println("| Work | Time | CPU | Memory | Peer | Target | Met |\n|---|--:|--:|--:|---|---|---|")
+	failed := 0
+	for _, s := range suites() {
+		if len(names) > 0 && !slices.Contains(names, s.name) {
+			continue
+		}
+		if b.dir, err = os.MkdirTemp(root, s.name); err != nil {
+			return err
+		}
+		if err := attempt(func() { s.run(b) }); err != nil {
+			fmt.Fprintf(os.Stderr, "bench: %s: %v\n", s.name, err)
+			failed++
+		}
+		os.RemoveAll(b.dir)
+	}
+	if failed > 0 {
+		return fmt.Errorf("%d suites did not finish", failed)
+	}
+	return nil
+}
+
+func startup(b *bench) {
+	b.report(row{work: "`etl --help`", got: b.measure(nil, b.etl, "--help"), limit: 20 * ms})
+}
