@@ -11,7 +11,7 @@ import (
 
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/model/dag"
-	"github.com/etl/etl/internal/platform/gitrepo"
+	"github.com/etl/etl/internal/platform/git"
 	"github.com/etl/etl/internal/platform/workspace"
 )
 
@@ -28,9 +28,9 @@ type Base struct {
 // takes the commit where this branch left the remote's main branch, so that
 // what others have pushed since does not count as undone here.
 func Since(ws *workspace.Workspace, graph *dag.Graph, rev string) (*Base, error) {
-	repo, err := gitrepo.Open(ws.Root)
-	if errors.Is(err, gitrepo.ErrNoRepository) {
-		return nil, fmt.Errorf("%s is %w, so there is no revision to compare with; make one with 'git init && git add . && git commit'", ws.Root, gitrepo.ErrNoRepository)
+	repo, err := git.Open(ws.Root)
+	if errors.Is(err, git.ErrNoRepository) {
+		return nil, fmt.Errorf("%s is %w, so there is no revision to compare with; make one with 'git init && git add . && git commit'", ws.Root, git.ErrNoRepository)
 	} else if err != nil {
 		return nil, err
 	}
@@ -54,12 +54,12 @@ func Since(ws *workspace.Workspace, graph *dag.Graph, rev string) (*Base, error)
 	return base, nil
 }
 
-func resolve(repo *gitrepo.Repo, git workspace.Git, rev string) (name string, revision *gitrepo.Revision, err error) {
+func resolve(repo *git.Repo, settings workspace.Git, rev string) (name string, revision *git.Revision, err error) {
 	if rev != "" {
 		revision, err = repo.Resolve(rev)
 		return rev, revision, err
 	}
-	if name, err = repo.MainBranch(git.Remote, git.Branch); err == nil {
+	if name, err = repo.MainBranch(settings.Remote, settings.Branch); err == nil {
 		revision, err = repo.Resolve(name)
 	}
 	if err == nil {

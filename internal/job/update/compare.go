@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/etl/etl/internal/model/snapshot"
-	"github.com/etl/etl/internal/platform/gitrepo"
+	"github.com/etl/etl/internal/platform/git"
 )
 
 // file is an owned descriptor, as the checkout and the remote have it.
@@ -47,7 +47,7 @@ func (u *updater) compare(t *target, paths []string) ([]*file, *ledger, error) {
 	return files, l, nil
 }
 
-func (u *updater) compareOne(t *target, l *ledger, name string, staged gitrepo.Hash) (*file, error) {
+func (u *updater) compareOne(t *target, l *ledger, name string, staged git.Hash) (*file, error) {
 	ours, err := loadRegular(u.ws, name)
 	if err != nil {
 		return nil, err
@@ -66,7 +66,7 @@ func (u *updater) compareOne(t *target, l *ledger, name string, staged gitrepo.H
 	if err != nil {
 		return nil, err
 	}
-	f.pristine = staged == pulled && gitrepo.HashOf(f.ours.Text) == pulled
+	f.pristine = staged == pulled && git.HashOf(f.ours.Text) == pulled
 
 	if f.base, err = u.descriptorAt(t.pulled, name); err != nil {
 		return nil, err
@@ -83,7 +83,7 @@ func (u *updater) compareOne(t *target, l *ledger, name string, staged gitrepo.H
 	if commit, pushed := u.recall(h.Pushed, name); pushed != nil && !identical(pushed, f.base) && !t.pulled.Includes(commit) {
 		// A push is staged, and whatever resets the working tree resets the index too.
 		// So the index tells a return to older data from a checkout that is merely stale.
-		if f.pushed = pushed; staged == gitrepo.HashOf(pushed.Text) {
+		if f.pushed = pushed; staged == git.HashOf(pushed.Text) {
 			f.base = pushed
 		}
 	}
@@ -91,8 +91,8 @@ func (u *updater) compareOne(t *target, l *ledger, name string, staged gitrepo.H
 }
 
 // recall reads a commit of the ledger. One that git has since pruned is as good as forgotten.
-func (u *updater) recall(hash, name string) (*gitrepo.Revision, *snapshot.Descriptor) {
-	commit, err := u.repo.Revision(gitrepo.ParseHash(hash))
+func (u *updater) recall(hash, name string) (*git.Revision, *snapshot.Descriptor) {
+	commit, err := u.repo.Revision(git.ParseHash(hash))
 	if err != nil {
 		return nil, nil
 	}
@@ -127,9 +127,9 @@ func (u *updater) sameScript(t *target, d *snapshot.Descriptor) error {
 		script := strings.TrimSuffix(d.Path, d.URI.Ext()+".dvc") + ext
 		pulled, _ := t.pulled.Version(script) // a link counts as no file, on both sides
 		theirs, _ := t.parent.Version(script)
-		var ours gitrepo.Hash
+		var ours git.Hash
 		if text, err := os.ReadFile(u.ws.Path(script)); err == nil {
-			ours = gitrepo.HashOf(text)
+			ours = git.HashOf(text)
 		}
 		if theirs != pulled && theirs != ours {
 			return fmt.Errorf("%w (%s)", errOtherSource, script)

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/etl/etl/internal/model/dag"
-	"github.com/etl/etl/internal/platform/gitrepo"
+	"github.com/etl/etl/internal/platform/git"
 	"github.com/etl/etl/internal/platform/workspace"
 )
 
@@ -69,7 +69,7 @@ func (u *updater) push(ctx context.Context, p proposal) (Push, error) {
 			return Push{}, lost.err
 		case tipOf(t) != tipOf(lost.target):
 			u.Log.Note(u.nameOf(t) + " moved; committing again on " + t.parent.String())
-		case !errors.Is(lost.err, gitrepo.ErrBusy) || stuck == 4:
+		case !errors.Is(lost.err, git.ErrBusy) || stuck == 4:
 			return Push{}, lost.err
 		default:
 			stuck++
@@ -90,7 +90,7 @@ func (u *updater) push(ctx context.Context, p proposal) (Push, error) {
 	}
 }
 
-func tipOf(t *target) (hash gitrepo.Hash) {
+func tipOf(t *target) (hash git.Hash) {
 	if t.Tip != nil {
 		hash = t.Tip.Hash
 	}
@@ -102,8 +102,8 @@ type attempt struct {
 	*target
 	files  []*file
 	ledger *ledger
-	commit *gitrepo.Revision // nil if nothing was to be pushed
-	err    error             // the push's own, which may be a lost race
+	commit *git.Revision // nil if nothing was to be pushed
+	err    error         // the push's own, which may be a lost race
 }
 
 func (u *updater) try(ctx context.Context, t *target, p *proposal) (a *attempt, err error) {

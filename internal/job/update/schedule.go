@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/etl/etl/internal/platform/gitrepo"
+	"github.com/etl/etl/internal/platform/git"
 	"github.com/etl/etl/internal/platform/workspace"
 )
 
@@ -23,7 +23,7 @@ type Scheduled struct {
 // stands in for a job whose name it bears, that it calls, or whose descriptors it lists.
 func Schedule(ws *workspace.Workspace) ([]Scheduled, error) {
 	sources, folder := ws.Sources, "."
-	if repo, err := gitrepo.Open(ws.Root); err == nil {
+	if repo, err := git.Open(ws.Root); err == nil {
 		folder = repo.Folder()
 	}
 	jobs, err := Jobs(sources)

@@ -13,7 +13,7 @@ import (
 	"github.com/etl/etl/internal/job/diff"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/snapshot"
-	"github.com/etl/etl/internal/platform/gitrepo"
+	"github.com/etl/etl/internal/platform/git"
 	"github.com/etl/etl/internal/platform/workspace"
 )
 
@@ -46,8 +46,8 @@ type updater struct {
 	Options
 	ws     *workspace.Workspace
 	stores *snapshot.Stores
-	repo   *gitrepo.Repo
-	remote *gitrepo.Remote // nil if open found a problem with git
+	repo   *git.Repo
+	remote *git.Remote // nil if open found a problem with git
 }
 
 // open returns problems with git beside a usable updater, so that they can be listed with others.
@@ -57,14 +57,14 @@ func open(ws *workspace.Workspace, o Options) (u *updater, gitProblem, err error
 		return nil, nil, SetupError{err}
 	}
 	for _, name := range []string{o.Branch, ws.Settings.Git.Branch} {
-		if err := gitrepo.CheckBranchName(cmp.Or(name, "main")); err != nil {
+		if err := git.CheckBranchName(cmp.Or(name, "main")); err != nil {
 			return nil, nil, SetupError{err}
 		}
 	}
 	remote := cmp.Or(ws.Settings.Git.Remote, "origin")
-	u.repo, gitProblem = gitrepo.Open(ws.Root)
+	u.repo, gitProblem = git.Open(ws.Root)
 	switch {
-	case errors.Is(gitProblem, gitrepo.ErrNoRepository):
+	case errors.Is(gitProblem, git.ErrNoRepository):
 		gitProblem = fmt.Errorf("%w, and so has no remote; run 'git init', commit the workspace, then 'git remote add %s URL' and 'git push -u %[2]s HEAD'", gitProblem, remote)
 	case gitProblem == nil:
 		u.remote, gitProblem = u.repo.Remote(remote)
@@ -78,9 +78,9 @@ func (u *updater) lock(ctx context.Context) (unlock func(), err error) {
 
 // target is the branch to push to, freshly fetched.
 type target struct {
-	gitrepo.Branch
-	parent *gitrepo.Revision // what the next commit goes on
-	pulled *gitrepo.Revision // the last of parent's history that the checkout has
+	git.Branch
+	parent *git.Revision // what the next commit goes on
+	pulled *git.Revision // the last of parent's history that the checkout has
 	// followed means that the checkout pulls this branch, and so should hold what is pushed to it.
 	followed bool
 	graph    func() *dag.Graph // parent's DAG; nil if it has none that loads
@@ -117,7 +117,7 @@ func (u *updater) fetch(ctx context.Context) (*target, error) {
 func (u *updater) nameOf(t *target) string { return u.remote.Name + "/" + t.Name }
 
 // descriptorAt returns nil if v has no such file.
-func (u *updater) descriptorAt(v *gitrepo.Revision, path string) (*snapshot.Descriptor, error) {
+func (u *updater) descriptorAt(v *git.Revision, path string) (*snapshot.Descriptor, error) {
 	version, err := v.Version(path)
 	if err != nil || version.IsZero() {
 		return nil, err

@@ -1,9 +1,9 @@
-// Package gitrepo reads a git repository, and adds commits to a remote branch
+// Package git reads a git repository, and adds commits to a remote branch
 // without going through the checkout's index, HEAD or hooks.
 //
 // It uses go-git's objects and protocol but not its Repository, whose Push
 // walks all of history and whose writes to refs and the index are not atomic.
-package gitrepo
+package git
 
 import (
 	"errors"
