@@ -12,6 +12,7 @@ import (
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/meta"
 	"github.com/etl/etl/internal/platform/duck"
+	"github.com/etl/etl/internal/platform/sqltype"
 	"github.com/etl/etl/internal/platform/yamlfile"
 )
 
@@ -84,7 +85,7 @@ func (s *session) tests(t *dataset.Table) []test {
 	}
 	var floats []string
 	for _, c := range t.Columns {
-		if s.charted() && duck.IsFloat(c.Type) {
+		if s.charted() && sqltype.IsFloat(c.Type) {
 			floats = append(floats, c.Name)
 		}
 	}
@@ -123,14 +124,14 @@ func (s *session) declared(c meta.Check, table *dataset.Table, line int) test {
 			}
 		}
 		t.claim = c.Range.Column + " is " + strings.Join(claims, " and ")
-		if column := table.Column(c.Range.Column); column != nil && duck.IsFloat(column.Type) {
+		if column := table.Column(c.Range.Column); column != nil && sqltype.IsFloat(column.Type) {
 			outside = append(outside, "isnan("+duck.Ident(column.Name)+")")
 		}
 		t.offenders = rows + " WHERE " + strings.Join(outside, " OR ")
 	case c.AcceptedValues != nil:
 		t.claim = c.AcceptedValues.Column + " is one of " + strings.Join(c.AcceptedValues.Values, ", ")
 		write := duck.Literal
-		if column := table.Column(c.AcceptedValues.Column); column != nil && duck.IsNumber(column.Type) {
+		if column := table.Column(c.AcceptedValues.Column); column != nil && sqltype.IsNumber(column.Type) {
 			write = limit
 		}
 		var values []string

@@ -14,6 +14,7 @@ import (
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/indicator"
 	"github.com/etl/etl/internal/platform/duck"
+	"github.com/etl/etl/internal/platform/sqltype"
 	"github.com/etl/etl/internal/platform/store"
 	"github.com/etl/etl/internal/platform/suggest"
 	"github.com/etl/etl/internal/platform/yamlfile"
@@ -149,11 +150,11 @@ func (s *session) write(ctx context.Context, o output, t *dataset.Table) error {
 		if c.Type != o.columns[i].Type {
 			list[i] = "CAST(" + list[i] + " AS " + c.Type + ")"
 		}
-		if duck.IsFloat(c.Type) {
+		if sqltype.IsFloat(c.Type) {
 			list[i] += " + 0::FLOAT" // makes -0 into 0: they tie, so threads would choose between them in min and GROUP BY
 		}
 		list[i] += " AS " + duck.Ident(c.Name)
-		plain = plain && (duck.IsNumber(c.Type) || slices.Contains([]string{"VARCHAR", "DATE", "BOOLEAN", "TIMESTAMP"}, c.Type))
+		plain = plain && (sqltype.IsNumber(c.Type) || slices.Contains([]string{"VARCHAR", "DATE", "BOOLEAN", "TIMESTAMP"}, c.Type))
 	}
 	order := ""
 	if len(t.PrimaryKey) > 0 {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/executor/series"
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/indicator"
 	"github.com/etl/etl/internal/platform/duck"
@@ -112,7 +113,7 @@ func (l *load) table(ctx context.Context, t *dataset.Table, held []entry) error 
 	if err != nil {
 		return err
 	}
-	return indicator.Split(ctx, l.reader, t, path, func(d indicator.Data) error {
+	return series.Split(ctx, l.reader, t, path, func(d series.Data) error {
 		values, _, _ := d.Extent()
 		e := entry{d.Selector, idOf(indicator.Path(l.m, t, d.Selector)), t.Name, int64(values), int64(len(d.Series)), checksum, dataChecksum(d), l.now}
 		old := l.before[e.id]
@@ -127,9 +128,9 @@ func (l *load) table(ctx context.Context, t *dataset.Table, held []entry) error 
 	})
 }
 
-func (l *load) replace(ctx context.Context, e entry, series []indicator.Series) error {
+func (l *load) replace(ctx context.Context, e entry, all []series.Series) error {
 	l.batch.replaced = append(l.batch.replaced, strconv.FormatInt(e.id, 10))
-	for _, s := range series {
+	for _, s := range all {
 		if _, known := l.entities[s.Entity]; !known {
 			l.entities[s.Entity] = idOf(s.Entity)
 		}
@@ -160,7 +161,7 @@ func (l *load) flush(ctx context.Context) error {
 	return l.db.insert(ctx, "series", b.series)
 }
 
-func dataChecksum(d indicator.Data) string {
+func dataChecksum(d series.Data) string {
 	h := sha256.New()
 	var b []byte
 	for _, s := range d.Series {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/platform/duck"
+	"github.com/etl/etl/internal/platform/sqltype"
 )
 
 // side is a table and its Parquet file.
@@ -43,10 +44,10 @@ func sharedColumns(before, after side) (columns []shared) {
 		if old == nil {
 			continue
 		}
-		s := shared{name: c.Name, alias: fmt.Sprint("c", i), number: duck.IsNumber(c.Type) && duck.IsNumber(old.Type)}
+		s := shared{name: c.Name, alias: fmt.Sprint("c", i), number: sqltype.IsNumber(c.Type) && sqltype.IsNumber(old.Type)}
 		switch {
 		case old.Type == c.Type:
-		case duck.IsInteger(c.Type) && duck.IsInteger(old.Type):
+		case sqltype.IsInteger(c.Type) && sqltype.IsInteger(old.Type):
 			s.as = "HUGEINT"
 		case s.number:
 			s.as = "DOUBLE"

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/etl/etl/internal/platform/duck"
+	"github.com/etl/etl/internal/platform/sqltype"
 )
 
 // Write errors surface when Run flushes its buffer.
@@ -57,7 +58,7 @@ func printJSON(ctx context.Context, conn *duck.Conn, query string, out io.Writer
 	fields := make([]string, len(columns))
 	for i, c := range columns {
 		value := fmt.Sprintf("#%d", i+1)
-		if duck.IsFloat(c.Type) { // JSON has no inf or nan, so they go as text
+		if sqltype.IsFloat(c.Type) { // JSON has no inf or nan, so they go as text
 			value = fmt.Sprintf("CASE WHEN isfinite(%[1]s) THEN to_json(%[1]s) ELSE to_json(%[1]s::VARCHAR) END", value)
 		}
 		fields[i] = duck.Literal(c.Name) + ", " + value

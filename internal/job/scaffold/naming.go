@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/etl/etl/internal/executor/sqlstep/regions"
-	"github.com/etl/etl/internal/platform/duck"
+	"github.com/etl/etl/internal/platform/sqltype"
 )
 
 // freeName keeps a column from being taken for the entity or the time.
@@ -26,7 +26,7 @@ func plain(text string) string {
 
 func (c *chain) measures(ctx context.Context, used []*column) (measures []measure) {
 	for _, column := range c.columns {
-		m := measure{freeName(column.Name), column.sql, plain(column.title), duck.IsNumber(column.Type) && !named(column, "id|code") && column.Name != "year"}
+		m := measure{freeName(column.Name), column.sql, plain(column.title), sqltype.IsNumber(column.Type) && !named(column, "id|code") && column.Name != "year"}
 		if !strings.Contains(m.title, " ") && strings.ToUpper(m.title) != m.title || m.title == "" { // a name for programs
 			m.title = words(column.Name)
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/etl/etl/internal/executor/sqlstep/regions"
 	"github.com/etl/etl/internal/platform/duck"
+	"github.com/etl/etl/internal/platform/sqltype"
 	"github.com/etl/etl/internal/platform/suggest"
 )
 
@@ -142,7 +143,7 @@ func (s *survey) findTime(ctx context.Context, among []*column) *axis {
 	parts := []string{best.sql, "1", "1"}
 	for i, name := range []string{"month", "day"} {
 		c := s.column(name)
-		if c == nil || !duck.IsInteger(c.Type) {
+		if c == nil || !sqltype.IsInteger(c.Type) {
 			break
 		}
 		parts[i+1] = c.sql
@@ -173,7 +174,7 @@ func (s *survey) asTime(ctx context.Context, c *column, hinted bool) *axis {
 	case !hinted:
 		return nil
 	case matches(`\d{4}`),
-		duck.IsNumber(c.Type) && s.always(ctx, "%s = round(%[1]s) AND %[1]s < 3000", c.sql) && !s.always(ctx, "%s BETWEEN 0 AND 999", c.sql):
+		sqltype.IsNumber(c.Type) && s.always(ctx, "%s = round(%[1]s) AND %[1]s < 3000", c.sql) && !s.always(ctx, "%s BETWEEN 0 AND 999", c.sql):
 		return as("year", "%s::INTEGER")
 	}
 	return nil
@@ -257,7 +258,7 @@ func (s *survey) findDimensions(ctx context.Context, key []string, used []*colum
 		case s.sdmx:
 		case c.text() || c.Type == "BOOLEAN":
 			candidates[0] = append(candidates[0], c)
-		case duck.IsInteger(c.Type) && named(c, `age|sex|month|quarter|week|day|decile|quintile|percentile|group|code|id|level|grade`):
+		case sqltype.IsInteger(c.Type) && named(c, `age|sex|month|quarter|week|day|decile|quintile|percentile|group|code|id|level|grade`):
 			candidates[1] = append(candidates[1], c)
 		}
 	}

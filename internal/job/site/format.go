@@ -9,7 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/etl/etl/internal/platform/duck"
+	"github.com/etl/etl/internal/platform/sqltype"
 )
 
 // functions all return plain text, so html/template escapes whatever passes through them.
@@ -22,7 +22,7 @@ func functions() template.FuncMap {
 		"paragraphs": paragraphs,
 		"credit":     credit,
 		"accessed":   lastAccess,
-		"isNumber":   duck.IsNumber,
+		"isNumber":   sqltype.IsNumber,
 		"lower":      strings.ToLower,
 		"contains":   slices.Contains[[]string],
 		"bytes":      func(n int64) string { return humanize.Bytes(uint64(n)) },

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/etl/etl/internal/executor/series"
 	"github.com/etl/etl/internal/model/indicator"
 	"github.com/etl/etl/internal/platform/duck"
 )
@@ -37,7 +38,7 @@ func (w *writer) series(ctx context.Context, conn *duck.Conn, job *tableJob) err
 		return w.out.put(name, content)
 	}
 	var part, file []byte
-	return indicator.Split(ctx, conn, job.t, job.path, func(d indicator.Data) error {
+	return series.Split(ctx, conn, job.t, job.path, func(d series.Data) error {
 		stem := tableDir(job.e, job.t) + job.key + "/" + d.Name()
 		names, parts := make([]string, len(d.Series)), make([]int, len(d.Series))
 		number, from := 0, 0
@@ -66,7 +67,7 @@ func (w *writer) series(ctx context.Context, conn *duck.Conn, job *tableJob) err
 }
 
 // appendSeries writes times as pairs of a step and how often it is taken, starting from zero.
-func appendSeries(b []byte, s indicator.Series) []byte {
+func appendSeries(b []byte, s series.Series) []byte {
 	b = fmt.Appendf(b, `{"entity":%s,"steps":[%d,1`, toJSON(s.Entity), s.Times[0])
 	gap := func(i int) int64 { return int64(s.Times[i]) - int64(s.Times[i-1]) }
 	for i := 1; i < len(s.Times); {
@@ -109,7 +110,7 @@ func appendNumbers(b []byte, numbers []float64) []byte {
 
 func finite(n float64) bool { return !math.IsNaN(n) && !math.IsInf(n, 0) }
 
-func outlineOf(d indicator.Data, file string) outline {
+func outlineOf(d series.Data, file string) outline {
 	o := outline{Selector: d.Selector, File: file, Entities: len(d.Series)}
 	o.Values, o.First, o.Last = d.Extent()
 	for i, s := range suggest(d.Series) {
@@ -121,16 +122,16 @@ func outlineOf(d indicator.Data, file string) outline {
 }
 
 // suggest picks the world and its continents or, where they are absent, the entities with the highest last value.
-func suggest(all []indicator.Series) (picked []indicator.Series) {
+func suggest(all []series.Series) (picked []series.Series) {
 	for _, name := range []string{"World", "Africa", "Asia", "Europe", "North America", "South America"} {
-		if i := slices.IndexFunc(all, func(s indicator.Series) bool { return s.Entity == name }); i >= 0 {
+		if i := slices.IndexFunc(all, func(s series.Series) bool { return s.Entity == name }); i >= 0 {
 			picked = append(picked, all[i])
 		}
 	}
 	if len(picked) >= 3 {
 		return picked
 	}
-	rank := func(s indicator.Series) float64 {
+	rank := func(s series.Series) float64 {
 		if s.Entity == "World" {
 			return math.Inf(1)
 		} else if s.Numbers == nil {
@@ -138,12 +139,12 @@ func suggest(all []indicator.Series) (picked []indicator.Series) {
 		}
 		return s.Numbers[len(s.Numbers)-1]
 	}
-	picked = slices.SortedStableFunc(slices.Values(all), func(a, b indicator.Series) int { return cmp.Compare(rank(b), rank(a)) })
+	picked = slices.SortedStableFunc(slices.Values(all), func(a, b series.Series) int { return cmp.Compare(rank(b), rank(a)) })
 	return picked[:min(len(picked), 5)]
 }
 
 // spark gives the points of a small line, 100 wide and 24 high, through the means of equal spans of time.
-func spark(s indicator.Series) string {
+func spark(s series.Series) string {
 	const spans = 50
 	var sums, counts [spans + 1]float64
 	for i, n := range s.Numbers {

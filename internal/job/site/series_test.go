@@ -7,13 +7,13 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/etl/etl/internal/model/indicator"
+	"github.com/etl/etl/internal/executor/series"
 )
 
 func TestSeriesRoundTrip(t *testing.T) {
 	for seed := range uint64(200) {
 		r := rand.New(rand.NewPCG(seed, 0))
-		s := indicator.Series{Entity: "a \"b\"\x01"}
+		s := series.Series{Entity: "a \"b\"\x01"}
 		when, n := r.Int32N(4000)-2000, 0.0
 		for range 1 + r.IntN(40) {
 			when += []int32{1, 1, 1, 7, 1 + r.Int32N(500)}[r.IntN(5)]

@@ -9,7 +9,7 @@ import (
 
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/meta"
-	"github.com/etl/etl/internal/platform/duck"
+	"github.com/etl/etl/internal/platform/sqltype"
 	"github.com/etl/etl/internal/platform/yamlfile"
 )
 
@@ -41,7 +41,7 @@ func Axes(t *dataset.Table) (entity, time string, err error) {
 		return "", "", fmt.Errorf("grapher table %s needs a column named year or date; it has %s", t.Name, strings.Join(t.ColumnNames(), ", "))
 	case when.Name == "date" && when.Type != "DATE":
 		return "", "", fmt.Errorf("the date of grapher table %s is %s; write date::DATE AS date", t.Name, when.Type)
-	case when.Name == "year" && !duck.IsInteger(when.Type):
+	case when.Name == "year" && !sqltype.IsInteger(when.Type):
 		return "", "", fmt.Errorf("the year of grapher table %s is %s; write year::INTEGER AS year", t.Name, when.Type)
 	}
 	return e.Name, when.Name, nil

@@ -1,4 +1,6 @@
-package duck
+// Package sqltype classifies the names of DuckDB's types. It is apart from duck
+// so that code which only reads manifests links no database.
+package sqltype
 
 import (
 	"slices"

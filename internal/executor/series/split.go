@@ -1,4 +1,5 @@
-package indicator
+// Package series reads a grapher table as one series for each indicator and entity.
+package series
 
 import (
 	"cmp"
@@ -8,7 +9,9 @@ import (
 	"slices"
 
 	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/model/indicator"
 	"github.com/etl/etl/internal/platform/duck"
+	"github.com/etl/etl/internal/platform/sqltype"
 )
 
 // Series is one entity's values, in order of time and without nulls.
@@ -22,7 +25,7 @@ type Series struct {
 
 // Data is an indicator's values, in order of entity.
 type Data struct {
-	Selector
+	indicator.Selector
 	Series []Series
 }
 
@@ -42,7 +45,7 @@ func (d Data) Extent() (values int, first, last int32) {
 // at path. It holds the key and one column in memory at a time. A combination of
 // the extra key columns in which a column has no value is no indicator.
 func Split(ctx context.Context, conn *duck.Conn, t *dataset.Table, path string, each func(Data) error) error {
-	layout, err := LayoutOf(t)
+	layout, err := indicator.LayoutOf(t)
 	if err != nil {
 		return err
 	}
@@ -57,7 +60,7 @@ func Split(ctx context.Context, conn *duck.Conn, t *dataset.Table, path string, 
 			return fmt.Errorf("reading %s.%s: %w", t.Name, name, err)
 		}
 		for _, g := range k.groups {
-			d := Data{Selector: Selector{name, g.choices}}
+			d := Data{Selector: indicator.Selector{Column: name, Choices: g.choices}}
 			for _, rows := range g.entities {
 				if s := k.series(rows, v); len(s.Times) > 0 {
 					d.Series = append(d.Series, s)
@@ -93,11 +96,11 @@ type key struct {
 }
 
 type group struct {
-	choices  []Choice
+	choices  []indicator.Choice
 	entities [][]int32 // the row numbers of each, in order of time
 }
 
-func (r reader) key(ctx context.Context, l Layout) (*key, error) {
+func (r reader) key(ctx context.Context, l indicator.Layout) (*key, error) {
 	when := duck.Ident(l.Time)
 	if l.Time == "date" {
 		when = fmt.Sprintf("if(isfinite(%s), %[1]s - DATE '1970-01-01', error('a date is infinite; filter it out'))", when)
@@ -133,7 +136,7 @@ func (r reader) key(ctx context.Context, l Layout) (*key, error) {
 		if len(k.groups) == 0 || start > 0 && compareRows(dimensions, first, order[start-1]) != 0 {
 			var g group
 			for i, name := range l.Dimensions {
-				g.choices = append(g.choices, Choice{name, dimensions[i][first]})
+				g.choices = append(g.choices, indicator.Choice{Dimension: name, Value: dimensions[i][first]})
 			}
 			k.groups = append(k.groups, g)
 		}
@@ -162,15 +165,15 @@ type values struct {
 func (r reader) values(ctx context.Context, c *dataset.Column) (values, error) {
 	var v values
 	text := duck.Ident(c.Name) + "::VARCHAR"
-	if duck.IsNumber(c.Type) {
+	if sqltype.IsNumber(c.Type) {
 		source := duck.Ident(c.Name)
-		if c.Type != "DOUBLE" && !duck.IsInteger(c.Type) {
+		if c.Type != "DOUBLE" && !sqltype.IsInteger(c.Type) {
 			source = text // else a FLOAT's 0.1 becomes 0.10000000149
 		}
 		numbers, err := read[float64](ctx, r, source+"::DOUBLE")
 		v = values{valid: numbers.Valid, numbers: numbers.Values}
 		limit := exactBelow(c.Type)
-		if err != nil || duck.IsFloat(c.Type) || !slices.ContainsFunc(v.numbers, func(n float64) bool { return math.Abs(n) >= limit }) {
+		if err != nil || sqltype.IsFloat(c.Type) || !slices.ContainsFunc(v.numbers, func(n float64) bool { return math.Abs(n) >= limit }) {
 			return v, err
 		}
 	}
