@@ -6,6 +6,8 @@ import (
 	"io"
 	"os"
 	"strings"
+
+	"github.com/etl/etl/internal/model/readopts"
 )
 
 const (
@@ -14,12 +16,12 @@ const (
 )
 
 // csvGrid reads a file that is UTF-8.
-func (o *opener) csvGrid(ctx context.Context, p part, l Layout) (grid, error) {
+func (o *opener) csvGrid(ctx context.Context, p part, l readopts.Layout) (grid, error) {
 	head, err := readHead(p.path, headBytes)
 	if err != nil {
 		return grid{}, err
 	}
-	delimiter := l.delimiter()
+	delimiter := statedDelimiter(l)
 	if delimiter == 0 {
 		if delimiter, err = o.sniffDelimiter(ctx, p, head); err != nil {
 			return grid{}, err

@@ -6,6 +6,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/etl/etl/internal/model/readopts"
 )
 
 // place is a file, member or sheet, as messages name it.
@@ -112,7 +114,7 @@ func parseCell(name string) (column, row int, ok bool) {
 
 // within yields the rows that have a value in the area, cut to its columns. The
 // rows of a header above it come too.
-func (g grid) within(a area, l Layout, yield func(row) error) error {
+func (g grid) within(a area, l readopts.Layout, yield func(row) error) error {
 	last, header := 0, 0
 	if l.Header != nil {
 		header = *l.Header
@@ -144,7 +146,7 @@ func (g grid) within(a area, l Layout, yield func(row) error) error {
 }
 
 // body yields the rows between the header and the footer.
-func (g grid) body(h header, l Layout, yield func(row) error) error {
+func (g grid) body(h header, l readopts.Layout, yield func(row) error) error {
 	a, _ := parseRange(l.Range)
 	var held []row
 	var ragged row

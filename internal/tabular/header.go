@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/etl/etl/internal/model/readopts"
 )
 
 // header is the column names of a grid.
@@ -28,7 +30,7 @@ func (h header) repeatedIn(cells []string) bool {
 	return len(cells) > 1 && len(cells) == len(h.cells) && cells[0] == h.cells[0] && !h.stated && slices.Equal(cells, h.cells)
 }
 
-func (g grid) header(l Layout) (header, error) {
+func (g grid) header(l readopts.Layout) (header, error) {
 	a, _ := parseRange(l.Range)
 	h := header{row: row{in: g.place}, stated: l.Header != nil || a.top > 0 || l.HeaderRows > 0}
 	var head []row

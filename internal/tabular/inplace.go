@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/etl/etl/internal/model/readopts"
 	"github.com/etl/etl/internal/platform/duck"
 )
 
@@ -25,7 +26,7 @@ import (
 var errIrregular = errors.New("the file needs the general path")
 
 // inPlace returns the table of a regular file, or any error.
-func (o *opener) inPlace(ctx context.Context, p part, l Layout) (Table, error) {
+func (o *opener) inPlace(ctx context.Context, p part, l readopts.Layout) (Table, error) {
 	f, err := os.Open(p.path)
 	if err != nil {
 		return Table{}, err

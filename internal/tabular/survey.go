@@ -5,6 +5,8 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+
+	"github.com/etl/etl/internal/model/readopts"
 )
 
 // column is what is known of one column: first its shapes, then its type.
@@ -69,14 +71,14 @@ type source struct {
 // survey is a table being read for its names and types.
 type survey struct {
 	label   string
-	layout  Layout
+	layout  readopts.Layout
 	columns []*column
 	index   map[string]int
 	sources []*source
 	count   int64
 }
 
-func newSurvey(label string, l Layout) *survey {
+func newSurvey(label string, l readopts.Layout) *survey {
 	return &survey{label: label, layout: l, index: map[string]int{}}
 }
 

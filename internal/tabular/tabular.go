@@ -17,6 +17,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/etl/etl/internal/model/readopts"
 	"github.com/etl/etl/internal/platform/duck"
 )
 
@@ -44,7 +45,7 @@ type File struct {
 	Label string // how messages name it
 	Name  string // the name of its only table
 	Ext   string // the extension, without the dot
-	Read  Options
+	Read  readopts.Options
 }
 
 // Table is one table of a file.
@@ -79,7 +80,7 @@ type opener struct {
 }
 
 func (o *opener) open(ctx context.Context) ([]Table, error) {
-	if err := o.Read.Validate(); err != nil {
+	if err := Validate(o.Read); err != nil {
 		return nil, fmt.Errorf("%s: %w", o.Label, err)
 	}
 	info, err := os.Stat(o.Path)
@@ -93,7 +94,7 @@ func (o *opener) open(ctx context.Context) ([]Table, error) {
 		}
 	}()
 	var tables []Table
-	layouts := o.Read.layouts(o.Name)
+	layouts := o.Read.Layouts(o.Name)
 	for _, name := range slices.Sorted(maps.Keys(layouts)) {
 		t, err := o.table(ctx, layouts[name])
 		if err != nil && len(o.Read.Tables) > 0 {
@@ -107,7 +108,7 @@ func (o *opener) open(ctx context.Context) ([]Table, error) {
 	return tables, nil
 }
 
-func (o *opener) table(ctx context.Context, l Layout) (Table, error) {
+func (o *opener) table(ctx context.Context, l readopts.Layout) (Table, error) {
 	parts, err := o.parts(ctx, l)
 	if err != nil {
 		return Table{}, err

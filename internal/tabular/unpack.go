@@ -15,6 +15,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/klauspost/compress/gzip"
 
+	"github.com/etl/etl/internal/model/readopts"
 	"github.com/etl/etl/internal/platform/suggest"
 )
 
@@ -62,7 +63,7 @@ type part struct {
 }
 
 // parts unpacks what a layout reads.
-func (o *opener) parts(ctx context.Context, l Layout) ([]part, error) {
+func (o *opener) parts(ctx context.Context, l readopts.Layout) ([]part, error) {
 	p, name := part{path: o.Path, label: o.Label}, o.Name+"."+o.Ext
 	if strings.EqualFold(path.Ext(name), ".zip") {
 		return o.members(ctx, l)
@@ -75,7 +76,7 @@ func (o *opener) parts(ctx context.Context, l Layout) ([]part, error) {
 }
 
 // identify finds a part's format, and takes it out of gzip.
-func (o *opener) identify(ctx context.Context, p part, name string, l Layout) (part, error) {
+func (o *opener) identify(ctx context.Context, p part, name string, l readopts.Layout) (part, error) {
 	if p.format = cmp.Or(formatOf(l.Format), formatOf(name)); p.format == "" && !strings.EqualFold(path.Ext(name), ".gz") {
 		return p, fmt.Errorf("%s: %w. They read CSV, TSV, JSON, JSON Lines, Parquet and xlsx: if it is one of those, "+
 			"say so as in read: {format: csv}; otherwise read it in a script step", p.label, ErrNotTabular)
@@ -99,7 +100,7 @@ func (o *opener) identify(ctx context.Context, p part, name string, l Layout) (p
 		}
 		p.format = cmp.Or(p.format, formatOf(z.Name))
 	}
-	switch key := l.unusedKey(p.format); {
+	switch key := unusedKey(l, p.format); {
 	case p.format == "":
 		return p, fmt.Errorf("%s: %w, as far as its name tells; say what it holds, as in read: {format: csv}", p.label, ErrNotTabular)
 	case key != "":
@@ -110,7 +111,7 @@ func (o *opener) identify(ctx context.Context, p part, name string, l Layout) (p
 	return p, nil
 }
 
-func (o *opener) members(ctx context.Context, l Layout) ([]part, error) {
+func (o *opener) members(ctx context.Context, l readopts.Layout) ([]part, error) {
 	archive, err := zip.OpenReader(o.Path)
 	if err != nil {
 		return nil, damaged(o.Label, "zip", err)

@@ -16,6 +16,7 @@ import (
 	"github.com/etl/etl/internal/platform/suggest"
 	"github.com/etl/etl/internal/platform/textfile"
 	"github.com/etl/etl/internal/platform/yamlfile"
+	"github.com/etl/etl/internal/tabular"
 )
 
 func (c *checker) descriptor(file string) {
@@ -47,7 +48,7 @@ func (c *checker) descriptor(file string) {
 	if d == nil {
 		return
 	}
-	c.fail(file, line("read"), d.Read.Validate())
+	c.fail(file, line("read"), tabular.Validate(d.Read))
 	if why, needed := d.NeedsPull(); needed {
 		c.warn(file, line("outs"), "%s; run 'etl snapshot %s'", why, d.URI.Path())
 	}

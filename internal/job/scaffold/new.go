@@ -132,7 +132,7 @@ func (r Request) pull(ctx context.Context, ws *workspace.Workspace, d *snapshot.
 		return nil, "", CallError{err}
 	}
 	puller, options := pull.New(ws, stores, r.Downloads), pull.Options{File: r.File, NeedSource: true, Private: r.Private}
-	if err := cmp.Or(d.Read.Validate(), puller.Check([]*snapshot.Descriptor{d}, options)); err != nil {
+	if err := cmp.Or(tabular.Validate(d.Read), puller.Check([]*snapshot.Descriptor{d}, options)); err != nil {
 		return nil, "", CallError{err}
 	}
 	pulled, err := puller.Pull(ctx, d, options)

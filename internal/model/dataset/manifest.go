@@ -6,8 +6,8 @@ import (
 
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/meta"
+	"github.com/etl/etl/internal/model/readopts"
 	"github.com/etl/etl/internal/platform/store"
-	"github.com/etl/etl/internal/tabular"
 )
 
 // Manifest is all that is known of a step's output short of its bytes. It is
@@ -42,8 +42,8 @@ type File struct {
 // Snapshot is a pinned file.
 type Snapshot struct {
 	File
-	Read   tabular.Options `json:"read,omitzero"`
-	Origin meta.Origin     `json:"origin"`
+	Read   readopts.Options `json:"read,omitzero"`
+	Origin meta.Origin      `json:"origin"`
 }
 
 // Table is one Parquet file.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/meta"
+	"github.com/etl/etl/internal/model/readopts"
 	"github.com/etl/etl/internal/platform/yamlfile"
-	"github.com/etl/etl/internal/tabular"
 )
 
 // Descriptor is a .dvc file.
@@ -23,12 +23,12 @@ type Descriptor struct {
 
 // Document is the content of a descriptor: owid/etl's format, with a few more keys.
 type Document struct {
-	Meta       Meta            `yaml:"meta" doc:"Where the data comes from."`
-	Source     Source          `yaml:"source" doc:"How to pull it. Without this: a script beside the descriptor, else origin.url_download."`
-	Read       tabular.Options `yaml:"read" doc:"How to read the file as tables, where it needs saying."`
-	Autoupdate Autoupdate      `yaml:"autoupdate" doc:"The update job that owns this file."`
-	Outs       []Pin           `yaml:"outs" doc:"The pin; written by etl."`
-	Wdir       string          `yaml:"wdir" doc:"Ignored."`
+	Meta       Meta             `yaml:"meta" doc:"Where the data comes from."`
+	Source     Source           `yaml:"source" doc:"How to pull it. Without this: a script beside the descriptor, else origin.url_download."`
+	Read       readopts.Options `yaml:"read" doc:"How to read the file as tables, where it needs saying."`
+	Autoupdate Autoupdate       `yaml:"autoupdate" doc:"The update job that owns this file."`
+	Outs       []Pin            `yaml:"outs" doc:"The pin; written by etl."`
+	Wdir       string           `yaml:"wdir" doc:"Ignored."`
 }
 
 // Autoupdate names an update job.

@@ -1,0 +1,62 @@
+// Package readopts holds a descriptor's `read:` keys as plain data, so that the
+// packages that only store or hash them link no file reader. Package tabular
+// validates and obeys them.
+package readopts
+
+import "reflect"
+
+// Options are a descriptor's `read:` keys. Most files need none.
+type Options struct {
+	Layout `yaml:",inline"`
+	Tables map[string]Layout `yaml:"tables" json:"tables,omitempty" doc:"Several tables in one file, by name. Each takes the other keys of read, and inherits those set beside tables."`
+}
+
+// Layout says where one table is in a file, and how its values are spelled.
+type Layout struct {
+	Format       string            `yaml:"format" json:"format,omitempty" doc:"csv, tsv, json, jsonl, parquet or xlsx, where the extension does not say; document reads JSON as one value."`
+	Member       string            `yaml:"member" json:"member,omitempty" doc:"The file inside a zip. A glob stacks its matches."`
+	Sheet        string            `yaml:"sheet" json:"sheet,omitempty" doc:"The sheet of a workbook. A glob stacks its matches."`
+	SourceColumn string            `yaml:"source_column" json:"source_column,omitempty" doc:"The name of the column that says which match of a glob a row came from. Default: sheet or member."`
+	Range        string            `yaml:"range" json:"range,omitempty" doc:"The cells of the table, such as B4:F120, B4:F, B:F or 4:120."`
+	Header       *int              `yaml:"header" json:"header,omitempty" doc:"The number of the row or line that holds the column names; 0 if there is none."`
+	HeaderRows   int               `yaml:"header_rows" json:"header_rows,omitempty" doc:"How many rows the header takes. Their texts are joined. Default: 1."`
+	Footer       *int              `yaml:"footer" json:"footer,omitempty" doc:"How many rows of notes or totals to leave out at the end, not counting empty rows."`
+	Records      string            `yaml:"records" json:"records,omitempty" doc:"Where the list of records is in a JSON document: keys, and positions from 0, joined by /, such as data/items."`
+	Delimiter    string            `yaml:"delimiter" json:"delimiter,omitempty" doc:"The character between the fields of a CSV file."`
+	Encoding     string            `yaml:"encoding" json:"encoding,omitempty" doc:"The encoding of a text file that is not UTF-8, UTF-16 or Windows-1252, such as shift_jis."`
+	Decimal      string            `yaml:"decimal" json:"decimal,omitempty" doc:"The decimal mark, '.' or ','. The other one then groups thousands."`
+	DateFormat   string            `yaml:"date_format" json:"date_format,omitempty" doc:"How dates are spelled, such as '%d/%m/%Y', or excel for a spreadsheet's day numbers."`
+	Missing      []string          `yaml:"missing" json:"missing,omitempty" doc:"Texts that stand for no value in any column, such as '-' or '-999'."`
+	Types        map[string]string `yaml:"types" json:"types,omitempty" doc:"Types by snake-case column name: text, integer, number, boolean, date or timestamp."`
+}
+
+// Layouts returns each table's layout by name, with the keys that it inherits.
+// Without Tables there is one layout, which gets the name only.
+func (o Options) Layouts(only string) map[string]Layout {
+	if len(o.Tables) == 0 {
+		return map[string]Layout{only: o.Layout}
+	}
+	all := map[string]Layout{}
+	for name, layout := range o.Tables {
+		for field, value := range reflect.ValueOf(&layout).Elem().Fields() {
+			if value.IsZero() {
+				value.Set(reflect.ValueOf(o.Layout).FieldByIndex(field.Index))
+			}
+		}
+		all[name] = layout
+	}
+	return all
+}
+
+// Keys returns the names of the keys that are set. An empty list or map does not count.
+func (l Layout) Keys() []string {
+	var keys []string
+	for field, value := range reflect.ValueOf(l).Fields() {
+		isCollection := value.Kind() == reflect.Slice || value.Kind() == reflect.Map
+		if value.IsZero() || isCollection && value.Len() == 0 {
+			continue
+		}
+		keys = append(keys, field.Tag.Get("yaml"))
+	}
+	return keys
+}
