@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/etl/etl/internal/model/sdmxquery"
 	"github.com/etl/etl/internal/sdmx"
 	"github.com/etl/etl/internal/sdmx/obs"
 	"github.com/etl/etl/internal/sdmx/rest"
@@ -16,7 +17,7 @@ import (
 
 func (a *app) sdmxDescribeCommand() *cobra.Command {
 	var flags providerFlags
-	var query rest.Query
+	var query sdmxquery.Query
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "describe PROVIDER FLOW [COMPONENT...]",

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/etl/etl/internal/model/sdmxquery"
 	"github.com/etl/etl/internal/sdmx/history"
-	"github.com/etl/etl/internal/sdmx/rest"
 )
 
 func (a *app) sdmxFetchCommand() *cobra.Command {
@@ -38,7 +38,7 @@ A folder that sdmxflow wrote is continued in place.`,
 				}
 				job.Query.Params[name] = value
 			}
-			if job.Query.Key, err = rest.ParseKey(key); err != nil {
+			if job.Query.Key, err = sdmxquery.ParseKey(key); err != nil {
 				return invalid(err)
 			}
 			if err := job.Query.Check(); err != nil {

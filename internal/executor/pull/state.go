@@ -8,10 +8,10 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/etl/etl/internal/model/sdmxquery"
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/download"
 	"github.com/etl/etl/internal/platform/store"
-	"github.com/etl/etl/internal/sdmx/rest"
 )
 
 // hintVersion is raised when a hint, or what goes into a shape, changes its meaning.
@@ -30,7 +30,7 @@ type hint struct {
 type upstream struct {
 	Asked     string              `json:"asked"` // a hash of whom and what
 	Signal    string              `json:"signal,omitempty"`
-	Resolved  rest.Query          `json:"resolved,omitzero"` // an SDMX query, with its key in the structure's order
+	Resolved  sdmxquery.Query     `json:"resolved,omitzero"` // an SDMX query, with its key in the structure's order
 	Data      download.Validators `json:"data,omitzero"`
 	Structure download.Validators `json:"structure,omitzero"`
 	// An SDMX structure's hash, and when the provider last sent it.

@@ -17,6 +17,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/sdmxquery"
 	"github.com/etl/etl/internal/platform/download"
 	"github.com/etl/etl/internal/platform/workspace"
 	"github.com/etl/etl/internal/sdmx/rest"
@@ -27,7 +28,7 @@ type source struct {
 	ext      string
 	url      string
 	provider *rest.Client // nil unless it is SDMX
-	query    rest.Query
+	query    sdmxquery.Query
 }
 
 func (r Request) source(providers map[string]workspace.Provider) (s source, err error) {
@@ -45,7 +46,7 @@ func (r Request) source(providers map[string]workspace.Provider) (s source, err 
 	case r.SDMX != "" && flow == "":
 		return s, fmt.Errorf("--sdmx takes PROVIDER/FLOW, such as ESTAT/une_rt_a; 'etl sdmx flows %s WORD' finds a flow", id)
 	case r.SDMX != "":
-		s.query = rest.Query{Dataflow: flow}.Split()
+		s.query = sdmxquery.Query{Dataflow: flow}.Split()
 		if s.provider, err = rest.Open(id, providers, workspace.Provider{}, nil); err != nil {
 			return s, err
 		}
@@ -62,7 +63,7 @@ func (r Request) source(providers map[string]workspace.Provider) (s source, err 
 		return downloadSource(r.URL)
 	}
 	if s.ext = "sdmx"; r.Key != "" {
-		s.query.Key, err = rest.ParseKey(r.Key)
+		s.query.Key, err = sdmxquery.ParseKey(r.Key)
 	}
 	return s, cmp.Or(err, s.query.Check())
 }

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/etl/etl/internal/model/sdmxquery"
 	"github.com/etl/etl/internal/platform/download"
-	"github.com/etl/etl/internal/sdmx/rest"
 )
 
 // Source says how a snapshot is pulled.
@@ -25,8 +25,8 @@ type Source struct {
 
 // SDMXSource is a query and whom to ask.
 type SDMXSource struct {
-	Provider   string `yaml:"provider" doc:"An id from 'etl sdmx providers'."`
-	rest.Query `yaml:",inline"`
+	Provider        string `yaml:"provider" doc:"An id from 'etl sdmx providers'."`
+	sdmxquery.Query `yaml:",inline"`
 }
 
 func (s Source) check(ext string) error {

@@ -17,6 +17,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/etl/etl/internal/model/sdmxquery"
 	"github.com/etl/etl/internal/platform/workspace"
 	"github.com/etl/etl/internal/sdmx/rest"
 )
@@ -24,7 +25,7 @@ import (
 // Job is one run on one folder.
 type Job struct {
 	Client   *rest.Client
-	Query    rest.Query
+	Query    sdmxquery.Query
 	Dir      string
 	Log      *Log
 	SaveLogs bool

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/etl/etl/internal/sdmx/rest"
+	"github.com/etl/etl/internal/model/sdmxquery"
 )
 
 // ErrOtherQuery marks a folder that holds the history of something else.
@@ -21,7 +21,7 @@ func (f *folder) otherQuery(what, has, asked string) error {
 }
 
 // checkQuery needs no request, so the agency is checked later, once the provider has named it.
-func (f *folder) checkQuery(provider string, q rest.Query) error {
+func (f *folder) checkQuery(provider string, q sdmxquery.Query) error {
 	if len(f.meta.Versions) == 0 {
 		f.state.Provider, f.state.FlowVersion = provider, q.Version
 		return nil
@@ -48,7 +48,7 @@ func (f *folder) checkQuery(provider string, q rest.Query) error {
 }
 
 // keyText is the same for keys that differ only in spelling.
-func keyText(key rest.Key) string {
+func keyText(key sdmxquery.Key) string {
 	if len(key.Codes) > 0 {
 		return key.String()
 	}
@@ -76,12 +76,12 @@ func paramsText(params map[string]string) string {
 }
 
 // storedKey reads a string, or a mapping of dimensions to a code or a list of codes.
-func storedKey(raw json.RawMessage) rest.Key {
+func storedKey(raw json.RawMessage) sdmxquery.Key {
 	var dimensions map[string]json.RawMessage
 	if json.Unmarshal(raw, &dimensions) != nil {
-		return rest.Key{Text: scalar(raw)}
+		return sdmxquery.Key{Text: scalar(raw)}
 	}
-	key := rest.Key{Codes: map[string][]string{}}
+	key := sdmxquery.Key{Codes: map[string][]string{}}
 	for dimension, value := range dimensions {
 		var codes []json.RawMessage
 		if json.Unmarshal(value, &codes) != nil {
@@ -104,7 +104,7 @@ func scalar(raw json.RawMessage) (text string) {
 	return text
 }
 
-func newSelection(agency string, q rest.Query) selection {
+func newSelection(agency string, q sdmxquery.Query) selection {
 	s := selection{AgencyID: agency, Key: encoded(q.Key.Text), Params: map[string]json.RawMessage{}}
 	if len(q.Key.Codes) > 0 {
 		s.Key = encoded(q.Key.Codes)

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/etl/etl/internal/model/sdmxquery"
 	"github.com/etl/etl/internal/platform/download"
 	"github.com/etl/etl/internal/sdmx/rest"
 )
@@ -35,7 +36,7 @@ func (d Download) mirrorFlow(ctx context.Context, area *workArea, journal *journ
 		}
 		defer func() { outage.note(ctx, err) }()
 	}
-	query := rest.Query{Agency: e.flow.Agency, Dataflow: e.flow.ID, Version: e.flow.Version}
+	query := sdmxquery.Query{Agency: e.flow.Agency, Dataflow: e.flow.ID, Version: e.flow.Version}
 	if !listed {
 		if signal, err = d.Client.Signal(ctx, query); err != nil {
 			return o.failed(err)
@@ -68,7 +69,7 @@ func (d Download) mirrorFlow(ctx context.Context, area *workArea, journal *journ
 
 // downloadFlow fills in the rest of r, and publishes the flow unless its content
 // is the old one in other bytes, as happens with every response's header.
-func (d Download) downloadFlow(ctx context.Context, area *workArea, e entry, query rest.Query, old record, r *record) (Status, error) {
+func (d Download) downloadFlow(ctx context.Context, area *workArea, e entry, query sdmxquery.Query, old record, r *record) (Status, error) {
 	staged, err := area.stage(e.folder)
 	if err != nil {
 		return Failed, err

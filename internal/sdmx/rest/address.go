@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/etl/etl/internal/model/sdmxquery"
 	"github.com/etl/etl/internal/platform/download"
 )
 
@@ -18,7 +19,7 @@ const (
 )
 
 // address fills in a path. Parts of q that are empty stand for any, or the newest.
-func (c *Client) address(template, kind string, q Query, params map[string]string) string {
+func (c *Client) address(template, kind string, q sdmxquery.Query, params map[string]string) string {
 	anything, newest, everything := "all", "latest", ""
 	if c.isV2() {
 		anything, newest, everything = "*", "~", "*"
@@ -44,7 +45,7 @@ func (c *Client) address(template, kind string, q Query, params map[string]strin
 }
 
 // base is the address of the API that serves q's dataflow.
-func (c *Client) base(q Query) string {
+func (c *Client) base(q sdmxquery.Query) string {
 	if e := c.elsewhere; e.prefix != "" && strings.HasPrefix(strings.ToUpper(q.Dataflow), e.prefix) {
 		return strings.Replace(c.URL, e.from, e.to, 1)
 	}
@@ -52,7 +53,7 @@ func (c *Client) base(q Query) string {
 }
 
 // queueBase is base up to its last /sdmx/, which may be inside a variable.
-func (c *Client) queueBase(q Query) string {
+func (c *Client) queueBase(q sdmxquery.Query) string {
 	base := c.base(q)
 	if i := strings.LastIndex(base, "/sdmx/"); i >= 0 {
 		return base[:i]
@@ -78,7 +79,7 @@ func parameter(value string) string {
 	return regexp.MustCompile(`%24%7B(\w+)%7D`).ReplaceAllString(value, "$${$1}")
 }
 
-func (c *Client) dataAddress(q Query) string {
+func (c *Client) dataAddress(q sdmxquery.Query) string {
 	params := merged(c.Params, q.Params)
 	if c.isV2() && params["c[TIME_PERIOD]"] == "" {
 		var bounds []string

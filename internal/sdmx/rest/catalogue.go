@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/etl/etl/internal/model/sdmxquery"
 	"github.com/etl/etl/internal/platform/download"
 	"github.com/etl/etl/internal/sdmx"
 )
@@ -18,7 +19,7 @@ const releaseTime = "RELEASE_TIME"
 // catalogue turns Statistics Canada's list of tables, which is not SDMX, into a
 // message of dataflows, so that callers need know of nothing else.
 func (c *Client) catalogue(ctx context.Context, path string) (*sdmx.Structure, error) {
-	r := c.request(c.address(c.Paths.Catalogue, "", Query{}, nil), "application/json", "catalogue")
+	r := c.request(c.address(c.Paths.Catalogue, "", sdmxquery.Query{}, nil), "application/json", "catalogue")
 	f, err := c.downloads.Open(ctx, r)
 	if err != nil {
 		return nil, err

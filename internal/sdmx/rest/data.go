@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/etl/etl/internal/model/sdmxquery"
 	"github.com/etl/etl/internal/platform/download"
 	"github.com/etl/etl/internal/sdmx"
 )
@@ -23,7 +24,7 @@ var errExpired = errors.New("the queued job expired before it could be downloade
 // Data saves the data of a Dataset's Query at path, waiting out the provider's
 // queue. Only its beginning is checked: Dataset.Read finds the other faults.
 // With validators, the response may be NotModified.
-func (c *Client) Data(ctx context.Context, q Query, since download.Validators, path string) (download.Response, error) {
+func (c *Client) Data(ctx context.Context, q sdmxquery.Query, since download.Validators, path string) (download.Response, error) {
 	if len(q.Key.Codes) > 0 {
 		return download.Response{}, errors.New("a key by dimension must go through Describe first")
 	}

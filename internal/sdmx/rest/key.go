@@ -6,16 +6,17 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/etl/etl/internal/model/sdmxquery"
 	"github.com/etl/etl/internal/platform/suggest"
 	"github.com/etl/etl/internal/sdmx"
 )
 
 // resolveKey checks q's key, and spells it in the order of the structure and the way of the API.
-func (c *Client) resolveKey(q Query, schema *sdmx.Schema) (Query, error) {
+func (c *Client) resolveKey(q sdmxquery.Query, schema *sdmx.Schema) (sdmxquery.Query, error) {
 	dimensions := schema.Dimensions()
 	if c.isV2() && strings.Contains(q.Key.Text, ",") {
 		for key := range strings.SplitSeq(q.Key.Text, ",") {
-			if _, err := c.positions(Key{Text: key}, dimensions); err != nil {
+			if _, err := c.positions(sdmxquery.Key{Text: key}, dimensions); err != nil {
 				return q, err
 			}
 		}
@@ -36,14 +37,14 @@ func (c *Client) resolveKey(q Query, schema *sdmx.Schema) (Query, error) {
 			}
 		}
 	}
-	if q.Key = (Key{Text: strings.Join(parts, ".")}); strings.Trim(q.Key.Text, ".*") == "" {
+	if q.Key = (sdmxquery.Key{Text: strings.Join(parts, ".")}); strings.Trim(q.Key.Text, ".*") == "" {
 		q.Key.Text = ""
 	}
 	return q, nil
 }
 
 // positions returns the codes asked for in each dimension.
-func (c *Client) positions(key Key, dimensions []sdmx.Field) ([][]string, error) {
+func (c *Client) positions(key sdmxquery.Key, dimensions []sdmx.Field) ([][]string, error) {
 	ids := make([]string, len(dimensions))
 	for i, d := range dimensions {
 		ids[i] = d.ID

@@ -7,12 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/etl/etl/internal/model/sdmxquery"
 	"github.com/etl/etl/internal/platform/workspace"
 )
 
 // ParseURL reads a data address, as a provider's own explorer offers it. The
 // client, which cannot make requests, is nil if the address is no provider's.
-func ParseURL(address string, configured map[string]workspace.Provider) (*Client, Query, error) {
+func ParseURL(address string, configured map[string]workspace.Provider) (*Client, sdmxquery.Query, error) {
 	address, params, _ := strings.Cut(address, "?")
 	_, address, _ = strings.Cut(address, "://")
 	for _, id := range IDs(configured) {
@@ -28,19 +29,19 @@ func ParseURL(address string, configured map[string]workspace.Provider) (*Client
 			}
 		}
 	}
-	return nil, Query{}, nil
+	return nil, sdmxquery.Query{}, nil
 }
 
-func (c *Client) pasted(path, params string) (Query, error) {
+func (c *Client) pasted(path, params string) (sdmxquery.Query, error) {
 	path, err := url.PathUnescape(path)
 	values, valuesErr := url.ParseQuery(params)
 	if err := errors.Join(err, valuesErr); err != nil {
-		return Query{}, fmt.Errorf("the address is malformed: %w", err)
+		return sdmxquery.Query{}, fmt.Errorf("the address is malformed: %w", err)
 	}
 	parts := append(strings.Split(path, "/"), "", "", "", "")
-	q := Query{Dataflow: parts[0], Key: Key{Text: parts[1]}}
+	q := sdmxquery.Query{Dataflow: parts[0], Key: sdmxquery.Key{Text: parts[1]}}
 	if parts[0] == "dataflow" {
-		q = Query{Agency: parts[1], Dataflow: parts[2], Version: parts[3], Key: Key{Text: parts[4]}}
+		q = sdmxquery.Query{Agency: parts[1], Dataflow: parts[2], Version: parts[3], Key: sdmxquery.Key{Text: parts[4]}}
 	}
 	if q = q.Split(); strings.Trim(q.Version, "+~*") == "" {
 		q.Version = ""
@@ -62,7 +63,7 @@ func (c *Client) pasted(path, params string) (Query, error) {
 		case !isFilter || c.isV2():
 			// A + in a query arrives as a space.
 			q.Params[name] = strings.ReplaceAll(value, " ", "+")
-		case !q.addFilter(dimension, value):
+		case !addFilter(&q, dimension, value):
 			return q, fmt.Errorf("the filter %s=%s needs the second version of the API; set providers.%s.api to v2 in etl.yml", name, value, c.ID)
 		}
 	}
@@ -70,7 +71,7 @@ func (c *Client) pasted(path, params string) (Query, error) {
 }
 
 // addFilter says what a v2 filter says in v1's terms, if they can.
-func (q *Query) addFilter(dimension, value string) bool {
+func addFilter(q *sdmxquery.Query, dimension, value string) bool {
 	if dimension == "TIME_PERIOD" {
 		for _, bound := range strings.FieldsFunc(value, func(r rune) bool { return r == ' ' || r == '+' }) {
 			operator, period, _ := strings.Cut(bound, ":")

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/etl/etl/internal/model/sdmxquery"
 	"github.com/etl/etl/internal/platform/download"
 	"github.com/etl/etl/internal/sdmx"
 )
@@ -33,7 +34,7 @@ func (c *Client) request(address, accept, label string) download.Request {
 }
 
 // Secrets returns what an error that quotes this query's responses must hide.
-func (c *Client) Secrets(q Query) download.Secrets {
+func (c *Client) Secrets(q sdmxquery.Query) download.Secrets {
 	return c.request(c.dataAddress(q), "", "").Secrets()
 }
 

@@ -2,7 +2,6 @@ package rest
 
 import (
 	"errors"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,8 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"go.yaml.in/yaml/v3"
-
+	"github.com/etl/etl/internal/model/sdmxquery"
 	"github.com/etl/etl/internal/platform/download"
 	"github.com/etl/etl/internal/platform/workspace"
 	"github.com/etl/etl/internal/testkit"
@@ -30,7 +28,7 @@ func start(t *testing.T, id string, settings workspace.Provider, flows ...provid
 	return c, p
 }
 
-func countRows(t *testing.T, c *Client, q Query) (int64, error) {
+func countRows(t *testing.T, c *Client, q sdmxquery.Query) (int64, error) {
 	d, err := c.Describe(t.Context(), q, "")
 	if err != nil {
 		return 0, err
@@ -47,8 +45,8 @@ func countRows(t *testing.T, c *Client, q Query) (int64, error) {
 	return message.Rows, nil
 }
 
-func key(t *testing.T, text string) Key {
-	k, err := ParseKey(text)
+func key(t *testing.T, text string) sdmxquery.Key {
+	k, err := sdmxquery.ParseKey(text)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -91,7 +89,7 @@ func TestEveryProvider(t *testing.T) {
 			id, api, _ := strings.Cut(name, " ")
 			flow := providertest.Example("7")
 			c, p := start(t, strings.ToLower(id), workspace.Provider{API: api}, flow)
-			q := Query{Dataflow: "7", Key: key(t, "GEO=NA+DE,sex=F"), Params: map[string]string{"startPeriod": "2020"}}
+			q := sdmxquery.Query{Dataflow: "7", Key: key(t, "GEO=NA+DE,sex=F"), Params: map[string]string{"startPeriod": "2020"}}
 			if n, err := countRows(t, c, q); n != 10 {
 				t.Fatal(n, err)
 			}
@@ -121,7 +119,7 @@ func TestAttributeSignal(t *testing.T) {
 		f.Attributes = []providertest.Component{{ID: "LAST_UPDATE"}}
 		f.Rows = [][]string{{"F", "DE", "2020", "1", first}, {"M", "DE", "2020", "2", second}}
 		c, p := start(t, "INSEE", workspace.Provider{}, f)
-		s, err := c.Signal(t.Context(), Query{Dataflow: "x"})
+		s, err := c.Signal(t.Context(), sdmxquery.Query{Dataflow: "x"})
 		if asked := p.Requests(providertest.Any); err != nil || len(asked) != 1 || !strings.HasSuffix(asked[0].URL, "lastNObservations=1") {
 			t.Fatal(asked, err)
 		}
@@ -143,7 +141,7 @@ func TestEurostatsRecordedSignal(t *testing.T) {
 	}
 	c, p := start(t, "ESTAT", workspace.Provider{})
 	p.Fail(providertest.Signal, providertest.Status(200, string(body)))
-	if s, err := c.Signal(t.Context(), Query{Dataflow: "lfsa_egai2d"}); s.Time.Format(time.RFC3339) != "2026-01-09T22:00:00Z" {
+	if s, err := c.Signal(t.Context(), sdmxquery.Query{Dataflow: "lfsa_egai2d"}); s.Time.Format(time.RFC3339) != "2026-01-09T22:00:00Z" {
 		t.Error(s, err)
 	}
 }
@@ -182,7 +180,7 @@ func TestFaults(t *testing.T) {
 			}
 			c, p := start(t, "ESTAT", settings, providertest.Example("x"))
 			p.Fail(providertest.Data, test.faults...)
-			n, err := countRows(t, c, Query{Dataflow: "x"})
+			n, err := countRows(t, c, sdmxquery.Query{Dataflow: "x"})
 			if test.want == "" && n != 20 || test.want != "" && (err == nil || !strings.Contains(err.Error(), test.want)) {
 				t.Errorf("got %d rows, %v; want %q", n, err, test.want)
 			}
@@ -194,7 +192,7 @@ func TestAProviderCannotNameAVariable(t *testing.T) {
 	t.Setenv("PASSWORD", "hush-hush")
 	c, p := start(t, "ESTAT", workspace.Provider{QueueTimeout: "1ms"}, providertest.Example("x"))
 	p.Fail(providertest.Data, providertest.Footer(p.URL+"/${PASSWORD}?p=${PASSWORD}"))
-	_, err := countRows(t, c, Query{Dataflow: "x"})
+	_, err := countRows(t, c, sdmxquery.Query{Dataflow: "x"})
 	for _, r := range p.Requests(providertest.Any) {
 		if err == nil || strings.Contains(r.URL, "hush") {
 			t.Errorf("asked %s, %v", r.URL, err)
@@ -214,7 +212,7 @@ func TestWrongQueries(t *testing.T) {
 		"TIME_PERIOD=2020": "startPeriod",
 		"../x":             "more than codes",
 	} {
-		if _, err := countRows(t, c, Query{Dataflow: "x", Key: key(t, text)}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := countRows(t, c, sdmxquery.Query{Dataflow: "x", Key: key(t, text)}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v, want %q", text, err, want)
 		}
 	}
@@ -222,7 +220,7 @@ func TestWrongQueries(t *testing.T) {
 		t.Errorf("asked %v", asked)
 	}
 	for flow, want := range map[string]string{"y": "MINE has no dataflow y", "..": "not an SDMX identifier", "TEST:x(2.0)": "no dataflow TEST:x(2.0)"} {
-		if _, err := countRows(t, c, Query{Dataflow: flow}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := countRows(t, c, sdmxquery.Query{Dataflow: flow}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v, want %q", flow, err, want)
 		}
 	}
@@ -233,26 +231,8 @@ func TestADataflowWithoutItsStructure(t *testing.T) {
 	c, p := start(t, "BBK", workspace.Provider{}, f)
 	whole := string(f.StructureXML("1"))
 	p.Fail(providertest.Structure, providertest.Status(200, whole[:strings.Index(whole, "<s:Codelists>")]+"</m:Structures></m:Structure>"))
-	if n, err := countRows(t, c, Query{Dataflow: "x", Key: key(t, "sex=M")}); n != 10 || !strings.HasPrefix(p.Requests(providertest.Structure)[1].URL, "/metadata/datastructure/BBK/x") {
+	if n, err := countRows(t, c, sdmxquery.Query{Dataflow: "x", Key: key(t, "sex=M")}); n != 10 || !strings.HasPrefix(p.Requests(providertest.Structure)[1].URL, "/metadata/datastructure/BBK/x") {
 		t.Error(n, err)
-	}
-}
-
-// Pins hold the hash of this text.
-func TestQueryIdentity(t *testing.T) {
-	const want = `ESTAT,FLOW,/GEO=020+DE+NO,SEX=F startPeriod="2020-01-01"`
-	r := rand.New(rand.NewPCG(1, 2))
-	shuffled := func(items ...string) string {
-		r.Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
-		return strings.Join(items, ", ")
-	}
-	for range 50 {
-		flow := []string{"dataflow: 'ESTAT,flow'", "dataflow: 'ESTAT:FLOW(latest)'", "agency: ESTAT, dataflow: Flow"}[r.IntN(3)]
-		text := "{" + shuffled(flow, "params: {startPeriod: 2020-01-01}", "key: {"+shuffled("geo: ["+shuffled("DE", "NO", "020", "DE")+"]", "SEX: F")+"}") + "}"
-		var q Query
-		if err := yaml.Unmarshal([]byte(text), &q); err != nil || q.String() != want {
-			t.Fatalf("%s is %s, %v", text, q, err)
-		}
 	}
 }
 
@@ -274,7 +254,7 @@ func TestSettings(t *testing.T) {
 		"STATCAN": "https://www150.statcan.gc.ca/t1/wds/sdmx/statcan/rest/../../../rest/getAllCubesListLite",
 	} {
 		c, _ := Open(id, nil, workspace.Provider{}, nil)
-		if c.dataAddress(Query{Dataflow: "DS-1"}) != want && c.address(c.Paths.Catalogue, "", Query{}, nil) != want {
+		if c.dataAddress(sdmxquery.Query{Dataflow: "DS-1"}) != want && c.address(c.Paths.Catalogue, "", sdmxquery.Query{}, nil) != want {
 			t.Errorf("%s does not ask %s", id, want)
 		}
 	}

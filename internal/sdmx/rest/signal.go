@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/etl/etl/internal/model/sdmxquery"
 	"github.com/etl/etl/internal/platform/download"
 	"github.com/etl/etl/internal/sdmx"
 	"github.com/etl/etl/internal/sdmx/obs"
@@ -68,7 +69,7 @@ func stamped(stamp string) Signal {
 // Signal makes one small request. Ask before downloading the data: an update
 // in between then shows next time. A provider that does not answer as expected
 // has no signal; one that is down is an error.
-func (c *Client) Signal(ctx context.Context, q Query) (s Signal, err error) {
+func (c *Client) Signal(ctx context.Context, q sdmxquery.Query) (s Signal, err error) {
 	if err := q.Check(); err != nil {
 		return s, err
 	}
@@ -85,7 +86,7 @@ func (c *Client) Signal(ctx context.Context, q Query) (s Signal, err error) {
 		s, err = withTemp(func(path string) (Signal, error) { return c.attributeSignal(ctx, q, names[0], path) })
 	}
 	if found != nil && ambiguous(found, q) == nil {
-		if flow := found.Resolver(sdmx.Strict{}).Dataflow(q.ref()); flow != nil {
+		if flow := found.Resolver(sdmx.Strict{}).Dataflow(refOf(q)); flow != nil {
 			s, _ = c.SignalOf(flow)
 		}
 	}
@@ -96,7 +97,7 @@ func (c *Client) Signal(ctx context.Context, q Query) (s Signal, err error) {
 }
 
 // constraintSignal reads the availability constraint that .Stat servers renew with each upload.
-func (c *Client) constraintSignal(ctx context.Context, q Query) (s Signal, err error) {
+func (c *Client) constraintSignal(ctx context.Context, q sdmxquery.Query) (s Signal, err error) {
 	kind := "contentconstraint"
 	if c.isV2() {
 		kind = "dataconstraint"
@@ -126,7 +127,7 @@ func (c *Client) constraintSignal(ctx context.Context, q Query) (s Signal, err e
 }
 
 // attributeSignal asks for one observation of each series, which comes with the date of its update.
-func (c *Client) attributeSignal(ctx context.Context, q Query, attribute, path string) (s Signal, err error) {
+func (c *Client) attributeSignal(ctx context.Context, q sdmxquery.Query, attribute, path string) (s Signal, err error) {
 	if len(q.Key.Codes) > 0 || c.isV2() {
 		d, err := c.Describe(ctx, q, "")
 		if err != nil {

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/etl/etl/internal/model/sdmxquery"
 	"github.com/etl/etl/internal/platform/download"
 	"github.com/etl/etl/internal/sdmx"
 )
@@ -21,8 +22,8 @@ var ErrUnsupported = errors.New("not served by this provider")
 
 // Dataset is a query checked against its dataflow's structure.
 type Dataset struct {
-	Query     Query    // ready for Client.Data
-	Ref       sdmx.Ref // of the dataflow
+	Query     sdmxquery.Query // ready for Client.Data
+	Ref       sdmx.Ref        // of the dataflow
 	Structure *sdmx.Structure
 	Schema    *sdmx.Schema
 	Response  download.Response // of the structure
@@ -31,7 +32,7 @@ type Dataset struct {
 }
 
 // normal gives q the provider's agency if it names none.
-func (c *Client) normal(q Query) Query {
+func (c *Client) normal(q sdmxquery.Query) sdmxquery.Query {
 	q = q.Split()
 	if q.Agency = cmp.Or(q.Agency, c.Agency); q.Agency == "all" || q.Agency == "*" {
 		q.Agency = ""
@@ -42,7 +43,7 @@ func (c *Client) normal(q Query) Query {
 	return q
 }
 
-func (c *Client) structureRequest(kind string, q Query, references string) download.Request {
+func (c *Client) structureRequest(kind string, q sdmxquery.Query, references string) download.Request {
 	address := c.address(c.Paths.Structure, kind, q, map[string]string{"references": references})
 	return c.request(address, c.structureAccept(), cmp.Or(q.Dataflow, kind)+" structure")
 }
@@ -77,7 +78,7 @@ func (c *Client) List(ctx context.Context, kind, agency, path string) (*sdmx.Str
 		}
 		return c.catalogue(ctx, path)
 	}
-	s, _, err := c.structure(ctx, c.structureRequest(kind, Query{Agency: agency}, ""), path)
+	s, _, err := c.structure(ctx, c.structureRequest(kind, sdmxquery.Query{Agency: agency}, ""), path)
 	if Rejected(err) {
 		return nil, reworded{err.Error(), []error{err, ErrUnsupported}}
 	}
@@ -98,14 +99,14 @@ func Rejected(err error) bool {
 
 // Describe gets a dataflow's structure, with its concepts and codelists, and
 // checks q's key against it. Unless path is empty the response is kept there.
-func (c *Client) Describe(ctx context.Context, q Query, path string) (*Dataset, error) {
+func (c *Client) Describe(ctx context.Context, q sdmxquery.Query, path string) (*Dataset, error) {
 	if err := q.Check(); err != nil {
 		return nil, err
 	}
 	q = c.normal(q)
 	s, response, err := c.structure(ctx, c.structureRequest("dataflow", q, "descendants"), path)
 	if errors.Is(err, ErrNoResults) {
-		return nil, fmt.Errorf("%s has no dataflow %s; 'etl sdmx flows %s WORD' finds one: %w", c.ID, q.ref(), c.ID, err)
+		return nil, fmt.Errorf("%s has no dataflow %s; 'etl sdmx flows %s WORD' finds one: %w", c.ID, refOf(q), c.ID, err)
 	}
 	if err != nil {
 		return nil, err
@@ -113,7 +114,7 @@ func (c *Client) Describe(ctx context.Context, q Query, path string) (*Dataset, 
 	if err := ambiguous(s, q); err != nil {
 		return nil, err
 	}
-	d := &Dataset{Ref: q.ref(), Structure: s, Response: response}
+	d := &Dataset{Ref: refOf(q), Structure: s, Response: response}
 	flow := s.Resolver(sdmx.Strict{}).Dataflow(d.Ref)
 	if flow != nil {
 		if q.Version != "" && !strings.ContainsAny(q.Version, "+~*") && sdmx.CompareVersions(q.Version, flow.Version) != 0 {
@@ -123,7 +124,7 @@ func (c *Client) Describe(ctx context.Context, q Query, path string) (*Dataset, 
 	}
 	// Not every provider follows references from a dataflow.
 	if flow != nil && len(s.DataStructures) == 0 {
-		to := Query{Agency: flow.Structure.Agency, Dataflow: cmp.Or(flow.Structure.ID, flow.ID), Version: flow.Structure.Version}
+		to := sdmxquery.Query{Agency: flow.Structure.Agency, Dataflow: cmp.Or(flow.Structure.ID, flow.ID), Version: flow.Structure.Version}
 		if d.Structure, d.Response, err = c.structure(ctx, c.structureRequest("datastructure", to, "children"), path); err != nil {
 			return nil, err
 		}
@@ -153,18 +154,18 @@ func (d *Dataset) StructureHash() string {
 }
 
 // StructureUnchanged asks whether the response to Describe is still the one that had these validators.
-func (c *Client) StructureUnchanged(ctx context.Context, q Query, since download.Validators) (bool, error) {
+func (c *Client) StructureUnchanged(ctx context.Context, q sdmxquery.Query, since download.Validators) (bool, error) {
 	r := c.structureRequest("dataflow", c.normal(q), "descendants")
 	r.Since = since
 	_, response, err := c.structure(ctx, r, "")
 	return response.NotModified, err
 }
 
-func (q Query) ref() sdmx.Ref {
+func refOf(q sdmxquery.Query) sdmx.Ref {
 	return sdmx.Ref{Agency: q.Agency, ID: q.Dataflow, Version: q.Version, Class: "Dataflow"}
 }
 
-func ambiguous(s *sdmx.Structure, q Query) error {
+func ambiguous(s *sdmx.Structure, q sdmxquery.Query) error {
 	var agencies []string
 	for _, flow := range s.Dataflows {
 		if q.Agency == "" && strings.EqualFold(flow.ID, q.Dataflow) && !slices.Contains(agencies, flow.Agency) {

@@ -1,4 +1,6 @@
-package rest
+// Package sdmxquery holds a query to an SDMX provider as plain data, the way a
+// descriptor or a command line states it. Package rest sends it.
+package sdmxquery
 
 import (
 	"cmp"
@@ -33,7 +35,8 @@ type Key struct {
 // JSON, or pairs such as geo=DE+FR,sex=F.
 func ParseKey(text string) (Key, error) {
 	var k Key
-	switch text = strings.TrimSpace(text); {
+	text = strings.TrimSpace(text)
+	switch {
 	case strings.HasPrefix(text, "{"):
 		if err := yaml.Unmarshal([]byte(text), &k); err != nil {
 			return k, fmt.Errorf("key %s: %w", text, err)
@@ -75,7 +78,8 @@ func (k *Key) UnmarshalYAML(n *yaml.Node) error {
 			return wrong(dimension, dimension.Value+" is in the key twice; put its codes in one list")
 		}
 		for _, item := range items {
-			if item = yamlfile.Resolve(item); item.Kind != yaml.ScalarNode || item.Value == "" {
+			item = yamlfile.Resolve(item)
+			if item.Kind != yaml.ScalarNode || item.Value == "" {
 				return wrong(item, dimension.Value+" needs a code or a list of codes; leave it out of the key to get all")
 			}
 			k.Codes[dimension.Value] = append(k.Codes[dimension.Value], strings.Split(item.Value, "+")...)
@@ -91,7 +95,8 @@ func (k Key) String() string {
 	}
 	var pairs []string
 	for dimension, codes := range k.Codes {
-		pairs = append(pairs, strings.ToUpper(dimension)+"="+strings.Join(slices.Compact(slices.Sorted(slices.Values(codes))), "+"))
+		distinct := slices.Compact(slices.Sorted(slices.Values(codes)))
+		pairs = append(pairs, strings.ToUpper(dimension)+"="+strings.Join(distinct, "+"))
 	}
 	slices.Sort(pairs)
 	return k.Text + strings.Join(pairs, ",")
