@@ -11,7 +11,6 @@ import (
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/workspace"
-	"github.com/etl/etl/internal/testkit/samples"
 )
 
 const (
@@ -28,31 +27,25 @@ func Init(pipelines fs.FS, dir string, empty bool) (*Plan, error) {
 		}
 	}
 	// The pipelines may be pinned to real data, in a store that is not this user's.
-	staged, err := os.MkdirTemp("", "etl-init-")
+	onSamples, err := snapshot.OnSamples(pipelines)
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(staged)
-	if err := os.CopyFS(staged, pipelines); err != nil {
-		return nil, err
-	}
-	if err := samples.Pin(staged); err != nil {
-		return nil, err
-	}
-	sources := os.DirFS(staged)
 	wanted := func(string) bool { return true }
 	if empty {
-		if wanted, err = referenceFiles(sources); err != nil {
+		if wanted, err = referenceFiles(pipelines, onSamples); err != nil {
 			return nil, err
 		}
 	}
 	p := &Plan{root: dir}
-	err = fs.WalkDir(sources, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || !wanted(name) {
+	err = fs.WalkDir(pipelines, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() || name == snapshot.SampleIndex || !wanted(name) {
 			return err
 		}
-		text, err := fs.ReadFile(sources, name)
+		text, err := fs.ReadFile(pipelines, name)
 		switch {
+		case onSamples[name] != nil:
+			p.create(name, string(onSamples[name].Text))
 		case name == ".gitattributes":
 			p.extend(name, string(text))
 		case path.Ext(name) == ".sh":
@@ -65,7 +58,8 @@ func Init(pipelines fs.FS, dir string, empty bool) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.extend(".gitignore", ignored); empty {
+	p.extend(".gitignore", ignored)
+	if empty {
 		p.create(workspace.DAGFile, emptyDAG)
 	}
 	return p, p.vacant()
@@ -85,19 +79,17 @@ func (p *Plan) extend(name, lines string) {
 	p.edit(name, append(text, lines...))
 }
 
-func referenceFiles(sources fs.FS) (wanted func(name string) bool, err error) {
+// referenceFiles selects what the reference datasets need: their steps, their samples and the settings.
+func referenceFiles(sources fs.FS, onSamples map[string]*snapshot.Descriptor) (wanted func(name string) bool, err error) {
 	graph, err := dag.Load(sources, referenceDAG)
 	if err != nil {
 		return nil, err
 	}
 	keep := map[string]bool{referenceDAG: true, workspace.SettingsFile: true, ".gitattributes": true}
 	for _, step := range graph.Steps {
-		if keep[stem(step.URI.Source())] = true; step.URI.Kind() == dag.Snapshot {
-			d, err := snapshot.Load(sources, step.URI.Source())
-			if err != nil {
-				return nil, err
-			}
-			keep[path.Join(samples.Mirror, d.Pin().Key())] = true
+		keep[stem(step.URI.Source())] = true
+		if d, ok := onSamples[step.URI.Source()]; ok {
+			keep[path.Join(snapshot.SampleMirror, d.Pin().Key())] = true
 		}
 	}
 	return func(name string) bool { return keep[name] || keep[stem(name)] || path.Dir(name) == build.MacrosDir }, nil

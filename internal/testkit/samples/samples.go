@@ -14,11 +14,7 @@ import (
 	"math/rand/v2"
 )
 
-// Paths in a workspace.
-const (
-	Mirror      = "snapshots/samples"
-	regionsFile = "steps/garden/regions/2023-01-01/regions.entities.csv"
-)
+const regionsFile = "steps/garden/regions/2023-01-01/regions.entities.csv"
 
 // Sample is the made-up content of one snapshot.
 type Sample struct {

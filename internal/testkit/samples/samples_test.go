@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/transform"
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/store"
 )
 
@@ -30,9 +31,16 @@ func generate(t *testing.T) []Sample {
 func TestMirrorIsCurrent(t *testing.T) {
 	const remedy = "run: go run ./internal/testkit/samples/write"
 	all, size := generate(t), 0
+	indexed, err := snapshot.OnSamples(os.DirFS(repository))
+	if err != nil {
+		t.Fatal(err)
+	}
 	for _, s := range all {
 		size += len(s.Data)
-		blob, err := os.ReadFile(filepath.Join(repository, Mirror, store.Sum(s.Data).Key()))
+		if d := indexed[s.Descriptor]; d == nil || d.Pin().Blob != store.Sum(s.Data) {
+			t.Errorf("the index lacks the sample of %s; %s", s.Descriptor, remedy)
+		}
+		blob, err := os.ReadFile(filepath.Join(repository, snapshot.SampleMirror, store.Sum(s.Data).Key()))
 		if err != nil || !bytes.Equal(blob, s.Data) {
 			t.Errorf("the mirror lacks the sample of %s; %s", s.Descriptor, remedy)
 		}
@@ -44,7 +52,7 @@ func TestMirrorIsCurrent(t *testing.T) {
 			t.Errorf("%s is pinned to an old sample; %s", s.Descriptor, remedy)
 		}
 	}
-	if blobs, _ := filepath.Glob(filepath.Join(repository, Mirror, "*", "*")); len(blobs) != len(all) {
+	if blobs, _ := filepath.Glob(filepath.Join(repository, snapshot.SampleMirror, "*", "*")); len(blobs) != len(all) {
 		t.Errorf("the mirror holds %d files for %d samples; %s", len(blobs), len(all), remedy)
 	}
 	if size > 700_000 {
