@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/platform/files"
 	"github.com/etl/etl/internal/platform/store"
 )
 
@@ -33,7 +34,7 @@ func (b borrower) Run(ctx context.Context, task Task) (dataset.Manifest, error) 
 	for _, f := range m.Payload() {
 		// A copy, since a link would let damage to one side reach the other.
 		to := filepath.Join(stage, f.Name)
-		_ = CopyFile(filepath.Join(dir, f.Name), to) // a failure shows in the hash
+		_ = files.Copy(filepath.Join(dir, f.Name), to) // a failure shows in the hash
 		if blob, err := store.SumFile(to); err != nil || blob != f.Blob {
 			if err := os.RemoveAll(stage); err != nil {
 				return dataset.Manifest{}, err

@@ -2,9 +2,7 @@ package build
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,6 +11,7 @@ import (
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/files"
 	"github.com/etl/etl/internal/platform/hints"
 	"github.com/etl/etl/internal/platform/store"
 	"github.com/etl/etl/internal/platform/workspace"
@@ -110,7 +109,7 @@ func (d *LocalFiles) Lend(ctx context.Context, m *dataset.Manifest, f dataset.Fi
 	if err != nil {
 		return nil, err
 	}
-	if err := LinkOrCopy(from, to); err != nil {
+	if err := files.LinkOrCopy(from, to); err != nil {
 		return nil, err
 	}
 	return func() {
@@ -120,29 +119,6 @@ func (d *LocalFiles) Lend(ctx context.Context, m *dataset.Manifest, f dataset.Fi
 			d.hints.Wrote(from, f.Blob)
 		}
 	}, nil
-}
-
-// LinkOrCopy makes a file appear at a new path.
-func LinkOrCopy(from, to string) error {
-	if os.Link(from, to) == nil {
-		return nil
-	}
-	return CopyFile(from, to)
-}
-
-// CopyFile makes a new file. Some file systems share the blocks.
-func CopyFile(from, to string) error {
-	in, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer in.Close()
-	out, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(out, in)
-	return errors.Join(err, out.Close())
 }
 
 // Scratch implements Files.
@@ -189,13 +165,13 @@ func (d *LocalFiles) publish(ctx context.Context, m *dataset.Manifest, docs []da
 			return err
 		}
 	}
-	files := m.Payload()
-	for _, f := range files {
+	outputs := m.Payload()
+	for _, f := range outputs {
 		to := filepath.Join(stage, f.Name)
 		from, err := d.Path(ctx, m, f)
 		if err == nil && from != to {
 			if err = os.MkdirAll(filepath.Dir(to), 0o777); err == nil {
-				err = LinkOrCopy(from, to)
+				err = files.LinkOrCopy(from, to)
 			}
 		}
 		if err != nil {
@@ -207,16 +183,16 @@ func (d *LocalFiles) publish(ctx context.Context, m *dataset.Manifest, docs []da
 		if err := os.WriteFile(filepath.Join(stage, doc.Name), doc.Text, 0o666); err != nil {
 			return err
 		}
-		files = append(files, doc.File)
+		outputs = append(outputs, doc.File)
 	}
 	dir := dataset.Dir(d.ws.Data, m.URI)
-	if err := dataset.Replace(stage, dir); err != nil {
+	if err := files.ReplaceDir(stage, dir); err != nil {
 		return err
 	}
 	d.mu.Lock()
 	delete(d.staged, m.URI)
 	d.mu.Unlock()
-	for _, f := range files {
+	for _, f := range outputs {
 		d.hints.Wrote(filepath.Join(dir, f.Name), f.Blob)
 	}
 	return nil

@@ -6,13 +6,12 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"sync"
-	"sync/atomic"
 
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/platform/parallel"
 )
 
 // survey is what can be learnt of a step without parsing anything, and without
@@ -32,16 +31,7 @@ type memo struct {
 }
 
 func (r *run) surveyAll(ctx context.Context) {
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(r.order)) {
-		workers.Go(func() {
-			for i := next.Add(1) - 1; i < int64(len(r.order)) && ctx.Err() == nil; i = next.Add(1) - 1 {
-				r.look(ctx, r.order[i])
-			}
-		})
-	}
-	workers.Wait()
+	parallel.Visit(ctx, r.order, func(n *node) { r.look(ctx, n) })
 }
 
 // look drops errors: the step is then not fresh, and meets them again when it runs.

@@ -34,7 +34,7 @@ checks downstream pass. A job that fails does not stop the others.`,
 			results, err := update.Autoupdate(cmd.Context(), ws, names, options)
 			if len(results) == 0 {
 				a.annotate(cmd.Context(), "autoupdate", buildkite.Annotation{Failed: true, Title: "No update could start", Details: err.Error()})
-				return updateError(err)
+				return err
 			}
 			return cmp.Or(err, a.reportJobs(cmd.Context(), results, asJSON))
 		},

@@ -13,6 +13,7 @@ import (
 	"github.com/etl/etl/internal/executor/warehouse"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 )
 
@@ -20,15 +21,15 @@ import (
 func (a *app) builder(ws *workspace.Workspace, display *progress.Display) (b *build.Builder, closeAll func(), err error) {
 	local, err := build.OpenLocalFiles(ws)
 	if err != nil {
-		return nil, nil, invalid(err)
+		return nil, nil, usage.Mark(err)
 	}
 	stores, err := snapshot.OpenStores(ws)
 	if err != nil {
-		return nil, nil, invalid(err)
+		return nil, nil, usage.Mark(err)
 	}
 	shared, err := cache.Open(ws)
 	if err != nil {
-		return nil, nil, invalid(err)
+		return nil, nil, usage.Mark(err)
 	}
 	sql := &sqlstep.Executor{Files: local, Memory: ws.Settings.MemoryBytes()}
 	script := &scriptstep.Executor{Files: local, Interpreters: ws.Settings.Interpreters, Root: ws.Root, Adopt: sql.Adopt, Output: display.Output}

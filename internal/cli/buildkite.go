@@ -8,6 +8,7 @@ import (
 
 	"github.com/etl/etl/internal/cli/buildkite"
 	"github.com/etl/etl/internal/job/update"
+	"github.com/etl/etl/internal/platform/usage"
 )
 
 func (a *app) buildkiteCommand() *cobra.Command {
@@ -31,7 +32,7 @@ for those named. A script that updates a job's descriptors runs in its place.`,
 				err = errors.New("there is nothing to schedule; " + update.HowToMakeAJob)
 			}
 			if err != nil {
-				return invalid(err)
+				return usage.Mark(err)
 			}
 			steps := make([]buildkite.Step, len(schedule))
 			for i, s := range schedule {

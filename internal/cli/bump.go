@@ -31,7 +31,7 @@ The old version stays. Copied descriptors lose their pins, so the new release mu
 			}
 			plan, err := scaffold.Bump(ws, graph, patterns, cmp.Or(version, time.Now().UTC().Format(time.DateOnly)), usages)
 			if err != nil {
-				return scaffoldError(err)
+				return err
 			}
 			return a.carryOut(plan, dryRun)
 		},

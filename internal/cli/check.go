@@ -13,6 +13,7 @@ import (
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/cli/progress"
 	"github.com/etl/etl/internal/job/check"
+	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 )
 
@@ -48,7 +49,7 @@ SQL is bound where its inputs are built. Errors make the exit code 2; warnings d
 				fmt.Fprintf(a.stderr, "The SQL of %s was not tried, for want of valid, built inputs.\n", english.Plural(report.Unbound, "step", ""))
 			}
 			if errs > 0 || strict && warnings > 0 {
-				return invalid(errReported)
+				return usage.Mark(errReported)
 			}
 			return nil
 		},
@@ -62,7 +63,7 @@ SQL is bound where its inputs are built. Errors make the exit code 2; warnings d
 func (a *app) check(ctx context.Context, dagPath dagFlag) (check.Report, error) {
 	ws, settings := workspace.Find(a.dir)
 	if ws == nil {
-		return check.Report{}, invalid(settings)
+		return check.Report{}, usage.Mark(settings)
 	}
 	display, closeAll := progress.New(io.Discard, 0), func() {}
 	defer display.Close()

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"runtime/debug"
 	"strings"
@@ -9,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/etl/etl/internal/job/update"
+	"github.com/etl/etl/internal/platform/usage"
 )
 
 func (a *app) commitCommand() *cobra.Command {
@@ -23,7 +23,7 @@ it once their bytes are in the store. Other edits and unpushed commits stay behi
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, files []string) error {
 			if strings.TrimSpace(options.Message) == "" {
-				return invalid(errors.New("the commit needs a message; give one with -m"))
+				return usage.Errorf("the commit needs a message; give one with -m")
 			}
 			ws, err := a.workspace()
 			if err != nil {
@@ -37,7 +37,7 @@ it once their bytes are in the store. Other edits and unpushed commits stay behi
 			pushed, err := update.Commit(cmd.Context(), ws, a.dir, files, options)
 			if err != nil {
 				options.Log.Failed()
-				return updateError(err)
+				return err
 			}
 			_, err = fmt.Fprintln(a.stdout, pushed)
 			return err
@@ -52,11 +52,4 @@ it once their bytes are in the store. Other edits and unpushed commits stay behi
 func pushFlags(cmd *cobra.Command, options *update.Options) {
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "say what would be pushed, but store and push nothing")
 	cmd.Flags().StringVar(&options.Branch, "branch", "", "push to the review branch `NAME`, which is made if need be")
-}
-
-func updateError(err error) error {
-	if errors.As(err, new(update.SetupError)) {
-		return invalid(err)
-	}
-	return err
 }

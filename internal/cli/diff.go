@@ -18,6 +18,7 @@ import (
 	"github.com/etl/etl/internal/job/diff"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 )
 
@@ -62,11 +63,11 @@ With two arguments, compare dataset A with dataset B. Each is a step, or a built
 func (a *app) diff(ctx context.Context, flags diffFlags, args []string) error {
 	switch {
 	case !slices.Contains([]string{"text", "markdown", "json"}, flags.format):
-		return invalid(fmt.Errorf("there is no format %q; give text, markdown or json", flags.format))
+		return usage.Errorf("there is no format %q; give text, markdown or json", flags.format)
 	case !(min(flags.Relative, flags.Absolute) >= 0) || math.IsInf(flags.Relative+flags.Absolute, 0) || flags.Largest < 0:
-		return invalid(errors.New("--tolerance, --abs-tolerance and --largest take numbers from zero up"))
+		return usage.Errorf("--tolerance, --abs-tolerance and --largest take numbers from zero up")
 	case len(args) == 2 && flags.rev != "":
-		return invalid(errors.New("two arguments are two datasets, so --rev does not apply; to select several, write 'A|B'"))
+		return usage.Errorf("two arguments are two datasets, so --rev does not apply; to select several, write 'A|B'")
 	}
 	compare := a.diffRevision
 	if len(args) == 2 {
@@ -116,12 +117,12 @@ func (a *app) diffRevision(ctx context.Context, flags diffFlags, patterns []stri
 	defer unlock()
 	base, err := changes.Since(ws, graph, flags.rev)
 	if err != nil {
-		return diff.Report{}, invalid(err)
+		return diff.Report{}, usage.Mark(err)
 	}
 	flags.query.Patterns, flags.Memory = patterns, ws.Settings.MemoryBytes()
 	targets, err := diff.Targets(graph, base, flags.query)
 	if err != nil {
-		return diff.Report{}, invalid(err)
+		return diff.Report{}, usage.Mark(err)
 	}
 	withPrivate := flags.query
 	withPrivate.Private = true
@@ -149,7 +150,7 @@ func (a *app) diffDatasets(ctx context.Context, flags diffFlags, args []string) 
 		defer unlock()
 		var steps []*dag.Step
 		if pairs, steps, err = diff.Resolve(ws, graph, [2]string(args), flags.query.Private); err != nil {
-			return report, invalid(err)
+			return report, usage.Mark(err)
 		}
 		built, err := a.buildAdjusted(ctx, ws, dag.Selection{Steps: graph.Upstream(steps), Targets: steps}, func(*build.Builder) {})
 		if err != nil {

@@ -10,15 +10,3 @@ const (
 
 // errReported ends a command with exitFailed when its own output already says why.
 var errReported = errors.New("failed")
-
-type invalidError struct{ error }
-
-func (e invalidError) Unwrap() error { return e.error }
-
-// invalid marks err, if any, as a wrong call or an invalid workspace.
-func invalid(err error) error {
-	if err == nil {
-		return nil
-	}
-	return invalidError{err}
-}

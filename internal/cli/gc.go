@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/etl/etl/internal/job/gc"
+	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 )
 
@@ -31,7 +32,7 @@ func (a *app) gcCommand() *cobra.Command {
 			}
 			shared, limits, err := trim.load(ws, dryRun)
 			if err != nil {
-				return invalid(err)
+				return usage.Mark(err)
 			}
 			if err := a.collect(cmd.Context(), ws, dagPath, dryRun, loaded); err != nil || shared == nil {
 				return err

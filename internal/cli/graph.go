@@ -2,11 +2,11 @@ package cli
 
 import (
 	"bufio"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/etl/etl/internal/cli/drawing"
+	"github.com/etl/etl/internal/platform/usage"
 )
 
 func (a *app) graphCommand() *cobra.Command {
@@ -20,7 +20,7 @@ func (a *app) graphCommand() *cobra.Command {
 		RunE: func(_ *cobra.Command, patterns []string) error {
 			draw, known := drawing.Formats()[format]
 			if !known {
-				return invalid(fmt.Errorf("there is no format %q; give tree, dot or mermaid", format))
+				return usage.Errorf("there is no format %q; give tree, dot or mermaid", format)
 			}
 			ws, err := a.workspace()
 			if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/etl/etl/internal/executor/sqlstep/regions"
 	"github.com/etl/etl/internal/job/harmonize"
 	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 )
 
@@ -75,7 +76,7 @@ func (a *app) harmonize(ctx context.Context, flags harmonizeFlags, pattern strin
 	}
 	decisions, err := harmonize.Decide(unknown, flags.mappings, flags.exclusions)
 	if err != nil {
-		return invalid(err)
+		return usage.Mark(err)
 	}
 	if len(decisions) == 0 {
 		err = harmonize.Ask(ctx, unknown, a.stdin, a.stderr, save)
@@ -98,7 +99,7 @@ func (a *app) unknownNames(ctx context.Context, dagPath dagFlag, pattern string)
 	defer unlock()
 	step, err := harmonize.Step(ws.Sources, graph, pattern)
 	if err != nil {
-		return nil, "", nil, invalid(err)
+		return nil, "", nil, usage.Mark(err)
 	}
 	probe, steps := &harmonize.Probe{Step: step.URI}, []*dag.Step{step}
 	report, err := a.buildAdjusted(ctx, ws, dag.Selection{Steps: graph.Upstream(steps), Targets: steps}, func(b *build.Builder) {

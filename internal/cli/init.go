@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"path/filepath"
 
@@ -31,7 +30,7 @@ func (a *app) initCommand() *cobra.Command {
 				err = plan.Write()
 			}
 			if err != nil {
-				return scaffoldError(err)
+				return err
 			}
 			fmt.Fprintf(a.stdout, "Made a workspace in %s.\n", dir)
 			fmt.Fprintln(a.stderr, "In that folder:\n  etl run                                        builds its datasets, from made-up samples\n"+
@@ -42,13 +41,6 @@ func (a *app) initCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&empty, "empty", false, "keep only the reference datasets: regions, population and income groups")
 	return cmd
-}
-
-func scaffoldError(err error) error {
-	if errors.As(err, new(scaffold.CallError)) {
-		return invalid(err)
-	}
-	return err
 }
 
 // carryOut writes a plan's files, unless the run is dry, and lists them.

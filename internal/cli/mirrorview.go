@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -48,9 +47,7 @@ func (v mirrorView) Finished(o mirror.Outcome, done, total int) {
 // finish prints the failures and the counts, that of worked first.
 func (v mirrorView) finish(outcomes []mirror.Outcome, err error, worked mirror.Status) error {
 	v.Done("")
-	if errors.As(err, new(mirror.CallError)) {
-		return invalid(err)
-	} else if err != nil {
+	if err != nil {
 		return err
 	}
 	counts, warned := map[mirror.Status]int{}, 0

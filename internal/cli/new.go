@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/etl/etl/internal/cli/progress"
 	"github.com/etl/etl/internal/job/scaffold"
 	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/platform/usage"
 )
 
 func (a *app) newCommand() *cobra.Command {
@@ -30,7 +30,7 @@ A data address of an SDMX provider becomes a query, with its key and periods.`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if request.URL+request.File+request.SDMX == "" {
-				return invalid(errors.New("give the data's source with --url, --file or --sdmx"))
+				return usage.Errorf("give the data's source with --url, --file or --sdmx")
 			}
 			request.Name = args[0]
 			return a.newDataset(cmd.Context(), dagPath, request)
@@ -70,7 +70,7 @@ func (a *app) newDataset(ctx context.Context, dagPath dagFlag, request scaffold.
 	}
 	plan, err := scaffold.New(ctx, ws, graph, request)
 	if err != nil {
-		return scaffoldError(err)
+		return err
 	}
 	if err := a.carryOut(plan, false); err != nil || len(plan.Files) == 1 {
 		return err

@@ -34,6 +34,3 @@ func (p *Program) Execute(root *cobra.Command, args []string) int {
 	root.Version = version()
 	return p.app.execute(root, args)
 }
-
-// Invalid marks err, if any, as a wrong call or an invalid workspace.
-func Invalid(err error) error { return invalid(err) }

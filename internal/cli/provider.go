@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/etl/etl/internal/platform/download"
+	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 	"github.com/etl/etl/internal/sdmx/rest"
 )
@@ -29,14 +30,14 @@ func (p *providerFlags) register(cmd *cobra.Command) {
 func (a *app) provider(id string, flags providerFlags, observer download.Observer) (*rest.Client, error) {
 	settings, err := workspace.FindSettings(a.dir)
 	if err != nil {
-		return nil, invalid(err)
+		return nil, usage.Mark(err)
 	}
 	downloads, err := settings.Download.Client(observer)
 	if err != nil {
-		return nil, invalid(err)
+		return nil, usage.Mark(err)
 	}
 	client, err := rest.Open(id, settings.Providers, flags.override, downloads)
-	return client, invalid(err)
+	return client, usage.Mark(err)
 }
 
 // oneLine makes a provider's text safe for a cell of a table on a terminal.

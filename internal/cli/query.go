@@ -9,6 +9,7 @@ import (
 	"github.com/etl/etl/internal/executor/sqlstep"
 	"github.com/etl/etl/internal/job/query"
 	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 )
 
@@ -23,7 +24,7 @@ func (a *app) queryCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			printer, known := query.Formats()[format]
 			if !known {
-				return invalid(fmt.Errorf("there is no format %q; give table, csv or json", format))
+				return usage.Errorf("there is no format %q; give table, csv or json", format)
 			}
 			ws, err := a.workspace()
 			if err != nil {
@@ -31,14 +32,14 @@ func (a *app) queryCommand() *cobra.Command {
 			}
 			graph, err := dag.Load(ws.Sources, workspace.DAGFile)
 			if err != nil {
-				return invalid(err)
+				return usage.Mark(err)
 			}
 			sample, err := query.Run(cmd.Context(), ws, graph, args[0], printer, a.stdout)
 			if sample {
 				fmt.Fprintln(a.stderr, "SAMPLE DATA: these numbers are made up.")
 			}
 			if errors.Is(err, sqlstep.ErrNotQuery) {
-				return invalid(err)
+				return usage.Mark(err)
 			}
 			return err
 		},

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 )
 
@@ -27,7 +28,7 @@ type app struct {
 
 func (a *app) workspace() (*workspace.Workspace, error) {
 	ws, err := workspace.Find(a.dir)
-	return ws, invalid(err)
+	return ws, usage.Mark(err)
 }
 
 // Main runs one command line and returns its exit code.
@@ -104,7 +105,7 @@ func (a *app) execute(root *cobra.Command, args []string) int {
 	case !errors.Is(err, errReported):
 		fmt.Fprintf(a.stderr, "%s: %v\n", root.Name(), err)
 	}
-	if errors.As(err, new(invalidError)) {
+	if usage.Is(err) {
 		return exitInvalid
 	}
 	return exitFailed

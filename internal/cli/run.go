@@ -10,6 +10,7 @@ import (
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/cli/progress"
 	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 )
 
@@ -47,7 +48,7 @@ func (a *app) runCommand() *cobra.Command {
 
 func (a *app) run(ctx context.Context, flags runFlags, patterns []string) error {
 	if flags.options.Workers < 0 {
-		return invalid(fmt.Errorf("--workers is %d; give a number above zero", flags.options.Workers))
+		return usage.Errorf("--workers is %d; give a number above zero", flags.options.Workers)
 	}
 	if flags.watch {
 		return a.watch(ctx, flags, patterns)

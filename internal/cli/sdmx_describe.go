@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/etl/etl/internal/model/sdmxquery"
+	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/sdmx"
 	"github.com/etl/etl/internal/sdmx/obs"
 	"github.com/etl/etl/internal/sdmx/rest"
@@ -27,7 +28,7 @@ func (a *app) sdmxDescribeCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			query.Dataflow = args[1]
 			if err := query.Check(); err != nil {
-				return invalid(err)
+				return usage.Mark(err)
 			}
 			client, err := a.provider(args[0], flags, a.downloads())
 			if err != nil {
@@ -42,7 +43,7 @@ func (a *app) sdmxDescribeCommand() *cobra.Command {
 			}
 			description, err := describeDataset(dataset, args[2:])
 			if err != nil {
-				return invalid(err)
+				return usage.Mark(err)
 			}
 			if asJSON {
 				return printJSON(a.stdout, description)

@@ -2,12 +2,12 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/etl/etl/internal/model/sdmxquery"
+	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/sdmx/history"
 )
 
@@ -28,21 +28,21 @@ A folder that sdmxflow wrote is continued in place.`,
 		Args: cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if job.Dir == "" {
-				return invalid(errors.New("--out-dir is empty; name a folder"))
+				return usage.Errorf("--out-dir is empty; name a folder")
 			}
 			job.Query.Dataflow, job.Query.Params = args[1], map[string]string{}
 			for _, param := range params {
 				name, value, ok := strings.Cut(param, "=")
 				if _, twice := job.Query.Params[name]; !ok || name == "" || twice {
-					return invalid(fmt.Errorf("--param %s: write NAME=VALUE, once for each name", param))
+					return usage.Errorf("--param %s: write NAME=VALUE, once for each name", param)
 				}
 				job.Query.Params[name] = value
 			}
 			if job.Query.Key, err = sdmxquery.ParseKey(key); err != nil {
-				return invalid(err)
+				return usage.Mark(err)
 			}
 			if err := job.Query.Check(); err != nil {
-				return invalid(err)
+				return usage.Mark(err)
 			}
 			if job.Client, err = a.provider(args[0], flags, job.Log); err != nil {
 				return err
@@ -54,7 +54,7 @@ A folder that sdmxflow wrote is continued in place.`,
 				return nil
 			})
 			if errors.Is(err, history.ErrOtherQuery) {
-				return invalid(err)
+				return usage.Mark(err)
 			}
 			return err
 		},

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/etl/etl/internal/platform/download"
+	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 	"github.com/etl/etl/internal/sdmx/rest"
 )
@@ -21,7 +22,7 @@ func (a *app) sdmxProvidersCommand() *cobra.Command {
 		RunE: func(*cobra.Command, []string) error {
 			settings, err := workspace.FindSettings(a.dir)
 			if err != nil {
-				return invalid(err)
+				return usage.Mark(err)
 			}
 			type item struct {
 				ID string `json:"id"`
@@ -31,7 +32,7 @@ func (a *app) sdmxProvidersCommand() *cobra.Command {
 			for _, id := range rest.IDs(settings.Providers) {
 				client, err := rest.Open(id, settings.Providers, workspace.Provider{}, nil)
 				if err != nil {
-					return invalid(err)
+					return usage.Mark(err)
 				}
 				client.URL = download.Shown(client.URL)
 				items = append(items, item{id, client.Provider})

@@ -3,13 +3,15 @@ package cli
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
 
-	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
+	"github.com/etl/etl/internal/platform/files"
+	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/sdmx"
 	"github.com/etl/etl/internal/sdmx/tables"
 )
@@ -27,7 +29,7 @@ func (a *app) sdmxReadCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
 			if err := checkTableOutput(output, args[0], structure); err != nil {
-				return invalid(err)
+				return usage.Mark(err)
 			}
 			var options sdmx.Options
 			if structure != "" {
@@ -47,7 +49,7 @@ func (a *app) sdmxReadCommand() *cobra.Command {
 			defer m.Close()
 			a.sdmxWarnings(m.Warnings)
 			if labels && m.Schema == nil {
-				return invalid(fmt.Errorf("%s carries no labels; give its structure message with --structure", args[0]))
+				return usage.Errorf("%s carries no labels; give its structure message with --structure", args[0])
 			}
 			return a.writeTable(ctx, tables.Of(m, labels), output)
 		},
@@ -89,17 +91,12 @@ func (a *app) writeTable(ctx context.Context, t *tables.Table, output string) er
 	if output == "" {
 		return t.WriteCSV(ctx, a.stdout)
 	}
-	file, err := renameio.NewPendingFile(output, renameio.WithTempDir(filepath.Dir(output)), renameio.WithPermissions(0o666))
-	if err != nil {
-		return fmt.Errorf("writing %s: %w", output, err)
-	}
-	defer func() { _ = file.Cleanup() }()
 	write := t.WriteParquet
 	if strings.EqualFold(filepath.Ext(output), ".csv") {
 		write = t.WriteCSV
 	}
-	if err := write(ctx, file); err != nil {
+	if err := files.Stream(output, func(w io.Writer) error { return write(ctx, w) }); err != nil {
 		return fmt.Errorf("writing %s: %w", output, err)
 	}
-	return file.CloseAtomicallyReplace()
+	return nil
 }

@@ -2,13 +2,13 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/etl/etl/internal/job/changes"
 	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 )
 
@@ -30,7 +30,7 @@ func (d dagFlag) file(ws *workspace.Workspace) string {
 
 func (d dagFlag) load(ws *workspace.Workspace) (*dag.Graph, error) {
 	graph, err := dag.Load(ws.Sources, d.file(ws))
-	return graph, invalid(err)
+	return graph, usage.Mark(err)
 }
 
 // selectionFlags are shared by the commands that pick steps.
@@ -58,7 +58,7 @@ func (s *selectionFlags) register(cmd *cobra.Command) {
 // load reads the DAG and selects from it.
 func (s *selectionFlags) load(ws *workspace.Workspace, patterns []string) (*dag.Graph, dag.Selection, error) {
 	if s.rev != "" && !s.modified {
-		return nil, dag.Selection{}, invalid(errors.New("--rev needs --modified"))
+		return nil, dag.Selection{}, usage.Errorf("--rev needs --modified")
 	}
 	graph, err := s.dagPath.load(ws)
 	if err != nil {
@@ -69,10 +69,10 @@ func (s *selectionFlags) load(ws *workspace.Workspace, patterns []string) (*dag.
 	if s.modified {
 		base, err := changes.Since(ws, graph, s.rev)
 		if err != nil {
-			return graph, dag.Selection{}, invalid(err)
+			return graph, dag.Selection{}, usage.Mark(err)
 		}
 		query.Among = base.Affected
 	}
 	selection, err := graph.Select(query)
-	return graph, selection, invalid(err)
+	return graph, selection, usage.Mark(err)
 }

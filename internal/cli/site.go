@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 
@@ -69,9 +68,5 @@ func (a *app) catalogue(ctx context.Context, ws *workspace.Workspace, private bo
 		return nil, err
 	}
 	defer closeAll()
-	catalogue, err := site.Load(ctx, ws, builder, private)
-	if errors.As(err, new(site.InvalidError)) {
-		return nil, invalid(err)
-	}
-	return catalogue, err
+	return site.Load(ctx, ws, builder, private)
 }

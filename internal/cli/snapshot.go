@@ -12,6 +12,7 @@ import (
 	"github.com/etl/etl/internal/executor/pull"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 )
 
@@ -30,10 +31,10 @@ regular expression, and no pattern selects every descriptor.`,
   etl snapshot --list`,
 		RunE: func(cmd *cobra.Command, patterns []string) error {
 			if options.Force && len(patterns) == 0 {
-				return invalid(errors.New("--force replaces dated versions too, so it needs a pattern, such as 'etl snapshot ns/version/name --force'"))
+				return usage.Errorf("--force replaces dated versions too, so it needs a pattern, such as 'etl snapshot ns/version/name --force'")
 			}
 			if cmd.Flags().Changed("path-to-file") && options.File == "" {
-				return invalid(errors.New("--path-to-file is empty; give it a file"))
+				return usage.Errorf("--path-to-file is empty; give it a file")
 			}
 			ws, err := a.workspace()
 			if err != nil {
@@ -42,11 +43,11 @@ regular expression, and no pattern selects every descriptor.`,
 			descriptors, err := snapshot.Select(ws.Sources, patterns)
 			switch {
 			case list && (err == nil || len(descriptors) > 0):
-				return errors.Join(a.listSnapshots(descriptors, asJSON), invalid(err))
+				return errors.Join(a.listSnapshots(descriptors, asJSON), usage.Mark(err))
 			case err != nil:
-				return invalid(err)
+				return usage.Mark(err)
 			case options.File != "" && len(descriptors) != 1:
-				return invalid(fmt.Errorf("--path-to-file needs exactly one snapshot, but %d match; name one in full%s", len(descriptors), firstURIs(descriptors)))
+				return usage.Errorf("--path-to-file needs exactly one snapshot, but %d match; name one in full%s", len(descriptors), firstURIs(descriptors))
 			}
 			options.NeedSource = len(patterns) > 0 && len(descriptors) == 1
 			return a.pullSnapshots(cmd.Context(), ws, descriptors, options, asJSON)
@@ -106,12 +107,12 @@ func (a *app) listSnapshots(descriptors []*snapshot.Descriptor, asJSON bool) err
 func (a *app) pullSnapshots(ctx context.Context, ws *workspace.Workspace, descriptors []*snapshot.Descriptor, options pull.Options, asJSON bool) error {
 	stores, err := snapshot.OpenStores(ws)
 	if err != nil {
-		return invalid(err)
+		return usage.Mark(err)
 	}
 	view := a.downloads()
 	puller := pull.New(ws, stores, view)
 	if err := puller.Check(descriptors, options); err != nil {
-		return invalid(err)
+		return usage.Mark(err)
 	}
 	type item struct {
 		URI     dag.URI `json:"uri"`

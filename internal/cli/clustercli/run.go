@@ -12,6 +12,7 @@ import (
 	"github.com/etl/etl/internal/executor/cache"
 	"github.com/etl/etl/internal/executor/cluster"
 	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 )
 
@@ -41,17 +42,17 @@ func (r *runner) command(program *cli.Program) *cobra.Command {
 func (r *runner) remote(ws *workspace.Workspace, b *build.Builder, client *cache.Client, display *progress.Display) (func(), error) {
 	switch dry, _ := r.cmd.Flags().GetBool("dry-run"); {
 	case client.Cache == nil:
-		return nil, cli.Invalid(errNoCache)
+		return nil, usage.Mark(errNoCache)
 	case r.heartbeat < time.Second:
-		return nil, cli.Invalid(fmt.Errorf("--heartbeat-timeout is %s; give 1s or more", r.heartbeat))
+		return nil, usage.Errorf("--heartbeat-timeout is %s; give 1s or more", r.heartbeat)
 	case dry:
 		return func() {}, nil
 	case client.ReadOnly:
-		return nil, cli.Invalid(errReadOnly)
+		return nil, usage.Mark(errReadOnly)
 	}
 	stores, err := snapshot.OpenStores(ws)
 	if err != nil {
-		return nil, cli.Invalid(err)
+		return nil, usage.Mark(err)
 	}
 	// Unlike a local run, this one cannot do without the cache, and should say so once.
 	if _, err := client.Cache.Write(r.cmd.Context(), nil); err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/etl/etl/internal/executor/cache"
 	"github.com/etl/etl/internal/executor/cluster"
 	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 )
 
@@ -35,7 +36,7 @@ func workerCommand(program *cli.Program, address *cluster.Address) *cobra.Comman
 			}
 			err := configure(w, program.Dir())
 			if err != nil {
-				return cli.Invalid(err)
+				return usage.Mark(err)
 			}
 			if w.Connection, err = cluster.Connect(cmd.Context(), *address, log); err != nil {
 				return err

@@ -10,10 +10,9 @@ import (
 	"path/filepath"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/platform/parallel"
 	"github.com/etl/etl/internal/platform/store"
 )
 
@@ -69,7 +68,7 @@ func (c *Cache) Restore(ctx context.Context, task build.Task, m dataset.Manifest
 	if err != nil {
 		return err
 	}
-	return each(ctx, m.Payload(), func(ctx context.Context, f dataset.File) error {
+	return parallel.Each(ctx, transfers, m.Payload(), func(ctx context.Context, f dataset.File) error {
 		switch err := c.Download(ctx, f.Blob, filepath.Join(stage, filepath.FromSlash(f.Name))); {
 		case errors.Is(err, store.ErrCorrupt):
 			return fmt.Errorf("%s is %w", f.Name, err)
@@ -88,7 +87,7 @@ func (c *Cache) Save(ctx context.Context, task build.Task, m dataset.Manifest, f
 	}
 	const small = 256 << 10 // sent sooner than asked about
 	m.URI, m.Key = task.URI, task.Key
-	err := each(ctx, m.Payload(), func(ctx context.Context, f dataset.File) error {
+	err := parallel.Each(ctx, transfers, m.Payload(), func(ctx context.Context, f dataset.File) error {
 		if f.Size > small && !task.Force {
 			if has, err := c.Has(ctx, f.Blob); has || err != nil {
 				return err
@@ -116,13 +115,4 @@ func (c *Cache) record(ctx context.Context, m dataset.Manifest) error {
 		return err
 	}
 	return c.put(ctx, entryKey(m.Key), bytes.NewReader(text), int64(len(text)))
-}
-
-func each[T any](ctx context.Context, items []T, do func(context.Context, T) error) error {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(transfers)
-	for _, item := range items {
-		group.Go(func() error { return do(ctx, item) })
-	}
-	return group.Wait()
 }

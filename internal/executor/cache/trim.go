@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/etl/etl/internal/platform/parallel"
 	"github.com/etl/etl/internal/platform/store"
 )
 
@@ -81,10 +82,10 @@ func (c *Cache) Trim(ctx context.Context, limits Limits) (Trimmed, error) {
 	if limits.DryRun {
 		return t, nil
 	}
-	if err := each(ctx, oldEntries, c.Store.Delete); err != nil {
+	if err := parallel.Each(ctx, transfers, oldEntries, c.Store.Delete); err != nil {
 		return t, err
 	}
-	return t, each(ctx, oldBlobs, c.Store.Delete)
+	return t, parallel.Each(ctx, transfers, oldBlobs, c.Store.Delete)
 }
 
 // entries reads every entry, and returns the newest first.
@@ -97,7 +98,7 @@ func (c *Cache) entries(ctx context.Context) ([]*listed, error) {
 		entries = append(entries, &listed{Entry: e})
 	}
 	slices.SortFunc(entries, func(a, b *listed) int { return cmp.Or(b.Written.Compare(a.Written), cmp.Compare(a.Key, b.Key)) })
-	return entries, each(ctx, entries, func(ctx context.Context, e *listed) error {
+	return entries, parallel.Each(ctx, transfers, entries, func(ctx context.Context, e *listed) error {
 		m, _, err := c.load(ctx, e.Key)
 		if e.damaged = Lost(err); e.damaged {
 			return nil

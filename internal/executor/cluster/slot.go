@@ -15,6 +15,7 @@ import (
 	"github.com/etl/etl/internal/executor/sqlstep"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/platform/files"
 	"github.com/etl/etl/internal/platform/process"
 	"github.com/etl/etl/internal/platform/store"
 )
@@ -112,7 +113,7 @@ func (s *slot) Lend(ctx context.Context, m *dataset.Manifest, f dataset.File, to
 	if err != nil {
 		return nil, err
 	}
-	return func() { _ = os.Remove(to) }, build.LinkOrCopy(from, to)
+	return func() { _ = os.Remove(to) }, files.LinkOrCopy(from, to)
 }
 
 // Stage implements build.Files.

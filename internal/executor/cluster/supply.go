@@ -4,27 +4,23 @@ import (
 	"context"
 	"fmt"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/platform/parallel"
 	"github.com/etl/etl/internal/platform/store"
 )
 
 // supply uploads those of a task's inputs that only this machine has.
 func (c *Coordinator) supply(ctx context.Context, task build.Task) error {
-	var group errgroup.Group
-	group.SetLimit(8)
-	for _, input := range task.Inputs {
-		for _, f := range input.Payload() {
-			group.Go(func() error {
-				// Not by hash: an upload may first rebuild its step from an input with the same bytes.
-				_, err, _ := c.supplies.Do(string(input.URI)+" "+f.MD5, func() (any, error) { return nil, c.supplyFile(ctx, input, f) })
-				return err
-			})
-		}
-	}
-	return group.Wait()
+	const inputsAtOnce, filesAtOnce = 4, 4
+	// Other tasks may wait for the same upload, so one failure does not cancel those in progress.
+	return parallel.Each(ctx, inputsAtOnce, task.Inputs, func(_ context.Context, input *dataset.Manifest) error {
+		return parallel.Each(ctx, filesAtOnce, input.Payload(), func(_ context.Context, f dataset.File) error {
+			// Not by hash: an upload may first rebuild its step from an input with the same bytes.
+			_, err, _ := c.supplies.Do(string(input.URI)+" "+f.MD5, func() (any, error) { return nil, c.supplyFile(ctx, input, f) })
+			return err
+		})
+	})
 }
 
 func (c *Coordinator) supplyFile(ctx context.Context, input *dataset.Manifest, f dataset.File) (err error) {

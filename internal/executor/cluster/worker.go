@@ -12,7 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/worker"
@@ -22,6 +21,7 @@ import (
 	"github.com/etl/etl/internal/executor/cache"
 	"github.com/etl/etl/internal/executor/scriptstep"
 	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/files"
 	"github.com/etl/etl/internal/platform/store"
 	"github.com/etl/etl/internal/platform/workspace"
 )
@@ -91,11 +91,16 @@ func claimFolder(state string) (dir string, release func(), err error) {
 	}
 	for i := 0; ; i++ {
 		dir = filepath.Join(state, fmt.Sprint("worker-", i))
-		lock := flock.New(dir + ".lock")
-		if held, err := lock.TryLock(); err != nil {
+		unlock, err := files.TryLock(dir + ".lock")
+		if err != nil {
 			return "", nil, err
-		} else if held {
-			return dir, func() { _, _ = os.RemoveAll(dir), lock.Unlock() }, os.RemoveAll(dir)
+		}
+		if unlock != nil {
+			release = func() {
+				os.RemoveAll(dir)
+				unlock()
+			}
+			return dir, release, os.RemoveAll(dir)
 		}
 	}
 }

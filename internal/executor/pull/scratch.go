@@ -2,31 +2,32 @@ package pull
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
-	"time"
 
-	"github.com/gofrs/flock"
-
+	"github.com/etl/etl/internal/platform/files"
 	"github.com/etl/etl/internal/platform/workspace"
 )
 
 // scratchOf is on the workspace's own disk, since downloads can outgrow /tmp.
 // Every pull shares its lock while it has a folder there.
-func scratchOf(ws *workspace.Workspace) (parent string, lock *flock.Flock) {
+func scratchOf(ws *workspace.Workspace) (parent, lock string) {
 	parent = filepath.Join(ws.State, "downloads")
-	return parent, flock.New(parent+".lock", flock.SetPermissions(0o666))
+	return parent, parent + ".lock"
 }
 
 // Abandoned lists the folders that killed pulls left behind, or none while a pull is running.
 func Abandoned(ws *workspace.Workspace) (dirs []string) {
 	parent, lock := scratchOf(ws)
-	if held, _ := lock.TryLock(); !held {
+	if _, err := os.Stat(parent); err != nil {
+		return nil // Nothing was ever pulled, and a look must not make the state folder.
+	}
+	unlock, _ := files.TryLock(lock)
+	if unlock == nil {
 		return nil
 	}
-	defer lock.Close()
-	entries, _ := os.ReadDir(parent) // none before the first pull
+	defer unlock()
+	entries, _ := os.ReadDir(parent)
 	for _, entry := range entries {
 		dirs = append(dirs, filepath.Join(parent, entry.Name()))
 	}
@@ -44,12 +45,13 @@ func (p *Puller) newScratch(ctx context.Context) (dir string, remove func(), err
 	if err := os.MkdirAll(parent, 0o777); err != nil {
 		return "", nil, err
 	}
-	if _, err := lock.TryRLockContext(ctx, 5*time.Millisecond); err != nil {
-		return "", nil, fmt.Errorf("locking %s: %w", lock.Path(), err)
-	}
-	if dir, err = os.MkdirTemp(parent, ""); err != nil {
-		lock.Close()
+	unlock, err := files.LockShared(ctx, lock)
+	if err != nil {
 		return "", nil, err
 	}
-	return dir, func() { os.RemoveAll(dir); lock.Close() }, nil
+	if dir, err = os.MkdirTemp(parent, ""); err != nil {
+		unlock()
+		return "", nil, err
+	}
+	return dir, func() { os.RemoveAll(dir); unlock() }, nil
 }

@@ -6,11 +6,10 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/etl/etl/internal/model/sdmxquery"
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/download"
+	"github.com/etl/etl/internal/platform/files"
 	"github.com/etl/etl/internal/platform/store"
 )
 
@@ -66,5 +65,5 @@ func (j *job) remember(pin store.Blob, state upstream, s *shape) {
 		return
 	}
 	text, _ := json.Marshal(hint{hintVersion, pin, state, digest(j.d.Read), s})
-	_ = renameio.WriteFile(file, text, 0o666, renameio.WithTempDir(filepath.Dir(file)))
+	_ = files.Write(file, text)
 }

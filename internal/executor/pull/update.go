@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/parallel"
 )
 
 // Unknown is the row count of a file that is no table, or was not read.
@@ -111,21 +112,18 @@ func Each(ctx context.Context, descriptors []*snapshot.Descriptor,
 ) {
 	// Hosts and cores have their own limits. This one only bounds open files,
 	// and is high so that a slow host does not hold up the others.
-	slots := make(chan struct{}, 128)
-	var all sync.WaitGroup
+	const workers = 128
 	var reporting sync.Mutex
-	for i, d := range descriptors {
-		slots <- struct{}{}
-		all.Go(func() {
-			defer func() { <-slots }()
-			result, err := Result{}, ctx.Err()
-			if err == nil {
-				result, err = pull(ctx, d, o)
-			}
-			reporting.Lock()
-			defer reporting.Unlock()
-			done(i, result, err)
-		})
-	}
-	all.Wait()
+	// The loop outlives ctx, so that done hears of every descriptor.
+	_ = parallel.For(context.WithoutCancel(ctx), workers, len(descriptors), func(_ context.Context, i int) error {
+		var result Result
+		err := ctx.Err()
+		if err == nil {
+			result, err = pull(ctx, descriptors[i], o)
+		}
+		reporting.Lock()
+		defer reporting.Unlock()
+		done(i, result, err)
+		return nil
+	})
 }

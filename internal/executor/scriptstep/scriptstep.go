@@ -15,6 +15,7 @@ import (
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/platform/files"
 	"github.com/etl/etl/internal/platform/process"
 	"github.com/etl/etl/internal/platform/store"
 	"github.com/etl/etl/internal/tabular"
@@ -107,7 +108,7 @@ func (e *Executor) copyInputs(ctx context.Context, task build.Task, root string)
 				err = os.MkdirAll(filepath.Dir(to), 0o777)
 			}
 			if err == nil {
-				err = build.CopyFile(from, to)
+				err = files.Copy(from, to)
 			}
 			if err != nil {
 				return nil, err

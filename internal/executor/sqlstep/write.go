@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/indicator"
 	"github.com/etl/etl/internal/platform/duck"
+	"github.com/etl/etl/internal/platform/files"
 	"github.com/etl/etl/internal/platform/sqltype"
 	"github.com/etl/etl/internal/platform/store"
 	"github.com/etl/etl/internal/platform/suggest"
@@ -141,7 +141,7 @@ func (s *session) write(ctx context.Context, o output, t *dataset.Table) error {
 			return err
 		}
 		t.Rows = src.input.Table(src.name).Rows
-		return build.CopyFile(from, s.written(t))
+		return files.Copy(from, s.written(t))
 	}
 	list := make([]string, len(t.Columns))
 	plain := true

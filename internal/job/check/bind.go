@@ -9,6 +9,7 @@ import (
 	"github.com/etl/etl/internal/executor/sqlstep"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/platform/parallel"
 )
 
 // aside gives an executor scratch space outside the workspace, whose own belongs to whoever is building.
@@ -68,7 +69,7 @@ func (c *checker) bind(ctx context.Context, b *build.Builder) error {
 	}
 	defer os.RemoveAll(dir)
 	sql := &sqlstep.Executor{Files: aside{b.Files, dir}, Memory: c.ws.Settings.MemoryBytes()}
-	each(ctx, ready, func(step *dag.Step) {
+	parallel.Visit(ctx, ready, func(step *dag.Step) {
 		task := build.Task{URI: step.URI, Private: step.Restricted, StepFiles: c.codes[step].files, Share: 1}
 		var err error
 		if task.Inputs, err = c.inputs(step); err == nil {

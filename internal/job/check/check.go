@@ -9,18 +9,16 @@ import (
 	"io/fs"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/hints"
+	"github.com/etl/etl/internal/platform/parallel"
 	"github.com/etl/etl/internal/platform/workspace"
 	"github.com/etl/etl/internal/platform/yamlfile"
 )
@@ -88,10 +86,10 @@ func Run(ctx context.Context, ws *workspace.Workspace, settings error, dagFile s
 	if err != nil {
 		return Report{}, err
 	}
-	each(ctx, paths, c.descriptor)
-	each(ctx, graph.Steps, c.step)
+	parallel.Visit(ctx, paths, c.descriptor)
+	parallel.Visit(ctx, graph.Steps, c.step)
 	macros := c.macros()
-	each(ctx, graph.Steps, func(step *dag.Step) { c.usage(step, macros) })
+	parallel.Visit(ctx, graph.Steps, func(step *dag.Step) { c.usage(step, macros) })
 	c.superseded()
 	if err := c.strayFiles(ctx, paths); err != nil {
 		return Report{}, err
@@ -107,17 +105,6 @@ func Run(ctx context.Context, ws *workspace.Workspace, settings error, dagFile s
 	})
 	c.report.Problems = slices.Compact(c.report.Problems)
 	return c.report, ctx.Err()
-}
-
-func each[T any](ctx context.Context, items []T, do func(T)) {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, item := range items {
-		if ctx.Err() == nil {
-			group.Go(func() error { do(item); return nil })
-		}
-	}
-	_ = group.Wait() // do reports through the checker
 }
 
 func (c *checker) add(severity Severity, file string, line int, message string) {

@@ -13,6 +13,7 @@ import (
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/meta"
 	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/parallel"
 	"github.com/etl/etl/internal/platform/suggest"
 	"github.com/etl/etl/internal/platform/textfile"
 	"github.com/etl/etl/internal/platform/yamlfile"
@@ -190,7 +191,7 @@ func (c *checker) strayFiles(ctx context.Context, descriptors []string) error {
 		}
 		return nil
 	})
-	each(ctx, specs, func(file string) { c.spec(file) })
+	parallel.Visit(ctx, specs, func(file string) { c.spec(file) })
 	if c.whole {
 		c.strayDAGFiles()
 	}

@@ -10,9 +10,8 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/etl/etl/internal/executor/sqlstep/regions"
+	"github.com/etl/etl/internal/platform/files"
 	"github.com/etl/etl/internal/platform/textfile"
 )
 
@@ -57,7 +56,7 @@ func (d Decision) Save(root, stem string) (file string, err error) {
 	if err != nil {
 		return file, err
 	}
-	return file, renameio.WriteFile(path, raw, 0o666, renameio.WithTempDir(filepath.Dir(path)))
+	return file, files.Write(path, raw)
 }
 
 func quoted(text string) string {

@@ -12,6 +12,7 @@ import (
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/textfile"
+	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 	"github.com/etl/etl/internal/platform/yamlfile"
 )
@@ -30,11 +31,11 @@ type bump struct {
 // dated ones are copied too, and latest ones are rewired where they stand.
 func Bump(ws *workspace.Workspace, graph *dag.Graph, patterns []string, version string, usages bool) (*Plan, error) {
 	if _, err := dag.ParseURI("data://a/b/" + version + "/c"); err != nil {
-		return nil, refuse("%q cannot be a version; give a date such as 2027-01-31, or a year", version)
+		return nil, usage.Errorf("%q cannot be a version; give a date such as 2027-01-31, or a year", version)
 	}
 	selection, err := graph.Select(dag.Query{Patterns: patterns, Private: true, Export: true})
 	if err != nil {
-		return nil, CallError{err}
+		return nil, usage.Mark(err)
 	}
 	b := &bump{&Plan{root: ws.Root}, ws, version, graph.Versions(), map[*dag.Step]bool{}}
 	matched := map[string]*dag.Step{}
@@ -45,7 +46,7 @@ func Bump(ws *workspace.Workspace, graph *dag.Graph, patterns []string, version 
 		}
 	}
 	if len(matched) == 0 {
-		return nil, refuse("only latest versions match, and they are updated in place; run 'etl snapshot %s'", strings.Join(patterns, " "))
+		return nil, usage.Errorf("only latest versions match, and they are updated in place; run 'etl snapshot %s'", strings.Join(patterns, " "))
 	}
 	var steps, rewired []*dag.Step
 	left := 0
@@ -140,7 +141,7 @@ func (b *bump) next(step, dep *dag.Step) dag.URI {
 func (b *bump) copy(step *dag.Step) error {
 	u, to := step.URI, step.URI.WithVersion(b.version)
 	if last := b.newest(step).URI; dag.CompareVersions(b.version, last.Version()) <= 0 {
-		return refuse("%s exists already, so the new version must come after %s; give one with --version", last, last.Version())
+		return usage.Errorf("%s exists already, so the new version must come after %s; give one with --version", last, last.Version())
 	}
 	from, into := path.Dir(u.Source()), path.Dir(to.Source())
 	entries, err := fs.ReadDir(b.ws.Sources, from)
@@ -186,7 +187,7 @@ func (b *bump) unpin(file string, text []byte) ([]byte, error) {
 		d, err = d.WithoutPin()
 	}
 	if err != nil {
-		return nil, CallError{err}
+		return nil, usage.Mark(err)
 	}
 	e := yamlfile.Edit(file, d.Text)
 	if _, about := yamlfile.Lookup(e.Root, "meta"); d.Meta.Version != "" {

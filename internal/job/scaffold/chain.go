@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/tabular"
 )
 
@@ -77,7 +78,7 @@ func (c *chain) write(ctx context.Context, entityFlag, timeFlag string) (string,
 		}
 	}
 	if time == nil && timeFlag != "" {
-		return "", cmp.Or(c.err, refuse("--time: %s holds neither years nor dates; say how they are spelled, as in --read date_format=%%d/%%m/%%Y", timeFlag))
+		return "", cmp.Or(c.err, usage.Errorf("--time: %s holds neither years nor dates; say how they are spelled, as in --read date_format=%%d/%%m/%%Y", timeFlag))
 	}
 	entities, err := c.chosen("--entity", entityFlag)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 )
 
@@ -23,7 +24,7 @@ const (
 func Init(pipelines fs.FS, dir string, empty bool) (*Plan, error) {
 	for _, marker := range []string{workspace.SettingsFile, workspace.DAGFile} {
 		if _, err := os.Stat(filepath.Join(dir, marker)); err == nil {
-			return nil, refuse("%s is a workspace already, since it has %s; give another folder", dir, marker)
+			return nil, usage.Errorf("%s is a workspace already, since it has %s; give another folder", dir, marker)
 		}
 	}
 	// The pipelines may be pinned to real data, in a store that is not this user's.

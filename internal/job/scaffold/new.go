@@ -19,6 +19,7 @@ import (
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/download"
 	"github.com/etl/etl/internal/platform/duck"
+	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 	"github.com/etl/etl/internal/platform/yamlfile"
 	"github.com/etl/etl/internal/sdmx"
@@ -45,16 +46,16 @@ type Request struct {
 func New(ctx context.Context, ws *workspace.Workspace, graph *dag.Graph, r Request) (*Plan, error) {
 	s, err := r.source(ws.Settings.Providers)
 	if err != nil {
-		return nil, CallError{err}
+		return nil, usage.Mark(err)
 	}
 	u, err := r.snapshotURI(ws, graph, s.ext)
 	if err != nil {
-		return nil, CallError{err}
+		return nil, usage.Mark(err)
 	}
 	title := cmp.Or(r.Title, words(u.Name()))
 	d, err := snapshot.Parse(u.Source(), []byte(r.descriptor(u, s, title)))
 	if err != nil {
-		return nil, CallError{err}
+		return nil, usage.Mark(err)
 	}
 	d, file, err := r.pull(ctx, ws, d)
 	if err != nil {
@@ -129,11 +130,11 @@ func (r Request) snapshotURI(ws *workspace.Workspace, graph *dag.Graph, ext stri
 func (r Request) pull(ctx context.Context, ws *workspace.Workspace, d *snapshot.Descriptor) (*snapshot.Descriptor, string, error) {
 	stores, err := snapshot.OpenStores(ws)
 	if err != nil {
-		return nil, "", CallError{err}
+		return nil, "", usage.Mark(err)
 	}
 	puller, options := pull.New(ws, stores, r.Downloads), pull.Options{File: r.File, NeedSource: true, Private: r.Private}
 	if err := cmp.Or(tabular.Validate(d.Read), puller.Check([]*snapshot.Descriptor{d}, options)); err != nil {
-		return nil, "", CallError{err}
+		return nil, "", usage.Mark(err)
 	}
 	pulled, err := puller.Pull(ctx, d, options)
 	if err != nil && regexp.MustCompile(`\bread[:.]`).MatchString(err.Error()) {

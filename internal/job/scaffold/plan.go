@@ -11,18 +11,13 @@ import (
 	"slices"
 	"testing/fstest"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/platform/files"
+	"github.com/etl/etl/internal/platform/usage"
 )
 
-// CallError is a mistake in what was asked for, as opposed to failed work.
-type CallError struct{ error }
-
-func refuse(format string, args ...any) error { return CallError{fmt.Errorf(format, args...)} }
-
 func badLayout(err error) error {
-	return refuse("cannot edit the DAG as it is laid out, so nothing was written; write its steps one to a line (%w)", err)
+	return usage.Errorf("cannot edit the DAG as it is laid out, so nothing was written; write its steps one to a line (%w)", err)
 }
 
 // File is a file to write.
@@ -78,7 +73,7 @@ func (p *Plan) onDisk(name string) string { return filepath.Join(p.root, filepat
 func (p *Plan) vacant() error {
 	for _, f := range p.Files {
 		if _, err := os.Lstat(p.onDisk(f.Path)); err == nil && !f.Edited {
-			return refuse("%s already exists, so nothing was written", p.onDisk(f.Path))
+			return usage.Errorf("%s already exists, so nothing was written", p.onDisk(f.Path))
 		}
 	}
 	return nil
@@ -113,7 +108,7 @@ func (p *Plan) Write() error {
 			}
 			err := os.MkdirAll(filepath.Dir(path), 0o777)
 			if err == nil && edited {
-				err = renameio.WriteFile(path, f.Text, f.Mode, renameio.WithTempDir(filepath.Dir(path)))
+				err = files.Write(path, f.Text)
 			} else if err == nil {
 				err = os.WriteFile(path, f.Text, f.Mode)
 			}

@@ -11,6 +11,7 @@ import (
 	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/platform/sqltype"
 	"github.com/etl/etl/internal/platform/suggest"
+	"github.com/etl/etl/internal/platform/usage"
 )
 
 // column is a column of the meadow table, and what it holds.
@@ -101,7 +102,7 @@ func (s *survey) chosen(flag, name string) ([]*column, error) {
 			return []*column{c}, nil
 		}
 	}
-	return nil, refuse("%s: there is no column %q, only %s%s", flag, name, strings.Join(names, ", "), suggest.Hint(name, names))
+	return nil, usage.Errorf("%s: there is no column %q, only %s%s", flag, name, strings.Join(names, ", "), suggest.Hint(name, names))
 }
 
 func named(c *column, pattern string) bool {

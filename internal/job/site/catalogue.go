@@ -15,6 +15,7 @@ import (
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/meta"
 	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 )
 
@@ -54,7 +55,7 @@ type known struct {
 func Load(ctx context.Context, ws *workspace.Workspace, builder *build.Builder, private bool) (*Catalogue, error) {
 	graph, err := dag.Load(ws.Sources, workspace.DAGFile)
 	if err != nil {
-		return nil, InvalidError{err}
+		return nil, usage.Mark(err)
 	}
 	c := &Catalogue{
 		Title: cmp.Or(ws.Settings.SiteTitle, "Data catalogue"), Private: private,
@@ -137,9 +138,6 @@ func (c *Catalogue) gather(graph *dag.Graph, steps []known, withheld map[string]
 	}
 	return needed, nil
 }
-
-// InvalidError means that the workspace's DAG cannot be read.
-type InvalidError struct{ error }
 
 func (c *Catalogue) add(m *dataset.Manifest) *entry {
 	e := &entry{Manifest: m}

@@ -13,6 +13,7 @@ import (
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/indicator"
 	"github.com/etl/etl/internal/model/meta"
+	"github.com/etl/etl/internal/platform/parallel"
 )
 
 // page is what every template gets.
@@ -137,7 +138,6 @@ func (w *writer) pages(ctx context.Context, version string) (Summary, error) {
 
 	summary := Summary{Datasets: len(views)}
 	home := homePage{page: r.page("index.html", "", "Search and download datasets, and chart their indicators.")}
-	group, ctx := workers(ctx)
 	for _, v := range views {
 		summary.Indicators, summary.Sample = summary.Indicators+len(v.Indicators), summary.Sample || v.Sample
 		if v.Charted() {
@@ -145,14 +145,15 @@ func (w *writer) pages(ctx context.Context, version string) (Summary, error) {
 		} else {
 			home.Others = append(home.Others, v)
 		}
-		group.Go(func() error { return r.dataset(ctx, v) })
 	}
 	home.Indicators = summary.Indicators
-	group.Go(func() error { return r.render("home.html", "index.html", home) })
-	group.Go(func() error {
-		return w.out.put("search.json", toJSON(searchIndex(slices.Concat(home.Charted, home.Others))))
-	})
-	return summary, group.Wait()
+	if err := parallel.Each(ctx, parallel.Cores(), views, r.dataset); err != nil {
+		return summary, err
+	}
+	if err := r.render("home.html", "index.html", home); err != nil {
+		return summary, err
+	}
+	return summary, w.out.put("search.json", toJSON(searchIndex(slices.Concat(home.Charted, home.Others))))
 }
 
 func (r renderer) page(name, title, about string) page {

@@ -13,7 +13,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/etl/etl/internal/platform/workspace"
+	"github.com/etl/etl/internal/platform/files"
 )
 
 // Server serves the pages that Write makes, and brings them up to date whenever one is asked for.
@@ -37,7 +37,7 @@ func (s *Server) Refresh(ctx context.Context) error {
 	if _, err := os.Stat(filepath.Join(s.Dir, ledgerFile)); err == nil && digest == s.written {
 		return nil
 	}
-	unlock, err := workspace.LockFile(ctx, s.Dir+".lock", func() {})
+	unlock, err := files.Lock(ctx, s.Dir+".lock", func() {})
 	if err != nil {
 		return err
 	}

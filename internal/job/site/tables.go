@@ -5,10 +5,11 @@ import (
 	"database/sql"
 	"fmt"
 
-	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/indicator"
 	"github.com/etl/etl/internal/platform/duck"
+	"github.com/etl/etl/internal/platform/files"
+	"github.com/etl/etl/internal/platform/parallel"
 )
 
 const (
@@ -84,37 +85,26 @@ func (w *writer) locate(ctx context.Context, jobs []*tableJob) (err error) {
 	return nil
 }
 
+// tableTask is one piece of work on a table, which needs a connection.
+type tableTask struct {
+	*tableJob
+	work func(context.Context, *duck.Conn) error
+}
+
 func (w *writer) readTables(ctx context.Context, jobs []*tableJob) error {
-	group, ctx := workers(ctx)
 	idle := make(chan *duck.Conn, 2*len(jobs)) // opening one costs more than reading a small table
 	defer func() {
 		for len(idle) > 0 {
 			(<-idle).Close()
 		}
 	}()
-	start := func(job *tableJob, work func(*duck.Conn) error) {
-		group.Go(func() (err error) {
-			var conn *duck.Conn
-			select {
-			case conn = <-idle:
-			default:
-				if conn, err = duck.Open(ctx, duck.Options{}); err != nil {
-					return err
-				}
-			}
-			defer func() { idle <- conn }()
-			if err := work(conn); err != nil {
-				return fmt.Errorf("%s, table %s: %w", job.e.URI, job.t.Name, err)
-			}
-			return nil
-		})
-	}
+	var tasks []tableTask
 	// A grapher table is often its garden table, byte for byte.
 	var distinct []string
 	twins := map[string][]*tableJob{}
 	for _, job := range jobs {
 		if job.e.Charted() {
-			start(job, func(conn *duck.Conn) error { return w.series(ctx, conn, job) })
+			tasks = append(tasks, tableTask{job, func(ctx context.Context, conn *duck.Conn) error { return w.series(ctx, conn, job) }})
 		}
 		if job.e.Withheld {
 			continue
@@ -125,9 +115,23 @@ func (w *writer) readTables(ctx context.Context, jobs []*tableJob) error {
 		twins[job.t.MD5] = append(twins[job.t.MD5], job)
 	}
 	for _, md5 := range distinct {
-		start(twins[md5][0], func(conn *duck.Conn) error { return w.downloads(ctx, conn, twins[md5]) })
+		tasks = append(tasks, tableTask{twins[md5][0], func(ctx context.Context, conn *duck.Conn) error { return w.downloads(ctx, conn, twins[md5]) }})
 	}
-	return group.Wait()
+	return parallel.Each(ctx, parallel.Cores(), tasks, func(ctx context.Context, task tableTask) (err error) {
+		var conn *duck.Conn
+		select {
+		case conn = <-idle:
+		default:
+			if conn, err = duck.Open(ctx, duck.Options{}); err != nil {
+				return err
+			}
+		}
+		defer func() { idle <- conn }()
+		if err := task.work(ctx, conn); err != nil {
+			return fmt.Errorf("%s, table %s: %w", task.e.URI, task.t.Name, err)
+		}
+		return nil
+	})
 }
 
 // downloads writes the files and preview of tables that have the same bytes.
@@ -149,11 +153,11 @@ func (w *writer) downloads(ctx context.Context, conn *duck.Conn, twins []*tableJ
 		job.Preview = preview
 		stem := job.e.dir() + indicator.Slug(job.t.Name)
 		// A link would let a change to the site reach data/.
-		if job.Parquet, err = w.offer(stem+".parquet", job.path, build.CopyFile); err != nil {
+		if job.Parquet, err = w.offer(stem+".parquet", job.path, files.Copy); err != nil {
 			return err
 		}
 		if csv != "" {
-			if job.CSV, err = w.offer(stem+".csv", csv, build.LinkOrCopy); err != nil {
+			if job.CSV, err = w.offer(stem+".csv", csv, files.LinkOrCopy); err != nil {
 				return err
 			}
 		}

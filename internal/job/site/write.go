@@ -8,9 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"runtime"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/etl/etl/internal/model/dataset"
 )
@@ -69,12 +66,6 @@ func (w *writer) assets() (version string, err error) {
 		return errors.Join(err, w.out.put(name, content))
 	})
 	return version, err
-}
-
-func workers(ctx context.Context) (*errgroup.Group, context.Context) {
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	return group, ctx
 }
 
 func shortHash(text []byte) string { return fmt.Sprintf("%.8x", sha256.Sum256(text)) }

@@ -10,6 +10,7 @@ import (
 	"github.com/etl/etl/internal/executor/pull"
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/download"
+	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 )
 
@@ -28,10 +29,10 @@ func Autoupdate(ctx context.Context, ws *workspace.Workspace, names []string, o 
 		jobs, err = Pick(jobs, func(j Job) []string { return []string{j.Name} }, names)
 	}
 	if err != nil {
-		return nil, SetupError{err}
+		return nil, usage.Mark(err)
 	}
 	if len(jobs) == 0 {
-		return nil, SetupError{errors.New("there is nothing to update; " + HowToMakeAJob)}
+		return nil, usage.Mark(errors.New("there is nothing to update; " + HowToMakeAJob))
 	}
 	u, gitProblem, err := open(ws, o.Options)
 	if err != nil {
@@ -84,7 +85,7 @@ func (r *run) preflight(ctx context.Context, jobs []Job, gitProblem error) ([]er
 	all := distinct(append([]error{gitProblem, unreachable}, obstacles...)...)
 	switch {
 	case gitProblem != nil || !slices.Contains(obstacles, nil):
-		return nil, SetupError{all}
+		return nil, usage.Mark(all)
 	case unreachable != nil: // which may pass
 		return nil, all
 	}

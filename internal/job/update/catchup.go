@@ -6,9 +6,8 @@ import (
 	"errors"
 	"os"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/files"
 )
 
 // catchUp gives the working tree and the index what the remote now has of the
@@ -43,7 +42,7 @@ func (u *updater) catchUp(a *attempt) error {
 
 // save prefers a temporary file outside snapshots/, where a kill would leave it for git to list.
 func (u *updater) save(d *snapshot.Descriptor) error {
-	if os.MkdirAll(u.ws.State, 0o777) == nil && renameio.WriteFile(u.ws.Path(d.Path), d.Text, 0o666, renameio.WithTempDir(u.ws.State)) == nil {
+	if os.MkdirAll(u.ws.State, 0o777) == nil && files.WriteVia(u.ws.State, u.ws.Path(d.Path), d.Text) == nil {
 		return nil
 	}
 	return d.Save(u.ws.Path(d.Path)) // the state folder is on another file system

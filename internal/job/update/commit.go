@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 )
 
@@ -23,7 +24,7 @@ func Commit(ctx context.Context, ws *workspace.Workspace, dir string, names []st
 	}
 	descriptors, err := allowlist(ws, dir, names)
 	if err = errors.Join(err, gitProblem); err != nil {
-		return Push{}, SetupError{err}
+		return Push{}, usage.Mark(err)
 	}
 	job := Job{Name: "commit", Descriptors: descriptors}
 	p := proposal{message: o.Message, paths: job.paths()}
@@ -75,7 +76,7 @@ func (r *run) pending(ctx context.Context, job Job) (change, error) {
 		return change{}, err
 	}
 	if err := errors.Join(append(errs, r.unready(job, c.inputs))...); err != nil {
-		return change{}, SetupError{err}
+		return change{}, usage.Mark(err)
 	}
 	return c, nil
 }

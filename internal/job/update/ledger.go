@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/google/renameio/v2"
+	"github.com/etl/etl/internal/platform/files"
 )
 
 const ledgerVersion = 1
@@ -72,5 +72,5 @@ func (l *ledger) save() error {
 	if err := os.MkdirAll(filepath.Dir(l.path), 0o777); err != nil {
 		return err
 	}
-	return renameio.WriteFile(l.path, text, 0o666, renameio.WithTempDir(filepath.Dir(l.path)))
+	return files.Write(l.path, text)
 }

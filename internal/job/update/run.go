@@ -9,6 +9,7 @@ import (
 	"github.com/etl/etl/internal/executor/pull"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/platform/store"
+	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 )
 
@@ -25,7 +26,7 @@ type run struct {
 func (u *updater) begin() (r *run, done func(), err error) {
 	r = &run{updater: u, work: u.ws}
 	if r.graph, err = loadGraph(u.ws.Sources); err != nil {
-		return nil, nil, SetupError{err}
+		return nil, nil, usage.Mark(err)
 	}
 	if !u.DryRun {
 		return r, func() {}, nil

@@ -14,6 +14,7 @@ import (
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/git"
+	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 )
 
@@ -35,12 +36,6 @@ type Log interface {
 	Failed()
 }
 
-// SetupError is a wrong call or a workspace that is not ready. It lists every
-// such problem that was found, each with its remedy.
-type SetupError struct{ error }
-
-func (e SetupError) Unwrap() error { return e.error }
-
 // updater is a workspace and where it pushes to.
 type updater struct {
 	Options
@@ -54,11 +49,11 @@ type updater struct {
 func open(ws *workspace.Workspace, o Options) (u *updater, gitProblem, err error) {
 	u = &updater{Options: o, ws: ws}
 	if u.stores, err = snapshot.OpenStores(ws); err != nil {
-		return nil, nil, SetupError{err}
+		return nil, nil, usage.Mark(err)
 	}
 	for _, name := range []string{o.Branch, ws.Settings.Git.Branch} {
 		if err := git.CheckBranchName(cmp.Or(name, "main")); err != nil {
-			return nil, nil, SetupError{err}
+			return nil, nil, usage.Mark(err)
 		}
 	}
 	remote := cmp.Or(ws.Settings.Git.Remote, "origin")

@@ -1,13 +1,14 @@
 package dag
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"path"
-	"sync"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/etl/etl/internal/platform/parallel"
 	"github.com/etl/etl/internal/platform/suggest"
 	"github.com/etl/etl/internal/platform/yamlfile"
 )
@@ -93,7 +94,6 @@ func (l *loader) include(from string, entries []*yaml.Node) {
 		err  error
 	}
 	var files []*included
-	var parsing sync.WaitGroup
 	for _, entry := range entries {
 		f := &included{file: path.Clean(entry.Value), line: entry.Line}
 		if l.seen[f.file] {
@@ -101,9 +101,8 @@ func (l *loader) include(from string, entries []*yaml.Node) {
 		}
 		l.seen[f.file] = true
 		files = append(files, f)
-		parsing.Go(func() { f.doc, f.err = l.parse(f.file) })
 	}
-	parsing.Wait()
+	parallel.Visit(context.Background(), files, func(f *included) { f.doc, f.err = l.parse(f.file) })
 	for _, f := range files {
 		switch {
 		case errors.Is(f.err, fs.ErrNotExist) || errors.Is(f.err, fs.ErrInvalid):

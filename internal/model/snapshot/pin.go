@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/google/renameio/v2"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/etl/etl/internal/platform/files"
 	"github.com/etl/etl/internal/platform/store"
 	"github.com/etl/etl/internal/platform/yamlfile"
 )
@@ -99,5 +99,5 @@ func scalar(text string) string {
 
 // Save writes the descriptor to file, whole or not at all. Keep its blob first.
 func (d *Descriptor) Save(file string) error {
-	return renameio.WriteFile(file, d.Text, 0o666, renameio.WithTempDir(path.Dir(file)))
+	return files.Write(file, d.Text)
 }

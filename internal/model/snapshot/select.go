@@ -1,16 +1,15 @@
 package snapshot
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/etl/etl/internal/platform/parallel"
 	"github.com/etl/etl/internal/platform/suggest"
 )
 
@@ -36,15 +35,10 @@ func Select(sources fs.FS, patterns []string) ([]*Descriptor, error) {
 		paths = slices.Compact(chosen)
 	}
 	descriptors, errs := make([]*Descriptor, len(paths)), make([]error, len(paths))
-	var loading errgroup.Group
-	loading.SetLimit(runtime.GOMAXPROCS(0))
-	for i, path := range paths {
-		loading.Go(func() error {
-			descriptors[i], errs[i] = Load(sources, path)
-			return nil
-		})
-	}
-	_ = loading.Wait() // each error is in errs
+	_ = parallel.For(context.Background(), parallel.Cores(), len(paths), func(_ context.Context, i int) error {
+		descriptors[i], errs[i] = Load(sources, paths[i])
+		return nil // One bad descriptor must not hide the others.
+	})
 	return slices.DeleteFunc(descriptors, func(d *Descriptor) bool { return d == nil }), errors.Join(errs...)
 }
 

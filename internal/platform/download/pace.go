@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gofrs/flock"
+	"github.com/etl/etl/internal/platform/files"
 )
 
 const defaultParallel = 4
@@ -105,8 +105,11 @@ func (h *host) admit() time.Duration {
 // them. Providers ban by address, so one command must count those before it.
 // Where the ledger cannot be used, this process still paces itself.
 func (h *host) share() (save func()) {
-	lock := flock.New(h.ledger)
-	if h.ledger == "" || os.MkdirAll(filepath.Dir(h.ledger), 0o777) != nil || lock.Lock() != nil {
+	if h.ledger == "" {
+		return func() {}
+	}
+	unlock, err := files.Lock(context.Background(), h.ledger, func() {})
+	if err != nil {
 		return func() {}
 	}
 	var starts []time.Time
@@ -116,6 +119,6 @@ func (h *host) share() (save func()) {
 	return func() {
 		text, _ := json.Marshal(h.starts)
 		_ = os.WriteFile(h.ledger, text, 0o666)
-		_ = lock.Unlock()
+		unlock()
 	}
 }

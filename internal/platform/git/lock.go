@@ -9,13 +9,13 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/etl/etl/internal/platform/workspace"
+	"github.com/etl/etl/internal/platform/files"
 )
 
 // Lock keeps other etl processes from writing to the repository, and clears up
 // after one that was killed. Hold it around Fetch, Push, Stage and FastForward.
 func (r *Repo) Lock(ctx context.Context, waiting func()) (unlock func(), err error) {
-	unlock, err = workspace.LockFile(ctx, r.own("lock"), waiting)
+	unlock, err = files.Lock(ctx, r.own("lock"), waiting)
 	if err != nil {
 		return nil, err
 	}

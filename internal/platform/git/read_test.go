@@ -15,7 +15,7 @@ import (
 	"github.com/etl/etl/internal/testkit"
 )
 
-type files = map[string]string
+type contents = map[string]string
 
 func TestMain(m *testing.M) {
 	for _, variable := range testkit.GitEnv() {
@@ -44,10 +44,10 @@ func TestOutsideARepository(t *testing.T) {
 }
 
 func TestRevisionAsFS(t *testing.T) {
-	_, dir := testkit.GitRemote(t, files{"outside": "o", "ws/a.b": "1", "ws/a/x": "2", "ws/é ü/empty": ""})
+	_, dir := testkit.GitRemote(t, contents{"outside": "o", "ws/a.b": "1", "ws/a/x": "2", "ws/é ü/empty": ""})
 	check(os.Symlink("../outside", filepath.Join(dir, "ws/link")))
 	testkit.Git(t, dir, "add", "-A")
-	testkit.GitCommit(t, dir, files{"ws/a/x": "3"})
+	testkit.GitCommit(t, dir, contents{"ws/a/x": "3"})
 	testkit.Git(t, dir, "gc", "-q")
 	repo := must(Open(filepath.Join(dir, "ws")))
 
@@ -67,7 +67,7 @@ func TestRevisionAsFS(t *testing.T) {
 }
 
 func TestResolveAndMergeBaseAgreeWithGit(t *testing.T) {
-	_, dir := testkit.GitRemote(t, files{"a": ""})
+	_, dir := testkit.GitRemote(t, contents{"a": ""})
 	random := rand.New(rand.NewPCG(1, 2))
 	commits := []string{testkit.Git(t, dir, "rev-parse", "HEAD")}
 	recent := func() string { return commits[max(0, len(commits)-1-random.IntN(6))] }
@@ -96,18 +96,18 @@ func TestResolveAndMergeBaseAgreeWithGit(t *testing.T) {
 }
 
 func TestChangedSinceTheForkPoint(t *testing.T) {
-	bare, dir := testkit.GitRemote(t, files{
+	bare, dir := testkit.GitRemote(t, contents{
 		".gitignore": "*.pyc\n", "outside": "1", "ws/.gitignore": "/data/\n", "ws/same": "1", "ws/theirs": "1",
 		"ws/steps/edited": "1", "ws/steps/committed": "1", "ws/gone/deep/x": "1", "ws/kind": "1",
 	})
 	other := t.TempDir()
 	testkit.Git(t, other, "clone", "-q", bare, ".")
-	testkit.GitCommit(t, other, files{"ws/theirs": "2"})
+	testkit.GitCommit(t, other, contents{"ws/theirs": "2"})
 	testkit.Git(t, other, "push", "-q")
 	testkit.Git(t, dir, "fetch", "-q")
-	testkit.GitCommit(t, dir, files{"ws/steps/committed": "2"})
+	testkit.GitCommit(t, dir, contents{"ws/steps/committed": "2"})
 	check(errors.Join(os.RemoveAll(filepath.Join(dir, "ws/gone")), os.Remove(filepath.Join(dir, "ws/kind"))))
-	testkit.WriteFiles(t, dir, files{
+	testkit.WriteFiles(t, dir, contents{
 		"outside": "2", "ws/same": "1", "ws/steps/edited": "2", "ws/steps/data/new": "", "ws/steps/x.pyc": "", "ws/data/built": "", "ws/kind/folder": "",
 	})
 
@@ -123,9 +123,9 @@ func TestChangedSinceTheForkPoint(t *testing.T) {
 }
 
 func TestConfigAsCISystemsWriteIt(t *testing.T) {
-	_, dir := testkit.GitRemote(t, files{"a": ""})
+	_, dir := testkit.GitRemote(t, contents{"a": ""})
 	dir = must(filepath.EvalSymlinks(dir))
-	testkit.WriteFiles(t, dir, files{
+	testkit.WriteFiles(t, dir, contents{
 		".git/ours":   "[http \"https://host/\"]\n\textraHeader = \"A: b\"\n[alias]\n\tx = \"!f() { echo \\\"$1\\\"; }; f\"\n[core]\n\tflag\n",
 		".git/theirs": "[http]\n\textraheader = C: d\n",
 	})
@@ -146,8 +146,8 @@ func TestConfigAsCISystemsWriteIt(t *testing.T) {
 }
 
 func TestClonesThatGoGitAloneMisreads(t *testing.T) {
-	bare, dir := testkit.GitRemote(t, files{"a": "old"})
-	testkit.GitCommit(t, dir, files{"a": "new"})
+	bare, dir := testkit.GitRemote(t, contents{"a": "old"})
+	testkit.GitCommit(t, dir, contents{"a": "new"})
 	testkit.Git(t, dir, "push", "-q")
 	testkit.Git(t, bare, "config", "uploadpack.allowFilter", "true")
 	for range 2 { // the first packs loose objects, and the second deletes them

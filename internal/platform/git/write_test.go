@@ -17,7 +17,7 @@ func locked(t *testing.T, dir string) (*Repo, *Remote) {
 }
 
 func TestPushChecksTheRealDiff(t *testing.T) {
-	bare, dir := testkit.GitRemote(t, files{"ws/owned": "1", "ws/other": "1", "top": "1"})
+	bare, dir := testkit.GitRemote(t, contents{"ws/owned": "1", "ws/other": "1", "top": "1"})
 	repo, remote := locked(t, filepath.Join(dir, "ws"))
 	main := must(remote.Fetch(t.Context(), ""))
 	withTree := func(tree string, parents ...string) *Revision {
@@ -42,10 +42,10 @@ func TestPushChecksTheRealDiff(t *testing.T) {
 }
 
 func TestPushNeverOverwritesANewerTip(t *testing.T) {
-	bare, dir := testkit.GitRemote(t, files{"a": "1"})
+	bare, dir := testkit.GitRemote(t, contents{"a": "1"})
 	repo, remote := locked(t, dir)
 	main := must(remote.Fetch(t.Context(), ""))
-	testkit.GitCommit(t, dir, files{"theirs": "1"})
+	testkit.GitCommit(t, dir, contents{"theirs": "1"})
 	testkit.Git(t, dir, "push", "-q")
 	commit := must(repo.Commit(main.Tip, "x", map[string][]byte{"a": nil}))
 	if err := remote.Push(t.Context(), main, commit, []string{"a"}); !errors.Is(err, ErrBusy) {
@@ -56,13 +56,13 @@ func TestPushNeverOverwritesANewerTip(t *testing.T) {
 
 func TestTreesAndIndexesAreAsGitWritesThem(t *testing.T) {
 	for _, version := range []string{"2", "4"} {
-		bare, dir := testkit.GitRemote(t, files{"a.b": "1", "a0": "1", "a-/x": "1"})
+		bare, dir := testkit.GitRemote(t, contents{"a.b": "1", "a0": "1", "a-/x": "1"})
 		testkit.Git(t, dir, "update-index", "--index-version", version)
-		testkit.WriteFiles(t, dir, files{"a0": "2"}) // same size, and as new as the index
+		testkit.WriteFiles(t, dir, contents{"a0": "2"}) // same size, and as new as the index
 		repo, remote := locked(t, dir)
 		main, added := must(remote.Fetch(t.Context(), "")), []string{"a/new/x", "a/new/y", "a.b"}
 		commit := must(repo.Commit(main.Tip, "x", map[string][]byte{added[0]: nil, added[1]: nil, added[2]: nil}))
-		testkit.WriteFiles(t, dir, files{added[0]: "", added[1]: "", added[2]: ""})
+		testkit.WriteFiles(t, dir, contents{added[0]: "", added[1]: "", added[2]: ""})
 		check(errors.Join(remote.Push(t.Context(), main, commit, added), repo.Stage(commit, added), repo.FastForward("main", commit)))
 		if got := testkit.Git(t, dir, "status", "-sb"); got != "## main...origin/main\n M a0" {
 			t.Errorf("index version %s: status is\n%s", version, got)
@@ -73,14 +73,14 @@ func TestTreesAndIndexesAreAsGitWritesThem(t *testing.T) {
 }
 
 func TestOnlyOurOwnStaleLockIsCleared(t *testing.T) {
-	_, dir := testkit.GitRemote(t, files{"a": "1"})
+	_, dir := testkit.GitRemote(t, contents{"a": "1"})
 	repo := must(Open(dir))
 	lock := repo.indexFile() + ".lock"
 	for ours, leave := range map[bool]func() error{
 		true:  func() error { return os.Link(repo.own("pending"), lock) },
 		false: func() error { return os.WriteFile(lock, nil, 0o666) },
 	} {
-		testkit.WriteFiles(t, repo.own(""), files{"pending": "half"})
+		testkit.WriteFiles(t, repo.own(""), contents{"pending": "half"})
 		check(errors.Join(os.Symlink(repo.indexFile(), repo.own("target")), leave()))
 		must(repo.Lock(t.Context(), func() {}))()
 		if exists(lock) == ours {

@@ -7,7 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/google/renameio/v2"
+	"github.com/etl/etl/internal/platform/files"
 )
 
 // Folder is a Store in a directory.
@@ -39,27 +39,17 @@ func (f Folder) Put(ctx context.Context, key string, r io.Reader, size int64) er
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	pending, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithPermissions(0o666))
+	err := files.Stream(path, func(w io.Writer) error {
+		n, err := io.Copy(w, cancellable{ctx, r})
+		if err == nil && n != size {
+			return fmt.Errorf("%s: got %d bytes of %d", path, n, size)
+		}
+		return err
+	})
 	if err != nil {
 		return err
 	}
-	defer func() { _ = pending.Cleanup() }()
-	n, err := io.Copy(pending, cancellable{ctx, r})
-	if err != nil {
-		return err
-	}
-	if n != size {
-		return fmt.Errorf("%s: got %d bytes of %d", path, n, size)
-	}
-	if err := pending.CloseAtomicallyReplace(); err != nil {
-		return err
-	}
-	d, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	defer d.Close()
-	return d.Sync()
+	return files.Sync(dir)
 }
 
 type cancellable struct {

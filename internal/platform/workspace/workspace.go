@@ -2,11 +2,14 @@
 package workspace
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/etl/etl/internal/platform/files"
 )
 
 // Paths inside a workspace.
@@ -73,4 +76,9 @@ func (w *Workspace) Path(name string) string {
 		return name
 	}
 	return filepath.Join(w.Root, filepath.FromSlash(name))
+}
+
+// Lock takes the workspace's lock of that name, as [files.Lock] does.
+func (w *Workspace) Lock(ctx context.Context, name string, waiting func()) (unlock func(), err error) {
+	return files.Lock(ctx, filepath.Join(w.State, name+".lock"), waiting)
 }

@@ -10,9 +10,8 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/etl/etl/internal/platform/download"
+	"github.com/etl/etl/internal/platform/files"
 )
 
 const (
@@ -105,24 +104,15 @@ func jsonText[T state | metadata](value T) []byte {
 
 // write replaces a file in one step, unless it already has this text.
 func (f *folder) write(name string, text []byte) error {
-	if old, err := os.ReadFile(f.path(name)); err == nil && bytes.Equal(old, text) {
-		return nil
+	changed, err := files.Update(f.path(scratchDir), f.path(name), text)
+	if changed {
+		syncDir(filepath.Dir(f.path(name)))
 	}
-	if err := renameio.WriteFile(f.path(name), text, 0o666, renameio.WithTempDir(f.path(scratchDir))); err != nil {
-		return err
-	}
-	return syncDir(filepath.Dir(f.path(name)))
+	return err
 }
 
-// syncDir keeps renames in their order through a power cut.
-func syncDir(path string) error {
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	_ = dir.Sync() // some network file systems cannot
-	return dir.Close()
-}
+// syncDir keeps renames in their order through a power cut. Some network file systems cannot, which is no error.
+func syncDir(path string) { _ = files.Sync(path) }
 
 func (f *folder) saveState() error    { return f.write(stateFile, jsonText(f.state)) }
 func (f *folder) saveMetadata() error { return f.write(metadataFile, jsonText(f.meta)) }

@@ -18,7 +18,7 @@ import (
 	"strings"
 
 	"github.com/etl/etl/internal/model/sdmxquery"
-	"github.com/etl/etl/internal/platform/workspace"
+	"github.com/etl/etl/internal/platform/files"
 	"github.com/etl/etl/internal/sdmx/rest"
 )
 
@@ -57,7 +57,7 @@ func (j Job) Fetch(ctx context.Context, report func(Result) error) (err error) {
 	defer func() { j.Log.close(err) }()
 	j.Log.info("Fetch requested: agency_id=%s dataset_id=%s out_dir=%s", agency, j.Query.Dataflow, j.Dir)
 
-	unlock, err := workspace.LockFile(ctx, filepath.Join(j.Dir, lockFile), func() { j.Log.detail("Waiting for another run on this folder.") })
+	unlock, err := files.Lock(ctx, filepath.Join(j.Dir, lockFile), func() { j.Log.detail("Waiting for another run on this folder.") })
 	if err != nil {
 		return err
 	}

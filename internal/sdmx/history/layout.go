@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2"
+	"github.com/etl/etl/internal/platform/files"
 )
 
 const (
@@ -95,34 +95,29 @@ func (f *folder) widen(ctx context.Context, l *layout, added []string) error {
 		return err
 	}
 	defer old.Close()
-	wide, err := renameio.NewPendingFile(path, renameio.WithTempDir(f.path(scratchDir)), renameio.WithExistingPermissions())
-	if err != nil {
-		return err
-	}
-	defer func() { _ = wide.Cleanup() }()
-
-	in, out := bufio.NewReaderSize(old, 256<<10), bufio.NewWriterSize(wide, 256<<10)
-	suffix := appendCells([]byte{','}, added)
-	padding := bytes.Repeat([]byte{','}, len(added))
-	var start int64
-	var row []byte
-	err = eachRecord(ctx, path, func(_ []string, end int64) error {
-		row = slices.Grow(row[:0], int(end-start))[:end-start]
-		if _, err := io.ReadFull(in, row); err != nil {
+	err = files.StreamVia(f.path(scratchDir), path, func(wide io.Writer) error {
+		in, out := bufio.NewReaderSize(old, 256<<10), bufio.NewWriterSize(wide, 256<<10)
+		suffix := appendCells([]byte{','}, added)
+		padding := bytes.Repeat([]byte{','}, len(added))
+		var start int64
+		var row []byte
+		err := eachRecord(ctx, path, func(_ []string, end int64) error {
+			row = slices.Grow(row[:0], int(end-start))[:end-start]
+			if _, err := io.ReadFull(in, row); err != nil {
+				return err
+			}
+			row = append(append(bytes.TrimRight(row, "\r\n"), suffix...), l.lineEnd...)
+			start, suffix = end, padding
+			_, err := out.Write(row)
 			return err
-		}
-		row = append(append(bytes.TrimRight(row, "\r\n"), suffix...), l.lineEnd...)
-		start, suffix = end, padding
-		_, err := out.Write(row)
-		return err
+		})
+		return errors.Join(err, out.Flush())
 	})
-	if err := errors.Join(err, out.Flush()); err != nil {
-		return err
-	}
-	if err := wide.CloseAtomicallyReplace(); err != nil {
+	if err != nil {
 		return err
 	}
 	l.columns, l.unterminated = append(l.columns, added...), false
 	f.state.Size, err = f.size()
-	return errors.Join(err, syncDir(f.dir))
+	syncDir(f.dir)
+	return err
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/etl/etl/internal/platform/safename"
+	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/sdmx"
 )
 
@@ -103,17 +104,17 @@ func (c Convert) check() (provider, error) {
 	i, err := readIndex(c.Source)
 	switch {
 	case c.Source == "" || c.Target == "":
-		return i.Provider, wrongCall("SRC or DST is empty; name two folders")
+		return i.Provider, usage.Errorf("SRC or DST is empty; name two folders")
 	case errors.Is(err, fs.ErrNotExist):
-		return i.Provider, wrongCall("%s has no %s, so it is no mirror; 'etl sdmx download PROVIDER %[1]s' makes one", c.Source, indexFile)
+		return i.Provider, usage.Errorf("%s has no %s, so it is no mirror; 'etl sdmx download PROVIDER %[1]s' makes one", c.Source, indexFile)
 	case err != nil:
 		return i.Provider, err
 	}
 	if _, err := os.Stat(filepath.Join(c.Target, indexFile)); err == nil {
-		return i.Provider, wrongCall("%s is a mirror; convert into another folder", c.Target)
+		return i.Provider, usage.Errorf("%s is a mirror; convert into another folder", c.Target)
 	}
 	if old, err := readJSON[provider](filepath.Join(c.Target, providerFile)); err == nil && !strings.EqualFold(old.Code, i.Provider.Code) {
-		return i.Provider, wrongCall("%s holds the provider %s, not %s; use a folder for each", c.Target, old.Code, i.Provider.Code)
+		return i.Provider, usage.Errorf("%s holds the provider %s, not %s; use a folder for each", c.Target, old.Code, i.Provider.Code)
 	}
 	return i.Provider, nil
 }

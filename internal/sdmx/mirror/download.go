@@ -11,7 +11,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/etl/etl/internal/platform/files"
 	"github.com/etl/etl/internal/platform/suggest"
+	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/sdmx"
 	"github.com/etl/etl/internal/sdmx/rest"
 )
@@ -97,7 +99,7 @@ func structureKinds(names []string) (kinds []string, err error) {
 	for _, name := range names {
 		kind := strings.TrimSuffix(strings.NewReplacer("-", "", "_", "", " ", "", "z", "s").Replace(strings.ToLower(name)), "s")
 		if !slices.Contains(known, kind) {
-			return nil, wrongCall("--structures takes %s, not %q%s", strings.Join(known, ", "), name, suggest.Hint(name, known))
+			return nil, usage.Errorf("--structures takes %s, not %q%s", strings.Join(known, ", "), name, suggest.Hint(name, known))
 		}
 		if kind != "dataflow" && !slices.Contains(kinds, kind) {
 			kinds = append(kinds, kind)
@@ -110,11 +112,11 @@ func (d Download) checkDir() error {
 	i, err := readIndex(d.Dir)
 	switch {
 	case d.Dir == "":
-		return wrongCall("DIR is empty; name a folder")
+		return usage.Errorf("DIR is empty; name a folder")
 	case errors.Is(err, fs.ErrNotExist):
 		return nil
 	case err == nil && i.Provider.Code != d.Client.ID:
-		return wrongCall("%s mirrors %s, not %s; use a folder for each provider", d.Dir, i.Provider.Code, d.Client.ID)
+		return usage.Errorf("%s mirrors %s, not %s; use a folder for each provider", d.Dir, i.Provider.Code, d.Client.ID)
 	}
 	return err
 }
@@ -131,7 +133,7 @@ func (d Download) list(ctx context.Context, area *workArea, kind string) (*sdmx.
 		return nil, fmt.Errorf("%s lists no dataflow; check its url", c.ID)
 	}
 	about := index{format, provider{c.ID, c.Name, c.Region, c.TermsOfUse, c.Website}}
-	if err := errors.Join(replaceFile(filepath.Join(d.Dir, indexFile), area.scratch, jsonText(about)), os.MkdirAll(filepath.Dir(target), 0o777), syncFile(staged)); err != nil {
+	if err := errors.Join(replaceFile(filepath.Join(d.Dir, indexFile), area.scratch, jsonText(about)), os.MkdirAll(filepath.Dir(target), 0o777), files.Sync(staged)); err != nil {
 		return nil, err
 	}
 	return s, os.Rename(staged, target)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/etl/etl/internal/platform/suggest"
+	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/sdmx"
 )
 
@@ -42,12 +43,12 @@ func (f Filter) apply(flows []sdmx.Ref) (selected []int, err error) {
 	}{{"agency", f.Agencies, agencies}, {"id", f.IDs, ids}} {
 		for _, pattern := range c.patterns {
 			if !slices.ContainsFunc(c.known, func(text string) bool { return matches([]string{pattern}, text) }) {
-				return nil, wrongCall("no dataflow has the %s %q%s", c.what, pattern, suggest.Hint(pattern, c.known))
+				return nil, usage.Errorf("no dataflow has the %s %q%s", c.what, pattern, suggest.Hint(pattern, c.known))
 			}
 		}
 	}
 	if f.Limit < 0 {
-		return nil, wrongCall("--limit is %d; give 1 or more", f.Limit)
+		return nil, usage.Errorf("--limit is %d; give 1 or more", f.Limit)
 	}
 	if f.Limit > 0 {
 		selected = selected[:min(f.Limit, len(selected))]

@@ -20,9 +20,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/etl/etl/internal/platform/download"
+	"github.com/etl/etl/internal/platform/files"
 	"github.com/etl/etl/internal/platform/safename"
 	"github.com/etl/etl/internal/sdmx"
 )
@@ -34,11 +33,6 @@ const (
 	recordFile    = "flow.json"
 	structureFile = "structure.xml"
 )
-
-// CallError is a mistake in what was asked for, as opposed to failed work.
-type CallError struct{ error }
-
-func wrongCall(text string, args ...any) error { return CallError{fmt.Errorf(text, args...)} }
 
 // index is mirror.json.
 type index struct {
@@ -155,10 +149,8 @@ func jsonText[T any](value T) []byte {
 
 // replaceFile replaces a file in one step, unless it already has this text.
 func replaceFile(path, scratch string, text []byte) error {
-	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, text) {
-		return nil
-	}
-	return renameio.WriteFile(path, text, 0o666, renameio.WithTempDir(scratch))
+	_, err := files.Update(scratch, path, text)
+	return err
 }
 
 // subfolders lists those that are not hidden; a folder that is missing has none.

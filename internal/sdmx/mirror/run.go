@@ -6,10 +6,9 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
-	"sync/atomic"
 
-	"github.com/etl/etl/internal/model/dataset"
-	"github.com/etl/etl/internal/platform/workspace"
+	"github.com/etl/etl/internal/platform/files"
+	"github.com/etl/etl/internal/platform/parallel"
 )
 
 // Status is what became of one flow.
@@ -50,23 +49,18 @@ type Observer interface {
 // each does n jobs on some workers, and returns their outcomes in order.
 func each(ctx context.Context, n, workers int, observer Observer, do func(i int) Outcome) ([]Outcome, error) {
 	outcomes := make([]Outcome, n)
-	var group sync.WaitGroup
-	var next atomic.Int64
 	var mu sync.Mutex
 	done := 0
-	for range max(1, min(workers, n)) {
-		group.Go(func() {
-			for i := int(next.Add(1)) - 1; i < n && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
-				outcomes[i] = do(i)
-				mu.Lock()
-				if done++; ctx.Err() == nil {
-					observer.Finished(outcomes[i], done, n)
-				}
-				mu.Unlock()
-			}
-		})
-	}
-	group.Wait()
+	_ = parallel.For(ctx, workers, n, func(_ context.Context, i int) error {
+		outcomes[i] = do(i)
+		mu.Lock()
+		defer mu.Unlock()
+		done++
+		if ctx.Err() == nil {
+			observer.Finished(outcomes[i], done, n)
+		}
+		return nil
+	})
 	return outcomes, ctx.Err()
 }
 
@@ -77,7 +71,7 @@ type workArea struct {
 }
 
 func openWorkArea(ctx context.Context, dir string, observer Observer) (*workArea, error) {
-	unlock, err := workspace.LockFile(ctx, filepath.Join(dir, "lock"), func() {
+	unlock, err := files.Lock(ctx, filepath.Join(dir, "lock"), func() {
 		observer.Note("Waiting for another run on " + filepath.Dir(dir) + ".")
 	})
 	if err != nil {
@@ -111,19 +105,11 @@ func publish(staged, target string) error {
 		return err
 	}
 	for _, entry := range entries {
-		if err := syncFile(filepath.Join(staged, entry.Name())); err != nil {
+		if err := files.Sync(filepath.Join(staged, entry.Name())); err != nil {
 			return err
 		}
 	}
-	return dataset.Replace(staged, target)
-}
-
-func syncFile(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(file.Sync(), file.Close())
+	return files.ReplaceDir(staged, target)
 }
 
 // discard removes a folder so that a kill cannot leave half of it in place.

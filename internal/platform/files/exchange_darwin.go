@@ -1,4 +1,4 @@
-package dataset
+package files
 
 import "golang.org/x/sys/unix"
 

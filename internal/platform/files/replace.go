@@ -1,4 +1,4 @@
-package dataset
+package files
 
 import (
 	"errors"
@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 )
 
-// Replace puts the finished folder staged in the place of dir. A reader, or a
+// ReplaceDir puts the finished folder staged in the place of dir. A reader, or a
 // kill, finds the old folder or the new one and never a mix.
-func Replace(staged, dir string) error {
+func ReplaceDir(staged, dir string) error {
 	if _, err := os.Lstat(dir); errors.Is(err, fs.ErrNotExist) {
 		if err := os.MkdirAll(filepath.Dir(dir), 0o777); err != nil {
 			return err
