@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/etl/etl/internal/platform/csvcell"
 	"github.com/etl/etl/internal/platform/duck"
 )
 
@@ -38,7 +39,7 @@ func (o *opener) writeClean(ctx context.Context, s *survey, sourceColumn string)
 		for _, src := range s.sources {
 			err := src.rows(func(r row) error {
 				if line = line[:0]; sourceColumn != "" {
-					line = append(appendText(line, src.origin), ',')
+					line = append(csvcell.AppendQuoted(line, src.origin), ',')
 				}
 				line = s.appendRow(line, r)
 				file.longest, file.size = max(file.longest, len(line)), file.size+int64(len(line))
@@ -81,11 +82,11 @@ func (c *column) appendValue(line []byte, cell string, stored storage) []byte {
 	case cell == "" || c.seen&declared != 0 && slices.Contains(c.missing, cell):
 		return line
 	case c.sqlType == typeText:
-		return appendText(line, cell)
+		return csvcell.AppendQuoted(line, cell)
 	case c.seen&marker != 0 && slices.Contains(markers(), cell):
 		return line
 	case c.sqlType == typeJSON:
-		return appendText(line, cell)
+		return csvcell.AppendQuoted(line, cell)
 	case !c.needsRespelling() || c.sqlType == typeBoolean || stored == asNumber && c.mark != 0:
 		return append(line, cell...)
 	case c.mark != 0:
@@ -107,10 +108,6 @@ func (c *column) appendValue(line []byte, cell string, stored storage) []byte {
 
 func (c *column) needsRespelling() bool {
 	return c.sqlType != typeText && c.seen&(respelled|fitsFormat) != 0 || c.mark == ',' || c.sqlType == typeDate && c.seen&midnight != 0
-}
-
-func appendText(line []byte, text string) []byte {
-	return append(append(append(line, '"'), strings.ReplaceAll(text, `"`, `""`)...), '"')
 }
 
 // csvFile is a file of which nothing is left for DuckDB to detect.

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/etl/etl/internal/platform/csvcell"
 )
 
 func rounds(quick int) uint64 {
@@ -131,7 +133,7 @@ func checkValue(t *testing.T, r *rig, value string) {
 		return
 	}
 	for _, keys := range []string{"", ", decimal: ','", ", types: {v: number}"} {
-		got, err := r.read("csv", "v\n"+string(appendText(nil, value)), "header: 1"+keys)
+		got, err := r.read("csv", "v\n"+string(csvcell.AppendQuoted(nil, value)), "header: 1"+keys)
 		if err == nil && strings.HasSuffix(got, "∅") && valueShape(value) != marker {
 			t.Errorf("%q became null", value)
 		}

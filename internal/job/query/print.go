@@ -3,11 +3,11 @@ package query
 import (
 	"context"
 	"database/sql"
-	"encoding/csv"
 	"fmt"
 	"io"
 	"strings"
 
+	"github.com/etl/etl/internal/platform/csvcell"
 	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/platform/sqltype"
 )
@@ -33,20 +33,21 @@ func printCSV(ctx context.Context, conn *duck.Conn, query string, out io.Writer)
 	if columns, err = conn.Describe(ctx, query); err != nil {
 		return err
 	}
-	w := csv.NewWriter(out)
-	defer w.Flush()
 	record := make([]string, len(columns))
 	for i, c := range columns {
 		record[i] = c.Name
 	}
-	if err := w.Write(record); err != nil {
+	line := append(csvcell.AppendRow(nil, record...), '\n')
+	if _, err := out.Write(line); err != nil {
 		return err
 	}
 	return conn.EachRow(ctx, duck.AsText(query), func(cells []sql.NullString) error {
 		for i, cell := range cells {
 			record[i] = cell.String
 		}
-		return w.Write(record)
+		line = append(csvcell.AppendRow(line[:0], record...), '\n')
+		_, err := out.Write(line)
+		return err
 	})
 }
 

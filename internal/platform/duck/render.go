@@ -7,6 +7,8 @@ import (
 	"strings"
 	"text/tabwriter"
 	"unicode"
+
+	"github.com/etl/etl/internal/platform/csvcell"
 )
 
 // ForSpreadsheets wraps a query so that no cell or header of its CSV is taken
@@ -14,15 +16,11 @@ import (
 func ForSpreadsheets(query string, columns []Column) string {
 	list := make([]string, len(columns))
 	for i, c := range columns {
-		cell, header := fmt.Sprintf("#%d", i+1), c.Name
+		cell := fmt.Sprintf("#%d", i+1)
 		if c.Type == "VARCHAR" || c.Type == "JSON" || strings.HasPrefix(c.Type, "ENUM") {
-			cell = fmt.Sprintf(`CASE WHEN regexp_matches(%[1]s::VARCHAR, '^\s*[=+@-].') AND NOT regexp_full_match(%[1]s::VARCHAR, '[+-][0-9.]+')`+
-				` THEN '''' || %[1]s::VARCHAR ELSE %[1]s::VARCHAR END`, cell)
+			cell = csvcell.EscapeSQL(cell + "::VARCHAR")
 		}
-		if strings.IndexAny(strings.TrimSpace(header), "=+@-") == 0 {
-			header = "'" + header
-		}
-		list[i] = cell + " AS " + Ident(header)
+		list[i] = cell + " AS " + Ident(string(csvcell.Escape([]byte(c.Name))))
 	}
 	return "SELECT " + strings.Join(list, ", ") + " FROM (" + query + "\n)"
 }

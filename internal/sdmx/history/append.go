@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+
+	"github.com/etl/etl/internal/platform/csvcell"
 )
 
 // add appends a version to a file that has all its columns, or starts the file.
@@ -44,7 +46,7 @@ func (f *folder) appendRows(ctx context.Context, l layout, u *upstream) error {
 	var opening []byte
 	columns, sources := place(l.columns, u.message.Columns)
 	if len(l.columns) == 0 {
-		opening = append(appendCells(nil, columns), l.lineEnd...)
+		opening = append(csvcell.AppendRow(nil, columns...), l.lineEnd...)
 	} else if l.unterminated {
 		opening = []byte(l.lineEnd)
 	}

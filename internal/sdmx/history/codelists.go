@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/etl/etl/internal/platform/csvcell"
 	"github.com/etl/etl/internal/platform/safename"
 	"github.com/etl/etl/internal/sdmx"
 	"github.com/etl/etl/internal/sdmx/obs"
@@ -63,7 +64,7 @@ func (f *folder) refreshCodelists(schema *sdmx.Schema, columns []string) error {
 	for name, labels := range files {
 		text := []byte("code,name\n")
 		for _, code := range slices.Sorted(maps.Keys(labels)) {
-			text = append(appendCells(text, []string{code, labels[code]}), '\n')
+			text = append(csvcell.AppendRow(text, code, labels[code]), '\n')
 		}
 		if err := f.write(name, text); err != nil {
 			return err

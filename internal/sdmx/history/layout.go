@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/etl/etl/internal/platform/csvcell"
 	"github.com/etl/etl/internal/platform/files"
 )
 
@@ -97,7 +98,7 @@ func (f *folder) widen(ctx context.Context, l *layout, added []string) error {
 	defer old.Close()
 	err = files.StreamVia(f.path(scratchDir), path, func(wide io.Writer) error {
 		in, out := bufio.NewReaderSize(old, 256<<10), bufio.NewWriterSize(wide, 256<<10)
-		suffix := appendCells([]byte{','}, added)
+		suffix := csvcell.AppendRow([]byte{','}, added...)
 		padding := bytes.Repeat([]byte{','}, len(added))
 		var start int64
 		var row []byte

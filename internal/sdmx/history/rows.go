@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/etl/etl/internal/platform/csvcell"
 	"github.com/etl/etl/internal/sdmx"
 	"github.com/etl/etl/internal/sdmx/obs"
 )
@@ -65,7 +66,7 @@ func cellsOf(columns []string, sources map[int]int, u *upstream) (cells []cell) 
 		if source, ok := sources[i]; ok {
 			cells, text = append(cells, cell{text, source}), nil
 		} else {
-			text = appendCell(text, []byte(constants[columns[i]]))
+			text = csvcell.Append(text, []byte(constants[columns[i]]))
 		}
 	}
 	return append(cells, cell{text, -1})
@@ -88,7 +89,7 @@ func writeRows(ctx context.Context, w io.Writer, text []byte, message *sdmx.Mess
 			}
 			line = line[:starts[same]]
 			for i := same; i < len(cells); i++ {
-				line = appendCell(append(line, cells[i].before...), batch.Value(cells[i].column, row))
+				line = csvcell.Append(append(line, cells[i].before...), batch.Value(cells[i].column, row))
 				starts[i+1] = len(line)
 			}
 			if text = append(append(text, line...), end...); len(text) > 256<<10 {
@@ -104,21 +105,4 @@ func writeRows(ctx context.Context, w io.Writer, text []byte, message *sdmx.Mess
 		_, err = w.Write(text)
 	}
 	return err
-}
-
-func appendCells(text []byte, cells []string) []byte {
-	for i, cell := range cells {
-		if i > 0 {
-			text = append(text, ',')
-		}
-		text = appendCell(text, []byte(cell))
-	}
-	return text
-}
-
-func appendCell(text, cell []byte) []byte {
-	if !slices.ContainsFunc(cell, func(c byte) bool { return c == ',' || c == '"' || c == '\n' || c == '\r' }) {
-		return append(text, cell...)
-	}
-	return append(append(append(text, '"'), strings.ReplaceAll(string(cell), `"`, `""`)...), '"')
 }

@@ -172,7 +172,9 @@
   }
 
   // A spreadsheet would run text that starts like a formula, unless an apostrophe comes first.
-  const cell = (text) => `"${text.replace(/^(?=\s*[=+\-@]|[\t\r])/, "'").replaceAll('"', '""')}"`;
+  // The rule is that of the package csvcell, whose test looks for it here.
+  const isFormula = (text) => /^\s*[=+@-][\s\S]/.test(text) && !/^[+-][0-9.]+([eE][+-]?[0-9]+)?$/.test(text);
+  const cell = (text) => `"${isFormula(text) ? "'" : ""}${text.replaceAll('"', '""')}"`;
   on("download", "click", () => {
     const rows = shown.lines.flatMap(({ entity, points }) => shown.times.filter((time) => points.has(time)).map((time) => {
       const { number, text } = points.get(time);
