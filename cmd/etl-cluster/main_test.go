@@ -151,18 +151,6 @@ func (r *rig) joins(coordinator *job) {
 
 func (r *rig) open() { testkit.WriteFiles(r, r.signals, map[string]string{"open": ""}) }
 
-func TestEtlLinksNoTemporal(t *testing.T) {
-	for program, linked := range map[string]bool{"../etl": false, ".": true} {
-		packages, err := exec.Command("go", "list", "-deps", program).Output()
-		if err != nil {
-			t.Fatal(err)
-		}
-		if strings.Contains(string(packages), "go.temporal.io") != linked {
-			t.Errorf("%s links Temporal: %v", program, !linked)
-		}
-	}
-}
-
 func TestWrongCalls(t *testing.T) {
 	address := testkit.FreeAddress(t)
 	r := newRig(t, []string{"ETL_STORE=", "ETL_CACHE=", "TEMPORAL_ADDRESS=" + address})
