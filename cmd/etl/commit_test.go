@@ -137,8 +137,10 @@ func TestCommitNeverOverwritesAnEdit(t *testing.T) {
 
 func TestCommitAgainAndAgain(t *testing.T) {
 	overBothTransports(t, 1, func(t *testing.T, d *deployment) {
-		for _, kind := range []string{"plain", "behind", "buildkite", "worktree", "reference"} {
-			c := d.clone(map[string][]string{"buildkite": {"--depth=1"}, "reference": {"--reference", d.bare}}[kind]...)
+		for _, kind := range []string{"plain", "behind", "buildkite", "worktree", "reference", "blobless"} {
+			d.remote("config", "uploadpack.allowFilter", "true")
+			flags := map[string][]string{"buildkite": {"--depth=1"}, "reference": {"--reference", d.bare}, "blobless": {"--filter=blob:none"}}
+			c := d.clone(flags[kind]...)
 			switch kind {
 			case "buildkite":
 				c.git("checkout", "-q", "--detach")
@@ -283,4 +285,36 @@ func TestCommitKeepsTheIndexsMarks(t *testing.T) {
 		d.equal("status", c.git("status", "-s"), "")
 		c.git("fsck")
 	}
+}
+
+func TestCommitWithAUsersOwnGitSettings(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, 1)
+	c := d.clone()
+	c.write(".git/global", "[color.diff]\n\tmeta = yellow\n[color]\n\tui = always\n[core]\n\tsplitIndex = true\n"+
+		"[push]\n\tfollowTags = true\n\tgpgSign = true\n[fetch]\n\tprune = true\n\tpruneTags = true\n[user]\n\tname = Sample\n")
+	c = c.with("GIT_CONFIG_GLOBAL="+filepath.Join(c.dir, ".git/global"), "GIT_AUTHOR_NAME=")
+	c.git("tag", "-am", "Mine", "mine")
+	c.git("update-index", "--split-index")
+	d.meanwhile(func(c checkout) { c.write("notes.txt", "second") })
+	c.pushRows(11)
+	d.equal("author", d.remote("show", "-s", "--format=%an", "main"), "Sample")
+	d.equal("their tags", d.remote("tag"), "")
+	d.equal("our tags", c.git("tag"), "mine")
+	d.equal("status", c.git("status", "-s"), "M  "+dvc("d0"))
+	c.exits(0, "d0", "run", "--modified", "--dry-run")
+	c.with("PATH=").commit(2, "install git", dvc("d0"))
+}
+
+func TestLocksLeftByAPowerCutStopNoPush(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, 1)
+	c := d.clone()
+	d.meanwhile(func(c checkout) { c.write("notes.txt", "second") })
+	for _, name := range []string{"index", "HEAD", "refs/heads/main", "refs/remotes/origin/main"} {
+		c.write(".git/"+name+".lock", "")
+	}
+	c.pin("d0", 11)
+	c.commit(0, "Pushed\nindex.lock", dvc("d0"))
+	d.wantRows("main", "d0", 11)
 }

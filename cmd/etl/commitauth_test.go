@@ -23,18 +23,19 @@ func TestCommitOverHTTPS(t *testing.T) {
 	backend := testkit.GitHandler(t, d.bare)
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if _, password, _ := r.BasicAuth(); password != "right-token" {
+			w.Header().Set("WWW-Authenticate", "Basic")
 			w.WriteHeader(http.StatusUnauthorized)
 			return
 		}
 		backend.ServeHTTP(w, r)
 	}))
 	defer server.Close()
-	c, url := d.clone().with("GIT_SSL_CAINFO="), server.URL+"/remote.git"
+	c, url := d.clone(), server.URL+"/remote.git"
 	c.git("remote", "set-url", "origin", url)
 	c.pin("d0", 11)
 	c.commit(1, "certificate", dvc("d0"))
 	c.write(".git/ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
-	c.git("config", "http.sslCAInfo", filepath.Join(c.dir, ".git/ca.pem"))
+	c = c.with("GIT_SSL_CAINFO=" + filepath.Join(c.dir, ".git/ca.pem"))
 	c.commit(1, "set ETL_GIT_TOKEN", dvc("d0"))
 	c.with("ETL_GIT_TOKEN=right-token").pushRows(11)
 
@@ -44,11 +45,56 @@ func TestCommitOverHTTPS(t *testing.T) {
 	setting("credential.helper", "!f() { echo username=job; echo password=right-token; }; f").pushRows(12)
 	// As GitHub Actions leaves a checkout.
 	setting("http."+server.URL+"/.extraheader", "AUTHORIZATION: basic "+base64.StdEncoding.EncodeToString([]byte("x:right-token"))).pushRows(13)
+	home := checkout{deployment: d, dir: t.TempDir()}
+	home.write(".netrc", "machine 127.0.0.1 login job password right-token\n")
+	c.with("HOME=" + home.dir).pushRows(17)
 	c.git("remote", "set-url", "origin", strings.Replace(url, "://", "://job:right-token@", 1))
 	c.pushRows(14)
 	c.git("remote", "set-url", "origin", strings.Replace(url, "://", "://job:wrong-token@", 1))
-	if out := c.commit(1, "authentication required", dvc("d0")); strings.Contains(out.stderr, "wrong-token") {
+	if out := c.commit(1, "Authentication failed", dvc("d0")); strings.Contains(out.stderr, "wrong-token") {
 		t.Errorf("the password is shown: %s", out.stderr)
+	}
+
+	// The token wins over what a CI system left, and neither a helper's store nor a command line gets it.
+	c.git("config", "http."+server.URL+"/.extraheader", "AUTHORIZATION: basic d3Jvbmc=")
+	c.git("config", "credential.helper", "store --file "+home.dir+"/stored")
+	c.with("ETL_GIT_TOKEN=right-token", "GIT_TRACE="+home.dir+"/trace").pushRows(15)
+	if _, err := os.Stat(home.dir + "/stored"); err == nil || strings.Contains(home.read("trace"), "right-token") {
+		t.Errorf("the token was stored, or is on a command line:\n%s", home.read("trace"))
+	}
+}
+
+func TestTokenStaysWithItsHost(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, 1)
+	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "" {
+			t.Error("another host got credentials")
+		}
+		w.Header().Set("WWW-Authenticate", "Basic")
+		w.WriteHeader(http.StatusUnauthorized)
+	}))
+	defer other.Close()
+	own := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, password, _ := r.BasicAuth()
+		switch {
+		case strings.HasPrefix(r.URL.Path, "/moved"):
+			http.Redirect(w, r, other.URL+r.URL.RequestURI(), http.StatusFound)
+		case password == "":
+			w.Header().Set("WWW-Authenticate", "Basic")
+			w.WriteHeader(http.StatusUnauthorized)
+		default:
+			http.Error(w, "refused "+password, http.StatusForbidden)
+		}
+	}))
+	defer own.Close()
+	c := d.clone().with("ETL_GIT_TOKEN=sample-token")
+	c.pin("d0", 11)
+	c.git("remote", "set-url", "origin", own.URL+"/moved.git")
+	c.commit(1, "cannot fetch", dvc("d0"))
+	c.git("remote", "set-url", "origin", own.URL+"/remote.git")
+	if out := c.commit(1, "refused ***", dvc("d0")); strings.Contains(out.stderr, "sample-token") {
+		t.Errorf("the token is shown: %s", out.stderr)
 	}
 }
 

@@ -23,7 +23,11 @@ type Scheduled struct {
 // stands in for a job whose name it bears, that it calls, or whose descriptors it lists.
 func Schedule(ws *workspace.Workspace) ([]Scheduled, error) {
 	sources, folder := ws.Sources, "."
-	if repo, err := git.Open(ws.Root); err == nil {
+	repo, err := git.Open(ws.Root)
+	if err != nil && !errors.Is(err, git.ErrNoRepository) {
+		return nil, err
+	}
+	if repo != nil {
 		folder = repo.Folder()
 	}
 	jobs, err := Jobs(sources)

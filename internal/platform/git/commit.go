@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"os"
-	"path"
 	"slices"
 	"sort"
 	"strings"
@@ -31,8 +29,12 @@ func (r *Repo) Commit(parent *Revision, message string, files map[string][]byte)
 	if err != nil {
 		return nil, err
 	}
+	config, err := r.config()
+	if err != nil {
+		return nil, err
+	}
 	commit := object.Commit{
-		Author: r.signature("author"), Committer: r.signature("committer"),
+		Author: signature(config, "author"), Committer: signature(config, "committer"),
 		Message: strings.TrimSpace(message) + "\n", TreeHash: tree, ParentHashes: []Hash{parent.Hash},
 	}
 	hash, err := r.objects.put(commit.Encode)
@@ -43,8 +45,8 @@ func (r *Repo) Commit(parent *Revision, message string, files map[string][]byte)
 }
 
 // editTree returns a copy of a tree, or of none, that has these blobs.
-func (r *Repo) editTree(hash Hash, blobs map[string]Hash) (Hash, error) {
-	tree, err := &object.Tree{}, error(nil)
+func (r *Repo) editTree(hash Hash, blobs map[string]Hash) (edited Hash, err error) {
+	tree := &object.Tree{}
 	if !hash.IsZero() {
 		if tree, err = object.GetTree(r.objects, hash); err != nil {
 			return hash, err
@@ -53,7 +55,8 @@ func (r *Repo) editTree(hash Hash, blobs map[string]Hash) (Hash, error) {
 	entry := func(name string, mode filemode.FileMode) *object.TreeEntry {
 		i := slices.IndexFunc(tree.Entries, func(e object.TreeEntry) bool { return e.Name == name })
 		if i < 0 {
-			i, tree.Entries = len(tree.Entries), append(tree.Entries, object.TreeEntry{Name: name, Mode: mode})
+			i = len(tree.Entries)
+			tree.Entries = append(tree.Entries, object.TreeEntry{Name: name, Mode: mode})
 		}
 		return &tree.Entries[i]
 	}
@@ -84,38 +87,36 @@ func (r *Repo) editTree(hash Hash, blobs map[string]Hash) (Hash, error) {
 }
 
 // signature is git's idea of the author or committer. An unattended machine often has none.
-func (r *Repo) signature(role string) object.Signature {
+func signature(config map[string]string, role string) object.Signature {
 	field := func(name, otherwise string) string {
-		value := cmp.Or(os.Getenv(strings.ToUpper("GIT_"+role+"_"+name)), r.config.get(role+"."+name), r.config.get("user."+name), otherwise)
+		variable := strings.ToUpper("GIT_" + role + "_" + name)
+		value := cmp.Or(os.Getenv(variable), config[role+"."+name], config["user."+name], otherwise)
 		return strings.NewReplacer("<", "", ">", "", "\n", " ").Replace(value)
 	}
 	return object.Signature{Name: field("name", "etl"), Email: field("email", "etl@localhost"), When: time.Now()}
 }
 
-// audit reads v back, and returns the objects that it adds to its parent. It
-// fails unless all that v does is to write regular files among allowed.
-func (v *Revision) audit(ctx context.Context, allowed []string) ([]Hash, error) {
+// audit reads v back, and fails unless all that it does is to write regular files among allowed.
+func (v *Revision) audit(ctx context.Context, allowed []string) error {
 	if len(v.commit.ParentHashes) != 1 {
-		return nil, fmt.Errorf("commit %s must have one parent", v)
+		return fmt.Errorf("commit %s must have one parent", v)
 	}
 	parent, err := v.repo.Revision(v.commit.ParentHashes[0])
 	if err != nil {
-		return nil, err
+		return err
 	}
 	before, err := parent.commit.Tree()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	after, err := v.commit.Tree()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	changes, err := object.DiffTreeContext(ctx, before, after)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	added := map[Hash]bool{v.Hash: true}
-	tree := treeFS{repo: v.repo, root: after.Hash}
 	var strays []string
 	for _, change := range changes {
 		name := v.repo.relative(cmp.Or(change.To.Name, change.From.Name))
@@ -126,19 +127,11 @@ func (v *Revision) audit(ctx context.Context, allowed []string) ([]Hash, error) 
 			strays = append(strays, name+" (no regular file)")
 		case !slices.Contains(allowed, name):
 			strays = append(strays, name)
-		default:
-			added[after.Hash] = true
-			for full := change.To.Name; full != "."; full = path.Dir(full) {
-				entry, err := tree.find(full, 0)
-				if err != nil {
-					return nil, err
-				}
-				added[entry.Hash] = true
-			}
 		}
 	}
 	if len(strays) > 0 {
-		return nil, fmt.Errorf("nothing was pushed, because the commit reaches outside the files that were listed:\n  %s", strings.Join(strays, "\n  "))
+		list := strings.Join(strays, "\n  ")
+		return fmt.Errorf("nothing was pushed, because the commit reaches outside the files that were listed:\n  %s", list)
 	}
-	return slices.Collect(maps.Keys(added)), nil
+	return nil
 }

@@ -1,13 +1,11 @@
 package git
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -16,29 +14,28 @@ import (
 	"github.com/go-git/go-billy/v5/osfs"
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/cache"
-	"github.com/go-git/go-git/v5/plumbing/format/idxfile"
-	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 	"github.com/go-git/go-git/v5/storage/filesystem"
-	"github.com/google/renameio/v2"
 )
 
 // objects is the object database, made safe for concurrent use.
 type objects struct {
 	*filesystem.Storage // the repository's own, which is written to
 
-	dir      string
 	mu       sync.Mutex
 	searched []*filesystem.Storage // its own, then those it borrows from (clone --reference)
 }
 
 func openObjects(commonDir string) *objects {
-	o := &objects{dir: commonDir}
+	const maxStores = 16 // Stores may borrow from each other in a circle.
+	o := &objects{}
 	recent := cache.NewObjectLRU(32 * cache.MiByte)
-	for dirs := []string{filepath.Join(commonDir, "objects")}; len(dirs) > 0 && len(o.searched) < 16; dirs = dirs[1:] {
-		o.searched = append(o.searched, filesystem.NewStorageWithOptions(allPacks{osfs.New(filepath.Dir(dirs[0]))}, recent, filesystem.Options{MaxOpenDescriptors: 16}))
-		alternates, _ := os.ReadFile(filepath.Join(dirs[0], "info", "alternates")) // most have none
+	dirs := []string{filepath.Join(commonDir, "objects")}
+	for i := 0; i < min(len(dirs), maxStores); i++ {
+		folder := allPacks{osfs.New(filepath.Dir(dirs[i]))}
+		o.searched = append(o.searched, filesystem.NewStorageWithOptions(folder, recent, filesystem.Options{MaxOpenDescriptors: 16}))
+		alternates, _ := os.ReadFile(filepath.Join(dirs[i], "info", "alternates")) // most have none
 		for line := range strings.Lines(string(alternates)) {
-			dirs = append(dirs, from(dirs[0], strings.TrimSpace(line)))
+			dirs = append(dirs, from(dirs[i], strings.TrimSpace(line)))
 		}
 	}
 	o.Storage = o.searched[0]
@@ -132,53 +129,6 @@ func (o *objects) put(encode func(plumbing.EncodedObject) error) (Hash, error) {
 	return o.SetEncodedObject(object)
 }
 
-// putPack keeps a fetched pack, whole or not at all; go-git writes its index in place.
-func (o *objects) putPack(r io.Reader) error {
-	dir := filepath.Join(o.dir, "objects", "pack")
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	pack, err := os.CreateTemp(dir, "tmp_pack_") // 'git gc' knows the name
-	if err != nil {
-		return err
-	}
-	defer os.Remove(pack.Name())
-	defer pack.Close()
-	if _, err := io.Copy(pack, r); err != nil {
-		return err
-	}
-	if _, err := pack.Seek(0, io.SeekStart); err != nil {
-		return err
-	}
-	var indexer idxfile.Writer
-	parser, err := packfile.NewParser(packfile.NewScanner(pack), &indexer)
-	if err != nil {
-		return err
-	}
-	checksum, err := parser.Parse()
-	if err != nil {
-		return err
-	}
-	index, err := indexer.Index()
-	if err != nil {
-		return err
-	}
-	if count, _ := index.Count(); count == 0 {
-		return nil
-	}
-	var encoded bytes.Buffer
-	if _, err := idxfile.NewEncoder(&encoded).Encode(index); err != nil {
-		return err
-	}
-	name := filepath.Join(dir, "pack-"+checksum.String())
-	err = errors.Join(pack.Chmod(0o444), pack.Sync(), renameio.WriteFile(name+".idx", encoded.Bytes(), 0o444, renameio.WithTempDir(filepath.Dir(dir))))
-	if err != nil {
-		return err
-	}
-	defer o.refresh()
-	return os.Rename(pack.Name(), name+".pack")
-}
-
 // HashOf names a version of a file.
 func HashOf(text []byte) Hash { return plumbing.ComputeHash(plumbing.BlobObject, text) }
 
@@ -187,13 +137,11 @@ func (r *Repo) Text(version Hash) ([]byte, error) {
 	object, err := r.objects.EncodedObject(plumbing.BlobObject, version)
 	if errors.Is(err, plumbing.ErrObjectNotFound) {
 		// A clone made with --filter has only the files that it has needed, and git knows where to get the rest.
-		cmd := exec.Command("git", "cat-file", "blob", version.String())
-		cmd.Dir, cmd.Env = r.top, append(childEnvironment(), "GIT_TERMINAL_PROMPT=0")
-		text, err := cmd.Output()
+		text, err := r.run("cat-file", "blob", version.String())
 		if err != nil {
 			return nil, fmt.Errorf("this clone lacks git object %s, and 'git cat-file blob %[1]s' could not get it: %w", version, err)
 		}
-		return text, nil
+		return []byte(text), nil
 	}
 	if err != nil {
 		return nil, err

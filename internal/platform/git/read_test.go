@@ -9,8 +9,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/etl/etl/internal/testkit"
 )
@@ -63,6 +65,59 @@ func TestRevisionAsFS(t *testing.T) {
 		if _, err := fs.Stat(now, name); !errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("%s: got %v", name, err)
 		}
+	}
+}
+
+func TestLinksAreFollowedAsOnDisk(t *testing.T) {
+	_, dir := testkit.GitRemote(t, contents{"x": "top", "deep/x": "deep", "deep/er/x": "deeper", "ws/x": "ws"})
+	dir = must(filepath.EvalSymlinks(dir))
+	links := contents{
+		"folder": "../deep/er/", "up": "folder/../x", "chain": "./up", "absolute": dir + "/deep/x", "self": ".",
+		"loop": "loop", "dangling": "absent", "through-a-file": "x/../x",
+	}
+	for name, target := range links {
+		check(os.Symlink(target, filepath.Join(dir, "ws", name)))
+	}
+	testkit.Git(t, dir, "add", "-A")
+	testkit.Git(t, dir, "commit", "-qm", "Link")
+	committed := must(must(Open(filepath.Join(dir, "ws"))).Resolve("HEAD")).FS()
+	for link := range links {
+		for _, name := range []string{link, link + "/x"} {
+			got, err := fs.ReadFile(committed, name)
+			want, diskErr := os.ReadFile(filepath.Join(dir, "ws", name))
+			isFolder := errors.Is(diskErr, syscall.EISDIR)
+			if string(got) != string(want) || !isFolder && (err == nil) != (diskErr == nil) {
+				t.Errorf("%s: got %q, %v; want %q, %v", name, got, err, want, diskErr)
+			}
+		}
+	}
+}
+
+func TestWithoutTheGitProgram(t *testing.T) {
+	_, dir := testkit.GitRemote(t, contents{"a": ""})
+	t.Setenv("PATH", t.TempDir())
+	if _, err := Open(dir); !mentions(err, "install git") {
+		t.Errorf("got %v", err)
+	}
+	if _, err := Open(t.TempDir()); !errors.Is(err, ErrNoRepository) {
+		t.Errorf("outside a repository: got %v", err)
+	}
+}
+
+func TestChangedSeesEditsThatLookLikeNone(t *testing.T) {
+	_, dir := testkit.GitRemote(t, contents{"ws/same-time": "1", "ws/touched": "1", "ws/assumed": "1", "ws/skipped": "1", "ws/marked": "1"})
+	backdate := func() { check(os.Chtimes(filepath.Join(dir, "ws/same-time"), time.Unix(1e9, 0), time.Unix(1e9, 0))) }
+	backdate()
+	testkit.Git(t, dir, "update-index", "--refresh")
+	testkit.Git(t, dir, "update-index", "--assume-unchanged", "ws/assumed", "ws/marked")
+	testkit.Git(t, dir, "update-index", "--skip-worktree", "ws/skipped")
+	testkit.Git(t, dir, "config", "core.trustCtime", "false")
+	time.Sleep(1100 * time.Millisecond) // Git keeps ctime in whole seconds.
+	testkit.WriteFiles(t, dir, contents{"ws/same-time": "2", "ws/touched": "1", "ws/assumed": "2", "ws/skipped": "2"})
+	backdate()
+	repo := must(Open(filepath.Join(dir, "ws")))
+	if got := must(repo.Changed(must(repo.Resolve("HEAD")))); !slices.Equal(got, []string{"assumed", "same-time", "skipped"}) {
+		t.Errorf("got %v", got)
 	}
 }
 
@@ -120,28 +175,12 @@ func TestChangedSinceTheForkPoint(t *testing.T) {
 	if got := must(repo.Changed(base, "steps", "absent")); !slices.Equal(got, steps) {
 		t.Errorf("got %v, want %v", got, steps)
 	}
-}
-
-func TestConfigAsCISystemsWriteIt(t *testing.T) {
-	_, dir := testkit.GitRemote(t, contents{"a": ""})
-	dir = must(filepath.EvalSymlinks(dir))
-	testkit.WriteFiles(t, dir, contents{
-		".git/ours":   "[http \"https://host/\"]\n\textraHeader = \"A: b\"\n[alias]\n\tx = \"!f() { echo \\\"$1\\\"; }; f\"\n[core]\n\tflag\n",
-		".git/theirs": "[http]\n\textraheader = C: d\n",
-	})
-	testkit.Git(t, dir, "config", "includeIf.gitdir:"+dir+"/.git.path", "ours")
-	testkit.Git(t, dir, "config", "includeIf.gitdir:/elsewhere/.path", "theirs")
-	testkit.Git(t, dir, "remote", "set-url", "origin", "short:repo")
-	t.Setenv("GIT_CONFIG_COUNT", "1")
-	t.Setenv("GIT_CONFIG_KEY_0", "url.https://user:hunter2@host/.insteadOf")
-	t.Setenv("GIT_CONFIG_VALUE_0", "short:")
-	repo := must(Open(dir))
-	s := must(repo.Remote("origin")).push.(*httpServer)
-	if s.String() != "https://host/repo" || s.password != "hunter2" || !slices.Equal(s.headers, []string{"A: b"}) {
-		t.Errorf("got %#v", s)
+	many := []string{"../outside", "../../beyond", "/beyond", "steps/edited", "steps/*", ":!x"}
+	for i := range 100_000 {
+		many = append(many, fmt.Sprint("steps/a/long/path/to/nothing", i))
 	}
-	if headers := repo.config.http("extraheader", "https://host.example/repo"); headers != nil {
-		t.Errorf("another host gets %v", headers)
+	if got := must(repo.Changed(base, many...)); !slices.Equal(got, []string{"../outside", "steps/edited"}) {
+		t.Errorf("got %v", got)
 	}
 }
 

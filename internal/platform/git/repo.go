@@ -1,23 +1,26 @@
 // Package git reads a git repository, and adds commits to a remote branch
 // without going through the checkout's index, HEAD or hooks.
 //
-// It uses go-git's objects and protocol but not its Repository, whose Push
-// walks all of history and whose writes to refs and the index are not atomic.
+// The git program does transport, credentials, configuration and the index.
+// go-git reads revisions and builds and audits commits, where a process for
+// each object would be slow.
 package git
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
+	"sync"
 
 	"github.com/go-git/go-billy/v5/osfs"
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/storage/filesystem"
 	"github.com/go-git/go-git/v5/storage/filesystem/dotgit"
+
+	"github.com/etl/etl/internal/platform/files"
 )
 
 // Hash names a commit or a version of a file. The zero value names none.
@@ -32,14 +35,13 @@ var ErrNoRepository = errors.New("not in a git repository")
 // Repo is a checkout, seen from one of its folders: every path that goes in or
 // out is slash-separated and relative to that folder.
 type Repo struct {
-	top       string // of the working tree
-	prefix    string // from top to the folder; "." if they are the same
-	gitDir    string // this worktree's HEAD and index
-	commonDir string // what linked worktrees share
-	config    config
+	top       string                            // of the working tree
+	prefix    string                            // from top to the folder; "." if they are the same
+	gitDir    string                            // this worktree's HEAD and index
+	commonDir string                            // what linked worktrees share
+	config    func() (map[string]string, error) // read on first use
 	refs      *filesystem.Storage
 	objects   *objects
-	index     atomic.Pointer[staging] // as last read
 }
 
 // Open opens the checkout that holds dir. It writes nothing.
@@ -59,17 +61,17 @@ func Open(dir string) (*Repo, error) {
 		r.top = filepath.Dir(r.top)
 	}
 	r.prefix, _ = filepath.Rel(r.top, dir) // both are absolute
-	r.gitDir = filepath.Join(r.top, ".git")
-	r.gitDir = pointedTo(r.gitDir, "gitdir: ", r.gitDir)
-	r.commonDir = pointedTo(filepath.Join(r.gitDir, "commondir"), "", r.gitDir)
-	if r.config, err = readConfig(r.gitDir, r.commonDir); err != nil {
+	out, err := r.run("rev-parse", "--git-dir", "--git-common-dir", "--show-object-format")
+	if err != nil {
 		return nil, err
 	}
-	for key, supported := range map[string]string{"extensions.objectformat": "sha1", "extensions.refstorage": "files"} {
-		if value := r.config.get(key); value != "" && value != supported {
-			return nil, fmt.Errorf("%s has %s = %s, and etl reads only %s; use a clone made that way", r.top, key, value, supported)
-		}
+	answers := strings.Split(out, "\n")
+	r.gitDir = from(r.top, answers[0])
+	r.commonDir = from(r.top, answers[1])
+	if answers[2] == "sha256" || exists(filepath.Join(r.commonDir, "reftable")) {
+		return nil, fmt.Errorf("%s uses SHA-256 or reftable, and etl reads only SHA-1 and ref files; use a clone made that way", r.top)
 	}
+	r.config = sync.OnceValues(r.readConfig)
 	r.refs = filesystem.NewStorage(dotgit.NewRepositoryFilesystem(osfs.New(r.gitDir), osfs.New(r.commonDir)), nil)
 	r.objects = openObjects(r.commonDir)
 	return r, nil
@@ -80,24 +82,18 @@ func exists(file string) bool {
 	return err == nil
 }
 
-// pointedTo returns the folder that a file of git's names, if there is such a file.
-func pointedTo(file, label, otherwise string) string {
-	text, err := os.ReadFile(file)
-	if err != nil {
-		return otherwise
-	}
-	return from(filepath.Dir(file), strings.TrimPrefix(strings.TrimSpace(string(text)), label))
-}
-
-// from resolves a path as git's files write them.
+// from resolves a path that may be relative to dir.
 func from(dir, name string) string {
-	if rest, ok := strings.CutPrefix(name, "~/"); ok {
-		return filepath.Join(os.Getenv("HOME"), rest)
-	}
 	if filepath.IsAbs(name) {
 		return name
 	}
 	return filepath.Join(dir, name)
+}
+
+// Lock keeps other etl processes from updating the repository. Hold it from the
+// Fetch that a commit is built on until its Push, Stage and FastForward are done.
+func (r *Repo) Lock(ctx context.Context, waiting func()) (unlock func(), err error) {
+	return files.Lock(ctx, filepath.Join(r.commonDir, "etl", "lock"), waiting)
 }
 
 // Folder is where Open's folder lies in the repository; "." at its top.
@@ -106,7 +102,11 @@ func (r *Repo) Folder() string { return r.prefix }
 // NotesDir is a folder for this worktree that outlasts 'git clean'.
 func (r *Repo) NotesDir() string { return filepath.Join(r.gitDir, "etl") }
 
-func (r *Repo) full(name string) string { return path.Join(r.prefix, name) }
+// full gives a path from the top of the repository, as git writes it.
+func (r *Repo) full(name string) string {
+	full, _ := filepath.Rel(r.top, from(filepath.Join(r.top, r.prefix), name)) // both are absolute
+	return full
+}
 
 // relative is the inverse of full. A path outside the folder starts with "..".
 func (r *Repo) relative(full string) string {

@@ -2,11 +2,9 @@ package git
 
 import (
 	"cmp"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -36,12 +34,13 @@ func (r *Repo) Revision(hash Hash) (*Revision, error) {
 	return nil, fmt.Errorf("reading commit %s: %w", hash, cmp.Or(err, plumbing.ErrInvalidType))
 }
 
-func (r *Repo) ref(name string) (Hash, bool) {
+// ref returns the commit that a ref such as HEAD or refs/heads/main points at, or zero if there is none.
+func (r *Repo) ref(name string) Hash {
 	ref, err := storer.ResolveReference(r.refs, plumbing.ReferenceName(name))
 	if err != nil {
-		return Hash{}, false
+		return Hash{}
 	}
-	return ref.Hash(), true
+	return ref.Hash()
 }
 
 // Branch returns the branch that is checked out, or "" if HEAD is detached.
@@ -53,63 +52,14 @@ func (r *Repo) Branch() string {
 	return strings.TrimPrefix(head.Target().String(), "refs/heads/")
 }
 
-// Resolve finds a branch, tag, HEAD or hash, which may be abbreviated and followed by ~N or ^N.
+// Resolve finds a commit by any name that git knows, such as a branch, a tag, HEAD~2 or the start of a hash.
 func (r *Repo) Resolve(name string) (*Revision, error) {
-	unknown := fmt.Errorf("this checkout has no revision %q; give a branch, tag or commit, after 'git fetch' if it is new", name)
-	at := strings.LastIndexAny(name, "~^")
-	if at < 0 {
-		hash, found := r.named(name)
-		if !found {
-			return nil, unknown
-		}
-		return r.Revision(hash)
+	out, err := r.run("rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{commit}")
+	hash := strings.TrimSpace(out)
+	if err != nil || !plumbing.IsHash(hash) {
+		return nil, fmt.Errorf("this checkout has no revision %q; give a branch, tag or commit, after 'git fetch' if it is new", name)
 	}
-	n, err := strconv.ParseUint(cmp.Or(name[at+1:], "1"), 10, 31)
-	if err != nil {
-		return nil, unknown
-	}
-	v, err := r.Resolve(name[:at])
-	if err != nil {
-		return nil, err
-	}
-	steps, parent := int(n), 0
-	if name[at] == '^' {
-		steps, parent = min(steps, 1), steps-1
-	}
-	for range steps {
-		if parent >= len(v.commit.ParentHashes) {
-			return nil, unknown
-		}
-		if v, err = r.Revision(v.commit.ParentHashes[parent]); err != nil {
-			return nil, unknown
-		}
-	}
-	return v, nil
-}
-
-func (r *Repo) named(name string) (Hash, bool) {
-	for _, rule := range plumbing.RefRevParseRules {
-		if hash, ok := r.ref(fmt.Sprintf(rule, name)); ok && !hash.IsZero() {
-			return hash, true
-		}
-	}
-	prefix, err := hex.DecodeString(name[:len(name)&^1])
-	if err != nil || len(prefix) < 2 {
-		return Hash{}, false
-	}
-	matches := map[Hash]bool{}
-	var match Hash
-	r.objects.mu.Lock()
-	defer r.objects.mu.Unlock()
-	for _, storage := range r.objects.searched {
-		hashes, _ := storage.HashesWithPrefix(prefix) // then nothing matches
-		for _, hash := range hashes {
-			if strings.HasPrefix(hash.String(), strings.ToLower(name)) {
-				matches[hash], match = true, hash
-			}
-		}
-	}
-	return match, len(matches) == 1
+	return r.Revision(ParseHash(hash))
 }
 
 // MainBranch names the remote's main branch as last fetched, such as
@@ -124,11 +74,12 @@ func (r *Repo) MainBranch(remote, branch string) (string, error) {
 		}
 	}
 	for _, name := range candidates {
-		if _, found := r.named(name); found {
+		if !r.ref("refs/remotes/"+name).IsZero() || !r.ref("refs/heads/"+name).IsZero() {
 			return name, nil
 		}
 	}
-	return "", fmt.Errorf("this checkout has none of %s; run 'git fetch %s', or set git.branch in etl.yml", strings.Join(candidates, ", "), remote)
+	tried := strings.Join(candidates, ", ")
+	return "", fmt.Errorf("this checkout has none of %s; run 'git fetch %s', or set git.branch in etl.yml", tried, remote)
 }
 
 // ErrUnrelated means that two revisions share no history, as far as the checkout has it.
@@ -151,7 +102,8 @@ func (r *Repo) MergeBase(a, b *Revision) (*Revision, error) {
 		queue = queue[1:]
 		marks := reached[v.Hash]
 		if marks == fromA|fromB {
-			found, marks = append(found, v), marks|stale
+			found = append(found, v)
+			marks |= stale
 		}
 		parents, err := v.parents()
 		if err != nil {
@@ -189,7 +141,7 @@ func (v *Revision) parents() ([]*Revision, error) {
 // ForkPoint returns the last commit of v's history that HEAD includes: what
 // the checkout's own work started from.
 func (r *Repo) ForkPoint(v *Revision) (*Revision, error) {
-	head, err := r.Resolve("HEAD")
+	head, err := r.Revision(r.ref("HEAD"))
 	if err != nil {
 		return nil, fmt.Errorf("%s has no commit yet; commit and push it with git first", r.top)
 	}
@@ -197,7 +149,8 @@ func (r *Repo) ForkPoint(v *Revision) (*Revision, error) {
 	if !errors.Is(unrelated, ErrUnrelated) {
 		return base, unrelated
 	}
-	// A shallow clone can lack the commits in between. Its oldest one was fetched, so is not its own work.
+	// A shallow clone can lack the commits in between. Its oldest commit
+	// came from the remote, so it stands in for the fork point.
 	for {
 		parents, err := head.parents()
 		switch {

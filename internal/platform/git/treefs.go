@@ -2,6 +2,7 @@ package git
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -19,12 +20,13 @@ import (
 // FS returns the revision's files, from the folder that Open was given. It is
 // safe for concurrent use, follows links inside the repository, and gives
 // every file the zero time.
-func (v *Revision) FS() fs.FS { return &treeFS{repo: v.repo, root: v.commit.TreeHash} }
+func (v *Revision) FS() fs.FS { return v.tree() }
+
+func (v *Revision) tree() *treeFS { return &treeFS{repo: v.repo, root: v.commit.TreeHash} }
 
 // Version names the text of a regular file, or is zero if there is no such path.
 func (v *Revision) Version(name string) (Hash, error) {
-	t := treeFS{repo: v.repo, root: v.commit.TreeHash}
-	entry, err := t.find(v.repo.full(name), 0)
+	entry, err := v.tree().find(v.repo.full(name), 0)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return Hash{}, nil
@@ -57,45 +59,65 @@ func (t *treeFS) entries(hash Hash) ([]object.TreeEntry, error) {
 
 var errLink = errors.New("too many links")
 
+// maxLinks is how many symbolic links one path may pass through, as on Linux.
+const maxLinks = 40
+
 // find looks up a path from the top of the repository, following so many links at most.
 func (t *treeFS) find(full string, links int) (object.TreeEntry, error) {
-	entry := object.TreeEntry{Mode: filemode.Dir, Hash: t.root}
-	if full == "." {
-		return entry, nil
-	}
-	parts := strings.Split(full, "/")
-	for depth, part := range parts {
-		if entry.Mode != filemode.Dir {
-			return entry, fs.ErrNotExist
+	// The trail holds the entries from the top to here, so that ".." after a link leads where it does on disk.
+	trail := []object.TreeEntry{{Mode: filemode.Dir, Hash: t.root}}
+	for parts := strings.Split(full, "/"); len(parts) > 0; {
+		here, part := trail[len(trail)-1], parts[0]
+		parts = parts[1:]
+		switch {
+		case here.Mode != filemode.Dir, part == ".." && len(trail) == 1:
+			return object.TreeEntry{}, fs.ErrNotExist
+		case part == "" || part == ".":
+			continue
+		case part == "..":
+			trail = trail[:len(trail)-1]
+			continue
 		}
-		entries, err := t.entries(entry.Hash)
+		entry, err := t.child(here.Hash, part)
 		if err != nil {
 			return entry, err
 		}
-		i, found := slices.BinarySearchFunc(entries, part, func(e object.TreeEntry, name string) int { return strings.Compare(e.Name, name) })
-		if !found {
-			return entry, fs.ErrNotExist
-		}
-		if entry = entries[i]; entry.Mode != filemode.Symlink {
+		if entry.Mode != filemode.Symlink {
+			trail = append(trail, entry)
 			continue
 		}
 		if links == 0 {
 			return entry, errLink
 		}
-		target, err := t.repo.Text(entry.Hash)
+		links--
+		text, err := t.repo.Text(entry.Hash)
 		if err != nil {
 			return entry, err
 		}
-		return t.find(path.Join(from(path.Join(parts[:depth]...), string(target)), path.Join(parts[depth+1:]...)), links-1)
+		target := string(text)
+		if path.IsAbs(target) {
+			trail = trail[:1]
+			target = t.repo.full(target)
+		}
+		parts = append(strings.Split(target, "/"), parts...)
 	}
-	return entry, nil
+	return trail[len(trail)-1], nil
+}
+
+func (t *treeFS) child(folder Hash, name string) (object.TreeEntry, error) {
+	entries, err := t.entries(folder)
+	i, found := slices.BinarySearchFunc(entries, name, func(e object.TreeEntry, name string) int { return strings.Compare(e.Name, name) })
+	if !found {
+		return object.TreeEntry{}, cmp.Or(err, fs.ErrNotExist)
+	}
+	return entries[i], nil
 }
 
 func (t *treeFS) Open(name string) (fs.File, error) {
 	if !fs.ValidPath(name) {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrInvalid}
 	}
-	entry, err := t.find(t.repo.full(name), 40)
+	entry, err := t.find(t.repo.full(name), maxLinks)
 	entry.Name = path.Base(name)
 	f := &treeFile{info: treeInfo{entry: entry, repo: t.repo}}
 	switch {

@@ -72,20 +72,35 @@ func TestTreesAndIndexesAreAsGitWritesThem(t *testing.T) {
 	}
 }
 
-func TestOnlyOurOwnStaleLockIsCleared(t *testing.T) {
+func TestPushNeverBringsBackARemovedCommit(t *testing.T) {
+	bare, dir := testkit.GitRemote(t, contents{"a": "1"})
+	testkit.GitCommit(t, dir, contents{"secret": "1"})
+	testkit.Git(t, dir, "push", "-q")
+	repo, remote := locked(t, dir)
+	main := must(remote.Fetch(t.Context(), ""))
+	testkit.Git(t, bare, "update-ref", "refs/heads/main", "main~")
+	commit := must(repo.Commit(main.Tip, "x", map[string][]byte{"a": nil}))
+	if err := remote.Push(t.Context(), main, commit, []string{"a"}); !errors.Is(err, ErrBusy) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestPushLeavesUnpushedCommitsBehind(t *testing.T) {
 	_, dir := testkit.GitRemote(t, contents{"a": "1"})
-	repo := must(Open(dir))
-	lock := repo.indexFile() + ".lock"
-	for ours, leave := range map[bool]func() error{
-		true:  func() error { return os.Link(repo.own("pending"), lock) },
-		false: func() error { return os.WriteFile(lock, nil, 0o666) },
-	} {
-		testkit.WriteFiles(t, repo.own(""), contents{"pending": "half"})
-		check(errors.Join(os.Symlink(repo.indexFile(), repo.own("target")), leave()))
-		must(repo.Lock(t.Context(), func() {}))()
-		if exists(lock) == ours {
-			t.Errorf("ours: %v, but still there: %[1]v", ours)
-		}
-		os.Remove(lock)
+	testkit.GitCommit(t, dir, contents{"mine": "1"})
+	repo, remote := locked(t, dir)
+	main := must(remote.Fetch(t.Context(), ""))
+	commit := must(repo.Commit(must(repo.Resolve("HEAD")), "x", map[string][]byte{"a": nil}))
+	if err := remote.Push(t.Context(), main, commit, []string{"a"}); !mentions(err, "unpushed commits") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestTokenNeverTravelsUnencrypted(t *testing.T) {
+	_, dir := testkit.GitRemote(t, contents{"a": "1"})
+	testkit.Git(t, dir, "config", "url.http://host.invalid/.pushInsteadOf", filepath.Dir(dir))
+	t.Setenv("ETL_GIT_TOKEN", "sample-token")
+	if _, err := must(Open(dir)).Remote("origin"); !mentions(err, "unencrypted") { // Remote contacts nothing.
+		t.Errorf("got %v", err)
 	}
 }
