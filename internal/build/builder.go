@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/etl/etl/internal/model/access"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
 )
@@ -65,6 +66,7 @@ type run struct {
 	nodes    map[*dag.Step]*node
 	order    []*node // the selected ones
 	finder   *Finder
+	exports  access.Exports
 	engines  sync.Map // language to func() (string, error)
 	notify   sync.Mutex
 	diverged atomic.Bool // see late
@@ -107,10 +109,15 @@ func (b *Builder) Run(ctx context.Context, selection dag.Selection, options Opti
 }
 
 func (r *run) plan(selection dag.Selection, again bool) {
+	var exports []*dag.Step
 	for _, step := range selection.Steps {
+		if step.URI.Kind() == dag.Export {
+			exports = append(exports, step)
+		}
 		r.order = append(r.order, &node{step: step, selected: true, result: Result{URI: step.URI, Again: again}})
 		r.nodes[step] = r.order[len(r.order)-1]
 	}
+	r.exports = access.NewExports(r.Files.ws.Sources, exports)
 	for _, n := range r.order {
 		for _, dep := range n.step.Deps {
 			if r.nodes[dep] == nil {

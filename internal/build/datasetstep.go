@@ -63,6 +63,11 @@ func (r *run) datasetStep(ctx context.Context, n *node, share int) error {
 	if err != nil {
 		return err
 	}
+	if u.Kind() == dag.Export {
+		if err := r.exports.Check(n.step, inputs); err != nil {
+			return err
+		}
+	}
 	task := Task{URI: u, Private: n.step.Restricted, Force: r.Force && !n.late.active, StepFiles: files, Inputs: inputs, Share: share}
 	task.Lazy = r.lazy(n)
 	spec, err := task.LoadSpec(ctx, r.Files)

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/etl/etl/internal/model/access"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/meta"
@@ -23,10 +24,13 @@ func (d *LocalFiles) Descriptor(step *dag.Step) (*snapshot.Descriptor, error) {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, fmt.Errorf("%s:%d: %s has no descriptor; write %s, or correct the URI", step.File, step.Line, step.URI, step.URI.Source())
-	case err == nil && descriptor.URI.Private() && !step.URI.Private():
-		return nil, fmt.Errorf("%s:%d: %s says is_public: false; write it as %s", step.File, step.Line, descriptor.Path, descriptor.URI)
+	case err != nil:
+		return nil, err
 	}
-	return descriptor, err
+	if err := access.CheckDescriptor(step, descriptor); err != nil {
+		return nil, fmt.Errorf("%s:%d: %w", step.File, step.Line, err)
+	}
+	return descriptor, nil
 }
 
 func descriptorDigest(d *snapshot.Descriptor) string { return store.Sum(d.Text).MD5 }

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/etl/etl/internal/model/access"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/platform/parallel"
@@ -89,6 +90,9 @@ func (r *run) settle(n *node) bool {
 	if r.Force || r.Refresh && u.Kind() == dag.Snapshot || n.sources == "" || n.seal() != n.last.seal {
 		return false
 	}
+	if u.Kind() == dag.Export && r.exports.Check(n.step, nil) != nil {
+		return false
+	}
 	n.result.Status, n.result.Reason, n.result.Sample = Fresh, upToDate, n.last.sample
 	if n.digest = n.sources; u.Kind() != dag.Snapshot {
 		n.digest = n.outputs[len(n.outputs)-1]
@@ -154,6 +158,9 @@ func (r *run) stored(step *dag.Step) (*dataset.Manifest, string, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, "", fmt.Errorf("%s is not built; run without --only", u)
 	} else if err != nil {
+		return nil, "", err
+	}
+	if err := access.CheckBuilt(step, m); err != nil {
 		return nil, "", err
 	}
 	m.URI, m.Private, m.Deferred = u, step.Restricted, deferred

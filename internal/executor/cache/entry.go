@@ -29,16 +29,6 @@ type entry struct {
 
 func entryKey(key string) string { return entryPrefix + key[:2] + "/" + key[2:] }
 
-// Public reports whether a task may have anything to do with a cache.
-func Public(task build.Task) bool {
-	for _, input := range task.Inputs {
-		if input.Private {
-			return false
-		}
-	}
-	return !task.Private
-}
-
 // Lookup returns the manifest stored under a table key, and when it was written. It checks no blob.
 func (c *Cache) Lookup(ctx context.Context, key string) (dataset.Manifest, time.Time, error) {
 	return c.load(ctx, entryKey(key))
@@ -82,7 +72,7 @@ func (c *Cache) Restore(ctx context.Context, task build.Task, m dataset.Manifest
 
 // Save uploads what an executor has just staged for a task, and then the entry.
 func (c *Cache) Save(ctx context.Context, task build.Task, m dataset.Manifest, files build.Files) error {
-	if !Public(task) {
+	if task.Private {
 		return fmt.Errorf("%s is private, and cannot be cached", task.URI)
 	}
 	const small = 256 << 10 // sent sooner than asked about

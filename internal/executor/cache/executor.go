@@ -44,7 +44,7 @@ type executor struct {
 }
 
 func (e executor) Run(ctx context.Context, task build.Task) (dataset.Manifest, error) {
-	if !Public(task) {
+	if task.Private {
 		return e.next.Run(ctx, task)
 	}
 	m, err := e.restore(ctx, task)
@@ -78,7 +78,7 @@ func (c *Client) lookup(ctx context.Context, task build.Task) answer {
 	if a, ok := c.peeked.LoadAndDelete(task.Key); ok {
 		return a.(answer)
 	}
-	if task.Force || !Public(task) || c.reads.resting() {
+	if task.Force || task.Private || c.reads.resting() {
 		return answer{err: errMiss}
 	}
 	m, written, err := c.Cache.Lookup(ctx, task.Key)

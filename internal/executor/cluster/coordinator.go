@@ -43,7 +43,7 @@ type Coordinator struct {
 
 // Run implements build.Executor.
 func (c *Coordinator) Run(ctx context.Context, task build.Task) (dataset.Manifest, error) {
-	if !cache.Public(task) {
+	if task.Private {
 		return dataset.Manifest{}, fmt.Errorf("%s is private, and cannot be sent to a worker", task.URI)
 	}
 	c.lookAround.Do(func() { c.noteEmptyQueue(ctx) })

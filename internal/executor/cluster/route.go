@@ -5,7 +5,6 @@ import (
 	"runtime"
 
 	"github.com/etl/etl/internal/build"
-	"github.com/etl/etl/internal/executor/cache"
 	"github.com/etl/etl/internal/model/dataset"
 )
 
@@ -24,7 +23,7 @@ type router struct {
 }
 
 func (r router) Run(ctx context.Context, task build.Task) (dataset.Manifest, error) {
-	if r.remote != nil && cache.Public(task) {
+	if r.remote != nil && !task.Private {
 		return r.remote.Run(ctx, task)
 	}
 	select {

@@ -2,16 +2,16 @@
 package pull
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"runtime"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/access"
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/download"
 	"github.com/etl/etl/internal/platform/store"
@@ -24,7 +24,7 @@ type Puller struct {
 	stores    *snapshot.Stores
 	downloads *download.Client
 	settings  error // what is wrong with the download settings
-	graph     func() (*dag.Graph, error)
+	guard     *access.Guard
 	sweep     sync.Once
 	// Downloads wait on hosts; only this many may parse or run scripts at once.
 	cores, scripts chan struct{}
@@ -34,7 +34,7 @@ type Puller struct {
 func New(ws *workspace.Workspace, stores *snapshot.Stores, observer download.Observer) *Puller {
 	p := &Puller{
 		ws: ws, stores: stores,
-		graph:   sync.OnceValues(func() (*dag.Graph, error) { return dag.Load(ws.Sources, workspace.DAGFile) }),
+		guard:   access.NewGuard(ws, stores),
 		cores:   make(chan struct{}, runtime.GOMAXPROCS(0)),
 		scripts: make(chan struct{}, max(4, runtime.GOMAXPROCS(0))),
 	}
@@ -50,6 +50,9 @@ type Options struct {
 	File       string // pin this file instead of asking the producer
 	NeedSource bool   // a descriptor with no source is an error, not skipped
 	Private    bool   // whatever the descriptor and the main DAG say
+	Named      bool   // the caller's own DAG names the snapshot, and Private says how
+	// Guard, if set, is the guard of a caller that has fetched the main branch already.
+	Guard *access.Guard
 }
 
 // job is the pull of one descriptor.
@@ -81,10 +84,9 @@ func (p *Puller) Pull(ctx context.Context, d *snapshot.Descriptor, o Options) (R
 	if why, err := j.skip(fetch != nil); why != "" || err != nil {
 		return Result{Descriptor: d, Skipped: why, RowsBefore: Unknown, RowsAfter: Unknown}, err
 	}
-	if !o.Private {
-		if j.Private, err = p.isPrivate(d); err != nil {
-			return Result{}, err
-		}
+	j.Guard = cmp.Or(o.Guard, p.guard)
+	if j.Private, err = j.isPrivate(); err != nil {
+		return Result{}, err
 	}
 	var removeScratch func()
 	if j.scratch, removeScratch, err = p.newScratch(ctx); err != nil {
@@ -124,22 +126,6 @@ func (j *job) skip(hasSource bool) (why string, err error) {
 	return "it has no source, so it is pinned by hand with --path-to-file", nil
 }
 
-// isPrivate also asks the DAG, so that a descriptor that forgets is_public:
-// false does not put private bytes in the public store.
-func (p *Puller) isPrivate(d *snapshot.Descriptor) (bool, error) {
-	if d.URI.Private() || p.stores.Public == nil && p.stores.Private == nil {
-		return d.URI.Private(), nil
-	}
-	if _, err := os.Stat(p.ws.Path(workspace.DAGFile)); errors.Is(err, os.ErrNotExist) {
-		return false, nil
-	}
-	graph, err := p.graph()
-	if err != nil {
-		return false, fmt.Errorf("the DAG says which store the snapshot belongs in, and does not load: %w", err)
-	}
-	return graph.Step(dag.URI("snapshot-private://"+d.URI.Path())) != nil, nil
-}
-
 func (j *job) pin(ctx context.Context, got fetched) (Result, error) {
 	blob, err := store.SumFile(got.path)
 	if err != nil {
@@ -174,6 +160,9 @@ func (j *job) pin(ctx context.Context, got fetched) (Result, error) {
 	if err := j.judge(before, after, blob); err != nil {
 		return Result{}, fmt.Errorf("not pinned: %w", err)
 	}
+	if err := j.admit(ctx); err != nil {
+		return Result{}, fmt.Errorf("not pinned: %w", err)
+	}
 	pinned, err := j.d.WithPin(pin, today())
 	if err != nil {
 		return Result{}, err
@@ -185,7 +174,7 @@ func (j *job) pin(ctx context.Context, got fetched) (Result, error) {
 	for _, warning := range after.warnings {
 		j.note("warning: %s", got.secrets.Scrub(warning))
 	}
-	return Result{Descriptor: pinned, Changed: true, RowsBefore: before.rows(), RowsAfter: after.rows(), Newest: after.Newest}, nil
+	return Result{Descriptor: pinned, Changed: true, RowsBefore: before.rows(), RowsAfter: after.rows(), Newest: after.Newest, private: j.Private}, nil
 }
 
 func today() string { return time.Now().UTC().Format(time.DateOnly) }
@@ -230,13 +219,6 @@ func (j *job) keep(ctx context.Context, path string, checked store.Blob) error {
 		return err
 	}
 	return j.upload(ctx, checked)
-}
-
-func (j *job) upload(ctx context.Context, blob store.Blob) error {
-	if j.stores.Shared(j.Private) == nil || j.DryRun || j.NoUpload {
-		return nil
-	}
-	return j.stores.Publish(ctx, blob, j.Private)
 }
 
 func (j *job) unchanged(ctx context.Context) (Result, error) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/executor/sqlstep/regions"
+	"github.com/etl/etl/internal/model/access"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/meta"
 	"github.com/etl/etl/internal/model/snapshot"
@@ -80,8 +81,10 @@ func (c *checker) step(step *dag.Step) {
 	case dag.Snapshot:
 		if d, found := c.descriptors[u.Source()]; !found {
 			c.add(Error, step.File, step.Line, fmt.Sprintf("%s has no descriptor; write %s, or correct the URI%s", u, u.Source(), c.nearDescriptor(u)))
-		} else if d != nil && d.URI.Private() && !u.Private() {
-			c.add(Error, step.File, step.Line, fmt.Sprintf("%s says is_public: false; write it as %s", d.Path, d.URI))
+		} else if d != nil {
+			if err := access.CheckDescriptor(step, d); err != nil {
+				c.add(Error, step.File, step.Line, err.Error())
+			}
 		}
 	case dag.Data, dag.Export:
 		files, err := c.finder.Find(u)

@@ -132,7 +132,7 @@ func (r Request) pull(ctx context.Context, ws *workspace.Workspace, d *snapshot.
 	if err != nil {
 		return nil, "", usage.Mark(err)
 	}
-	puller, options := pull.New(ws, stores, r.Downloads), pull.Options{File: r.File, NeedSource: true, Private: r.Private}
+	puller, options := pull.New(ws, stores, r.Downloads), pull.Options{File: r.File, NeedSource: true, Private: r.Private, Named: true}
 	if err := cmp.Or(tabular.Validate(d.Read), puller.Check([]*snapshot.Descriptor{d}, options)); err != nil {
 		return nil, "", usage.Mark(err)
 	}

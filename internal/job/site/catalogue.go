@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/model/access"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/meta"
@@ -43,12 +44,10 @@ type entry struct {
 
 // known is what this machine knows of a snapshot or a data step.
 type known struct {
-	*dag.Step
-	// m has no more than the DAG says if the step is not built and the cache has not described it.
-	m       *dataset.Manifest
-	absent  bool
-	private bool
-	err     error // why its output cannot be read
+	// Built has no more than the DAG says if the step is not built and the cache has not described it.
+	access.Output
+	absent bool
+	err    error // why its output cannot be read
 }
 
 // Load reads the manifests of a workspace's datasets, and asks builder, without running anything, which are out of date.
@@ -67,8 +66,11 @@ func Load(ctx context.Context, ws *workspace.Workspace, builder *build.Builder, 
 			steps = append(steps, look(ws, builder.Files, step))
 		}
 	}
-	markPrivate(steps)
-	needed, err := c.gather(graph, steps, withheld(ws.Sources, steps))
+	outputs := make([]access.Output, len(steps))
+	for i, k := range steps {
+		outputs[i] = k.Output
+	}
+	needed, err := c.gather(graph, steps, access.PrivateSteps(outputs), access.WithheldSteps(ws.Sources, outputs))
 	if err != nil {
 		return nil, err
 	}
@@ -86,33 +88,36 @@ func Load(ctx context.Context, ws *workspace.Workspace, builder *build.Builder, 
 
 // look reads a step's descriptor or output. Either may say that it is private where the DAG does not.
 func look(ws *workspace.Workspace, local *build.LocalFiles, step *dag.Step) known {
-	k := known{Step: step, private: step.Restricted}
+	k := known{Output: access.Output{Step: step}}
+	private := false
 	if step.URI.Kind() == dag.Data {
-		k.m, k.err = dataset.Load(dataset.Dir(ws.Data, step.URI))
+		k.Built, k.err = dataset.Load(dataset.Dir(ws.Data, step.URI))
 	} else if d, err := snapshot.Load(ws.Sources, step.URI.Source()); err != nil {
 		k.err = err
 	} else {
-		k.m, _ = build.SnapshotManifest(step.URI, d) // nil without a pin
-		k.private = k.private || d.URI.Private()
+		k.Built, _ = build.SnapshotManifest(step.URI, d) // nil without a pin
+		private = d.URI.Private()
 	}
-	if k.absent = k.err != nil || k.m == nil; k.absent {
-		if k.m = local.Deferred(step.URI); k.m == nil {
-			k.m = &dataset.Manifest{}
+	k.absent = k.err != nil || k.Built == nil
+	if k.absent {
+		k.Built = local.Deferred(step.URI)
+		if k.Built == nil {
+			k.Built = &dataset.Manifest{}
 			for _, dep := range step.Deps {
-				k.m.Inputs = append(k.m.Inputs, dep.URI)
+				k.Built.Inputs = append(k.Built.Inputs, dep.URI)
 			}
 		}
 	}
 	if errors.Is(k.err, fs.ErrNotExist) {
 		k.err = nil
 	}
-	k.private = k.private || k.m.Private
+	k.Built.Private = k.Built.Private || private
 	return k
 }
 
 // gather adds the datasets that may be shown and all that they come from, and returns those steps.
-func (c *Catalogue) gather(graph *dag.Graph, steps []known, withheld map[string]bool) ([]*dag.Step, error) {
-	steps = slices.DeleteFunc(slices.Clone(steps), func(k known) bool { return k.private && !c.Private })
+func (c *Catalogue) gather(graph *dag.Graph, steps []known, private, withheld access.Steps) ([]*dag.Step, error) {
+	steps = slices.DeleteFunc(slices.Clone(steps), func(k known) bool { return private.Has(k.URI) && !c.Private })
 	var present []*dag.Step
 	for _, k := range steps {
 		switch {
@@ -131,9 +136,9 @@ func (c *Catalogue) gather(graph *dag.Graph, steps []known, withheld map[string]
 	}
 	for _, k := range steps {
 		if isNeeded[k.Index] {
-			k.m.URI, k.m.Private = k.URI, k.private
-			e := c.add(k.m)
-			e.Absent, e.Withheld = k.absent, withheld[k.URI.Path()]
+			k.Built.URI, k.Built.Private = k.URI, private.Has(k.URI)
+			e := c.add(k.Built)
+			e.Absent, e.Withheld = k.absent, withheld.Has(k.URI)
 		}
 	}
 	return needed, nil

@@ -113,14 +113,14 @@ func (r *run) job(ctx context.Context, job Job, result *Result) error {
 	if err != nil {
 		return err
 	}
-	if files, err = r.rebase(t, job, files); err != nil {
+	if files, err = r.rebase(ctx, t, job, files); err != nil {
 		return err
 	}
 	inputs, err := r.inputs(job, t)
 	if err != nil {
 		return err
 	}
-	fresh, err := r.pull(ctx, files, result)
+	fresh, err := r.pull(ctx, t, files, result)
 	if err != nil {
 		return err
 	}
@@ -130,7 +130,7 @@ func (r *run) job(ctx context.Context, job Job, result *Result) error {
 			return Push{}, err
 		}
 		result.Diff = diff
-		p := proposal{message: commitMessage("Update "+job.Name, result.Changes()), graph: r.graph, edits: map[string]*file{}}
+		p := proposal{message: commitMessage("Update "+job.Name, result.Changes()), edits: map[string]*file{}}
 		for _, f := range files {
 			// One that the remote already has is listed too, which finishes a run that was killed after its push.
 			if slices.Contains(fresh, f.ours) || identical(f.ours, f.theirs) && !f.kept {
@@ -147,18 +147,19 @@ func (r *run) job(ctx context.Context, job Job, result *Result) error {
 
 // rebase gives each file the remote's pin, against which change and shrinkage
 // are judged, and the remote's edits. It drops those that have left the job.
-func (r *run) rebase(t *target, job Job, files []*file) ([]*file, error) {
+func (r *run) rebase(ctx context.Context, t *target, job Job, files []*file) ([]*file, error) {
 	var errs []error
 	for _, f := range files {
 		local := f.ours
 		start, err := f.textOnto(f.theirs)
 		if err == nil {
-			err = errors.Join(r.sameScript(t, local), t.samePrivacy(r.graph, local))
+			err = r.sameScript(t, local)
 		}
 		if err != nil {
 			errs = append(errs, r.conflict(t, f, err))
 			continue
 		}
+		errs = append(errs, t.checkPrivacy(ctx, local))
 		f.kept = !samePin(local, f.base) && !samePin(local, start)
 		if f.edit = (edit{base: f.theirs, ours: start}); start.Autoupdate.Name != job.Name {
 			r.Log.Note(fmt.Sprintf("%s: skipped: on %s it has left this job", start.URI, r.nameOf(t)))
@@ -168,14 +169,14 @@ func (r *run) rebase(t *target, job Job, files []*file) ([]*file, error) {
 }
 
 // pull replaces each file's pin with the producer's, and returns those that differ from the remote's.
-func (r *run) pull(ctx context.Context, files []*file, result *Result) (fresh []*snapshot.Descriptor, err error) {
+func (r *run) pull(ctx context.Context, t *target, files []*file, result *Result) (fresh []*snapshot.Descriptor, err error) {
 	descriptors := make([]*snapshot.Descriptor, len(files))
 	for i, f := range files {
 		descriptors[i] = f.ours
 	}
 	errs := make([]error, len(files))
 	result.Snapshots = make([]Pulled, len(files))
-	pull.Each(ctx, descriptors, r.puller.Pull, pull.Options{}, func(i int, got pull.Result, err error) {
+	pull.Each(ctx, descriptors, r.puller.Pull, pull.Options{Guard: t.guard}, func(i int, got pull.Result, err error) {
 		f := files[i]
 		if result.Snapshots[i].URI = f.ours.URI; err != nil {
 			errs[i] = fmt.Errorf("%s: %w", f.ours.URI, err)
@@ -205,12 +206,13 @@ func (r *run) share(ctx context.Context, t *target, files []*file, inputs []inpu
 		descriptors = append(descriptors, in.built)
 	}
 	for _, d := range descriptors {
-		private := isPrivate(r.graph, d) || isPrivate(t.graph(), d)
+		private := isPrivate(t.guard, d) || t.checkPrivacy(ctx, d) != nil
 		if r.DryRun || d.Pin() == nil || r.needStore(private) != nil {
 			continue
 		}
 		if _, err := r.stores.Local.Size(ctx, d.Pin().Key()); err == nil {
-			if err := r.stores.Publish(ctx, d.Pin().Blob, private); err != nil {
+			confirm := func() error { return t.guard.ConfirmPublic(ctx, d, false) }
+			if err := r.stores.Publish(ctx, d.Pin().Blob, private, confirm); err != nil {
 				return fmt.Errorf("%s: %w", d.Path, err)
 			}
 		}

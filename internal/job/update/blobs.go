@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 
+	"github.com/etl/etl/internal/model/access"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/store"
@@ -20,27 +21,20 @@ func loadGraph(sources fs.FS) (*dag.Graph, error) {
 	return dag.Load(sources, workspace.DAGFile)
 }
 
-// stepOf returns d's step, or nil if nothing uses it.
-func stepOf(graph *dag.Graph, d *snapshot.Descriptor) *dag.Step {
-	if graph == nil {
-		return nil
-	}
-	if step := graph.Step(dag.URI("snapshot-private://" + d.URI.Path())); step != nil {
-		return step
-	}
-	return graph.Step(dag.URI("snapshot://" + d.URI.Path()))
+// isPrivate takes a snapshot to be private where that cannot be told; checkPrivacy says why.
+func isPrivate(guard *access.Guard, d *snapshot.Descriptor) bool {
+	private, err := guard.Private(d)
+	return private || err != nil
 }
 
-// isPrivate takes either the descriptor's word or the DAG's.
-func isPrivate(graph *dag.Graph, d *snapshot.Descriptor) bool {
-	step := stepOf(graph, d)
-	return d.URI.Private() || step != nil && step.URI.Private()
-}
-
-// samePrivacy keeps a checkout with an older DAG from putting private bytes in the public store.
-func (t *target) samePrivacy(graph *dag.Graph, d *snapshot.Descriptor) error {
-	if !isPrivate(graph, d) && isPrivate(t.graph(), d) {
-		return errors.New("someone made it private in the DAG")
+// checkPrivacy keeps a checkout with an older DAG from putting private bytes in the public store.
+func (t *target) checkPrivacy(ctx context.Context, d *snapshot.Descriptor) error {
+	private, err := t.guard.Private(d)
+	if err == nil && !private {
+		err = t.guard.CheckMain(ctx, d)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: nothing was pushed, because %w", d.Path, err)
 	}
 	return nil
 }
@@ -59,16 +53,19 @@ func (u *updater) needStore(private bool) error {
 }
 
 // confirm makes sure that the store has d's bytes or, in a dry run, that it could.
-func (u *updater) confirm(ctx context.Context, d *snapshot.Descriptor, private bool) error {
+func (u *updater) confirm(ctx context.Context, t *target, d *snapshot.Descriptor) error {
+	if err := t.checkPrivacy(ctx, d); err != nil {
+		return err
+	}
 	if d.Pin() == nil {
 		return nil
 	}
-	blob := d.Pin().Blob
+	blob, private := d.Pin().Blob, isPrivate(t.guard, d)
 	err := u.needStore(private)
 	switch {
 	case err != nil:
 	case !u.DryRun:
-		err = u.stores.Publish(ctx, blob, private)
+		err = u.stores.Publish(ctx, blob, private, func() error { return t.guard.ConfirmPublic(ctx, d, false) })
 	default:
 		if size, missing := u.stores.Shared(private).Size(ctx, blob.Key()); missing != nil || size != blob.Size {
 			_, err = u.stores.Get(ctx, blob, private)

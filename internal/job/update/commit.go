@@ -40,7 +40,7 @@ func Commit(ctx context.Context, ws *workspace.Workspace, dir string, names []st
 	if err != nil {
 		return Push{}, err
 	}
-	p.graph, p.checked = r.graph, c.files
+	p.checked = c.files
 	return r.checked(ctx, c, func(diff string) (Push, error) {
 		p.message = commitMessage(p.message, diff)
 		return r.push(ctx, p)

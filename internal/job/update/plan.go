@@ -14,9 +14,12 @@ import (
 
 // dependants returns the data steps built from these descriptors, in run order.
 func (r *run) dependants(descriptors []*snapshot.Descriptor) []*dag.Step {
+	if r.graph == nil {
+		return nil
+	}
 	var steps []*dag.Step
 	for _, d := range descriptors {
-		if step := stepOf(r.graph, d); step != nil {
+		if step := d.StepIn(r.graph); step != nil {
 			steps = append(steps, step)
 		}
 	}
@@ -69,7 +72,7 @@ func (r *run) inputs(job Job, t *target) ([]input, error) {
 func (r *run) obstacles(job Job, t *target) error {
 	errs := []error{job.Err, r.puller.Check(job.Descriptors, pull.Options{})}
 	for _, private := range []bool{false, true} {
-		if slices.ContainsFunc(job.Descriptors, func(d *snapshot.Descriptor) bool { return isPrivate(r.graph, d) == private }) {
+		if slices.ContainsFunc(job.Descriptors, func(d *snapshot.Descriptor) bool { return isPrivate(r.guard, d) == private }) {
 			errs = append(errs, r.needStore(private))
 		}
 	}

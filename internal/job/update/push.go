@@ -9,9 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/platform/git"
-	"github.com/etl/etl/internal/platform/workspace"
 )
 
 // Push is what was pushed or, in a dry run, would be.
@@ -39,7 +37,6 @@ type proposal struct {
 	paths   []string // the allowlist
 	// edits, unless nil, stand in for the working tree's.
 	edits map[string]*file
-	graph *dag.Graph // loaded if nil
 	// checked, unless nil, is each path as it was when its data was checked.
 	checked []*file
 }
@@ -127,13 +124,7 @@ func (u *updater) try(ctx context.Context, t *target, p *proposal) (a *attempt, 
 		if !f.changes() {
 			continue
 		}
-		if err := p.needGraph(u.ws, t); err != nil {
-			return nil, err
-		}
-		if err := u.conflict(t, f, t.samePrivacy(p.graph, f.merged)); err != nil {
-			return nil, err
-		}
-		if err := u.confirm(ctx, f.merged, isPrivate(p.graph, f.merged)); err != nil {
+		if err := u.confirm(ctx, t, f.merged); err != nil {
 			return nil, err
 		}
 		texts[f.path()] = f.merged.Text
@@ -154,20 +145,6 @@ func (u *updater) try(ctx context.Context, t *target, p *proposal) (a *attempt, 
 	}
 	a.err = u.remote.Push(ctx, t.Branch, a.commit, p.paths)
 	return a, nil
-}
-
-// needGraph loads the DAG, which has a say in which store a blob goes to. One
-// that someone is halfway through editing gives way to the remote's.
-func (p *proposal) needGraph(ws *workspace.Workspace, t *target) (err error) {
-	if p.graph != nil {
-		return nil
-	}
-	if p.graph, err = loadGraph(ws.Sources); err != nil {
-		if p.graph = t.graph(); p.graph == nil {
-			return fmt.Errorf("the DAG says which snapshots are private, and does not load: %w", err)
-		}
-	}
-	return nil
 }
 
 // finish reports an attempt that succeeded, and lets the checkout know.

@@ -8,10 +8,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/etl/etl/internal/job/diff"
-	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/access"
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/git"
 	"github.com/etl/etl/internal/platform/usage"
@@ -41,6 +40,7 @@ type updater struct {
 	Options
 	ws     *workspace.Workspace
 	stores *snapshot.Stores
+	guard  *access.Guard
 	repo   *git.Repo
 	remote *git.Remote // nil if open found a problem with git
 }
@@ -51,6 +51,7 @@ func open(ws *workspace.Workspace, o Options) (u *updater, gitProblem, err error
 	if u.stores, err = snapshot.OpenStores(ws); err != nil {
 		return nil, nil, usage.Mark(err)
 	}
+	u.guard = access.NewGuard(ws, u.stores)
 	for _, name := range []string{o.Branch, ws.Settings.Git.Branch} {
 		if err := git.CheckBranchName(cmp.Or(name, "main")); err != nil {
 			return nil, nil, usage.Mark(err)
@@ -78,7 +79,7 @@ type target struct {
 	pulled *git.Revision // the last of parent's history that the checkout has
 	// followed means that the checkout pulls this branch, and so should hold what is pushed to it.
 	followed bool
-	graph    func() *dag.Graph // parent's DAG; nil if it has none that loads
+	guard    *access.Guard // judges privacy by the main branch as it was fetched
 }
 
 // fetch needs the lock.
@@ -101,10 +102,7 @@ func (u *updater) fetch(ctx context.Context) (*target, error) {
 			t.parent = t.Tip
 		}
 	}
-	t.graph = sync.OnceValue(func() *dag.Graph {
-		graph, _ := loadGraph(t.parent.FS())
-		return graph
-	})
+	t.guard = u.guard.Against(u.remote.Name+"/"+main.Name, main.Tip.FS())
 	t.pulled, err = u.repo.ForkPoint(t.parent)
 	return t, err
 }

@@ -40,7 +40,7 @@ type Autoupdate struct {
 type Meta struct {
 	Origin      meta.Origin  `yaml:"origin"`
 	License     meta.License `yaml:"license" doc:"Used where origin has none."`
-	IsPublic    *bool        `yaml:"is_public" doc:"False keeps the bytes in private_store."`
+	IsPublic    *bool        `yaml:"is_public" doc:"False keeps the bytes in private_store. True says that a snapshot which no step names may go to store."`
 	AccessNotes string       `yaml:"access_notes"`
 	// These repeat the path, and must agree with it.
 	Namespace     string `yaml:"namespace"`
@@ -128,6 +128,11 @@ func List(sources fs.FS) ([]string, error) {
 		return err
 	})
 	return paths, err
+}
+
+// StepIn returns the snapshot's step, whether public or private, or nil if the DAG does not name it.
+func (d *Descriptor) StepIn(graph *dag.Graph) *dag.Step {
+	return cmp.Or(graph.Step(dag.URI("snapshot-private://"+d.URI.Path())), graph.Step(dag.URI("snapshot://"+d.URI.Path())))
 }
 
 // Origin is meta.origin, or the same facts from the older keys.

@@ -73,6 +73,22 @@ func (d *Descriptor) WithPin(pin Pin, accessed string) (*Descriptor, error) {
 	return nil, yamlfile.Errorf(d.Path, 0, "cannot place a pin in this layout; write meta and outs as plain top-level keys, one to a line")
 }
 
+// AsPrivate returns the descriptor with is_public: false, so that its bytes stay private whatever becomes of the DAG.
+func (d *Descriptor) AsPrivate() (*Descriptor, error) {
+	if d.URI.Private() {
+		return d, nil
+	}
+	e := yamlfile.Edit(d.Path, d.Text)
+	if _, about := yamlfile.Lookup(e.Root, "meta"); about != nil && len(about.Content) > 0 {
+		e.Set(about, "is_public", "false")
+	}
+	marked, err := d.edited(e)
+	if err != nil || !marked.URI.Private() {
+		return nil, yamlfile.Errorf(d.Path, 0, "is private, and must say so; write is_public: false under meta")
+	}
+	return marked, nil
+}
+
 // WithoutPin returns the descriptor with no outs.
 func (d *Descriptor) WithoutPin() (*Descriptor, error) {
 	e := yamlfile.Edit(d.Path, d.Text)

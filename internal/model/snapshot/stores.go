@@ -129,29 +129,40 @@ func (s *Stores) Keep(ctx context.Context, path string, b store.Blob) error {
 // ErrNoStore means that Publish has nowhere to put the bytes.
 var ErrNoStore = errors.New("no store is configured")
 
-// Publish makes sure that the configured store has b, uploading it from Local or a mirror.
-func (s *Stores) Publish(ctx context.Context, b store.Blob, private bool) error {
+// Published reports whether the configured store has b.
+func (s *Stores) Published(ctx context.Context, b store.Blob, private bool) (bool, error) {
 	shared := s.Shared(private)
 	if shared == nil {
-		return ErrNoStore
+		return false, ErrNoStore
 	}
 	size, err := shared.Size(ctx, b.Key())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%s: %w", shared, err)
+		return false, fmt.Errorf("%s: %w", shared, err)
 	}
 	present := err == nil && size == b.Size
 	if folder, ok := shared.(store.Folder); ok && present {
 		found, err := s.Sum(folder.Path(b.Key()))
-		present = err == nil && found == b
+		return err == nil && found == b, nil
 	}
-	if present {
-		return nil
+	return present, nil
+}
+
+// Publish makes sure that the configured store has b, uploading it from Local or a mirror.
+// Before public bytes are uploaded, confirm must agree; see access.Guard.
+func (s *Stores) Publish(ctx context.Context, b store.Blob, private bool, confirm func() error) error {
+	if present, err := s.Published(ctx, b, private); present || err != nil {
+		return err
+	}
+	if !private {
+		if err := confirm(); err != nil {
+			return err
+		}
 	}
 	path, err := s.Get(ctx, b, private)
 	if err != nil {
 		return err
 	}
-	return put(ctx, shared, path, b)
+	return put(ctx, s.Shared(private), path, b)
 }
 
 func put(ctx context.Context, to store.Store, path string, b store.Blob) error {

@@ -17,6 +17,12 @@ const exchangeTimeout = 15 * time.Minute
 // ErrBusy means that a push met another one.
 var ErrBusy = errors.New("the branch is being moved by someone else")
 
+// ErrEmptyRemote means that nothing has been pushed to a remote yet.
+var ErrEmptyRemote = errors.New("it is empty")
+
+// ErrNoRemote means that the checkout has no remote of that name.
+var ErrNoRemote = errors.New("the repository has no remote")
+
 // Remote is a remote of the checkout.
 type Remote struct {
 	Name string
@@ -32,8 +38,7 @@ func (r *Repo) Remote(name string) (*Remote, error) {
 		return nil, err
 	}
 	if config["remote."+name+".url"] == "" {
-		return nil, fmt.Errorf("the repository has no remote %q; run 'git remote add %[1]s URL' and push to it, "+
-			"or set git.remote in etl.yml", name)
+		return nil, fmt.Errorf("%w %q; run 'git remote add %[2]s URL' and push to it, or set git.remote in etl.yml", ErrNoRemote, name)
 	}
 	env, err := r.credentials(name, config)
 	if err != nil {
@@ -84,7 +89,7 @@ func (m *Remote) lookUp(ctx context.Context, branch string) (name string, tip Ha
 		return "", tip, err
 	}
 	if out == "" {
-		return "", tip, fmt.Errorf("it is empty; run 'git push -u %s HEAD' first", m.Name)
+		return "", tip, fmt.Errorf("%w; run 'git push -u %s HEAD' first", ErrEmptyRemote, m.Name)
 	}
 	tips := map[string]Hash{}
 	// The HEAD of a new bare repository often names a branch that nobody pushed.

@@ -1,0 +1,50 @@
+package pull
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/etl/etl/internal/model/access"
+	"github.com/etl/etl/internal/platform/store"
+)
+
+func (j *job) isPrivate() (bool, error) {
+	if j.Private {
+		return true, nil
+	}
+	private, err := j.Guard.Private(j.d)
+	if err != nil && j.stores.Public == nil && j.stores.Private == nil {
+		return false, nil // The bytes stay on this machine, so a broken DAG need not stop the pull.
+	}
+	return private, err
+}
+
+// admit decides whether new bytes may be pinned as public. Once they are, any build may share what it makes of them.
+func (j *job) admit(ctx context.Context) error {
+	if j.Private {
+		return nil
+	}
+	if err := j.Guard.CheckMain(ctx, j.d); err != nil {
+		return err
+	}
+	fillsCache := j.ws.Settings.Cache != "" && !j.ws.Settings.CacheReadOnly
+	if err := j.Guard.Unreachable(); err != nil && fillsCache {
+		return fmt.Errorf("the main branch may have made it private, and builds would put it in the cache: %w\n"+
+			"To work without the remote, set ETL_CACHE_READ_ONLY=true for the pull and the builds", err)
+	}
+	return nil
+}
+
+// upload puts the bytes in the shared store, unless that would be a guess.
+func (j *job) upload(ctx context.Context, blob store.Blob) error {
+	if j.stores.Shared(j.Private) == nil || j.DryRun || j.NoUpload {
+		return nil
+	}
+	err := j.stores.Publish(ctx, blob, j.Private, func() error { return j.Guard.ConfirmPublic(ctx, j.d, j.Named) })
+	if errors.Is(err, access.ErrUnknown) {
+		j.note("warning: kept in .etl/store and not uploaded: %v\nPulling it again, or 'etl commit', then uploads it.", err)
+		return nil
+	}
+	return err
+}
