@@ -52,6 +52,7 @@ func (g *Graph) Step(u URI) *Step { return g.byURI[u] }
 // order sorts Steps depth first, which keeps each chain together. The graph
 // library's own sorts are quadratic.
 func (g *Graph) order() error {
+	// Until a step has its place, Index says how far the search has got with it.
 	const unseen, open = -1, -2
 	for _, s := range g.Steps {
 		s.Index = unseen
@@ -59,7 +60,8 @@ func (g *Graph) order() error {
 	ordered := make([]*Step, 0, len(g.Steps))
 	var visit func(s *Step) error
 	visit = func(s *Step) error {
-		s.Index, s.Restricted = open, s.URI.Private()
+		s.Index = open
+		s.Restricted = s.URI.Private()
 		for _, dep := range s.Deps {
 			switch dep.Index {
 			case open:
@@ -91,19 +93,20 @@ func (g *Graph) order() error {
 func (g *Graph) cycle(s, dep *Step) error {
 	whole := graph.New(graph.StringHash, graph.Directed())
 	for _, step := range g.Steps {
-		_ = whole.AddVertex(string(step.URI)) // each is new
+		_ = whole.AddVertex(string(step.URI)) // It fails only for a duplicate.
 	}
 	for _, step := range g.Steps {
 		for _, d := range step.Deps {
-			_ = whole.AddEdge(string(step.URI), string(d.URI)) // likewise
+			_ = whole.AddEdge(string(step.URI), string(d.URI)) // It fails only for a duplicate.
 		}
 	}
 	back, err := graph.ShortestPath(whole, string(dep.URI), string(s.URI))
 	if err != nil {
 		return fmt.Errorf("tracing a cycle through %s: %w", s.URI, err)
 	}
-	return yamlfile.Errorf(dep.File, dep.Line, "these steps depend on each other in a cycle; remove one of the dependencies:\n  %s",
-		strings.Join(append(slices.Clip(back), string(dep.URI)), "\n  -> "))
+	return yamlfile.Errorf(dep.File, dep.Line,
+		"these steps depend on each other in a cycle; remove one of the dependencies:\n  %s\n  -> %s",
+		strings.Join(back, "\n  -> "), dep.URI)
 }
 
 // Downstream returns the given steps and all that depend on them, in run order.

@@ -140,7 +140,8 @@ func (l *loader) step(file string, n *yaml.Node) *Step {
 		twin = string(u.Kind())
 	}
 	if other := l.graph.byURI[URI(twin+"://"+u.Path())]; other != nil {
-		l.fail(file, n.Line, "%s is also written as %s at %s:%d; a step is either public or private", u, other.URI, other.File, other.Line)
+		l.fail(file, n.Line, "%s is also written as %s at %s:%d; a step is either public or private",
+			u, other.URI, other.File, other.Line)
 	}
 	return l.node(u, file, n.Line)
 }
@@ -151,7 +152,8 @@ func (l *loader) declare(file string, uri, deps *yaml.Node) *Step {
 		return nil
 	}
 	if s.declared {
-		l.fail(file, uri.Line, "%s is already declared at %s:%d; keep one declaration, and elsewhere write the URI with no colon after it", s.URI, s.File, s.Line)
+		l.fail(file, uri.Line, "%s is already declared at %s:%d; keep one declaration, "+
+			"and elsewhere write the URI with no colon after it", s.URI, s.File, s.Line)
 		return s
 	}
 	s.declared, s.File, s.Line = true, file, uri.Line
@@ -160,7 +162,8 @@ func (l *loader) declare(file string, uri, deps *yaml.Node) *Step {
 	add := func(dep *Step, line int) {
 		if dep != nil && !listed[dep] {
 			listed[dep] = true
-			s.Deps, s.depLines = append(s.Deps, dep), append(s.depLines, line)
+			s.Deps = append(s.Deps, dep)
+			s.depLines = append(s.depLines, line)
 		}
 	}
 	switch {
@@ -171,7 +174,8 @@ func (l *loader) declare(file string, uri, deps *yaml.Node) *Step {
 		}
 	case deps.Kind == yaml.SequenceNode:
 		for _, item := range deps.Content {
-			switch item = yamlfile.Resolve(item); {
+			item = yamlfile.Resolve(item)
+			switch {
 			case item.Kind == yaml.ScalarNode:
 				add(l.step(file, item), item.Line)
 			case item.Kind == yaml.MappingNode && len(item.Content) == 2:
@@ -196,23 +200,31 @@ func (l *loader) implyGrapherSteps() {
 }
 
 func (l *loader) checkDeclared() {
-	// Near names cost a pass over the graph, so only the first few get them.
-	const hinted = 10
 	for _, s := range l.graph.Steps {
-		switch kind := s.URI.Kind(); {
-		case kind == Grapher && (len(s.Deps) != 1 || s.Deps[0].URI.Path() != s.URI.Path()):
+		kind := s.URI.Kind()
+		switch {
+		case kind == Grapher && !s.dependsOnItsDataset():
 			l.fail(s.File, s.Line, "%s has no dataset to load; declare data://%s", s.URI, s.URI.Path())
 		case (kind == Data || kind == Export) && !s.declared:
-			var declared []string
-			for _, other := range l.graph.Steps {
-				if len(l.errs) >= hinted {
-					break
-				}
-				if other.declared {
-					declared = append(declared, string(other.URI))
-				}
-			}
-			l.fail(s.File, s.Line, "%s is a dependency but is never declared; add it under steps%s", s.URI, suggest.Hint(string(s.URI), declared))
+			l.fail(s.File, s.Line, "%s is a dependency but is never declared; add it under steps%s", s.URI, l.suggestDeclared(s.URI))
 		}
 	}
+}
+
+func (s *Step) dependsOnItsDataset() bool {
+	return len(s.Deps) == 1 && s.Deps[0].URI.Path() == s.URI.Path()
+}
+
+// suggestDeclared costs a pass over the graph, so it does so only for the first few errors.
+func (l *loader) suggestDeclared(u URI) string {
+	if len(l.errs) >= 10 {
+		return ""
+	}
+	var declared []string
+	for _, s := range l.graph.Steps {
+		if s.declared {
+			declared = append(declared, string(s.URI))
+		}
+	}
+	return suggest.Hint(string(u), declared)
 }

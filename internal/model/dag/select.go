@@ -32,22 +32,21 @@ type Selection struct {
 
 // Select applies q. A pattern that matches nothing is an error, even beside others that do.
 func (g *Graph) Select(q Query) (Selection, error) {
-	hidden, err := g.hidden(q)
+	leftOut, err := g.leftOut(q)
 	if err != nil {
 		return Selection{}, err
 	}
 	in := make([]bool, len(g.Steps))
-	patterns := q.Patterns
-	if len(patterns) == 0 {
+	if len(q.Patterns) == 0 {
 		for i := range in {
 			in[i] = true
 		}
 	}
 	var errs []error
-	for _, pattern := range patterns {
+	for _, pattern := range q.Patterns {
 		matches, err := g.match(pattern, q.Exact)
-		if err == nil && !slices.ContainsFunc(matches, func(s *Step) bool { return hidden[s.Index] == 0 }) {
-			err = g.noMatch(pattern, matches, hidden)
+		if err == nil && !slices.ContainsFunc(matches, func(s *Step) bool { return leftOut[s.Index] == 0 }) {
+			err = g.noMatch(pattern, matches, leftOut)
 		}
 		errs = append(errs, err)
 		for _, s := range matches {
@@ -58,13 +57,15 @@ func (g *Graph) Select(q Query) (Selection, error) {
 		return Selection{}, err
 	}
 	for i, s := range g.Steps {
-		in[i] = in[i] && (q.Among == nil || q.Among[s.URI])
+		if q.Among != nil && !q.Among[s.URI] {
+			in[i] = false
+		}
 	}
 	if q.Downstream {
 		g.addDescendants(in)
 	}
 	for i := range in {
-		in[i] = in[i] && hidden[i] == 0
+		in[i] = in[i] && leftOut[i] == 0
 	}
 	targets := g.marked(in)
 	if !q.Only {
@@ -73,28 +74,29 @@ func (g *Graph) Select(q Query) (Selection, error) {
 	return Selection{g.marked(in), targets}, nil
 }
 
-// veil is the set of reasons for which a step cannot be selected.
-type veil uint8
+// exclusions is the set of reasons for which a query leaves a step out.
+type exclusions uint8
 
 const (
-	needsPrivate veil = 1 << iota
+	needsPrivate exclusions = 1 << iota
 	needsGrapher
 	needsExport
 	excluded
 )
 
-func (v veil) remedy() string {
+func (e exclusions) remedy() string {
 	var parts []string
 	for i, text := range []string{"add --private", "add --grapher", "add --export", "narrow --exclude"} {
-		if v&(1<<i) != 0 {
+		if e&(1<<i) != 0 {
 			parts = append(parts, text)
 		}
 	}
 	return strings.Join(parts, " and ")
 }
 
-func (g *Graph) hidden(q Query) ([]veil, error) {
-	hidden := make([]veil, len(g.Steps))
+// leftOut gives the exclusions of each step, by its Index. A step inherits those of its dependencies.
+func (g *Graph) leftOut(q Query) ([]exclusions, error) {
+	leftOut := make([]exclusions, len(g.Steps))
 	for _, pattern := range q.Exclude {
 		if pattern == "" {
 			continue // a trailing comma would exclude everything
@@ -104,23 +106,23 @@ func (g *Graph) hidden(q Query) ([]veil, error) {
 			return nil, err
 		}
 		for _, s := range matches {
-			hidden[s.Index] = excluded
+			leftOut[s.Index] = excluded
 		}
 	}
 	for i, s := range g.Steps {
 		switch kind := s.URI.Kind(); {
 		case s.URI.Private() && !q.Private:
-			hidden[i] |= needsPrivate
+			leftOut[i] |= needsPrivate
 		case kind == Grapher && !q.Grapher:
-			hidden[i] |= needsGrapher
+			leftOut[i] |= needsGrapher
 		case kind == Export && !q.Export:
-			hidden[i] |= needsExport
+			leftOut[i] |= needsExport
 		}
 		for _, dep := range s.Deps {
-			hidden[i] |= hidden[dep.Index]
+			leftOut[i] |= leftOut[dep.Index]
 		}
 	}
-	return hidden, nil
+	return leftOut, nil
 }
 
 func (g *Graph) match(pattern string, exact bool) ([]*Step, error) {
@@ -143,11 +145,12 @@ func (g *Graph) match(pattern string, exact bool) ([]*Step, error) {
 	return matches, nil
 }
 
-func (g *Graph) noMatch(pattern string, matches []*Step, hidden []veil) error {
+func (g *Graph) noMatch(pattern string, matches []*Step, leftOut []exclusions) error {
 	if len(matches) > 0 {
-		return fmt.Errorf("%q matches only steps that are left out, such as %s; %s", pattern, matches[0].URI, hidden[matches[0].Index].remedy())
+		first := matches[0]
+		return fmt.Errorf("%q matches only steps that are left out, such as %s; %s", pattern, first.URI, leftOut[first.Index].remedy())
 	}
-	// Compare like with like: the pattern against runs of as many parts.
+	// A pattern of two parts, such as covid/latest, is compared with every two adjacent parts of each URI.
 	width := strings.Count(pattern, "/") + 1
 	var fragments []string
 	owners := map[string][]string{}

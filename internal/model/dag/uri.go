@@ -39,7 +39,8 @@ func ParseURI(text string) (URI, error) {
 	if !found {
 		return "", fmt.Errorf("%q is not a step URI; write it like data://garden/namespace/version/name", text)
 	}
-	u, parts := URI(text), strings.Count(rest, "/")+1
+	u := URI(text)
+	parts := strings.Count(rest, "/") + 1
 	var form string
 	var fits bool
 	switch scheme {
@@ -58,7 +59,9 @@ func ParseURI(text string) (URI, error) {
 		return "", fmt.Errorf("%q has an unknown scheme (known: %s)%s", text, strings.Join(schemes, ", "), suggest.Hint(scheme, schemes))
 	}
 	for part := range strings.SplitSeq(rest, "/") {
-		fits = fits && part != "" && part[0] != '.' && !strings.ContainsFunc(part, forbidden)
+		if part == "" || part[0] == '.' || strings.ContainsFunc(part, forbidden) {
+			fits = false
+		}
 	}
 	if !fits {
 		return "", fmt.Errorf("%q is malformed; write it as %s://%s, with no spaces and no part starting with a dot", text, scheme, form)

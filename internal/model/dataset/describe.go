@@ -41,7 +41,8 @@ func Describe(built *Manifest, spec *meta.Spec, inputs []*Manifest) (*Manifest, 
 		t := &m.Tables[i]
 		own := spec.Tables[t.Name]
 		before := cmp.Or(main.Table(t.Name), &Table{})
-		t.Title, t.Description = cmp.Or(own.Title, before.Title), cmp.Or(own.Description, before.Description)
+		t.Title = cmp.Or(own.Title, before.Title)
+		t.Description = cmp.Or(own.Description, before.Description)
 		t.Dimensions = own.Dimensions
 		for j := range t.Columns {
 			c := &t.Columns[j]
@@ -53,7 +54,7 @@ func Describe(built *Manifest, spec *meta.Spec, inputs []*Manifest) (*Manifest, 
 				}
 				c.Meta = meta.Inherit(from, c.Kept)
 			}
-			// What is common to indicators, such as a unit, says nothing of their key.
+			// The common metadata, such as a unit, is meant for indicators. A key column takes only its origins.
 			if !slices.Contains(t.PrimaryKey, c.Name) {
 				c.Meta = c.Meta.With(spec.Common).With(own.Common)
 			} else if len(c.Meta.Origins) == 0 {
@@ -70,14 +71,15 @@ func Describe(built *Manifest, spec *meta.Spec, inputs []*Manifest) (*Manifest, 
 // mainInput is the one whose title a dataset takes: the only one, or its namesake.
 func mainInput(u dag.URI, inputs []*Manifest) *Manifest {
 	for _, input := range inputs {
-		if len(inputs) == 1 || input.URI.Name() == u.Name() && input.URI.Namespace() == u.Namespace() {
+		namesake := input.URI.Name() == u.Name() && input.URI.Namespace() == u.Namespace()
+		if namesake || len(inputs) == 1 {
 			return input
 		}
 	}
 	return &Manifest{}
 }
 
-// inputColumns holds a snapshot under its URI alone, since all its columns share one origin.
+// inputColumns is the metadata of the inputs' columns. A snapshot has one entry, since all its columns share one origin.
 type inputColumns map[Ref]meta.Column
 
 func columnsOf(inputs []*Manifest) (columns inputColumns, everything meta.Column) {

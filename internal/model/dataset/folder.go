@@ -18,6 +18,7 @@ const IndexFile = "index.json"
 // format is the version of the etl key of index.json. A dataset in another is rebuilt.
 const format = 1
 
+// about is what both the index and each sidecar say of the dataset.
 type about struct {
 	Channel   string `json:"channel"`
 	Namespace string `json:"namespace"`
@@ -34,12 +35,13 @@ type index struct {
 	ETL struct {
 		Format int `json:"format"`
 		Manifest
-		// Seal is the hash of Manifest, which later runs take on trust.
-		Seal     string `json:"seal"`
+		// Checksum is the hash of Manifest. Later runs trust the manifest, so they must notice an edit to it.
+		Checksum string `json:"seal"`
 		Sidecars []File `json:"sidecars,omitempty"` // one for each table
 	} `json:"etl"`
 }
 
+// sidecar is a table's <name>.meta.json.
 type sidecar struct {
 	ShortName   string                 `json:"short_name"`
 	Title       string                 `json:"title,omitempty"`
@@ -61,7 +63,7 @@ func (m *Manifest) Documents() []Document {
 	var idx index
 	idx.about = about{m.URI.Channel(), m.URI.Namespace(), m.URI.Version(), m.URI.Name(), m.Meta, !m.Private, m.Sample, m.Key}
 	idx.ETL.Format, idx.ETL.Manifest = format, m.Bare()
-	idx.ETL.Seal = seal(idx.ETL.Manifest)
+	idx.ETL.Checksum = checksum(idx.ETL.Manifest)
 	var docs []Document
 	for _, t := range m.Tables {
 		s := sidecar{t.Name, t.Title, t.Description, idx.about, append([]string{}, t.PrimaryKey...), t.Dimensions, map[string]meta.Column{}}
@@ -83,7 +85,7 @@ func document[T index | sidecar](name string, content T) Document {
 	return Document{File{name, store.Sum(text.Bytes())}, text.Bytes()}
 }
 
-func seal(m Manifest) string {
+func checksum(m Manifest) string {
 	text, _ := json.Marshal(m) // always encodes
 	return store.Sum(text).MD5
 }
@@ -108,11 +110,15 @@ func loadIndex(dir string) (*index, error) {
 		return nil, err
 	}
 	var idx index
-	if json.Unmarshal(text, &idx) != nil || idx.ETL.Format != format || idx.ETL.Seal != seal(idx.ETL.Manifest) ||
-		len(idx.ETL.Sidecars) != len(idx.ETL.Tables) {
+	if err := json.Unmarshal(text, &idx); err != nil || !idx.intact() {
 		return nil, fmt.Errorf("%s was altered, or written by another program; 'etl run' rebuilds it", path)
 	}
 	return &idx, nil
+}
+
+func (idx *index) intact() bool {
+	own := idx.ETL
+	return own.Format == format && own.Checksum == checksum(own.Manifest) && len(own.Sidecars) == len(own.Tables)
 }
 
 // Load reads a built dataset's manifest with its metadata, and no table.

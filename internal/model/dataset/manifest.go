@@ -151,7 +151,8 @@ func (m *Manifest) Origins() []meta.Origin {
 func (m *Manifest) Bare() Manifest {
 	bare := Manifest{URI: m.URI, Key: m.Key, Recipe: m.Recipe, Inputs: m.Inputs, Files: m.Files}
 	for _, t := range m.Tables {
-		t.Title, t.Description, t.Dimensions, t.Columns = "", "", nil, slices.Clone(t.Columns)
+		t.Title, t.Description, t.Dimensions = "", "", nil
+		t.Columns = slices.Clone(t.Columns)
 		for i := range t.Columns {
 			t.Columns[i].Meta = meta.Column{}
 		}

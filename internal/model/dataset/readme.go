@@ -39,7 +39,8 @@ func (m *Manifest) Readme() string {
 			}
 			// One column holds every value of a dimension, so its name stands for them.
 			described := c.Meta.Filled(func(dimension string) string { return "(" + dimension + ")" })
-			fmt.Fprintf(&out, "| %s | %s | %s | %s |\n", plain(c.Name), plain(described.Title), plain(*cmp.Or(described.Unit, new(""))), strings.Join(sources, ", "))
+			unit := *cmp.Or(described.Unit, new(""))
+			fmt.Fprintf(&out, "| %s | %s | %s | %s |\n", plain(c.Name), plain(described.Title), plain(unit), strings.Join(sources, ", "))
 		}
 		out.WriteString("\n")
 	}
@@ -47,7 +48,8 @@ func (m *Manifest) Readme() string {
 	for i, o := range origins {
 		fmt.Fprintf(&out, "%d. %s: %s\n", i+1, plain(o.Producer), plain(o.Title))
 		for _, fact := range [][2]string{
-			{"Citation", o.CitationFull}, {"Address", o.URLMain}, {"Accessed", o.DateAccessed}, {"Licence", o.License.Name + " " + o.License.URL},
+			{"Citation", o.CitationFull}, {"Address", o.URLMain}, {"Accessed", o.DateAccessed},
+			{"Licence", o.License.Name + " " + o.License.URL},
 		} {
 			if text := plain(fact[1]); text != "" {
 				fmt.Fprintf(&out, "   - %s: %s\n", fact[0], text)
