@@ -42,7 +42,7 @@ func (n *node) inputs() (inputs []*dataset.Manifest, after dag.URI, err error) {
 		if err != nil {
 			return nil, "", err
 		}
-		inputs = append(inputs, m)
+		inputs = append(inputs, asInput(m))
 	}
 	return inputs, after, nil
 }
@@ -74,7 +74,7 @@ func (r *run) datasetStep(ctx context.Context, n *node, share int) error {
 	if err != nil {
 		return err
 	}
-	recipe := tableRecipe(task, spec, engine)
+	recipe := tableRecipe(task, n.step.Deps, spec, engine)
 	task.Key = digest(recipe...)
 
 	built, reason := r.reusable(n, task, recipe)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/meta"
 	"github.com/etl/etl/internal/platform/store"
 )
@@ -24,12 +25,21 @@ func jsonDigest[T any](value T) string {
 	return store.Sum(text).MD5
 }
 
+// inputOrder labels the line of a recipe that covers the order of a step's dependencies.
+const inputOrder = "the order of its inputs"
+
 // tableRecipe lists all that a task's tables depend on. Each line is a label,
 // then a space and a hash, so that two recipes can say how they differ.
-func tableRecipe(task Task, spec *meta.Spec, engine string) []string {
-	lines := []string{"the step's name " + digest(task.URI.Output()), "the engine " + digest(engine)}
+func tableRecipe(task Task, deps []*dag.Step, spec *meta.Spec, engine string) []string {
+	isScript := task.Language() != SQL
+	name := task.URI.Output()
+	if isScript {
+		name = string(task.URI) // A script is told its whole URI, which says whether it is private.
+	}
+	lines := []string{"the step's name " + digest(name), "the engine " + digest(engine)}
+
 	// Scripts and exports can read metadata, so for them it is an input like any other.
-	readsMetadata := task.Language() != SQL || task.URI.Kind() == dag.Export
+	readsMetadata := isScript || task.URI.Kind() == dag.Export
 	for _, file := range task.All() {
 		if file != task.Spec || readsMetadata {
 			lines = append(lines, file.Name+" "+file.MD5)
@@ -41,23 +51,42 @@ func tableRecipe(task Task, spec *meta.Spec, engine string) []string {
 		}
 	}
 	for _, input := range task.Inputs {
-		content := []string{jsonDigest(input.Payload())}
-		for _, t := range input.Tables {
-			// A grapher table inherits its key.
-			content = append(content, strings.Join(t.PrimaryKey, "\x00"))
+		lines = append(lines, inputLines(input, readsMetadata)...)
+	}
+	// A grapher table inherits key columns in this order, and an export lists its sources in it.
+	if len(deps) > 1 {
+		var paths []string
+		for _, dep := range deps {
+			paths = append(paths, dep.URI.Path())
 		}
-		lines = append(lines, fmt.Sprintf("%s %s", input.URI, digest(content...)))
-		if input.Snapshot != nil {
-			lines = append(lines, fmt.Sprintf("the read options of %s %s", input.URI, jsonDigest(input.Snapshot.Read)))
-		}
-		if readsMetadata {
-			described := *input
-			described.Key, described.Recipe = "", nil
-			lines = append(lines, fmt.Sprintf("the metadata of %s %s", input.URI, jsonDigest(described)))
-		}
+		lines = append(lines, inputOrder+" "+digest(paths...))
 	}
 	slices.Sort(lines)
 	return lines
+}
+
+func inputLines(input *dataset.Manifest, withMetadata bool) []string {
+	content := []string{jsonDigest(input.Payload())}
+	for _, t := range input.Tables {
+		// The Parquet file does not hold the primary key, which a grapher table inherits.
+		content = append(content, strings.Join(t.PrimaryKey, "\x00"))
+	}
+	lines := []string{fmt.Sprintf("%s %s", input.URI, digest(content...))}
+	if input.Snapshot != nil {
+		lines = append(lines, fmt.Sprintf("the read options of %s %s", input.URI, jsonDigest(input.Snapshot.Read)))
+	}
+	if withMetadata {
+		lines = append(lines, fmt.Sprintf("the metadata of %s %s", input.URI, jsonDigest(input)))
+	}
+	return lines
+}
+
+// asInput returns a manifest without its own key and recipe. A step's key leaves those out, so that a
+// rebuild to the same tables goes no further. The step must therefore not be able to see them.
+func asInput(m *dataset.Manifest) *dataset.Manifest {
+	input := *m
+	input.Key, input.Recipe = "", nil
+	return &input
 }
 
 // difference says how two recipes differ, or "".
@@ -68,11 +97,17 @@ func difference(before, after []string) string {
 		old[label(line)] = line
 	}
 	var changes []string
-	// Lines about an input say nothing more once the input itself is reported.
 	reported := map[string]bool{}
+	reordered := false
 	note := func(name, what string) {
-		if !reported[name[strings.LastIndexByte(name, ' ')+1:]] {
-			changes, reported[name] = append(changes, name+" "+what), true
+		lastWord := name[strings.LastIndexByte(name, ' ')+1:]
+		switch {
+		case name == inputOrder:
+			reordered = true
+		case reported[lastWord]: // Lines about an input add nothing once the input itself is reported.
+		default:
+			changes = append(changes, name+" "+what)
+			reported[name] = true
 		}
 	}
 	for _, line := range after {
@@ -88,6 +123,10 @@ func difference(before, after []string) string {
 		if _, gone := old[label(line)]; gone {
 			note(label(line), "is gone")
 		}
+	}
+	// Adding or removing an input changes the order too, which is not worth saying.
+	if reordered && len(changes) == 0 {
+		return inputOrder + " changed"
 	}
 	const shown = 3
 	if len(changes) > shown {

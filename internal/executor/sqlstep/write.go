@@ -98,7 +98,7 @@ func (s *session) layout(o output) (dataset.Table, error) {
 	if !s.charted() {
 		return t, nil
 	}
-	if t.PrimaryKey == nil {
+	if len(t.PrimaryKey) == 0 {
 		entity, time, err := indicator.Axes(&t)
 		if err != nil {
 			return t, fmt.Errorf("%s: %w", o.query.File, err)
