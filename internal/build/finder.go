@@ -24,7 +24,8 @@ const (
 	SQL = "sql"
 )
 
-// Finder finds and hashes steps' files. It lists each folder once, and is safe for concurrent use.
+// Finder says which files a step is made of. Every command that needs to know asks it, so that all agree.
+// It lists each folder once, and is safe for concurrent use.
 type Finder struct {
 	ws      *workspace.Workspace
 	hints   *hints.Hints
@@ -33,73 +34,140 @@ type Finder struct {
 }
 
 // NewFinder returns a Finder that sees the workspace's folders as they are at first use.
+// Only the methods that hash files need hints, so other callers may pass nil.
 func NewFinder(ws *workspace.Workspace, h *hints.Hints) *Finder {
 	f := &Finder{ws: ws, hints: h}
 	f.macros = sync.OnceValues(func() ([]dataset.File, error) {
-		files, err := f.startingWith(MacrosDir, "")
-		return slices.DeleteFunc(files, func(file dataset.File) bool { return path.Ext(file.Name) != "."+SQL }), err
+		names, err := f.MacroNames()
+		if err != nil {
+			return nil, err
+		}
+		return f.hashAll(names)
 	})
 	return f
 }
 
-// Macros returns the workspace's macro files.
+// Listing names a step's files by their paths in the workspace.
+type Listing struct {
+	Own    []string // every <name>.* in the step's folder
+	Code   []string // those of Own that could be its SQL or script; a valid step has at most one
+	Shared []string // for a script, every shared.* in its folder
+	Macros []string
+	// Locks and Interpreter are set for a script that builds a dataset.
+	Locks       []string
+	Interpreter string
+}
+
+// All returns every path in the listing.
+func (l Listing) All() []string { return slices.Concat(l.Own, l.Shared, l.Macros, l.Locks) }
+
+// List names the files of any step, without reading them. It also lists a step that is not valid.
+func (f *Finder) List(u dag.URI) (Listing, error) {
+	if u.Kind() == dag.Snapshot {
+		return f.listSnapshot(u)
+	}
+	stem := u.Source()
+	if stem == "" {
+		return Listing{}, nil
+	}
+	own, err := f.startingWith(stem + ".")
+	if err != nil {
+		return Listing{}, err
+	}
+	l := Listing{Own: own}
+	for _, name := range own {
+		ext := name[len(stem)+1:]
+		interpreter, isScript := f.ws.Settings.Interpreters[ext]
+		if ext == SQL || isScript {
+			l.Code = append(l.Code, name)
+		}
+		if ext != SQL && isScript {
+			l.Interpreter, l.Locks = interpreter, f.ws.Settings.LockPaths()
+			if l.Shared, err = f.sharedWith(u); err != nil {
+				return Listing{}, err
+			}
+		}
+	}
+	l.Macros, err = f.MacroNames()
+	return l, err
+}
+
+func (f *Finder) listSnapshot(u dag.URI) (Listing, error) {
+	descriptor := u.Source()
+	prefix := path.Dir(descriptor) + "/" + u.Name() + "."
+	beside, err := f.startingWith(prefix)
+	if err != nil {
+		return Listing{}, err
+	}
+	var l Listing
+	for _, name := range beside {
+		if _, isScript := f.ws.Settings.Interpreters[name[len(prefix):]]; isScript {
+			l.Code = append(l.Code, name)
+		}
+	}
+	hasScript := len(l.Code) > 0
+	l.Own = slices.DeleteFunc(beside, func(name string) bool {
+		otherDescriptor := path.Ext(name) == ".dvc" && name != descriptor
+		// DVC leaves a copy of the data beside the descriptor, which only a script could read.
+		unreadData := !hasScript && name+".dvc" == descriptor
+		return otherDescriptor || unreadData
+	})
+	if hasScript {
+		l.Shared, err = f.sharedWith(u)
+	}
+	return l, err
+}
+
+func (f *Finder) sharedWith(script dag.URI) ([]string, error) {
+	if script.Name() == "shared" {
+		return nil, nil // they are its own files
+	}
+	return f.startingWith(path.Dir(script.Source()) + "/shared.")
+}
+
+// MacroNames returns the paths of the workspace's macro files.
+func (f *Finder) MacroNames() ([]string, error) {
+	names, err := f.startingWith(MacrosDir + "/")
+	return slices.DeleteFunc(names, func(name string) bool { return path.Ext(name) != "."+SQL }), err
+}
+
+// Macros hashes the workspace's macro files.
 func (f *Finder) Macros() ([]dataset.File, error) { return f.macros() }
 
-// Find returns the files of a data or export step.
+// Find checks and hashes the files of a data or export step.
+// It leaves out the lock files, which reach a key as part of the script's environment.
 func (f *Finder) Find(u dag.URI) (StepFiles, error) {
-	stem := u.Source()
-	dir, name := path.Split(stem)
-	found, err := f.startingWith(path.Clean(dir), name+".")
+	l, err := f.List(u)
 	if err != nil {
 		return StepFiles{}, err
 	}
+	found, err := f.hashAll(append(l.Own, l.Shared...))
+	if err != nil {
+		return StepFiles{}, err
+	}
+	stem := u.Source()
 	var files StepFiles
 	for _, file := range found {
-		suffix := file.Name[len(stem):]
-		_, isScript := f.ws.Settings.Interpreters[suffix[1:]]
-		switch {
+		switch suffix := strings.TrimPrefix(file.Name, stem); {
 		case suffix == specSuffix:
 			files.Spec = file
 		case suffix == ".meta.yaml" || suffix == ".meta.override.yml":
 			return files, fmt.Errorf("%s would be ignored; put its content in %s", file.Name, stem+specSuffix)
-		case suffix != "."+SQL && !isScript:
-			files.Side = append(files.Side, file)
-		case files.Code.Name != "":
-			return files, fmt.Errorf("both %s and %s could be the code of this step; keep one", files.Code.Name, file.Name)
-		default:
+		case slices.Contains(l.Code, file.Name):
 			files.Code = file
+		default:
+			files.Side = append(files.Side, file)
 		}
 	}
-	if files.Code.Name == "" {
-		return files, fmt.Errorf("this step has no code; write %s.sql, or a script (.%s)",
-			stem, strings.Join(slices.Sorted(maps.Keys(f.ws.Settings.Interpreters)), ", ."))
-	}
-	if files.Language() != SQL && name != "shared" {
-		shared, err := f.startingWith(path.Clean(dir), "shared.")
-		if err != nil {
-			return files, err
-		}
-		files.Side = append(files.Side, shared...)
+	switch {
+	case len(l.Code) == 0:
+		extensions := slices.Sorted(maps.Keys(f.ws.Settings.Interpreters))
+		return files, fmt.Errorf("this step has no code; write %s.sql, or a script (.%s)", stem, strings.Join(extensions, ", ."))
+	case len(l.Code) > 1:
+		return files, fmt.Errorf("both %s and %s could be the code of this step; keep one", l.Code[0], l.Code[1])
 	}
 	files.Macros, err = f.macros()
 	return files, err
-}
-
-func (f *Finder) startingWith(dir, prefix string) ([]dataset.File, error) {
-	list, _ := f.folders.LoadOrStore(dir, sync.OnceValues(func() ([]string, error) { return f.list(dir) }))
-	names, err := list.(func() ([]string, error))()
-	if err != nil {
-		return nil, err
-	}
-	var files []dataset.File
-	for i, _ := slices.BinarySearch(names, prefix); i < len(names) && strings.HasPrefix(names[i], prefix); i++ {
-		file, err := f.File(dir + "/" + names[i])
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, file)
-	}
-	return files, nil
 }
 
 // File hashes one file of the workspace.
@@ -108,17 +176,49 @@ func (f *Finder) File(name string) (dataset.File, error) {
 	return dataset.File{Name: name, Blob: blob}, err
 }
 
-// list leaves out what editors keep beside a file.
-func (f *Finder) list(dir string) ([]string, error) {
+func (f *Finder) hashAll(names []string) ([]dataset.File, error) {
+	var files []dataset.File
+	for _, name := range names {
+		file, err := f.File(name)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, file)
+	}
+	return files, nil
+}
+
+// startingWith returns the files of one folder whose paths start with prefix.
+func (f *Finder) startingWith(prefix string) ([]string, error) {
+	dir := path.Dir(prefix)
+	read, known := f.folders.Load(dir)
+	if !known {
+		read, _ = f.folders.LoadOrStore(dir, sync.OnceValues(func() ([]string, error) { return f.readFolder(dir) }))
+	}
+	names, err := read.(func() ([]string, error))()
+	start, _ := slices.BinarySearch(names, prefix)
+	end := start
+	for end < len(names) && strings.HasPrefix(names[end], prefix) {
+		end++
+	}
+	return slices.Clone(names[start:end]), err
+}
+
+func (f *Finder) readFolder(dir string) ([]string, error) {
 	entries, err := fs.ReadDir(f.ws.Sources, dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	var names []string
 	for _, entry := range entries {
-		if name := entry.Name(); !entry.IsDir() && name[0] != '.' && !strings.HasSuffix(name, "~") {
-			names = append(names, name)
+		if !entry.IsDir() && !EditorFile(entry.Name()) {
+			names = append(names, dir+"/"+entry.Name())
 		}
 	}
 	return names, err
+}
+
+// EditorFile reports whether a file's name is that of an editor's backup or swap file, which belongs to no step.
+func EditorFile(base string) bool {
+	return strings.HasPrefix(base, ".") || strings.HasSuffix(base, "~")
 }

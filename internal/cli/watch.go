@@ -33,7 +33,7 @@ func (a *app) watch(ctx context.Context, flags runFlags, patterns []string) erro
 		if flags.selection.modified && graph != nil {
 			steps = graph.Steps // any of them may be modified next
 		}
-		if err = errors.Join(err, watcher.Follow(graph, steps)); err != nil {
+		if err = errors.Join(err, watcher.Follow(ws, graph, steps)); err != nil {
 			return err
 		}
 		return a.runSelection(ctx, ws, graph, selection, flags)

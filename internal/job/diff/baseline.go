@@ -34,8 +34,8 @@ type Baseline struct {
 // Call it before building the workspace: tables that an edit is about to
 // replace are the ones that it needs. The caller holds the run lock.
 func NewBaseline(ctx context.Context, ws *workspace.Workspace, name string, sources fs.FS, graph *dag.Graph, targets []*dag.Step, run Build) (*Baseline, error) {
-	own := *ws
-	own.Sources, own.Data, own.State = sources, filepath.Join(Folder(ws), "data"), filepath.Join(Folder(ws), "state")
+	own := *ws.WithSources(sources)
+	own.Data, own.State = filepath.Join(Folder(ws), "data"), filepath.Join(Folder(ws), "state")
 	b := &Baseline{ws: ws, own: &own, name: name, graph: graph, build: run, steps: map[dag.URI]*dag.Step{}}
 	versions := graph.Versions()
 	var steps []*dag.Step

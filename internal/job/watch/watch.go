@@ -22,50 +22,60 @@ import (
 const quiet = 25 * time.Millisecond
 
 // Watcher watches folders, not files, because editors replace a file to save it.
+// Its paths start from the workspace's root and pass through no link, since a folder can be watched under one name only.
 type Watcher struct {
 	root    string
+	dagFile string
 	events  *fsnotify.Watcher
-	folders map[string]bool // by path in the workspace; true where any file counts, not just a folder on the way
-	files   map[string]bool
+	paths   map[string]bool // the files and links that steps read, and the folders on the way to them
+	sources map[string]bool // the folders in which a new file counts too
+	folders map[string]bool // the folders to watch
 }
 
-// New starts watching the settings, the macros and the DAG's folder.
+// New returns a Watcher that watches nothing until Follow is called.
 func New(root, dagFile string) (*Watcher, error) {
+	root, err := filepath.EvalSymlinks(root)
+	if err != nil {
+		return nil, err
+	}
 	events, err := fsnotify.NewWatcher()
 	if err != nil {
 		return nil, fmt.Errorf("cannot watch files: %w", err)
 	}
-	w := &Watcher{root, events, map[string]bool{}, map[string]bool{workspace.SettingsFile: true, dagFile: true}}
-	w.want(path.Dir(dagFile))
-	w.want(build.MacrosDir)
-	return w, nil
+	return &Watcher{root, dagFile, events, map[string]bool{}, map[string]bool{}, map[string]bool{}}, nil
 }
 
 // Close stops watching.
 func (w *Watcher) Close() error { return w.events.Close() }
 
-func (w *Watcher) want(dir string) {
-	w.folders[dir] = dir != "."
-	for dir != "." && dir != "/" {
-		dir = path.Dir(dir)
-		if _, known := w.folders[dir]; !known {
-			w.folders[dir] = false
-		}
-	}
-}
-
-// Follow adds the files of a graph, which may be nil, and of its selected steps.
-// Call it before each run: a folder that was missing may be there now.
-func (w *Watcher) Follow(graph *dag.Graph, steps []*dag.Step) error {
+// Follow adds the settings, the files of a graph, which may be nil, and those of its selected steps.
+// Call it before each run: a folder that was missing may be there now, and a link may lead elsewhere.
+func (w *Watcher) Follow(ws *workspace.Workspace, graph *dag.Graph, steps []*dag.Step) error {
+	files := []string{workspace.SettingsFile, w.dagFile}
+	folders := []string{build.MacrosDir, path.Dir(w.dagFile)}
 	if graph != nil {
 		for _, file := range graph.Files {
-			w.files[file] = true
-			w.want(path.Dir(file))
+			files = append(files, file)
+			folders = append(folders, path.Dir(file))
 		}
 	}
+	finder := build.NewFinder(ws, nil)
 	for _, step := range steps {
 		if source := step.URI.Source(); source != "" {
-			w.want(path.Dir(source))
+			listing, _ := finder.List(step.URI) // the run reports a folder that cannot be read
+			files = append(files, listing.All()...)
+			folders = append(folders, path.Dir(source))
+		}
+	}
+	links := ws.Links()
+	for _, file := range files {
+		w.add(links.Route(file))
+	}
+	for _, folder := range folders {
+		route := links.Route(folder)
+		w.add(route)
+		if dir := route[len(route)-1]; dir != "." {
+			w.sources[dir], w.folders[dir] = true, true
 		}
 	}
 	for dir := range w.folders {
@@ -74,6 +84,17 @@ func (w *Watcher) Follow(graph *dag.Graph, steps []*dag.Step) error {
 		}
 	}
 	return nil
+}
+
+// add watches paths and the folders above them, any of which may yet be made or replaced.
+func (w *Watcher) add(paths []string) {
+	for _, name := range paths {
+		for !w.paths[name] && name != "." && path.Base(name) != ".." {
+			w.paths[name] = true
+			name = path.Dir(name)
+			w.folders[name] = true
+		}
+	}
 }
 
 // Wait returns the path of a file that has been saved since it last returned.
@@ -91,7 +112,8 @@ func (w *Watcher) Wait(ctx context.Context) (saved string, err error) {
 			}
 			saved, settled = "many files", time.After(quiet)
 		case event := <-w.events.Events:
-			if name, err := filepath.Rel(w.root, event.Name); err == nil && event.Op != fsnotify.Chmod && w.counts(filepath.ToSlash(name)) {
+			name, _ := filepath.Rel(w.root, event.Name) // both are absolute
+			if event.Op != fsnotify.Chmod && w.counts(name) {
 				saved, settled = name, time.After(quiet)
 			}
 		}
@@ -99,9 +121,7 @@ func (w *Watcher) Wait(ctx context.Context) (saved string, err error) {
 }
 
 func (w *Watcher) counts(name string) bool {
-	if _, folder := w.folders[name]; folder || w.files[name] {
-		return true
-	}
 	base := path.Base(name)
-	return w.folders[path.Dir(name)] && !strings.HasPrefix(base, ".") && !strings.HasSuffix(base, "~") && strings.Contains(base, ".")
+	couldJoinAStep := w.sources[path.Dir(name)] && !build.EditorFile(base) && strings.Contains(base, ".")
+	return w.paths[name] || couldJoinAStep
 }
