@@ -10,7 +10,6 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/etl/etl/internal/testkit"
@@ -35,7 +34,7 @@ func TestWHOsSemicolonReleaseBuildsUnedited(t *testing.T) {
 func TestWorkspaceSavedOnWindows(t *testing.T) {
 	t.Parallel()
 	const descriptor, dagFile = "snapshots/t/2020/v.csv.dvc", "dag/main.yml"
-	for _, saved := range []encoding.Encoding{charmap.Windows1252, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)} {
+	for _, saved := range []encoding.Encoding{unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)} {
 		dir := t.TempDir()
 		for name, text := range map[string]string{
 			dagFile:                     "# Données\nsteps:\n  data://meadow/t/2020/v:\n    - snapshot://t/2020/v.csv\n",

@@ -53,7 +53,7 @@ func (r *reading) readJSON(in io.Reader, reopen document) error {
 	for _, l := range j.layouts {
 		l.prepare(r)
 	}
-	if in, err = reopen(); err != nil {
+	if in, _, err = reopen.start(); err != nil {
 		return err
 	}
 	d, n := newJSON(in), 0

@@ -10,9 +10,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/htmlindex"
-
 	"github.com/etl/etl/internal/platform/download"
+	"github.com/etl/etl/internal/platform/textfile"
 	"github.com/etl/etl/internal/sdmx/scan"
 )
 
@@ -46,7 +45,7 @@ const (
 	syntaxCSV
 )
 
-// start opens a document and tells its syntax.
+// start opens a document as UTF-8 text, and tells its syntax.
 func (open document) start() (*bufio.Reader, syntax, error) {
 	r, err := open()
 	if err != nil {
@@ -56,7 +55,7 @@ func (open document) start() (*bufio.Reader, syntax, error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, 0, err
 	}
-	head = bytes.TrimSpace(head)
+	head = bytes.TrimSpace(textfile.Preview(head))
 	switch {
 	case len(head) == 0 && err != nil:
 		return nil, 0, &Error{Kind: EmptyBody, Format: "empty"}
@@ -66,11 +65,12 @@ func (open document) start() (*bufio.Reader, syntax, error) {
 			e.add("", download.Quote(head))
 			return nil, 0, e
 		}
-		return declaredEncoding(r, head)
+		label, err := declaredEncoding(head)
+		return asText(r, label), syntaxXML, err
 	case head[0] == '{':
-		return r, syntaxJSON, nil
+		return asText(r, ""), syntaxJSON, nil
 	case csvSeparator(head) != 0:
-		return r, syntaxCSV, nil
+		return asText(r, ""), syntaxCSV, nil
 	case err != nil && len(head) < 2000 && utf8.Valid(head) && bytes.IndexByte(head, 0) < 0 && head[0] != '[' && bytes.Count(head, []byte{'\n'}) == 0:
 		e := &Error{Kind: PlainText, Format: "text"}
 		e.add("", string(head))
@@ -79,19 +79,24 @@ func (open document) start() (*bufio.Reader, syntax, error) {
 	return nil, 0, fmt.Errorf("%w: it is no XML, no JSON object and no CSV with a DATAFLOW, STRUCTURE or OBS_VALUE column, but starts %.60q", ErrNotSDMX, head)
 }
 
-func declaredEncoding(r *bufio.Reader, head []byte) (*bufio.Reader, syntax, error) {
+func asText(r io.Reader, label string) *bufio.Reader {
+	return bufio.NewReaderSize(textfile.NewReader(r, label), headBytes)
+}
+
+// declaredEncoding returns the label in an XML declaration, or "" for UTF-8.
+func declaredEncoding(head []byte) (string, error) {
 	declaration, _, _ := bytes.Cut(head, []byte{'>'})
-	_, rest, declared := bytes.Cut(declaration, []byte("encoding"))
+	_, rest, _ := bytes.Cut(declaration, []byte("encoding"))
 	words := strings.FieldsFunc(strings.ToLower(string(rest)), func(c rune) bool { return strings.ContainsRune("=\"' \t\r\n", c) })
-	// Real UTF-16 starts with a byte order mark, and has been decoded by now.
-	if !declared || !bytes.HasPrefix(head, []byte("<?xml")) || len(words) == 0 || strings.HasPrefix(words[0], "utf") {
-		return r, syntaxXML, nil
+	switch {
+	case !bytes.HasPrefix(head, []byte("<?xml")) || len(words) == 0:
+		return "", nil
+	case strings.HasPrefix(words[0], "utf"):
+		return "", nil // Real UTF-16 has a byte order mark, and some programs declare it for UTF-8.
+	case !textfile.Known(words[0]):
+		return "", fmt.Errorf("the encoding %.40q is unknown; save the file as UTF-8", words[0])
 	}
-	encoding, err := htmlindex.Get(words[0])
-	if err != nil {
-		return nil, 0, fmt.Errorf("the encoding %.40q is unknown; save the file as UTF-8", words[0])
-	}
-	return bufio.NewReader(encoding.NewDecoder().Reader(r)), syntaxXML, nil
+	return words[0], nil
 }
 
 func sniff(open document) (Kind, error) {

@@ -17,10 +17,9 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zip"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/etl/etl/internal/platform/download"
+	"github.com/etl/etl/internal/platform/textfile"
 	"github.com/etl/etl/internal/sdmx/scan"
 )
 
@@ -89,7 +88,7 @@ func (s Source) copyStream(to io.Writer, limit int64) error {
 	return err
 }
 
-// document opens one message from its start, unpacked and in UTF-8.
+// document opens one message from its start, unpacked.
 type document func() (*bufio.Reader, error)
 
 // documents finds the messages in s: several if it is a zip.
@@ -112,6 +111,9 @@ func (s Source) documents(ctx context.Context, use func([]member) error) error {
 	if err == nil {
 		u.free = freeBytes / int64(max(1, len(members)))
 		err = use(members)
+	}
+	if bad, ok := errors.AsType[*textfile.Error](err); ok {
+		return fmt.Errorf("%s: %w; save it as UTF-8, or ask the provider for another format", s.Name, bad)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", s.Name, err)
@@ -201,11 +203,6 @@ func (u *unpacker) document(open func() (io.Reader, error)) document {
 				r, err = gzip.NewReader(buffered)
 			case bytes.HasPrefix(head, []byte(gzipMagic)), string(head) == zipMagic:
 				return nil, errors.New("the message is packed inside another archive; unpack it first")
-			case bytes.HasPrefix(head, []byte("\xff\xfe")), bytes.HasPrefix(head, []byte("\xfe\xff")):
-				return bufio.NewReaderSize(transform.NewReader(buffered, unicode.BOMOverride(transform.Nop)), headBytes), nil
-			case bytes.HasPrefix(head, []byte("\xef\xbb\xbf")):
-				_, err = buffered.Discard(3)
-				return buffered, err
 			default:
 				return buffered, nil
 			}

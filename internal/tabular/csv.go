@@ -8,12 +8,10 @@ import (
 	"strings"
 
 	"github.com/etl/etl/internal/model/readopts"
+	"github.com/etl/etl/internal/platform/textfile"
 )
 
-const (
-	byteOrderMark = "\uFEFF"
-	headBytes     = 256 << 10
-)
+const headBytes = 256 << 10
 
 // csvGrid reads a file that is UTF-8.
 func (o *opener) csvGrid(ctx context.Context, p part, l readopts.Layout) (grid, error) {
@@ -43,7 +41,7 @@ func (o *opener) csvGrid(ctx context.Context, p part, l readopts.Layout) (grid, 
 
 // splitRows yields the records of head and then of rest, which may be nil.
 func splitRows(rest io.Reader, head string, in *place, delimiter byte, yield func(row) error) error {
-	s := splitter{text: strings.TrimPrefix(head, byteOrderMark), delimiter: delimiter, more: rest != nil}
+	s := splitter{text: strings.TrimPrefix(head, textfile.Mark), delimiter: delimiter, more: rest != nil}
 	for width := 0; s.text != "" || s.more; {
 		r := row{in: in, at: s.lines + 1}
 		var err error

@@ -8,6 +8,8 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/japanese"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/etl/etl/internal/platform/textfile"
 )
 
 const (
@@ -42,14 +44,13 @@ func TestSavedAnotherWay(t *testing.T) {
 		"typographic":          swap("-0.25", "−0.25", "1234.5", "１２３４．５"),
 		"exponent":             swap("1234.5", "1.2345E+03"),
 		"markers":              swap("03,", "03,#N/A"),
-		"BOM":                  byteOrderMark + cleanCSV,
+		"BOM":                  textfile.Mark + cleanCSV,
 		"CRLF":                 swap("\n", "\r\n"),
 		"CR":                   swap("\n", "\r"),
 		"mixed line ends":      strings.Replace(cleanCSV, "\n", "\r\n", 2),
 		"no last line end":     strings.TrimSpace(cleanCSV),
 		"UTF-16 LE":            encode(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), swap(",", "\t")),
 		"UTF-16 BE":            encode(unicode.UTF16(unicode.BigEndian, unicode.UseBOM), cleanCSV),
-		"Windows-1252":         encode(charmap.Windows1252, cleanCSV),
 		"decomposed":           swap("ô", "o\u0302"),
 		"spaces":               swap(",", " , "),
 		"spaces and quotes":    swap(",NA,", `, "NA" ,`),
@@ -150,7 +151,7 @@ func TestLayout(t *testing.T) {
 		{"tabs or commas", "a,b,c,geo\t2020\nA,B,C,FR\t1\n", "", `!{delimiter: "\t"}`},
 		{"a header taken for a title", "Cases, by country, year, and sex\n\nk, v\nx;y, 15.6\nx;y, 34.6\n", "", "!delimiter"},
 		{"a table taken for titles", "k,x\na,1\nb,2\nCodes a;b;c;d\nand e;f;g;h\n", "", `!{delimiter: ","}`},
-		{"a late accent", "k\n" + strings.Repeat("a\n", 600) + "C\xf4te\n", "", "k VARCHAR; " + strings.Repeat("a; ", 600) + "Côte"},
+		{"a late accent", "k\n" + strings.Repeat("a\n", 600) + "C\xf4te\n", "", "!line 602 ~ encoding"},
 		{"one column", "name\nx\ny\na;b\n", "", "name VARCHAR; x; y; a;b"},
 		{"one column of decimals", "value\n1,5\n2,5\n", "", "!looks like data"},
 		{"one column, stated", "value\n1,5\n2,5\n", "delimiter: ;", "value DOUBLE; 1.5; 2.5"},
@@ -189,6 +190,13 @@ func TestLayout(t *testing.T) {
 		{"a page", "<!DOCTYPE html>\n<html>", "", "!web page"},
 		{"an error in JSON", `{"error":"no","code":1}`, "", "!JSON"},
 		{"Cyrillic", encode(charmap.Windows1251, "k\nРоссия\n"), "", "!line 2 ~ encoding"},
+		{"Polish", encode(charmap.Windows1250, "k\nŁódź\n"), "", "!line 2 ~ read: {encoding: ~ windows-1250"},
+		{"Polish, stated", encode(charmap.Windows1250, "k\nŁódź\n"), "encoding: windows-1250", "k VARCHAR; Łódź"},
+		{"Western", encode(charmap.Windows1252, cleanCSV), "", "!line 3 ~ windows-1252"},
+		{"Western, stated", encode(charmap.Windows1252, cleanCSV), "encoding: windows-1252", cleanTable},
+		{"a real replacement character", "k\nC\uFFFDte\n", "", "k VARCHAR; C\uFFFDte"},
+		{"large UTF-16 without a mark", encode(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), "k,v"+strings.Repeat("\na,1", 300_000)),
+			"", "!line 1 ~ encoding: utf-16le"},
 		{"half UTF-8", "k\nCôte\nR\xe9union\n", "", "!encoding"},
 		{"Japanese, stated", encode(japanese.ShiftJIS, "k\n日本\n"), "encoding: shift_jis", "k VARCHAR; 日本"},
 		{"an endless record", "a,b\n\"" + strings.Repeat("x", 3*maxRecord), "", "!line 2 ~ limit"},

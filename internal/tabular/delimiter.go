@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/etl/etl/internal/platform/duck"
+	"github.com/etl/etl/internal/platform/textfile"
 )
 
 // sniffDelimiter asks DuckDB. The whole file is then held to its answer.
@@ -61,7 +62,7 @@ func unquotedLines(head string) []string {
 			lines = append(lines, line)
 		}
 	}
-	text := strings.ToValidUTF8(strings.TrimPrefix(strings.Join(lines, "\n"), byteOrderMark), "?")
+	text := strings.ToValidUTF8(strings.TrimPrefix(strings.Join(lines, "\n"), textfile.Mark), "?")
 	if strings.Contains(text, `"`) {
 		text = regexp.MustCompile(`(^|[,;\t|\n]) *(?:"[^"]*")+`).ReplaceAllString(text, "${1}x")
 	}

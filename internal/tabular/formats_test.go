@@ -15,6 +15,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/etl/etl/internal/platform/duck"
+	"github.com/etl/etl/internal/platform/textfile"
 )
 
 func TestJSON(t *testing.T) {
@@ -28,7 +29,7 @@ func TestJSON(t *testing.T) {
 		{"cut short", lines[:len(lines)-3], "", "!line 5 ~ not valid JSON"},
 	})
 	runCases(t, "json", []testCase{
-		{"list", byteOrderMark + "[" + records + "]", "", cleanTable},
+		{"list", textfile.Mark + "[" + records + "]", "", cleanTable},
 		{"lines", lines, "", cleanTable},
 		{"wrapped", `{"n":3,"data":{"items":[` + records + `]}}`, "", cleanTable},
 		{"World Bank", `[{"page":1},[` + records + `]]`, "", cleanTable},

@@ -10,13 +10,13 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode/utf8"
 	"unsafe"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/etl/etl/internal/model/readopts"
 	"github.com/etl/etl/internal/platform/duck"
+	"github.com/etl/etl/internal/platform/textfile"
 )
 
 // A large CSV file is mostly written by a program, and regular. Such a file is
@@ -80,7 +80,7 @@ func (s *scan) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := s.split(bytes.TrimPrefix(first, []byte(byteOrderMark)), true, toSurvey); err != nil {
+	if err := s.split(bytes.TrimPrefix(first, []byte(textfile.Mark)), true, toSurvey); err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
@@ -151,7 +151,7 @@ func (s *scan) work(ctx context.Context) error {
 
 // split yields the records of a block. They share its memory.
 func (s *scan) split(block []byte, hasHeader bool, yield func(cells []string)) error {
-	if !utf8.Valid(block) {
+	if !textfile.IsPlain(block) {
 		return errIrregular
 	}
 	sp := splitter{text: unsafe.String(unsafe.SliceData(block), len(block)), delimiter: s.file.delimiter}

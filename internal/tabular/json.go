@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/etl/etl/internal/platform/textfile"
 )
 
 // withJSON runs read on the file's tokens, and says where a syntax error is.
@@ -21,7 +23,7 @@ func withJSON(p part, read func(*jsontext.Decoder) error) error {
 	}
 	defer f.Close()
 	r := bufio.NewReader(f)
-	if start, _ := r.Peek(len(byteOrderMark)); string(start) == byteOrderMark {
+	if start, _ := r.Peek(len(textfile.Mark)); string(start) == textfile.Mark {
 		_, _ = r.Discard(len(start)) // they were just seen
 	}
 	// Duplicate names are found where they matter, in records.

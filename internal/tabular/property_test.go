@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/etl/etl/internal/platform/csvcell"
+	"github.com/etl/etl/internal/platform/textfile"
 )
 
 func rounds(quick int) uint64 {
@@ -33,7 +34,7 @@ func TestAnySpellingGivesTheTableOrAsks(t *testing.T) {
 		var file strings.Builder
 		w := csv.NewWriter(&file)
 		w.Comma, w.UseCRLF = pick(r, ',', ';', '\t', '|'), r.IntN(2) == 0
-		file.WriteString(pick(r, "", byteOrderMark, "A title\n\n"))
+		file.WriteString(pick(r, "", textfile.Mark, "A title\n\n"))
 		check(w.Write([]string{"Name", "Day", "Amount"}))
 		want := "name VARCHAR, day DATE, amount DOUBLE"
 		for range 1 + r.IntN(6) {
@@ -90,7 +91,7 @@ func TestReadingInPlaceChangesNothing(t *testing.T) {
 	for seed := range rounds(150) {
 		r := rand.New(rand.NewPCG(seed, 2))
 		columns, end := [][]string{{"k", "Namibia"}, pick(r, pools...), pick(r, pools...)}, pick(r, "\n", "\r\n")
-		content := pick(r, "", byteOrderMark) + "a,b,c" + end
+		content := pick(r, "", textfile.Mark) + "a,b,c" + end
 		for range 25 {
 			cells := []string{pick(r, columns[0]...), pick(r, columns[1]...), pick(r, columns[2]...)}
 			if r.IntN(60) == 0 {

@@ -46,6 +46,9 @@ type File struct {
 	Name  string // the name of its only table
 	Ext   string // the extension, without the dot
 	Read  readopts.Options
+
+	// NoDescriptor marks a file that cannot be given read keys, such as one beside a step.
+	NoDescriptor bool
 }
 
 // Table is one table of a file.

@@ -10,24 +10,40 @@ import (
 	"github.com/etl/etl/internal/platform/textfile"
 )
 
-// asUTF8 returns the part itself or a decoded copy.
-func (o *opener) asUTF8(p part, label string) (part, error) {
+// asUTF8 returns the part itself if it is UTF-8, and otherwise a converted copy.
+func (o *opener) asUTF8(p part, encoding string) (part, error) {
 	f, err := os.Open(p.path)
 	if err != nil {
 		return p, err
 	}
 	defer f.Close()
-	from, err := textfile.Encoding(f, label)
-	if garbled := new(textfile.Error); errors.As(err, &garbled) {
-		return p, fmt.Errorf("%s: %w; name its encoding, as in read: {encoding: windows-1251}, or utf-8 to replace damaged characters", p.label, err)
-	} else if err != nil || from == nil {
-		return p, err
+	text := textfile.NewReader(f, encoding)
+	if text.Converts {
+		p.path, err = o.save(func(w io.Writer) error {
+			_, err := io.Copy(w, text)
+			return err
+		})
+	} else {
+		_, err = io.Copy(io.Discard, text)
 	}
-	p.path, err = o.save(func(w io.Writer) error {
-		_, err := io.Copy(w, from.NewDecoder().Reader(f))
-		return err
-	})
+	if bad, ok := errors.AsType[*textfile.Error](err); ok {
+		return p, fmt.Errorf("%s: %w; %s", p.label, bad, o.encodingRemedy(p, bad))
+	}
 	return p, err
+}
+
+func (o *opener) encodingRemedy(p part, bad *textfile.Error) string {
+	head, _ := readHead(p.path, 3) // The file has just been read.
+	switch {
+	case o.NoDescriptor:
+		return "save it as UTF-8"
+	case head == textfile.Mark:
+		return "its byte order mark says that it is, so correct that line or get the file from its producer again"
+	case bad.HasZeros:
+		return "if it is UTF-16, set read: {encoding: utf-16le}, or utf-16be if it starts with a zero"
+	}
+	return "name its encoding with read: {encoding: NAME}, such as windows-1252 (Western European), " +
+		"windows-1250 (Central European), windows-1251 (Cyrillic), windows-1254 (Turkish) or shift_jis (Japanese)"
 }
 
 // checkText refuses what is served or saved in place of data.
@@ -36,7 +52,7 @@ func checkText(p part) error {
 	if err != nil {
 		return err
 	}
-	start := strings.ToLower(strings.TrimLeft(head, byteOrderMark+" \t\r\n"))
+	start := strings.ToLower(strings.TrimLeft(head, textfile.Mark+" \t\r\n"))
 	starts := func(prefix string) bool { return strings.HasPrefix(start, prefix) }
 	switch {
 	case start == "" && len(head) < 512:
@@ -45,8 +61,6 @@ func checkText(p part) error {
 		return fmt.Errorf("%s: this is a web page or XML, not %s; check the address that it came from", p.label, p.format)
 	case (starts(`{"`) || starts(`[{`) || starts("{\n") || starts("{\r")) && p.format.delimited():
 		return fmt.Errorf("%s: this is JSON, not %s; if it is the data and no error message, set read: {format: json}", p.label, p.format)
-	case strings.Count(head, "\x00") > len(head)/4:
-		return fmt.Errorf("%s: this is not text; if it is UTF-16 without a byte order mark, set read: {encoding: utf-16le}", p.label)
 	}
 	return nil
 }

@@ -10,17 +10,15 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/etl/etl/internal/platform/download"
+	"github.com/etl/etl/internal/platform/textfile"
 	"github.com/etl/etl/internal/sdmx"
 )
 
 // refuseErrorPage fails if a file that begins with head is what servers send in place of data.
 func (j *job) refuseErrorPage(ctx context.Context, head []byte, ext string) error {
 	whole := len(head) < headSize
-	head, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), head) // the last character may be cut
+	head = textfile.Preview(head)
 	switch {
 	case whole && len(bytes.TrimSpace(head)) == 0:
 		return errors.New("the file is empty")

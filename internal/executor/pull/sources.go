@@ -1,6 +1,7 @@
 package pull
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -120,8 +121,11 @@ func (j *job) runScript(ctx context.Context, script string) (fetched, error) {
 // runnable returns the script's own file, or a copy if that would not run as it was saved.
 func (j *job) runnable(script string) (string, error) {
 	text, err := os.ReadFile(j.ws.Path(script))
-	clean := process.Runnable(script, text)
-	if err != nil || len(clean) == len(text) {
+	if err != nil {
+		return "", err
+	}
+	clean, err := process.Runnable(script, text)
+	if err != nil || bytes.Equal(clean, text) {
 		return j.ws.Path(script), err
 	}
 	file := j.target() + ".sh"

@@ -52,7 +52,9 @@ func (e *Executor) Run(ctx context.Context, task build.Task) (dataset.Manifest, 
 	for _, f := range task.All() {
 		text, err := e.Files.Source(ctx, f)
 		if err == nil && path.Dir(f.Name) == path.Dir(task.Code.Name) {
-			err = write(filepath.Join(script.Dir, path.Base(f.Name)), process.Runnable(f.Name, text))
+			if text, err = process.Runnable(f.Name, text); err == nil {
+				err = write(filepath.Join(script.Dir, path.Base(f.Name)), text)
+			}
 		}
 		if err != nil {
 			return dataset.Manifest{}, err

@@ -66,7 +66,9 @@ func (s *session) adopt(ctx context.Context, dir string, entry os.DirEntry) (out
 	if err := s.use(ctx, true); err != nil {
 		return output{}, err
 	}
-	tables, err := tabular.Open(ctx, s.Conn, s.scratch, tabular.File{Path: file, Label: entry.Name() + " of " + s.task.Code.Name, Name: name, Ext: ext})
+	tables, err := tabular.Open(ctx, s.Conn, s.scratch, tabular.File{
+		Path: file, Label: entry.Name() + " of " + s.task.Code.Name, Name: name, Ext: ext, NoDescriptor: true,
+	})
 	if err != nil {
 		return output{}, err
 	}

@@ -89,7 +89,8 @@ func (s *session) openScope(ctx context.Context, named mentions) error {
 		}
 		file, err := s.copySide(ctx, f)
 		if err == nil {
-			err = s.openFile(ctx, source{channel: sideSchema, full: f.Name}, tabular.File{Path: file, Label: f.Name, Name: name, Ext: ext})
+			err = s.openFile(ctx, source{channel: sideSchema, full: f.Name},
+				tabular.File{Path: file, Label: f.Name, Name: name, Ext: ext, NoDescriptor: true})
 		}
 		if err != nil {
 			return err

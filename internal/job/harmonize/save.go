@@ -52,11 +52,7 @@ func (d Decision) Save(root, stem string) (file string, err error) {
 		}
 		text = head + newline + indent + item + newline + text[end:]
 	}
-	raw, err := form.Encode(file, text)
-	if err != nil {
-		return file, err
-	}
-	return file, files.Write(path, raw)
+	return file, files.Write(path, form.Encode(text))
 }
 
 func quoted(text string) string {

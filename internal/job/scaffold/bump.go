@@ -202,8 +202,8 @@ func renameInputs(sql []byte, step *dag.Step, next func(dep *dag.Step) dag.URI) 
 	for _, dep := range step.Deps {
 		text = bytes.ReplaceAll(text, []byte(dep.URI.Path()+`"`), []byte(next(dep).Path()+`"`))
 	}
-	if renamed, unsaved := form.Encode("", string(text)); err == nil && unsaved == nil {
-		return renamed
+	if err == nil {
+		return form.Encode(string(text))
 	}
 	return sql // the step reports what is wrong with it
 }

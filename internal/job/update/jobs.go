@@ -13,6 +13,7 @@ import (
 
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/suggest"
+	"github.com/etl/etl/internal/platform/textfile"
 )
 
 // Job is the descriptors that share an autoupdate.name.
@@ -35,14 +36,15 @@ func Jobs(sources fs.FS) ([]Job, error) {
 		if err != nil {
 			return nil, err
 		}
-		if !bytes.Contains(text, []byte("autoupdate")) { // which saves parsing thousands
+		preview := textfile.Preview(text)
+		if !bytes.Contains(preview, []byte("autoupdate")) { // which saves parsing thousands
 			continue
 		}
 		name := ""
 		d, err := snapshot.Parse(path, text)
 		if err == nil {
 			name = d.Autoupdate.Name
-		} else if found := mention.FindSubmatch(text); found != nil {
+		} else if found := mention.FindSubmatch(preview); found != nil {
 			name = cmp.Or(string(bytes.TrimSpace(found[1])), path)
 		}
 		if name == "" {

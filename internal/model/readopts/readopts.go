@@ -23,7 +23,7 @@ type Layout struct {
 	Footer       *int              `yaml:"footer" json:"footer,omitempty" doc:"How many rows of notes or totals to leave out at the end, not counting empty rows."`
 	Records      string            `yaml:"records" json:"records,omitempty" doc:"Where the list of records is in a JSON document: keys, and positions from 0, joined by /, such as data/items."`
 	Delimiter    string            `yaml:"delimiter" json:"delimiter,omitempty" doc:"The character between the fields of a CSV file."`
-	Encoding     string            `yaml:"encoding" json:"encoding,omitempty" doc:"The encoding of a text file that is not UTF-8, UTF-16 or Windows-1252, such as shift_jis."`
+	Encoding     string            `yaml:"encoding" json:"encoding,omitempty" doc:"The encoding of a text file that is not UTF-8 and has no byte order mark, such as windows-1252."`
 	Decimal      string            `yaml:"decimal" json:"decimal,omitempty" doc:"The decimal mark, '.' or ','. The other one then groups thousands."`
 	DateFormat   string            `yaml:"date_format" json:"date_format,omitempty" doc:"How dates are spelled, such as '%d/%m/%Y', or excel for a spreadsheet's day numbers."`
 	Missing      []string          `yaml:"missing" json:"missing,omitempty" doc:"Texts that stand for no value in any column, such as '-' or '-999'."`

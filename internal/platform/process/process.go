@@ -13,6 +13,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/etl/etl/internal/platform/textfile"
 )
 
 // Script is a file to run.
@@ -34,13 +36,14 @@ func Command(interpreter, root string) []string {
 	return words
 }
 
-// Runnable removes from a shell script the marks that Windows saves, which a
-// shell takes for part of a word. Other files stay as they are.
-func Runnable(name string, text []byte) []byte {
+// Runnable returns a shell script as plain UTF-8 with Unix line ends, because a shell
+// takes the marks that Windows saves for part of a word. Other files stay as they are.
+func Runnable(name string, raw []byte) ([]byte, error) {
 	if filepath.Ext(name) != ".sh" {
-		return text
+		return raw, nil
 	}
-	return bytes.ReplaceAll(bytes.TrimPrefix(text, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
+	text, _, err := textfile.Decode(name, raw)
+	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), err
 }
 
 // Run runs the script. Its error ends with the last of the script's output.

@@ -1,42 +1,80 @@
 package textfile
 
 import (
+	"errors"
+	"io"
+	"math/rand/v2"
 	"strings"
 	"testing"
+	"testing/iotest"
 )
 
 func TestDecodeAndEncode(t *testing.T) {
-	long := strings.Repeat("a\r\n", 5000)
 	for raw, want := range map[string]string{
-		"":                                 "",
-		"Côte":                             "Côte",
-		"\xef\xbb\xbfCôte":                 "Côte",
-		"C\xf4te \x80":                     "Côte €",
-		"\xe9":                             "é",
-		"\xff\xfeC\x00\xf4\x00":            "Cô",
-		"\xfe\xff\x00C\x00\xf4":            "Cô",
-		long + "Côte":                      long + "Côte",
-		long + "C\xf4te":                   long + "Côte",
-		`<meta charset="koi8-r">` + "\xf4": `<meta charset="koi8-r">ô`,
+		"":                      "",
+		"Côte \uFFFD":           "Côte \uFFFD",
+		"\xef\xbb\xbfCôte":      "Côte",
+		"\xff\xfeC\x00\xf4\x00": "Cô",
+		"\xfe\xff\x00C\xff\xfd": "C\uFFFD",
 	} {
 		text, form, err := Decode("f", []byte(raw))
 		if err != nil || string(text) != want {
-			t.Errorf("%.40q: got %.40q, %v", raw, text, err)
+			t.Errorf("%q: got %q, %v", raw, text, err)
 		}
-		if again, err := form.Encode("f", want); err != nil || string(again) != raw {
-			t.Errorf("%.40q was saved as %.40q, %v", raw, again, err)
+		if again := form.Encode(want); string(again) != raw {
+			t.Errorf("%q was saved as %q", raw, again)
 		}
 	}
 }
 
-func TestGarblingIsRefused(t *testing.T) {
-	for _, raw := range []string{"Côte\nR\xe9union", "a\nR\xe9union\nCôte", "\xef\xbb\xbfa\n\xe9", "éa\n\xe9", "a\n\xd0\xee\xf1\xf1\xe8\xff"} {
-		if _, _, err := Decode("f", []byte(raw)); err == nil || !strings.HasPrefix(err.Error(), "f: line 2:") {
+func TestNothingIsGuessed(t *testing.T) {
+	const advice = "; save it as UTF-8"
+	for raw, want := range map[string]string{
+		"a\n\xa3\xf3d\x9f":    "f: line 2: the text is not UTF-8",
+		"Côte\r\nR\xe9union":  "f: line 2: the text is not UTF-8",
+		"a\rb\rR\x8eunion":    "f: line 3: the text is not UTF-8",
+		"\xef\xbb\xbfa\n\xe9": "f: line 2: the text is not UTF-8",
+		"a\nC\xc3":            "f: line 2: the text is not UTF-8",
+		"a\x00\n\x00":         "f: line 1: the text is not UTF-8: it has zero bytes, as UTF-16 does",
+	} {
+		if _, _, err := Decode("f", []byte(raw)); err == nil || err.Error() != want+advice {
 			t.Errorf("%q: got %v", raw, err)
 		}
 	}
-	_, form, _ := Decode("f", []byte("C\xf4te"))
-	if _, err := form.Encode("f", "Łódź"); err == nil || !strings.Contains(err.Error(), "save the file as UTF-8") {
-		t.Errorf("got %v", err)
+}
+
+func TestNamedEncodings(t *testing.T) {
+	for _, c := range []struct{ raw, label, want string }{
+		{"\xa3\xf3d\x9f", "cp1250", "Łódź"},
+		{"\xef\xbb\xbfŁódź", "windows-1250", "Łódź"},
+		{"a\x00\xfd\xff", "utf-16le", "a\uFFFD"},
+		{"a\n\x93\xfa\n\x93", "shift_jis", "line 3: the text is not shift_jis"},
+		{"a\n\xe9", "utf-8", "line 2: the text is not UTF-8"},
+		{"a\x00\n\x00", "windows-1252", "line 1: the text is not windows-1252: it has zero bytes, as UTF-16 does"},
+	} {
+		got, err := io.ReadAll(NewReader(strings.NewReader(c.raw), c.label))
+		if err != nil {
+			got = []byte(err.Error())
+		}
+		if string(got) != c.want {
+			t.Errorf("%q as %s: got %q", c.raw, c.label, got)
+		}
+	}
+}
+
+func TestBlocksMakeNoDifference(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	pieces := []string{"a", "\n", "ź", "€", "😀", "\uFFFD"}
+	for range 30 {
+		var built strings.Builder
+		for size := blockSize + random.IntN(2*blockSize); built.Len() < size; {
+			built.WriteString(pieces[random.IntN(len(pieces))])
+		}
+		text := built.String()
+		got, err := io.ReadAll(NewReader(iotest.HalfReader(strings.NewReader(text+"\xe9z")), ""))
+		bad, ok := errors.AsType[*Error](err)
+		if string(got) != text || !ok || bad.Line != 1+strings.Count(text, "\n") {
+			t.Fatalf("got %d of %d bytes, then %v", len(got), len(text), err)
+		}
 	}
 }

@@ -34,7 +34,7 @@ func (e *Editor) Bytes() ([]byte, error) {
 	if e.err != nil {
 		return nil, e.err
 	}
-	return e.form.Encode(e.file, e.text)
+	return e.form.Encode(e.text), nil
 }
 
 // Text is the file as it stands; offsets count its bytes.

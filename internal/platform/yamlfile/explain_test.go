@@ -7,7 +7,7 @@ import (
 
 func TestUnseenMistakesAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
-		"a: é\nb: Caf\xe9\n":      `^f: line 2: .*save the file as UTF-8`,
+		"a: é\nb: Caf\xe9\n":      `^f: line 2: .*save it as UTF-8`,
 		"a:\n\tb: 1\n":            `^f:2: not valid YAML: .*indent with spaces`,
 		"a: 1\nb:\u00a02\nc: 3\n": `^f:2: .*no-break space`,
 	} {

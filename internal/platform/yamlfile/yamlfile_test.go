@@ -28,19 +28,6 @@ func TestEditKeepsUTF16(t *testing.T) {
 	}
 }
 
-func TestEditKeepsWindows1252(t *testing.T) {
-	e := Edit("f.yml", []byte("a: C\xf4te\r\nb: {c: \xe9, d: 2}\r\n"))
-	if _, a := Lookup(e.Root, "a"); a == nil || a.Value != "Côte" {
-		t.Fatalf("got %v", a)
-	}
-	_, b := Lookup(e.Root, "b")
-	e.Set(b, "d", "à")
-	e.Append("e: 4\n")
-	if got, err := e.Bytes(); err != nil || string(got) != "a: C\xf4te\r\nb: {c: \xe9, d: \xe0}\r\ne: 4\r\n" {
-		t.Errorf("got %q, %v", got, err)
-	}
-}
-
 func TestHiddenCharactersAreNamed(t *testing.T) {
 	const tab = "not valid YAML: this line is indented with a tab"
 	for text, want := range map[string]string{
