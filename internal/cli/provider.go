@@ -32,10 +32,7 @@ func (a *app) provider(id string, flags providerFlags, observer download.Observe
 	if err != nil {
 		return nil, usage.Mark(err)
 	}
-	downloads, err := settings.Download.Client(observer)
-	if err != nil {
-		return nil, usage.Mark(err)
-	}
+	downloads := settings.Download.Client(observer)
 	client, err := rest.Open(id, settings.Providers, flags.override, downloads)
 	return client, usage.Mark(err)
 }

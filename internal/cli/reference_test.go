@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/etl/etl/internal/job/schema"
 	"github.com/etl/etl/internal/model/meta"
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/workspace"
@@ -28,7 +29,8 @@ func TestReferenceIsCurrent(t *testing.T) {
 		describeCommand(&want, cmd)
 	}
 	want.WriteString("\n## Settings\n\nEvery key of `etl.yml` is optional. A variable overrides the key of its name, as `ETL_STORE` does `store` and\n" +
-		"`ETL_GIT_BRANCH` does `git.branch`; lists are separated by commas. `interpreters` and `providers` have none.\n")
+		"`ETL_GIT_BRANCH` does `git.branch`; lists are separated by commas. `interpreters` and `providers` have none.\n" +
+		"An empty variable brings back the default, except that it leaves a true-or-false key as the file has it.\n")
 	describeKeys[workspace.Settings](&want)
 	want.WriteString("\n## Descriptors\n\nThe older keys of owid/etl under `meta` load too.\n")
 	describeKeys[snapshot.Document](&want)
@@ -82,7 +84,7 @@ func describeKeys[T any](out *strings.Builder) {
 			if _, legacy := yamlfile.Fields(reflect.TypeFor[snapshot.Legacy]())[name]; legacy && prefix == "meta." {
 				continue
 			}
-			inner, path, doc := fields[name].Type, prefix+name, fields[name].Tag.Get("doc")
+			inner, path, doc := fields[name].Type, prefix+name, schema.Describe(fields[name])
 			for inner.Kind() == reflect.Pointer || inner.Kind() == reflect.Slice || inner.Kind() == reflect.Map {
 				path += map[reflect.Kind]string{reflect.Slice: "[]", reflect.Map: ".<name>"}[inner.Kind()]
 				inner = inner.Elem()

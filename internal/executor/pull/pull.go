@@ -23,7 +23,6 @@ type Puller struct {
 	ws        *workspace.Workspace
 	stores    *snapshot.Stores
 	downloads *download.Client
-	settings  error // what is wrong with the download settings
 	guard     *access.Guard
 	sweep     sync.Once
 	// Downloads wait on hosts; only this many may parse or run scripts at once.
@@ -32,14 +31,13 @@ type Puller struct {
 
 // New returns a Puller. The observer may be nil.
 func New(ws *workspace.Workspace, stores *snapshot.Stores, observer download.Observer) *Puller {
-	p := &Puller{
-		ws: ws, stores: stores,
+	return &Puller{
+		downloads: ws.Settings.Download.Client(observer),
+		ws:        ws, stores: stores,
 		guard:   access.NewGuard(ws, stores),
 		cores:   make(chan struct{}, runtime.GOMAXPROCS(0)),
 		scripts: make(chan struct{}, max(4, runtime.GOMAXPROCS(0))),
 	}
-	p.downloads, p.settings = ws.Settings.Download.Client(observer)
-	return p
 }
 
 // Options vary one pull.

@@ -22,8 +22,6 @@ type fetcher func(context.Context) (fetched, error)
 // source returns the way to get the snapshot's data, or nil if it has none or needs none.
 func (j *job) source() (fetcher, error) {
 	switch {
-	case j.settings != nil:
-		return nil, j.settings
 	case j.frozen():
 		return nil, nil
 	case j.File != "":

@@ -60,9 +60,6 @@ func rows(n int64) string {
 // Check finds the mistakes in settings and descriptors that would stop these
 // pulls, and asks no producer.
 func (p *Puller) Check(descriptors []*snapshot.Descriptor, o Options) error {
-	if p.settings != nil {
-		return p.settings
-	}
 	var errs []error
 	for _, d := range descriptors {
 		_, err := (&job{Puller: p, Options: o, d: d}).source()

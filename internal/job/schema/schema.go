@@ -4,7 +4,7 @@ package schema
 import (
 	"encoding/json"
 	"reflect"
-	"slices"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -81,36 +81,47 @@ func (g generator) object(t reflect.Type) *Schema {
 	s.Properties, s.Values = map[string]*Schema{}, &Schema{never: true}
 	for key, field := range yamlfile.Fields(t) {
 		s.Properties[key] = g.value(field.Type)
-		s.Properties[key].Description = field.Tag.Get("doc")
+		s.Properties[key].Description = Describe(field)
 	}
 	return s
+}
+
+// Describe returns what the editor and the reference say about a key.
+func Describe(field reflect.StructField) string {
+	if value := field.Tag.Get("default"); value != "" {
+		return field.Tag.Get("doc") + " Default: " + value + "."
+	}
+	return field.Tag.Get("doc")
 }
 
 func (g generator) value(t reflect.Type) *Schema {
 	if t == reflect.TypeFor[yaml.Node]() || reflect.PointerTo(t).Implements(reflect.TypeFor[yaml.Unmarshaler]()) {
 		return &Schema{} // it takes several shapes
 	}
-	switch kind := t.Kind(); {
-	case kind == reflect.Pointer:
+	if t == reflect.TypeFor[workspace.Size]() || t == reflect.TypeFor[time.Duration]() {
+		return &Schema{Type: []string{"string", "number", "null"}}
+	}
+	switch t.Kind() {
+	case reflect.Pointer:
 		return g.value(t.Elem())
-	case kind == reflect.Struct:
+	case reflect.Struct:
 		if g.structs[t.String()] == nil {
 			g.structs[t.String()] = g.object(t)
 		}
 		return &Schema{Ref: "#/definitions/" + t.String()}
-	case kind == reflect.Slice:
+	case reflect.Slice:
 		s := g.typed("array")
 		s.Items = g.value(t.Elem())
 		return s
-	case kind == reflect.Map:
+	case reflect.Map:
 		s := g.typed("object")
 		s.Values = g.value(t.Elem())
 		return s
-	case kind == reflect.Bool:
+	case reflect.Bool:
 		return g.typed("boolean")
-	case kind == reflect.String: // the loader takes any scalar as it is written
+	case reflect.String: // the loader takes any scalar as it is written
 		return &Schema{Type: []string{"string", "number", "boolean", "null"}}
-	case slices.Contains([]reflect.Kind{reflect.Float32, reflect.Float64}, kind):
+	case reflect.Float32, reflect.Float64:
 		return g.typed("number")
 	}
 	return g.typed("integer")
@@ -120,16 +131,24 @@ func (g generator) value(t reflect.Type) *Schema {
 func dagFile() *Schema {
 	const uri = `^((snapshot|data)(-private)?|grapher|export|github|etag)://\S+$`
 	dependencies := &Schema{Ref: "#/definitions/dependencies"}
+	include := &Schema{
+		Description: "More files of the DAG, by their paths from the workspace's root.",
+		Type:        []string{"array", "null"},
+		Items:       &Schema{Type: []string{"string"}},
+	}
+	steps := &Schema{
+		Description: "Each step's URI, and what it depends on.",
+		Type:        []string{"object", "null"}, Names: &Schema{Pattern: uri}, Values: dependencies,
+	}
+	dependency := &Schema{
+		Description: "A URI, or 'URI:' with its own dependencies.",
+		Type:        []string{"string", "object"}, Pattern: uri, Names: &Schema{Pattern: uri}, Values: dependencies,
+	}
 	return &Schema{
 		Draft: draft, Title: "A file of the DAG", Type: []string{"object", "null"}, Values: &Schema{never: true},
-		Properties: map[string]*Schema{
-			"include": {Description: "More files of the DAG, by their paths from the workspace's root.", Type: []string{"array", "null"}, Items: &Schema{Type: []string{"string"}}},
-			"steps":   {Description: "Each step's URI, and what it depends on.", Type: []string{"object", "null"}, Names: &Schema{Pattern: uri}, Values: dependencies},
+		Properties: map[string]*Schema{"include": include, "steps": steps},
+		Definitions: map[string]*Schema{
+			"dependencies": {Type: []string{"array", "object", "null"}, Names: &Schema{Pattern: uri}, Items: dependency},
 		},
-		Definitions: map[string]*Schema{"dependencies": {
-			Type:  []string{"array", "object", "null"},
-			Names: &Schema{Pattern: uri},
-			Items: &Schema{Description: "A URI, or 'URI:' with its own dependencies.", Type: []string{"string", "object"}, Pattern: uri, Names: &Schema{Pattern: uri}, Values: dependencies},
-		}},
 	}
 }

@@ -57,7 +57,7 @@ func Load(ctx context.Context, ws *workspace.Workspace, builder *build.Builder, 
 		return nil, usage.Mark(err)
 	}
 	c := &Catalogue{
-		Title: cmp.Or(ws.Settings.SiteTitle, "Data catalogue"), Private: private,
+		Title: ws.Settings.SiteTitle, Private: private,
 		today: time.Now().UTC().Format(time.DateOnly), files: builder.Files, byURI: map[dag.URI]*entry{},
 	}
 	var steps []known

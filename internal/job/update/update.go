@@ -57,7 +57,7 @@ func open(ws *workspace.Workspace, o Options) (u *updater, gitProblem, err error
 			return nil, nil, usage.Mark(err)
 		}
 	}
-	remote := cmp.Or(ws.Settings.Git.Remote, "origin")
+	remote := ws.Settings.Git.Remote
 	u.repo, gitProblem = git.Open(ws.Root)
 	switch {
 	case errors.Is(gitProblem, git.ErrNoRepository):

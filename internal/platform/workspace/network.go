@@ -1,14 +1,9 @@
 package workspace
 
 import (
-	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"time"
-
-	"github.com/dustin/go-humanize"
 
 	"github.com/etl/etl/internal/platform/download"
 )
@@ -40,48 +35,26 @@ type Paths struct {
 	Catalogue string `yaml:"catalogue" doc:"A list of tables in Statistics Canada's layout, used in place of the list of dataflows."`
 }
 
-// Download tunes requests to producers.
+// Download tunes requests to producers. Its defaults belong to package download, since mirrors use them too.
 type Download struct {
-	Attempts     string `yaml:"attempts" doc:"Tries of one request. Default: 5."`
-	Backoff      string `yaml:"backoff" doc:"The first wait before trying again or polling a queue; it doubles each time. Default: 500ms."`
-	StallTimeout string `yaml:"stall_timeout" doc:"How long a server may send nothing. Default: 5m."`
-	MaxSize      string `yaml:"max_size" doc:"The largest download. Default: 50GB, or 5GB where the server does not announce the size."`
+	Attempts     int           `yaml:"attempts" doc:"Tries of one request. Default: 5."`
+	Backoff      time.Duration `yaml:"backoff" doc:"The first wait before trying again or polling a queue; it doubles each time. Default: 500ms."`
+	StallTimeout time.Duration `yaml:"stall_timeout" doc:"How long a server may send nothing. Default: 5m."`
+	MaxSize      Size          `yaml:"max_size" doc:"The largest download. Default: 50GB, or 5GB where the server does not announce the size."`
 }
 
 // Client returns the client that these settings describe.
-func (d Download) Client(observer download.Observer) (*download.Client, error) {
-	var errs []error
+func (d Download) Client(observer download.Observer) *download.Client {
 	o := download.Options{
 		Observer: observer,
-		Attempts: positive(&errs, "attempts", d.Attempts, "5", strconv.Atoi),
-		Backoff:  positive(&errs, "backoff", d.Backoff, "500ms", time.ParseDuration),
-		Stall:    positive(&errs, "stall_timeout", d.StallTimeout, "5m", time.ParseDuration),
-		MaxBytes: int64(positive(&errs, "max_size", d.MaxSize, "50GB", humanize.ParseBytes)),
+		Attempts: d.Attempts,
+		Backoff:  d.Backoff,
+		Stall:    d.StallTimeout,
+		MaxBytes: int64(d.MaxSize),
 	}
 	// Limits count against the machine, whichever workspace asks.
 	if cache, err := os.UserCacheDir(); err == nil {
 		o.PaceDir = filepath.Join(cache, "etl", "pace")
 	}
-	return download.New(o), errors.Join(errs...)
-}
-
-func positive[T ~int | ~int64 | ~uint64](errs *[]error, key, text, example string, parse func(string) (T, error)) T {
-	n, err := parse(text)
-	if text != "" && (err != nil || n <= 0) {
-		*errs = append(*errs, fmt.Errorf("%s: download.%s is %q; write it like %s", SettingsFile, key, text, example))
-	}
-	return n
-}
-
-// FindSettings returns the settings of the workspace that holds dir or, outside
-// any, the defaults with the environment applied.
-func FindSettings(dir string) (Settings, error) {
-	ws, err := Find(dir)
-	if errors.Is(err, ErrNotFound) {
-		return loadSettings(os.DirFS(dir))
-	}
-	if err != nil {
-		return Settings{}, err
-	}
-	return ws.Settings, nil
+	return download.New(o)
 }
