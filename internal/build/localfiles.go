@@ -32,15 +32,11 @@ type LocalFiles struct {
 	staged map[dag.URI]string
 }
 
-// OpenLocalFiles reads a workspace's hints, and writes nothing.
-func OpenLocalFiles(ws *workspace.Workspace) (*LocalFiles, error) {
-	stores, err := snapshot.OpenStores(ws)
-	if err != nil {
-		return nil, err
-	}
-	d := &LocalFiles{ws: ws, hints: hints.Load(filepath.Join(ws.State, "hints")), stores: stores, staged: map[dag.URI]string{}}
-	stores.Sum = d.hints.SumFile
-	return d, nil
+// NewLocalFiles reads a workspace's hints, and writes nothing.
+func NewLocalFiles(ws *workspace.Workspace, stores snapshot.Stores) *LocalFiles {
+	d := &LocalFiles{ws: ws, hints: hints.Load(filepath.Join(ws.State, "hints")), stores: &stores, staged: map[dag.URI]string{}}
+	d.stores.Sum = d.hints.SumFile
+	return d
 }
 
 // Finder returns a new Finder that shares these hints.

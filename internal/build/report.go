@@ -25,6 +25,7 @@ type Result struct {
 	URI     dag.URI `json:"uri"`
 	Status  Status  `json:"status"`
 	Reason  string  `json:"reason"` // why it ran, or the error
+	Err     error   `json:"-"`      // why it failed
 	Seconds float64 `json:"seconds"`
 	Sample  bool    `json:"sample,omitempty"`
 	Target  bool    `json:"-"` // asked for, not just depended on

@@ -137,6 +137,6 @@ func (r *run) execute(ctx context.Context, n *node, share int) {
 		n.late.diverged.Store(true)
 		n.result.Status, n.result.Reason = Skipped, "an input was built again, to other bytes"
 	case err != nil:
-		n.result.Status, n.result.Reason = Failed, err.Error()
+		n.result.Status, n.result.Reason, n.result.Err = Failed, err.Error(), err
 	}
 }

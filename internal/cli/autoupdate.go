@@ -26,12 +26,13 @@ checks downstream pass. A job that fails does not stop the others.`,
   etl autoupdate covid-cases-deaths --dry-run
   etl autoupdate eurostat --branch update-eurostat`,
 		RunE: func(cmd *cobra.Command, names []string) error {
-			ws, err := a.workspace()
-			if err != nil {
-				return err
+			options.Log = a.updateLog()
+			options.Downloads = a.downloadLog()
+			var results []update.Result
+			eng, err := a.engine()
+			if err == nil {
+				results, err = update.Autoupdate(cmd.Context(), eng, names, options)
 			}
-			options.Log, options.Downloads, options.Build = a.updateLog(), a.downloadLog(), a.buildAdjusted
-			results, err := update.Autoupdate(cmd.Context(), ws, names, options)
 			if len(results) == 0 {
 				a.annotate(cmd.Context(), "autoupdate", buildkite.Annotation{Failed: true, Title: "No update could start", Details: err.Error()})
 				return err

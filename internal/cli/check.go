@@ -10,8 +10,6 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
-	"github.com/etl/etl/internal/build"
-	"github.com/etl/etl/internal/cli/progress"
 	"github.com/etl/etl/internal/job/check"
 	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
@@ -65,15 +63,5 @@ func (a *app) check(ctx context.Context, dagPath dagFlag) (check.Report, error) 
 	if ws == nil {
 		return check.Report{}, usage.Mark(settings)
 	}
-	display, closeAll := progress.New(io.Discard, 0), func() {}
-	defer display.Close()
-	report, err := check.Run(ctx, ws, settings, dagPath.file(ws), func() (*build.Builder, error) {
-		b, closer, err := a.builder(ws, display)
-		if err == nil {
-			closeAll = closer
-		}
-		return b, err
-	})
-	closeAll()
-	return report, err
+	return check.Run(ctx, ws, settings, dagPath.file(ws), Observer{io.Discard})
 }

@@ -25,7 +25,7 @@ it once their bytes are in the store. Other edits and unpushed commits stay behi
 			if strings.TrimSpace(options.Message) == "" {
 				return usage.Errorf("the commit needs a message; give one with -m")
 			}
-			ws, err := a.workspace()
+			eng, err := a.engine()
 			if err != nil {
 				return err
 			}
@@ -33,8 +33,8 @@ it once their bytes are in the store. Other edits and unpushed commits stay behi
 				// Most of the heap is pack indexes, which stay to the end and cost little to scan.
 				debug.SetGCPercent(30)
 			}
-			options.Log, options.Build = a.updateLog(), a.buildAdjusted
-			pushed, err := update.Commit(cmd.Context(), ws, a.dir, files, options)
+			options.Log = a.updateLog()
+			pushed, err := update.Commit(cmd.Context(), eng, a.dir, files, options)
 			if err != nil {
 				options.Log.Failed()
 				return err

@@ -12,14 +12,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/etl/etl/internal/build"
-	"github.com/etl/etl/internal/cli/progress"
+	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/job/changes"
 	"github.com/etl/etl/internal/job/diff"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/platform/usage"
-	"github.com/etl/etl/internal/platform/workspace"
 )
 
 type diffFlags struct {
@@ -95,31 +93,17 @@ func (a *app) diff(ctx context.Context, flags diffFlags, args []string) error {
 	return nil
 }
 
-// lockedGraph opens the workspace and its DAG, and takes the run lock.
-func (a *app) lockedGraph(ctx context.Context, dagPath dagFlag) (ws *workspace.Workspace, graph *dag.Graph, unlock func(), err error) {
-	if ws, err = a.workspace(); err == nil {
-		unlock, err = a.lockRun(ctx, ws)
-	}
-	if err != nil {
-		return nil, nil, nil, err
-	}
-	if graph, err = dagPath.load(ws); err != nil {
-		unlock()
-	}
-	return ws, graph, unlock, err
-}
-
 func (a *app) diffRevision(ctx context.Context, flags diffFlags, patterns []string) (diff.Report, error) {
-	ws, graph, unlock, err := a.lockedGraph(ctx, flags.dagPath)
+	eng, graph, unlock, err := a.lockedGraph(ctx, flags.dagPath)
 	if err != nil {
 		return diff.Report{}, err
 	}
 	defer unlock()
-	base, err := changes.Since(ws, graph, flags.rev)
+	base, err := changes.Since(eng.Workspace, graph, flags.rev)
 	if err != nil {
 		return diff.Report{}, usage.Mark(err)
 	}
-	flags.query.Patterns, flags.Memory = patterns, ws.Settings.MemoryBytes()
+	flags.query.Patterns = patterns
 	targets, err := diff.Targets(graph, base, flags.query)
 	if err != nil {
 		return diff.Report{}, usage.Mark(err)
@@ -129,11 +113,13 @@ func (a *app) diffRevision(ctx context.Context, flags diffFlags, patterns []stri
 	if all, _ := diff.Targets(graph, base, withPrivate); len(all) > len(targets) {
 		fmt.Fprintf(a.stderr, "Private datasets that may differ are left out: %d. --private compares them too.\n", len(all)-len(targets))
 	}
-	baseline, err := diff.NewBaseline(ctx, ws, base.Name, base.Sources, base.Graph, targets, a.buildAdjusted)
-	if err != nil {
-		return diff.Report{}, err
+	comparison := diff.Comparison{
+		Name:    base.Name,
+		Before:  diff.Version{Graph: base.Graph, Sources: base.Sources, Output: engine.Folder(diff.Folder(eng.Workspace))},
+		After:   diff.Version{Graph: graph},
+		Targets: targets,
 	}
-	return baseline.Against(ctx, graph, targets, flags.Options)
+	return comparison.Run(ctx, eng, flags.Options)
 }
 
 func (a *app) diffDatasets(ctx context.Context, flags diffFlags, args []string) (report diff.Report, err error) {
@@ -143,30 +129,20 @@ func (a *app) diffDatasets(ctx context.Context, flags diffFlags, args []string) 
 	}
 	pairs := []diff.Pair{{Before: args[0], After: args[1]}}
 	if !isFolder(args[0]) || !isFolder(args[1]) {
-		ws, graph, unlock, err := a.lockedGraph(ctx, flags.dagPath)
+		eng, graph, unlock, err := a.lockedGraph(ctx, flags.dagPath)
 		if err != nil {
 			return report, err
 		}
 		defer unlock()
 		var steps []*dag.Step
-		if pairs, steps, err = diff.Resolve(ws, graph, [2]string(args), flags.query.Private); err != nil {
+		if pairs, steps, err = diff.Resolve(eng.Workspace, graph, [2]string(args), flags.query.Private); err != nil {
 			return report, usage.Mark(err)
 		}
-		built, err := a.buildAdjusted(ctx, ws, dag.Selection{Steps: graph.Upstream(steps), Targets: steps}, func(*build.Builder) {})
-		if err != nil {
-			return report, err
+		if err := eng.Require(ctx, engine.Targets(graph, steps...)); err != nil {
+			return report, a.showFailures(err)
 		}
-		if !built.OK() {
-			progress.Failures(a.stderr, built)
-			return report, errReported
-		}
-		flags.Memory = ws.Settings.MemoryBytes()
+		flags.Memory = eng.Workspace.Settings.MemoryBytes()
 	}
 	report.Datasets, err = diff.Compare(ctx, pairs, flags.Options)
 	return report, err
-}
-
-// buildAdjusted is a diff.Build.
-func (a *app) buildAdjusted(ctx context.Context, ws *workspace.Workspace, selection dag.Selection, adjust func(*build.Builder)) (build.Report, error) {
-	return a.build(ctx, ws, selection, build.Options{ContinueOnFailure: true}, adjust)
 }

@@ -38,8 +38,10 @@ func (a *app) downloads() *downloadView {
 }
 
 // downloadLog is downloads for a command that draws on the terminal itself.
-func (a *app) downloadLog() *downloadView {
-	return &downloadView{out: a.stderr, interval: 10 * time.Second, active: map[string][2]int64{}, shown: time.Now()}
+func (a *app) downloadLog() *downloadView { return newDownloadLog(a.stderr) }
+
+func newDownloadLog(out io.Writer) *downloadView {
+	return &downloadView{out: out, interval: 10 * time.Second, active: map[string][2]int64{}, shown: time.Now()}
 }
 
 func (v *downloadView) Progress(label string, received, total int64) {

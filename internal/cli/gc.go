@@ -8,9 +8,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/job/gc"
 	"github.com/etl/etl/internal/platform/usage"
-	"github.com/etl/etl/internal/platform/workspace"
 )
 
 func (a *app) gcCommand() *cobra.Command {
@@ -26,15 +26,15 @@ func (a *app) gcCommand() *cobra.Command {
 		Example: "  etl gc --dry-run\n  etl gc\n  etl gc --cache-max-age 30d --cache-max-size 200GB",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			ws, err := a.workspace()
+			eng, err := a.engine()
 			if err != nil {
 				return err
 			}
-			shared, limits, err := trim.load(ws, dryRun)
+			shared, limits, err := trim.load(eng, dryRun)
 			if err != nil {
 				return usage.Mark(err)
 			}
-			if err := a.collect(cmd.Context(), ws, dagPath, dryRun, loaded); err != nil || shared == nil {
+			if err := a.collect(cmd.Context(), eng, dagPath, dryRun, loaded); err != nil || shared == nil {
 				return err
 			}
 			return a.trim(cmd.Context(), shared, limits)
@@ -47,10 +47,11 @@ func (a *app) gcCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) collect(ctx context.Context, ws *workspace.Workspace, dagPath dagFlag, dryRun, loaded bool) error {
+func (a *app) collect(ctx context.Context, eng *engine.Engine, dagPath dagFlag, dryRun, loaded bool) error {
+	ws := eng.Workspace
 	verb := "Would free"
 	if !dryRun {
-		unlock, err := a.lockRun(ctx, ws)
+		unlock, err := eng.Lock(ctx)
 		if err != nil {
 			return err
 		}
@@ -76,13 +77,16 @@ func (a *app) collect(ctx context.Context, ws *workspace.Workspace, dagPath dagF
 		fmt.Fprintf(a.stdout, "%s  (%s; %s)\n", name, humanize.Bytes(uint64(garbage.Bytes)), garbage.Why)
 		total += garbage.Bytes
 	}
-	removed := 0
+	var unloaded []string
 	if loaded {
-		if removed, err = a.collectWarehouse(ctx, ws, graph, dryRun); err != nil {
+		if unloaded, err = eng.CollectWarehouse(ctx, graph, dryRun); err != nil {
 			return err
 		}
 	}
-	if len(found)+removed == 0 {
+	for _, path := range unloaded {
+		fmt.Fprintf(a.stdout, "%s  (in the warehouse; not in the DAG)\n", path)
+	}
+	if len(found)+len(unloaded) == 0 {
 		fmt.Fprintln(a.stderr, "Nothing to remove.")
 	} else if len(found) > 0 {
 		fmt.Fprintf(a.stderr, "%s %s.\n", verb, humanize.Bytes(uint64(total)))

@@ -11,8 +11,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/executor/cache"
-	"github.com/etl/etl/internal/platform/workspace"
 )
 
 type trimFlags struct{ age, size string }
@@ -23,7 +23,7 @@ func (t *trimFlags) register(cmd *cobra.Command) {
 }
 
 // load returns no cache unless a flag asks for trimming.
-func (t *trimFlags) load(ws *workspace.Workspace, dryRun bool) (*cache.Cache, cache.Limits, error) {
+func (t *trimFlags) load(eng *engine.Engine, dryRun bool) (*cache.Cache, cache.Limits, error) {
 	limits := cache.Limits{DryRun: dryRun}
 	if t.age != "" {
 		if limits.Age = parseAge(t.age); limits.Age <= 0 {
@@ -40,12 +40,12 @@ func (t *trimFlags) load(ws *workspace.Workspace, dryRun bool) (*cache.Cache, ca
 	switch {
 	case t.age == "" && t.size == "":
 		return nil, limits, nil
-	case ws.Settings.Cache == "":
+	case eng.Workspace.Settings.Cache == "":
 		return nil, limits, errors.New("there is no cache to trim; set cache in etl.yml, or ETL_CACHE")
-	case ws.Settings.CacheReadOnly && !dryRun:
+	case eng.Workspace.Settings.CacheReadOnly && !dryRun:
 		return nil, limits, errors.New("the cache is read-only here; to trim it all the same, set ETL_CACHE_READ_ONLY=false")
 	}
-	shared, err := cache.Open(ws)
+	shared, err := eng.Cache()
 	return shared, limits, err
 }
 

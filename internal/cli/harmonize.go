@@ -6,8 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/etl/etl/internal/build"
-	"github.com/etl/etl/internal/cli/progress"
 	"github.com/etl/etl/internal/executor/sqlstep/regions"
 	"github.com/etl/etl/internal/job/harmonize"
 	"github.com/etl/etl/internal/model/dag"
@@ -92,22 +90,15 @@ func (a *app) harmonize(ctx context.Context, flags harmonizeFlags, pattern strin
 
 // unknownNames runs the step, and holds the run lock no longer than that: an author may take their time.
 func (a *app) unknownNames(ctx context.Context, dagPath dagFlag, pattern string) (*workspace.Workspace, dag.URI, *regions.UnknownNames, error) {
-	ws, graph, unlock, err := a.lockedGraph(ctx, dagPath)
+	eng, graph, unlock, err := a.lockedGraph(ctx, dagPath)
 	if err != nil {
 		return nil, "", nil, err
 	}
 	defer unlock()
-	step, err := harmonize.Step(ws.Sources, graph, pattern)
+	step, err := harmonize.Step(eng.Workspace.Sources, graph, pattern)
 	if err != nil {
 		return nil, "", nil, usage.Mark(err)
 	}
-	probe, steps := &harmonize.Probe{Step: step.URI}, []*dag.Step{step}
-	report, err := a.buildAdjusted(ctx, ws, dag.Selection{Steps: graph.Upstream(steps), Targets: steps}, func(b *build.Builder) {
-		probe.Executor, b.SQL, b.Notify = b.SQL, probe, nil
-	})
-	if err == nil && probe.Unknown == nil && !report.OK() {
-		progress.Failures(a.stderr, report)
-		err = errReported
-	}
-	return ws, step.URI, probe.Unknown, err
+	unknown, err := harmonize.Unknown(ctx, eng, graph, step)
+	return eng.Workspace, step.URI, unknown, a.showFailures(err)
 }

@@ -8,10 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/etl/etl/internal/build"
-	"github.com/etl/etl/internal/cli/progress"
 	"github.com/etl/etl/internal/job/scaffold"
-	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/platform/usage"
 )
 
@@ -53,24 +50,15 @@ A data address of an SDMX provider becomes a query, with its key and periods.`,
 }
 
 func (a *app) newDataset(ctx context.Context, dagPath dagFlag, request scaffold.Request) error {
-	ws, graph, unlock, err := a.lockedGraph(ctx, dagPath)
+	eng, graph, unlock, err := a.lockedGraph(ctx, dagPath)
 	if err != nil {
 		return err
 	}
 	defer unlock()
 	request.Downloads = a.downloadLog()
-	request.Build = func(ctx context.Context, step *dag.Step) error {
-		steps := []*dag.Step{step}
-		report, err := a.buildAdjusted(ctx, ws, dag.Selection{Steps: graph.Upstream(steps), Targets: steps}, func(b *build.Builder) { b.Notify = nil })
-		if err == nil && !report.OK() {
-			progress.Failures(a.stderr, report)
-			return errReported
-		}
-		return err
-	}
-	plan, err := scaffold.New(ctx, ws, graph, request)
+	plan, err := scaffold.New(ctx, eng, graph, request)
 	if err != nil {
-		return err
+		return a.showFailures(err)
 	}
 	if err := a.carryOut(plan, false); err != nil || len(plan.Files) == 1 {
 		return err

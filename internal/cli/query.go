@@ -1,16 +1,12 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
-	"github.com/etl/etl/internal/executor/sqlstep"
 	"github.com/etl/etl/internal/job/query"
-	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/platform/usage"
-	"github.com/etl/etl/internal/platform/workspace"
 )
 
 func (a *app) queryCommand() *cobra.Command {
@@ -26,20 +22,13 @@ func (a *app) queryCommand() *cobra.Command {
 			if !known {
 				return usage.Errorf("there is no format %q; give table, csv or json", format)
 			}
-			ws, err := a.workspace()
+			eng, err := a.engine()
 			if err != nil {
 				return err
 			}
-			graph, err := dag.Load(ws.Sources, workspace.DAGFile)
-			if err != nil {
-				return usage.Mark(err)
-			}
-			sample, err := query.Run(cmd.Context(), ws, graph, args[0], printer, a.stdout)
+			sample, err := query.Run(cmd.Context(), eng, args[0], printer, a.stdout)
 			if sample {
 				fmt.Fprintln(a.stderr, "SAMPLE DATA: these numbers are made up.")
-			}
-			if errors.Is(err, sqlstep.ErrNotQuery) {
-				return usage.Mark(err)
 			}
 			return err
 		},

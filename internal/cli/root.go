@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 )
@@ -23,7 +24,7 @@ type app struct {
 	stdin  io.Reader
 	stdout io.Writer
 	stderr io.Writer
-	remote Remote // nil in etl itself
+	remote engine.Remote // nil in etl itself
 }
 
 func (a *app) workspace() (*workspace.Workspace, error) {

@@ -1,14 +1,15 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/cli/progress"
+	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
@@ -53,56 +54,41 @@ func (a *app) run(ctx context.Context, flags runFlags, patterns []string) error 
 	if flags.watch {
 		return a.watch(ctx, flags, patterns)
 	}
-	ws, err := a.workspace()
+	eng, err := a.engine()
 	if err != nil {
 		return err
 	}
-	graph, selection, err := flags.selection.load(ws, patterns)
+	graph, selection, err := flags.selection.load(eng.Workspace, patterns)
 	if err != nil {
 		return err
 	}
-	return a.runSelection(ctx, ws, graph, selection, flags)
+	return a.runSelection(ctx, eng, graph, selection, flags)
 }
 
-func (a *app) runSelection(ctx context.Context, ws *workspace.Workspace, graph *dag.Graph, selection dag.Selection, flags runFlags) error {
-	if !flags.options.DryRun {
-		unlock, err := a.lockRun(ctx, ws)
-		if err != nil {
-			return err
-		}
-		defer unlock()
+func (a *app) runSelection(ctx context.Context, eng *engine.Engine, graph *dag.Graph, selection dag.Selection, flags runFlags) error {
+	request := engine.Request{Selection: selection, Options: flags.options}
+	if flags.selection.query.Grapher {
+		request.Tidy = &engine.Tidy{Graph: graph, Main: flags.selection.dagPath.file(eng.Workspace) == workspace.DAGFile}
 	}
 	progress.Begin(a.stderr, len(selection.Steps))
-	var notes []string
-	var untidy error // which need not hold up the datasets
-	report, err := a.build(ctx, ws, selection, flags.options, func(b *build.Builder) {
-		if flags.selection.query.Grapher && !flags.options.DryRun {
-			notes, untidy = b.Warehouse.Tidy(ctx, graph, flags.selection.dagPath.file(ws) == workspace.DAGFile)
-		}
-	})
-	for _, note := range notes {
-		fmt.Fprintln(a.stderr, note)
-	}
+	report, err := eng.Run(ctx, request)
 	if err != nil {
 		return err
 	}
 	switch {
 	case flags.json:
-		err = printJSON(a.stdout, report)
-	case flags.options.DryRun:
-		progress.Plan(a.stdout, report)
+		err = printJSON(a.stdout, report.Report)
+	case request.DryRun:
+		progress.Plan(a.stdout, report.Report)
 	}
-	if flags.options.DryRun {
+	if request.DryRun {
 		fmt.Fprintf(a.stderr, "Dry run: %d of %d steps are up to date.\n", len(report.With(build.Fresh)), len(report.Steps))
-		progress.Failures(a.stderr, report)
+		progress.Failures(a.stderr, report.Report)
 	} else {
-		a.annotate(ctx, "run", progress.Conclude(a.stderr, report, ws.Data))
+		a.annotate(ctx, "run", progress.Conclude(a.stderr, report.Report, eng.Workspace.Data))
 	}
 	if err == nil && !report.OK() {
 		err = errReported
 	}
-	if untidy != nil && !slices.ContainsFunc(report.Steps, func(r build.Result) bool { return r.Reason == untidy.Error() }) {
-		return untidy
-	}
-	return err
+	return cmp.Or(report.TidyErr, err)
 }

@@ -3,11 +3,13 @@ package cli
 import (
 	"context"
 	"fmt"
+	"io"
 	"net"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
+	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/job/site"
 )
 
@@ -37,13 +39,11 @@ func (a *app) serve(ctx context.Context, port uint16, private bool) error {
 		return fmt.Errorf("%w; choose another with --port", err)
 	}
 	defer listener.Close()
-	server := &site.Server{Dir: filepath.Join(ws.State, "site"), Load: func(ctx context.Context) (*site.Catalogue, error) {
-		ws, err := a.workspace() // its settings may have changed
-		if err != nil {
-			return nil, err
-		}
-		return a.catalogue(ctx, ws, private)
-	}}
+	server := &site.Server{
+		Dir:     filepath.Join(ws.State, "site"),
+		Private: private,
+		Open:    func() (*engine.Engine, error) { return a.engineShownOn(io.Discard) },
+	}
 	if private {
 		server.Dir += "-private"
 	}

@@ -7,9 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/etl/etl/internal/cli/progress"
 	"github.com/etl/etl/internal/job/site"
-	"github.com/etl/etl/internal/platform/workspace"
 )
 
 const showPrivate = "include private datasets and those built from them"
@@ -30,16 +28,18 @@ func (a *app) siteCommand() *cobra.Command {
 }
 
 func (a *app) writeSite(ctx context.Context, dir string, private bool) error {
-	ws, err := a.workspace()
+	eng, err := a.engineShownOn(io.Discard)
 	if err != nil {
 		return err
 	}
-	unlock, err := a.lockRun(ctx, ws)
+	unlock, err := eng.Workspace.Lock(ctx, "site", func() { fmt.Fprintln(a.stderr, "Waiting for another 'etl site' to finish...") })
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	catalogue, err := a.catalogue(ctx, ws, private)
+	reader := eng.Read()
+	defer reader.Close()
+	catalogue, err := site.Load(ctx, eng, reader, private)
 	if err != nil {
 		return err
 	}
@@ -58,15 +58,4 @@ func (a *app) writeSite(ctx context.Context, dir string, private bool) error {
 	}
 	_, err = fmt.Fprintf(a.stdout, "Wrote %s to %s\n", summary, dir)
 	return err
-}
-
-func (a *app) catalogue(ctx context.Context, ws *workspace.Workspace, private bool) (*site.Catalogue, error) {
-	display := progress.New(io.Discard, 0)
-	defer display.Close()
-	builder, closeAll, err := a.builder(ws, display)
-	if err != nil {
-		return nil, err
-	}
-	defer closeAll()
-	return site.Load(ctx, ws, builder, private)
 }

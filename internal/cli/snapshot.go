@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/executor/pull"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/usage"
-	"github.com/etl/etl/internal/platform/workspace"
 )
 
 func (a *app) snapshotCommand() *cobra.Command {
@@ -36,11 +36,11 @@ regular expression, and no pattern selects every descriptor.`,
 			if cmd.Flags().Changed("path-to-file") && options.File == "" {
 				return usage.Errorf("--path-to-file is empty; give it a file")
 			}
-			ws, err := a.workspace()
+			eng, err := a.engine()
 			if err != nil {
 				return err
 			}
-			descriptors, err := snapshot.Select(ws.Sources, patterns)
+			descriptors, err := snapshot.Select(eng.Workspace.Sources, patterns)
 			switch {
 			case list && (err == nil || len(descriptors) > 0):
 				return errors.Join(a.listSnapshots(descriptors, asJSON), usage.Mark(err))
@@ -50,7 +50,7 @@ regular expression, and no pattern selects every descriptor.`,
 				return usage.Errorf("--path-to-file needs exactly one snapshot, but %d match; name one in full%s", len(descriptors), firstURIs(descriptors))
 			}
 			options.NeedSource = len(patterns) > 0 && len(descriptors) == 1
-			return a.pullSnapshots(cmd.Context(), ws, descriptors, options, asJSON)
+			return a.pullSnapshots(cmd.Context(), eng, descriptors, options, asJSON)
 		},
 	}
 	f := cmd.Flags()
@@ -104,13 +104,9 @@ func (a *app) listSnapshots(descriptors []*snapshot.Descriptor, asJSON bool) err
 	return out.Flush()
 }
 
-func (a *app) pullSnapshots(ctx context.Context, ws *workspace.Workspace, descriptors []*snapshot.Descriptor, options pull.Options, asJSON bool) error {
-	stores, err := snapshot.OpenStores(ws)
-	if err != nil {
-		return usage.Mark(err)
-	}
+func (a *app) pullSnapshots(ctx context.Context, eng *engine.Engine, descriptors []*snapshot.Descriptor, options pull.Options, asJSON bool) error {
 	view := a.downloads()
-	puller := pull.New(ws, stores, view)
+	puller := eng.Puller(view)
 	if err := puller.Check(descriptors, options); err != nil {
 		return usage.Mark(err)
 	}

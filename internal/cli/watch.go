@@ -24,19 +24,19 @@ func (a *app) watch(ctx context.Context, flags runFlags, patterns []string) erro
 	}
 	defer watcher.Close()
 	once := func() error {
-		ws, err := a.workspace()
+		eng, err := a.engine()
 		if err != nil {
 			return err
 		}
-		graph, selection, err := flags.selection.load(ws, patterns)
+		graph, selection, err := flags.selection.load(eng.Workspace, patterns)
 		steps := selection.Steps
 		if flags.selection.modified && graph != nil {
 			steps = graph.Steps // any of them may be modified next
 		}
-		if err = errors.Join(err, watcher.Follow(ws, graph, steps)); err != nil {
+		if err = errors.Join(err, watcher.Follow(eng.Workspace, graph, steps)); err != nil {
 			return err
 		}
-		return a.runSelection(ctx, ws, graph, selection, flags)
+		return a.runSelection(ctx, eng, graph, selection, flags)
 	}
 	for ctx.Err() == nil {
 		if err := once(); err != nil && !errors.Is(err, errReported) && ctx.Err() == nil {

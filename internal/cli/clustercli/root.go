@@ -2,7 +2,6 @@
 package clustercli
 
 import (
-	"errors"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -11,16 +10,11 @@ import (
 	"github.com/etl/etl/internal/executor/cluster"
 )
 
-var errNoCache = errors.New("steps and their results travel through the cache; set cache in etl.yml, or ETL_CACHE, " +
-	"to a bucket or folder that the coordinator and every worker can write")
-
-var errReadOnly = errors.New("steps and their results travel through the cache, so it cannot be read-only; set ETL_CACHE_READ_ONLY=false")
-
 // Main runs one command line and returns its exit code.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	var address cluster.Address
 	run := &runner{address: &address}
-	program := cli.NewProgram(stdin, stdout, stderr, run.remote)
+	program := cli.NewProgram(stdin, stdout, stderr, run)
 	root := &cobra.Command{
 		Use:   "etl-cluster",
 		Short: "Build a workspace's steps on many machines, through Temporal",

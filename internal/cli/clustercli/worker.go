@@ -11,9 +11,8 @@ import (
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/cli"
 	"github.com/etl/etl/internal/cli/progress"
-	"github.com/etl/etl/internal/executor/cache"
+	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/executor/cluster"
-	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 )
@@ -54,17 +53,15 @@ func configure(w *cluster.Worker, dir string) error {
 	if err != nil {
 		return err
 	}
-	if w.Workspace, err = workspace.Open(root); err != nil {
+	ws, err := workspace.Open(root)
+	if err != nil {
 		return err
 	}
-	if w.Workspace.Settings.CacheReadOnly {
-		return errReadOnly
-	}
-	if w.Stores, err = snapshot.OpenStores(w.Workspace); err != nil {
+	eng, err := engine.Open(ws, cli.Observer{Out: w.Notes})
+	if err != nil {
 		return err
 	}
-	if w.Cache, err = cache.Open(w.Workspace); err == nil && w.Cache == nil {
-		return errNoCache
-	}
+	w.Workspace, w.Stores = ws, eng.Stores
+	w.Cache, err = eng.ClusterCache(true)
 	return err
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/store"
 	"github.com/etl/etl/internal/platform/workspace"
 	"github.com/etl/etl/internal/testkit"
@@ -58,8 +59,7 @@ func (f fixture) entry(key string, age time.Duration, files ...dataset.File) {
 func (f fixture) client(warnings io.Writer) *Client {
 	ws, err := workspace.Open(f.TempDir())
 	f.check(err)
-	local, err := build.OpenLocalFiles(ws)
-	f.check(err)
+	local := build.NewLocalFiles(ws, snapshot.Stores{})
 	return &Client{Cache: f.Cache, Files: local, Warnings: warnings}
 }
 

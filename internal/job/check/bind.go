@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/executor/sqlstep"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
@@ -14,7 +15,7 @@ import (
 
 // aside gives an executor scratch space outside the workspace, whose own belongs to whoever is building.
 type aside struct {
-	*build.LocalFiles
+	*engine.Reader
 	dir string
 }
 
@@ -22,7 +23,7 @@ func (a aside) Scratch() (string, error) { return os.MkdirTemp(a.dir, "") }
 
 // bind tries the SQL of each step that would run, and whose inputs would not. A dry
 // run tells which those are, and finds metadata that does not fit tables already built.
-func (c *checker) bind(ctx context.Context, b *build.Builder) error {
+func (c *checker) bind(ctx context.Context, eng *engine.Engine) error {
 	var steps []*dag.Step
 	sound := map[*dag.Step]bool{}
 	for _, step := range c.graph.Steps {
@@ -31,8 +32,12 @@ func (c *checker) bind(ctx context.Context, b *build.Builder) error {
 			steps = append(steps, step)
 		}
 	}
-	b.Notify, b.Cached = nil, nil
-	report, err := b.Run(ctx, dag.Selection{Steps: steps, Targets: steps}, build.Options{DryRun: true, ContinueOnFailure: true})
+	reader := eng.Read()
+	defer reader.Close()
+	request := engine.Targets(c.graph, steps...)
+	request.DryRun = true
+	request.NoCache = true
+	report, err := eng.Build(ctx, request)
 	if err != nil {
 		return err
 	}
@@ -49,7 +54,7 @@ func (c *checker) bind(ctx context.Context, b *build.Builder) error {
 			// A snapshot that was pinned again since its step ran is where SQL most often breaks.
 			if d := c.descriptors[step.URI.Source()]; d != nil && slices.ContainsFunc(step.Dependants, c.everBuilt) {
 				_, unpinned := d.NeedsPull()
-				current[step] = !unpinned && b.Files.Holds(d.Pin().Blob, step.URI.Private())
+				current[step] = !unpinned && reader.Holds(d.Pin().Blob, step.URI.Private())
 			}
 			if c.isSQL(step) && !slices.ContainsFunc(step.Deps, func(dep *dag.Step) bool { return !current[dep] }) {
 				ready = append(ready, step)
@@ -68,11 +73,11 @@ func (c *checker) bind(ctx context.Context, b *build.Builder) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	sql := &sqlstep.Executor{Files: aside{b.Files, dir}, Memory: c.ws.Settings.MemoryBytes()}
+	sql := &sqlstep.Executor{Files: aside{reader, dir}, Memory: c.ws.Settings.MemoryBytes()}
 	parallel.Visit(ctx, ready, func(step *dag.Step) {
 		task := build.Task{URI: step.URI, Private: step.Restricted, StepFiles: c.codes[step].files, Share: 1}
 		var err error
-		if task.Inputs, err = c.inputs(step); err == nil {
+		if task.Inputs, err = c.inputs(reader, step); err == nil {
 			err = sql.Bind(ctx, task)
 		}
 		c.fail(task.Code.Name, 1, err)
@@ -89,13 +94,13 @@ func (c *checker) everBuilt(step *dag.Step) bool {
 	return err == nil
 }
 
-func (c *checker) inputs(step *dag.Step) (inputs []*dataset.Manifest, err error) {
+func (c *checker) inputs(reader *engine.Reader, step *dag.Step) (inputs []*dataset.Manifest, err error) {
 	for _, dep := range step.Deps {
 		var m *dataset.Manifest
 		if dep.URI.Kind() == dag.Snapshot {
 			m, err = build.SnapshotManifest(dep.URI, c.descriptors[dep.URI.Source()])
 		} else {
-			m, err = dataset.Load(dataset.Dir(c.ws.Data, dep.URI))
+			m, err = reader.Open(dep.URI)
 		}
 		if err != nil {
 			return nil, err

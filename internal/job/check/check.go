@@ -15,10 +15,12 @@ import (
 	"sync"
 
 	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/hints"
 	"github.com/etl/etl/internal/platform/parallel"
+	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 	"github.com/etl/etl/internal/platform/yamlfile"
 )
@@ -71,8 +73,7 @@ type checker struct {
 }
 
 // Run checks a workspace, given what is wrong with its settings, and writes nothing to it.
-// Builder, which may fail to open, is used for a dry run.
-func Run(ctx context.Context, ws *workspace.Workspace, settings error, dagFile string, builder func() (*build.Builder, error)) (Report, error) {
+func Run(ctx context.Context, ws *workspace.Workspace, settings error, dagFile string, observer engine.Observer) (Report, error) {
 	graph, err := dag.Salvage(ws.Sources, dagFile)
 	c := &checker{
 		ws: ws, graph: graph, whole: err == nil, finder: build.NewFinder(ws, hints.Load(filepath.Join(ws.State, "hints"))),
@@ -94,11 +95,14 @@ func Run(ctx context.Context, ws *workspace.Workspace, settings error, dagFile s
 	if err := c.strayFiles(ctx, paths); err != nil {
 		return Report{}, err
 	}
-	b, err := builder()
-	if c.fail(workspace.SettingsFile, 1, err); err == nil {
-		if err := c.bind(ctx, b); err != nil {
-			return Report{}, err
-		}
+	eng, err := engine.Open(ws, observer)
+	if err == nil {
+		err = c.bind(ctx, eng)
+	}
+	if usage.Is(err) { // The settings name a store or a cache that cannot be opened.
+		c.fail(workspace.SettingsFile, 1, err)
+	} else if err != nil {
+		return Report{}, err
 	}
 	slices.SortFunc(c.report.Problems, func(a, b Problem) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Message, b.Message))

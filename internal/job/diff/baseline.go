@@ -5,95 +5,76 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"slices"
 
 	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
-	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/workspace"
 )
 
-// Build runs a selection in ws, past any failure, once adjust has seen the builder.
-type Build func(ctx context.Context, ws *workspace.Workspace, selection dag.Selection, adjust func(*build.Builder)) (build.Report, error)
-
-// Folder keeps the last baseline's tables for the next comparison. Whoever holds the run lock owns it.
+// Folder keeps the last revision's tables for the next comparison. Whoever holds the run lock owns it.
 func Folder(ws *workspace.Workspace) string { return filepath.Join(ws.State, "diff") }
 
-// Baseline is another version of a workspace's sources, built in a folder of its own.
-type Baseline struct {
-	ws, own  *workspace.Workspace
-	name     string
-	graph    *dag.Graph
-	build    Build
-	steps    map[dag.URI]*dag.Step // by the step that each is compared with
-	failures map[dag.URI]string
+// Version is one version of a workspace's sources, and where it is built.
+// With only a Graph, it is the working tree and the workspace's data folder.
+type Version struct {
+	Graph   *dag.Graph
+	Sources fs.FS
+	Output  engine.Folder
 }
 
-// NewBaseline builds the counterparts of targets.
-// Call it before building the workspace: tables that an edit is about to
-// replace are the ones that it needs. The caller holds the run lock.
-func NewBaseline(ctx context.Context, ws *workspace.Workspace, name string, sources fs.FS, graph *dag.Graph, targets []*dag.Step, run Build) (*Baseline, error) {
-	own := *ws.WithSources(sources)
-	own.Data, own.State = filepath.Join(Folder(ws), "data"), filepath.Join(Folder(ws), "state")
-	b := &Baseline{ws: ws, own: &own, name: name, graph: graph, build: run, steps: map[dag.URI]*dag.Step{}}
-	versions := graph.Versions()
-	var steps []*dag.Step
-	for _, target := range targets {
-		// A new version is best compared with the one before it.
-		for _, step := range versions[target.URI.Family()] {
-			if dag.CompareVersions(step.URI.Version(), target.URI.Version()) <= 0 {
-				b.steps[target.URI] = step
-			}
-		}
-		if step := b.steps[target.URI]; step != nil {
-			steps = append(steps, step)
-		}
-	}
-	var err error
-	b.failures, err = attempt(ctx, run, b.own, graph, steps, func(builder *build.Builder) {
-		builder.Borrow(ws.Data)
-		builder.Puller = unpinned{}
-	})
-	return b, err
+// Comparison is some datasets in two versions of a workspace.
+type Comparison struct {
+	Name          string // what people call Before
+	Before, After Version
+	// Targets are steps of After, or else steps of Before that have been removed.
+	Targets []*dag.Step
+	// Reuse and Quiet are as in an engine.Request, for both builds.
+	Reuse []string
+	Quiet bool
 }
 
-// attempt builds steps, and returns for each one that was not built the failure that stopped it.
-func attempt(ctx context.Context, run Build, ws *workspace.Workspace, graph *dag.Graph, steps []*dag.Step, adjust func(*build.Builder)) (map[dag.URI]string, error) {
-	failures := map[dag.URI]string{}
-	if len(steps) == 0 {
-		return failures, nil
-	}
-	report, err := run(ctx, ws, dag.Selection{Steps: graph.Upstream(steps), Targets: steps}, adjust)
-	for _, failed := range report.With(build.Failed) {
-		for _, step := range graph.Downstream([]*dag.Step{graph.Step(failed.URI)}) {
-			failures[step.URI] = fmt.Sprintf("%s: %s", failed.URI, failed.Reason)
+// Run builds both versions, each reusing the other's tables, and compares them. The caller holds their folders' locks.
+func (c Comparison) Run(ctx context.Context, eng *engine.Engine, o Options) (Report, error) {
+	counterparts := c.counterparts()
+	var oldSteps, newSteps []*dag.Step
+	for _, target := range c.Targets {
+		if old := counterparts[target.URI]; old != nil {
+			oldSteps = append(oldSteps, old)
+		}
+		if c.After.Graph.Step(target.URI) != nil {
+			newSteps = append(newSteps, target)
 		}
 	}
-	return failures, err
-}
-
-// Against builds targets in the workspace and compares them with the baseline.
-// Those that graph lacks are reported as removed.
-func (b *Baseline) Against(ctx context.Context, graph *dag.Graph, targets []*dag.Step, o Options) (Report, error) {
-	present := slices.DeleteFunc(slices.Clone(targets), func(s *dag.Step) bool { return graph.Step(s.URI) == nil })
-	failures, err := attempt(ctx, b.build, b.ws, graph, present, func(builder *build.Builder) { builder.Borrow(b.own.Data) })
+	// Before goes first, because it can reuse the very tables that building After will replace.
+	before := c.request(c.Before, oldSteps, eng.Data(c.After.Output))
+	before.NoPull = true
+	oldFailures, err := attempt(ctx, eng, c.Before.Graph, before)
 	if err != nil {
 		return Report{}, err
 	}
+	after := c.request(c.After, newSteps, eng.Data(c.Before.Output))
+	newFailures, err := attempt(ctx, eng, c.After.Graph, after)
+	if err != nil {
+		return Report{}, err
+	}
+
 	var pairs []Pair
 	var failed []Dataset
-	for _, target := range targets {
+	for _, target := range c.Targets {
 		var pair Pair
 		problem := ""
-		if old := b.steps[target.URI]; old != nil {
-			if pair.Before = dataset.Dir(b.own.Data, old.URI); b.failures[old.URI] != "" {
-				problem = fmt.Sprintf("it does not build at %s: %s", b.name, b.failures[old.URI])
+		if old := counterparts[target.URI]; old != nil {
+			pair.Before = dataset.Dir(eng.Data(c.Before.Output), old.URI)
+			if why := oldFailures[old.URI]; why != "" {
+				problem = fmt.Sprintf("it does not build at %s: %s", c.Name, why)
 			}
 		}
-		if graph.Step(target.URI) != nil {
-			if pair.After = dataset.Dir(b.ws.Data, target.URI); failures[target.URI] != "" {
-				problem = "it does not build: " + failures[target.URI]
+		if c.After.Graph.Step(target.URI) != nil {
+			pair.After = dataset.Dir(eng.Data(c.After.Output), target.URI)
+			if why := newFailures[target.URI]; why != "" {
+				problem = "it does not build: " + why
 			}
 		}
 		if problem != "" {
@@ -102,14 +83,45 @@ func (b *Baseline) Against(ctx context.Context, graph *dag.Graph, targets []*dag
 			pairs = append(pairs, pair)
 		}
 	}
+	o.Memory = eng.Workspace.Settings.MemoryBytes()
 	datasets, err := Compare(ctx, pairs, o)
-	return Report{b.name, append(datasets, failed...)}, err
+	return Report{c.Name, append(datasets, failed...)}, err
 }
 
-// unpinned keeps a revision's build from pulling, which would rewrite the working tree's descriptor.
-type unpinned struct{}
+// counterparts gives each target its step in Before: the same one or, for a new version, the version before it.
+func (c Comparison) counterparts() map[dag.URI]*dag.Step {
+	counterparts := map[dag.URI]*dag.Step{}
+	versions := c.Before.Graph.Versions()
+	for _, target := range c.Targets {
+		for _, step := range versions[target.URI.Family()] {
+			if dag.CompareVersions(step.URI.Version(), target.URI.Version()) <= 0 {
+				counterparts[target.URI] = step
+			}
+		}
+	}
+	return counterparts
+}
 
-func (unpinned) Pull(_ context.Context, d *snapshot.Descriptor, _ bool) (bool, error) {
-	why, _ := d.NeedsPull()
-	return false, fmt.Errorf("%s: %s, so nothing says which bytes it had", d.Path, why)
+func (c Comparison) request(v Version, steps []*dag.Step, otherData string) engine.Request {
+	request := engine.Targets(v.Graph, steps...)
+	request.Sources = v.Sources
+	request.Output = v.Output
+	request.Reuse = append([]string{otherData}, c.Reuse...)
+	request.Quiet = c.Quiet
+	return request
+}
+
+// attempt builds a request, and returns for each step that was not built the failure that stopped it.
+func attempt(ctx context.Context, eng *engine.Engine, graph *dag.Graph, request engine.Request) (map[dag.URI]string, error) {
+	if len(request.Selection.Steps) == 0 {
+		return nil, nil
+	}
+	report, err := eng.Build(ctx, request)
+	failures := map[dag.URI]string{}
+	for _, failed := range report.With(build.Failed) {
+		for _, step := range graph.Downstream([]*dag.Step{graph.Step(failed.URI)}) {
+			failures[step.URI] = fmt.Sprintf("%s: %s", failed.URI, failed.Reason)
+		}
+	}
+	return failures, err
 }

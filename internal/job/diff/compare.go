@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/etl/etl/internal/model/dataset"
@@ -29,7 +28,8 @@ type comparer struct {
 	conn  *duck.Conn
 	spill string
 	// known saves comparing again tables that a step passed on as they were.
-	known map[string]Table
+	known  map[string]Table
+	opened []*dataset.Built
 }
 
 func (c *comparer) open(ctx context.Context) (err error) {
@@ -49,6 +49,9 @@ func (c *comparer) close() {
 	if c.conn != nil {
 		_ = c.conn.Close() // it holds nothing worth keeping
 	}
+	for _, built := range c.opened {
+		built.Close()
+	}
 	_ = os.RemoveAll(c.spill)
 }
 
@@ -66,22 +69,28 @@ func Compare(ctx context.Context, pairs []Pair, o Options) ([]Dataset, error) {
 	return datasets, nil
 }
 
-func load(dir string) (*dataset.Manifest, error) {
+// load opens a dataset until the comparer closes, so that a rebuild of its folder changes nothing here.
+func (c *comparer) load(dir string) (*dataset.Built, error) {
 	if dir == "" {
-		return &dataset.Manifest{}, nil
+		return &dataset.Built{Manifest: &dataset.Manifest{}}, nil
 	}
-	return dataset.Load(dir)
+	built, err := dataset.Open(dir)
+	if err == nil {
+		c.opened = append(c.opened, built)
+	}
+	return built, err
 }
 
 func (c *comparer) dataset(ctx context.Context, pair Pair) (Dataset, error) {
-	before, err := load(pair.Before)
+	builtBefore, err := c.load(pair.Before)
 	if err != nil {
 		return Dataset{}, err
 	}
-	after, err := load(pair.After)
+	builtAfter, err := c.load(pair.After)
 	if err != nil {
 		return Dataset{}, err
 	}
+	before, after := builtBefore.Manifest, builtAfter.Manifest
 	d := Dataset{URI: after.URI, Status: Same, Sample: before.Sample || after.Sample, Private: before.Private || after.Private}
 	switch {
 	case pair.Before == "":
@@ -99,7 +108,7 @@ func (c *comparer) dataset(ctx context.Context, pair Pair) (Dataset, error) {
 		if old := counterpart(t, after, before); old != nil {
 			id := fmt.Sprintf("%s %s %s %q %q", t.Name, old.MD5, t.MD5, old.PrimaryKey, t.PrimaryKey)
 			if _, done := c.known[id]; !done {
-				c.known[id], err = c.table(ctx, side{old, filepath.Join(pair.Before, old.File().Name)}, side{t, filepath.Join(pair.After, t.File().Name)})
+				c.known[id], err = c.table(ctx, side{old, builtBefore.Path(old.File())}, side{t, builtAfter.Path(t.File())})
 			}
 			if table = c.known[id]; err != nil {
 				return d, fmt.Errorf("comparing table %s of %s: %w", t.Name, d.URI, err)

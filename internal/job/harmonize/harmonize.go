@@ -11,11 +11,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/executor/sqlstep/regions"
 	"github.com/etl/etl/internal/executor/sqlstep/sqltext"
 	"github.com/etl/etl/internal/model/dag"
-	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/platform/textfile"
 )
 
@@ -44,20 +43,22 @@ func Step(sources fs.FS, graph *dag.Graph, pattern string) (*dag.Step, error) {
 	return nil, fmt.Errorf("%d steps that call harmonize match %q, such as %s and %s; name one in full", len(steps), pattern, steps[0].URI, steps[1].URI)
 }
 
-// Probe is an executor that keeps the unknown names of one step, whose own SQL is what finds them.
-type Probe struct {
-	build.Executor
-	Step    dag.URI
-	Unknown *regions.UnknownNames
-}
-
-// Run implements build.Executor.
-func (p *Probe) Run(ctx context.Context, task build.Task) (dataset.Manifest, error) {
-	m, err := p.Executor.Run(ctx, task)
-	if task.URI == p.Step {
-		errors.As(err, &p.Unknown)
+// Unknown runs a step, whose own SQL is what finds the names that it does not know. It returns nil if there are none.
+// The caller holds the engine's lock.
+func Unknown(ctx context.Context, eng *engine.Engine, graph *dag.Graph, step *dag.Step) (*regions.UnknownNames, error) {
+	request := engine.Targets(graph, step)
+	request.Quiet = true
+	report, err := eng.Build(ctx, request)
+	if err != nil {
+		return nil, err
 	}
-	return m, err
+	for _, result := range report.Steps {
+		var unknown *regions.UnknownNames
+		if result.URI == step.URI && errors.As(result.Err, &unknown) {
+			return unknown, nil
+		}
+	}
+	return nil, report.Err()
 }
 
 // Proposal is an unknown name and what it may mean, the likeliest first.

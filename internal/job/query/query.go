@@ -7,18 +7,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/executor/sqlstep"
 	"github.com/etl/etl/internal/executor/sqlstep/sqltext"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/platform/duck"
+	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 )
 
@@ -31,11 +30,14 @@ func Formats() map[string]Printer {
 }
 
 // Run prints the answer to text, and reports whether it drew on sample data.
-func Run(ctx context.Context, ws *workspace.Workspace, graph *dag.Graph, text string, print Printer, out io.Writer) (sample bool, err error) {
-	local, err := build.OpenLocalFiles(ws)
+func Run(ctx context.Context, eng *engine.Engine, text string, print Printer, out io.Writer) (sample bool, err error) {
+	ws := eng.Workspace
+	graph, err := dag.Load(ws.Sources, workspace.DAGFile)
 	if err != nil {
-		return false, err
+		return false, usage.Mark(err)
 	}
+	local := eng.Read()
+	defer local.Close()
 	q := sqlstep.Query{SQL: text, Files: local}
 	if q.Macros, err = local.Finder().Macros(); err != nil {
 		return false, err
@@ -45,6 +47,9 @@ func Run(ctx context.Context, ws *workspace.Workspace, graph *dag.Graph, text st
 	}
 	buffered := bufio.NewWriter(out)
 	err = q.Run(ctx, func(conn *duck.Conn, query string) error { return print(ctx, conn, query, buffered) })
+	if errors.Is(err, sqlstep.ErrNotQuery) {
+		return false, usage.Mark(err)
+	}
 	if err != nil {
 		return false, errors.Join(err, inCache(local, graph, text))
 	}
@@ -52,7 +57,7 @@ func Run(ctx context.Context, ws *workspace.Workspace, graph *dag.Graph, text st
 }
 
 // inCache explains a table that a run has restored without fetching it.
-func inCache(local *build.LocalFiles, graph *dag.Graph, text string) error {
+func inCache(local *engine.Reader, graph *dag.Graph, text string) error {
 	for _, step := range graph.Steps {
 		for _, table := range local.DeferredTables(step.URI) {
 			if name := step.URI.Channel() + "." + table; strings.Contains(strings.ToLower(text), strings.ToLower(name)) {
@@ -66,7 +71,7 @@ func inCache(local *build.LocalFiles, graph *dag.Graph, text string) error {
 // inputs finds what the SQL names, without reading every manifest of a large
 // workspace. If it names nothing that is built, some of what is are returned,
 // so that the error can list them.
-func inputs(ws *workspace.Workspace, local *build.LocalFiles, graph *dag.Graph, text string) (found []*dataset.Manifest, sample bool, err error) {
+func inputs(ws *workspace.Workspace, local *engine.Reader, graph *dag.Graph, text string) (found []*dataset.Manifest, sample bool, err error) {
 	const listed = 30
 	tables := map[string][]string{}
 	tokens := sqltext.Tokenize(text, 1)
@@ -87,7 +92,7 @@ func inputs(ws *workspace.Workspace, local *build.LocalFiles, graph *dag.Graph, 
 			m, err = namedSnapshot(local, step, slices.Concat(tables["snapshot"], tables["snapshot/"+strings.ToLower(u.Path())]))
 		case u.Kind() != dag.Data:
 		case hasAny(dir, slices.Concat(tables[u.Channel()], tables[strings.ToLower(u.Path())])):
-			m, err = dataset.Load(dir)
+			m, err = local.Open(u)
 		default:
 			others = append(others, dir)
 		}
@@ -110,13 +115,10 @@ func hasAny(dir string, tables []string) bool {
 	if len(tables) == 0 {
 		return false
 	}
-	entries, _ := os.ReadDir(dir) // none if it is not built
-	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
-		return filepath.Ext(e.Name()) == ".parquet" && slices.Contains(tables, strings.ToLower(strings.TrimSuffix(e.Name(), ".parquet")))
-	})
+	return slices.ContainsFunc(dataset.ListTables(dir), func(name string) bool { return slices.Contains(tables, strings.ToLower(name)) })
 }
 
-func namedSnapshot(local *build.LocalFiles, step *dag.Step, tables []string) (*dataset.Manifest, error) {
+func namedSnapshot(local *engine.Reader, step *dag.Step, tables []string) (*dataset.Manifest, error) {
 	d, err := local.Descriptor(step)
 	named := slices.ContainsFunc(tables, func(table string) bool {
 		if strings.HasPrefix(table, strings.ToLower(step.URI.Name())) {

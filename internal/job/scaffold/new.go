@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/executor/pull"
 	"github.com/etl/etl/internal/executor/sqlstep/regions"
 	"github.com/etl/etl/internal/model/dag"
@@ -38,12 +39,11 @@ type Request struct {
 	Private         bool
 
 	Downloads download.Observer
-	// Build brings a step up to date.
-	Build func(ctx context.Context, step *dag.Step) error
 }
 
 // New pulls and stores a dataset, and plans its descriptor, steps and DAG entries from its columns.
-func New(ctx context.Context, ws *workspace.Workspace, graph *dag.Graph, r Request) (*Plan, error) {
+func New(ctx context.Context, eng *engine.Engine, graph *dag.Graph, r Request) (*Plan, error) {
+	ws := eng.Workspace
 	s, err := r.source(ws.Settings.Providers)
 	if err != nil {
 		return nil, usage.Mark(err)
@@ -57,7 +57,7 @@ func New(ctx context.Context, ws *workspace.Workspace, graph *dag.Graph, r Reque
 	if err != nil {
 		return nil, usage.Mark(err)
 	}
-	d, file, err := r.pull(ctx, ws, d)
+	d, file, err := r.pull(ctx, eng, d)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +88,7 @@ func New(ctx context.Context, ws *workspace.Workspace, graph *dag.Graph, r Reque
 		}
 	}
 	p.create(d.Path, string(d.Text))
-	if err := c.loadRegions(ctx, ws, graph, r.Build); err != nil {
+	if err := c.loadRegions(ctx, eng, graph); err != nil {
 		return nil, err
 	}
 	entries, err := c.write(ctx, r.Entity, r.Time)
@@ -127,12 +127,8 @@ func (r Request) snapshotURI(ws *workspace.Workspace, graph *dag.Graph, ext stri
 }
 
 // pull returns the pinned descriptor, and where its bytes are.
-func (r Request) pull(ctx context.Context, ws *workspace.Workspace, d *snapshot.Descriptor) (*snapshot.Descriptor, string, error) {
-	stores, err := snapshot.OpenStores(ws)
-	if err != nil {
-		return nil, "", usage.Mark(err)
-	}
-	puller, options := pull.New(ws, stores, r.Downloads), pull.Options{File: r.File, NeedSource: true, Private: r.Private, Named: true}
+func (r Request) pull(ctx context.Context, eng *engine.Engine, d *snapshot.Descriptor) (*snapshot.Descriptor, string, error) {
+	puller, options := eng.Puller(r.Downloads), pull.Options{File: r.File, NeedSource: true, Private: r.Private, Named: true}
 	if err := cmp.Or(tabular.Validate(d.Read), puller.Check([]*snapshot.Descriptor{d}, options)); err != nil {
 		return nil, "", usage.Mark(err)
 	}
@@ -143,7 +139,7 @@ func (r Request) pull(ctx context.Context, ws *workspace.Workspace, d *snapshot.
 	if err != nil {
 		return nil, "", err
 	}
-	file, err := stores.Get(ctx, pulled.Descriptor.Pin().Blob, r.Private)
+	file, err := eng.Stores.Get(ctx, pulled.Descriptor.Pin().Blob, r.Private)
 	return pulled.Descriptor, file, err
 }
 
@@ -175,16 +171,18 @@ func (c *chain) readStructure(ctx context.Context, d *snapshot.Descriptor, file 
 }
 
 // loadRegions reads the newest regions dataset, if the workspace has one.
-func (c *chain) loadRegions(ctx context.Context, ws *workspace.Workspace, graph *dag.Graph, build func(context.Context, *dag.Step) error) error {
+func (c *chain) loadRegions(ctx context.Context, eng *engine.Engine, graph *dag.Graph) error {
 	versions := graph.Versions()["data://garden/regions/"+regions.RegionsTable]
 	if len(versions) == 0 {
 		return nil
 	}
 	step := versions[len(versions)-1]
-	err := build(ctx, step)
+	request := engine.Targets(graph, step)
+	request.Quiet = true
+	err := eng.Require(ctx, request)
 	if err == nil {
 		c.regions = step.URI
-		table := filepath.Join(dataset.Dir(ws.Data, step.URI), regions.RegionsTable+".parquet")
+		table := filepath.Join(dataset.Dir(eng.Workspace.Data, step.URI), regions.RegionsTable+".parquet")
 		c.atlas, err = regions.LoadAtlas(ctx, c.conn, "read_parquet("+duck.File(table)+", hive_partitioning=false)")
 	}
 	return err

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/model/access"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
@@ -50,20 +51,22 @@ type known struct {
 	err    error // why its output cannot be read
 }
 
-// Load reads the manifests of a workspace's datasets, and asks builder, without running anything, which are out of date.
-func Load(ctx context.Context, ws *workspace.Workspace, builder *build.Builder, private bool) (*Catalogue, error) {
+// Load reads the manifests of a workspace's datasets, and asks, without running anything, which are out of date.
+// The Catalogue can be written for as long as reader stays open.
+func Load(ctx context.Context, eng *engine.Engine, reader *engine.Reader, private bool) (*Catalogue, error) {
+	ws := eng.Workspace
 	graph, err := dag.Load(ws.Sources, workspace.DAGFile)
 	if err != nil {
 		return nil, usage.Mark(err)
 	}
 	c := &Catalogue{
 		Title: ws.Settings.SiteTitle, Private: private,
-		today: time.Now().UTC().Format(time.DateOnly), files: builder.Files, byURI: map[dag.URI]*entry{},
+		today: time.Now().UTC().Format(time.DateOnly), files: reader, byURI: map[dag.URI]*entry{},
 	}
 	var steps []known
 	for _, step := range graph.Steps {
 		if step.URI.Kind() == dag.Data || step.URI.Kind() == dag.Snapshot {
-			steps = append(steps, look(ws, builder.Files, step))
+			steps = append(steps, look(ws, reader, step))
 		}
 	}
 	outputs := make([]access.Output, len(steps))
@@ -74,7 +77,7 @@ func Load(ctx context.Context, ws *workspace.Workspace, builder *build.Builder, 
 	if err != nil {
 		return nil, err
 	}
-	report, err := builder.Run(ctx, dag.Selection{Steps: needed}, build.Options{DryRun: true})
+	report, err := eng.Build(ctx, engine.Request{Selection: dag.Selection{Steps: needed}, Options: build.Options{DryRun: true}})
 	if err != nil {
 		return nil, err
 	}
@@ -87,11 +90,11 @@ func Load(ctx context.Context, ws *workspace.Workspace, builder *build.Builder, 
 }
 
 // look reads a step's descriptor or output. Either may say that it is private where the DAG does not.
-func look(ws *workspace.Workspace, local *build.LocalFiles, step *dag.Step) known {
+func look(ws *workspace.Workspace, local *engine.Reader, step *dag.Step) known {
 	k := known{Output: access.Output{Step: step}}
 	private := false
 	if step.URI.Kind() == dag.Data {
-		k.Built, k.err = dataset.Load(dataset.Dir(ws.Data, step.URI))
+		k.Built, k.err = local.Open(step.URI)
 	} else if d, err := snapshot.Load(ws.Sources, step.URI.Source()); err != nil {
 		k.err = err
 	} else {

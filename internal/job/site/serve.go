@@ -13,13 +13,16 @@ import (
 	"sync"
 	"time"
 
+	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/platform/files"
 )
 
 // Server serves the pages that Write makes, and brings them up to date whenever one is asked for.
 type Server struct {
-	Dir  string // where the pages are kept; it belongs to the server
-	Load func(context.Context) (*Catalogue, error)
+	Dir     string // where the pages are kept; it belongs to the server
+	Private bool
+	// Open is called for each refresh, since the workspace's settings may have changed.
+	Open func() (*engine.Engine, error)
 
 	mu      sync.Mutex
 	written string // the digest of the catalogue that Dir shows
@@ -29,7 +32,13 @@ type Server struct {
 func (s *Server) Refresh(ctx context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	c, err := s.Load(ctx)
+	eng, err := s.Open()
+	if err != nil {
+		return err
+	}
+	reader := eng.Read()
+	defer reader.Close()
+	c, err := Load(ctx, eng, reader, s.Private)
 	if err != nil {
 		return err
 	}

@@ -60,11 +60,11 @@ func (w *writer) tables(ctx context.Context) error {
 			w.data[t], w.out.next.Tables[key] = data, data
 		}
 	}
-	// The second look finds a table that a run replaced while it was being read.
-	for _, step := range []func(context.Context, []*tableJob) error{w.locate, w.readTables, w.locate} {
-		if err := step(ctx, jobs); err != nil {
-			return err
-		}
+	if err := w.locate(ctx, jobs); err != nil {
+		return err
+	}
+	if err := w.readTables(ctx, jobs); err != nil {
+		return err
 	}
 	for _, job := range jobs {
 		for _, d := range []download{job.Parquet, job.CSV} {

@@ -7,11 +7,11 @@ import (
 	"net/url"
 	"slices"
 
+	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/executor/pull"
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/download"
 	"github.com/etl/etl/internal/platform/usage"
-	"github.com/etl/etl/internal/platform/workspace"
 )
 
 // AutoOptions adjust Autoupdate.
@@ -23,8 +23,8 @@ type AutoOptions struct {
 
 // Autoupdate runs the named jobs, or all of them. A job's failure is in its
 // result; the error is for a run in which none could start.
-func Autoupdate(ctx context.Context, ws *workspace.Workspace, names []string, o AutoOptions) ([]Result, error) {
-	jobs, err := Jobs(ws.Sources)
+func Autoupdate(ctx context.Context, eng *engine.Engine, names []string, o AutoOptions) ([]Result, error) {
+	jobs, err := Jobs(eng.Workspace.Sources)
 	if err == nil {
 		jobs, err = Pick(jobs, func(j Job) []string { return []string{j.Name} }, names)
 	}
@@ -34,7 +34,7 @@ func Autoupdate(ctx context.Context, ws *workspace.Workspace, names []string, o 
 	if len(jobs) == 0 {
 		return nil, usage.Mark(errors.New("there is nothing to update; " + HowToMakeAJob))
 	}
-	u, gitProblem, err := open(ws, o.Options)
+	u, gitProblem, err := open(eng, o.Options)
 	if err != nil {
 		return nil, err
 	}
@@ -44,11 +44,7 @@ func Autoupdate(ctx context.Context, ws *workspace.Workspace, names []string, o 
 	}
 	defer done()
 	r.noBuild = o.NoBuild
-	stores, err := snapshot.OpenStores(r.work)
-	if err != nil {
-		return nil, err
-	}
-	r.puller = pull.New(r.work, stores, o.Downloads)
+	r.puller = r.engine.Puller(o.Downloads)
 
 	obstacles, err := r.preflight(ctx, jobs, gitProblem)
 	if err != nil {
@@ -103,7 +99,7 @@ func (r *run) preflight(ctx context.Context, jobs []Job, gitProblem error) ([]er
 // remote, so a job that fails or is killed has no descriptor to put back.
 func (r *run) job(ctx context.Context, job Job, result *Result) error {
 	r.Log.Section(job.Name + ": pull")
-	unlock, err := r.work.Lock(ctx, "job-"+url.PathEscape(job.Name), func() { r.Log.Note("Waiting for another run of this job") })
+	unlock, err := r.engine.Workspace.Lock(ctx, "job-"+url.PathEscape(job.Name), func() { r.Log.Note("Waiting for another run of this job") })
 	if err != nil {
 		return err
 	}

@@ -2,16 +2,15 @@ package update
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/snapshot"
-	"github.com/etl/etl/internal/platform/workspace"
 )
 
 // change is new pins, and what they will be built with.
@@ -43,27 +42,29 @@ func (r *run) checked(ctx context.Context, c change, push func(diff string) (Pus
 	}
 	r.Log.Section(c.job.Name + ": build")
 	targets = r.buildable(targets, c.inputs)
-	selection := dag.Selection{Steps: r.graph.Upstream(targets), Targets: targets}
 
-	unlock, err := r.work.Lock(ctx, "trial", func() { r.Log.Note("Waiting for another job's build") })
+	work := r.engine.Workspace
+	unlock, err := work.Lock(ctx, "trial", func() { r.Log.Note("Waiting for another job's build") })
 	if err != nil {
 		return Push{}, err
 	}
 	defer unlock()
-	dir := filepath.Join(r.work.State, "trial")
-	if err := os.RemoveAll(dir); err != nil { // a killed job's
+	dir := filepath.Join(work.State, "trial")
+	if err := os.RemoveAll(dir); err != nil { // A killed job may have left it.
 		return Push{}, err
 	}
 	defer os.RemoveAll(dir)
-	trial := *r.work
-	trial.Sources, trial.Data, trial.State = sources, filepath.Join(dir, "data"), filepath.Join(dir, "state")
 
-	if err := failures(r.Build(ctx, &trial, selection, func(b *build.Builder) { b.Borrow(r.ws.Data) })); err != nil {
-		return Push{}, errors.Join(errors.New("the new data does not build, so it was not pushed"), err)
+	trial := engine.Targets(r.graph, targets...)
+	trial.Sources = sources
+	trial.Output = engine.Folder(dir)
+	trial.Reuse = []string{r.ws.Data}
+	if err := r.engine.Require(ctx, trial); err != nil {
+		return Push{}, fmt.Errorf("the new data does not build, so it was not pushed\n%w", err)
 	}
-	pushed, err := push(r.summarize(ctx, &trial, sources, c.files, targets))
+	pushed, err := push(r.summarize(ctx, trial, c.files))
 	if err == nil && pushed.followed {
-		if err := r.adopt(ctx, &trial, selection); err != nil {
+		if err := r.adopt(ctx, trial); err != nil {
 			r.Log.Note("Warning: data/ keeps the earlier tables until the next 'etl run': " + err.Error())
 		}
 	}
@@ -71,29 +72,19 @@ func (r *run) checked(ctx context.Context, c change, push func(diff string) (Pus
 }
 
 // adopt copies a trial's tables to data/.
-func (r *run) adopt(ctx context.Context, trial *workspace.Workspace, selection dag.Selection) error {
+func (r *run) adopt(ctx context.Context, trial engine.Request) error {
 	unlock, err := r.ws.Lock(ctx, build.RunLock, func() { r.Log.Note("Waiting for another run in this workspace") })
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	ws := *r.ws
-	ws.Sources = trial.Sources
-	return failures(r.Build(ctx, &ws, selection, func(b *build.Builder) {
-		b.Borrow(trial.Data)
-		b.Notify = nil
-	}))
-}
-
-func failures(report build.Report, err error) error {
-	errs := []error{err}
-	for _, failed := range report.With(build.Failed) {
-		errs = append(errs, fmt.Errorf("%s: %s", failed.URI, failed.Reason))
-	}
-	if err = errors.Join(errs...); err == nil && !report.OK() {
-		return errors.New("some steps were skipped")
-	}
-	return err
+	return r.engine.Require(ctx, engine.Request{
+		Selection: trial.Selection,
+		Options:   trial.Options,
+		Sources:   trial.Sources,
+		Reuse:     []string{r.engine.Data(trial.Output)},
+		Quiet:     true,
+	})
 }
 
 // buildable leaves out, with a note, steps that need private bytes which this machine has no way to get.

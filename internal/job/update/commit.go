@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/platform/usage"
-	"github.com/etl/etl/internal/platform/workspace"
 )
 
 // CommitOptions adjust Commit.
@@ -17,12 +17,12 @@ type CommitOptions struct {
 }
 
 // Commit pushes the named descriptors as the working tree has them, and nothing else. Names start at dir.
-func Commit(ctx context.Context, ws *workspace.Workspace, dir string, names []string, o CommitOptions) (Push, error) {
-	u, gitProblem, err := open(ws, o.Options)
+func Commit(ctx context.Context, eng *engine.Engine, dir string, names []string, o CommitOptions) (Push, error) {
+	u, gitProblem, err := open(eng, o.Options)
 	if err != nil {
 		return Push{}, err
 	}
-	descriptors, err := allowlist(ws, dir, names)
+	descriptors, err := allowlist(u.ws, dir, names)
 	if err = errors.Join(err, gitProblem); err != nil {
 		return Push{}, usage.Mark(err)
 	}

@@ -2,44 +2,41 @@ package update
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
-	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/job/diff"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
-	"github.com/etl/etl/internal/platform/workspace"
 )
 
-// summarize says how a trial's tables differ from those of the remote's pins. New data is never held back for want of that.
-func (r *run) summarize(ctx context.Context, trial *workspace.Workspace, sources overlay, files []*file, targets []*dag.Step) string {
-	before := overlay{sources.sources, maps.Clone(sources.texts)}
+// summarize says how a trial's tables differ from those of the remote's pins.
+// If they cannot be compared it only notes that, since new data is not held back for want of a summary.
+func (r *run) summarize(ctx context.Context, trial engine.Request, files []*file) string {
+	before := overlay{trial.Sources, map[string][]byte{}}
 	for _, f := range files {
 		if f.theirs == nil || f.theirs.Pin() == nil || isSample(f.theirs) {
 			return "" // there was no real data before
 		}
 		before.texts[f.path()] = f.theirs.Text
 	}
-	quietly := func(ctx context.Context, ws *workspace.Workspace, selection dag.Selection, adjust func(*build.Builder)) (build.Report, error) {
-		return r.Build(ctx, ws, selection, func(b *build.Builder) {
-			b.Borrow(r.ws.Data)
-			b.Notify = nil
-			adjust(b)
-		})
+	targets := trial.Selection.Targets
+	comparison := diff.Comparison{
+		Name:    "the remote's pins",
+		Before:  diff.Version{Graph: r.graph, Sources: before, Output: trial.Output + "/before"},
+		After:   diff.Version{Graph: r.graph, Sources: trial.Sources, Output: trial.Output},
+		Targets: targets,
+		Reuse:   trial.Reuse,
+		Quiet:   true,
 	}
-	var report diff.Report
-	baseline, err := diff.NewBaseline(ctx, trial, "the remote's pins", before, r.graph, targets, quietly)
-	if err == nil {
-		report, err = baseline.Against(ctx, r.graph, targets, diff.Options{Largest: 1, Memory: trial.Settings.MemoryBytes()})
-	}
+	report, err := comparison.Run(ctx, r.engine, diff.Options{Largest: 1})
 	if err != nil {
 		r.Log.Note("The tables were not compared with the previous ones: " + err.Error())
 	}
 	// A key's values are data too, and earlier stages hold the same ones.
 	restricted := slices.ContainsFunc(targets, func(step *dag.Step) bool {
-		m, err := dataset.Load(dataset.Dir(trial.Data, step.URI))
+		m, err := dataset.Load(dataset.Dir(r.engine.Data(trial.Output), step.URI))
 		return err != nil || !m.Meta.Redistributable()
 	})
 	for _, d := range report.Datasets {

@@ -9,7 +9,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/etl/etl/internal/job/diff"
+	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/model/access"
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/git"
@@ -22,8 +22,6 @@ type Options struct {
 	Branch string // a review branch; default: the main one
 	DryRun bool
 	Log    Log
-	// Build builds what depends on new pins, to check them and to sum up what they change.
-	Build diff.Build
 }
 
 // Log hears of progress.
@@ -38,6 +36,7 @@ type Log interface {
 // updater is a workspace and where it pushes to.
 type updater struct {
 	Options
+	engine *engine.Engine // in a dry run that builds, a sandbox
 	ws     *workspace.Workspace
 	stores *snapshot.Stores
 	guard  *access.Guard
@@ -46,12 +45,9 @@ type updater struct {
 }
 
 // open returns problems with git beside a usable updater, so that they can be listed with others.
-func open(ws *workspace.Workspace, o Options) (u *updater, gitProblem, err error) {
-	u = &updater{Options: o, ws: ws}
-	if u.stores, err = snapshot.OpenStores(ws); err != nil {
-		return nil, nil, usage.Mark(err)
-	}
-	u.guard = access.NewGuard(ws, u.stores)
+func open(eng *engine.Engine, o Options) (u *updater, gitProblem, err error) {
+	ws := eng.Workspace
+	u = &updater{Options: o, engine: eng, ws: ws, stores: eng.Stores}
 	for _, name := range []string{o.Branch, ws.Settings.Git.Branch} {
 		if err := git.CheckBranchName(cmp.Or(name, "main")); err != nil {
 			return nil, nil, usage.Mark(err)

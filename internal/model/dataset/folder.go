@@ -96,7 +96,11 @@ func Dir(data string, u dag.URI) string { return filepath.Join(data, filepath.Fr
 // LoadBare reads the index alone, which gives the manifest without metadata.
 // A dataset that was never built is an error that matches fs.ErrNotExist.
 func LoadBare(dir string) (*Manifest, error) {
-	idx, err := loadIndex(dir)
+	var idx *index
+	err := readOneBuild(dir, func() (err error) {
+		idx, err = loadIndex(dir)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -122,7 +126,15 @@ func (idx *index) intact() bool {
 }
 
 // Load reads a built dataset's manifest with its metadata, and no table.
-func Load(dir string) (*Manifest, error) {
+func Load(dir string) (m *Manifest, err error) {
+	err = readOneBuild(dir, func() error {
+		m, err = load(dir)
+		return err
+	})
+	return m, err
+}
+
+func load(dir string) (*Manifest, error) {
 	idx, err := loadIndex(dir)
 	if err != nil {
 		return nil, err

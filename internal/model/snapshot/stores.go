@@ -18,6 +18,8 @@ type Stores struct {
 	Public  store.Store  // nil unless store is set
 	Private store.Store  // nil unless private_store is set
 	Mirrors []store.Source
+	// ReadOnly makes Publish upload nothing, in a dry run that still knows the real stores.
+	ReadOnly bool
 	// Sum hashes a file; a caller that remembers hashes can replace it.
 	Sum func(path string) (store.Blob, error)
 }
@@ -157,6 +159,9 @@ func (s *Stores) Publish(ctx context.Context, b store.Blob, private bool, confir
 		if err := confirm(); err != nil {
 			return err
 		}
+	}
+	if s.ReadOnly {
+		return nil
 	}
 	path, err := s.Get(ctx, b, private)
 	if err != nil {

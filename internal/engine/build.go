@@ -1,0 +1,135 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/executor/cache"
+	"github.com/etl/etl/internal/executor/pull"
+	"github.com/etl/etl/internal/executor/scriptstep"
+	"github.com/etl/etl/internal/executor/sqlstep"
+	"github.com/etl/etl/internal/executor/warehouse"
+	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/workspace"
+)
+
+// Run is Build for a caller that does not hold the Lock. A dry run does not wait for it.
+func (e *Engine) Run(ctx context.Context, request Request) (Report, error) {
+	if !request.DryRun {
+		unlock, err := e.Lock(ctx)
+		if err != nil {
+			return Report{}, err
+		}
+		defer unlock()
+	}
+	return e.Build(ctx, request)
+}
+
+// Require is Build for a caller that cannot go on if any step fails.
+func (e *Engine) Require(ctx context.Context, request Request) error {
+	report, err := e.Build(ctx, request)
+	if err != nil {
+		return err
+	}
+	return report.Err()
+}
+
+// Build carries out a request. Steps' failures are in the report; the error is for a build
+// that could not go on. To write to the workspace's own data folder, the caller holds the Lock.
+func (e *Engine) Build(ctx context.Context, request Request) (report Report, err error) {
+	progress := e.observer.Start(len(request.Selection.Steps))
+	defer progress.Close()
+
+	ws := e.view(request.Sources, request.Output)
+	files := build.NewLocalFiles(ws, *e.Stores)
+	sql := &sqlstep.Executor{Files: files, Memory: ws.Settings.MemoryBytes()}
+	defer sql.Close()
+	loader := warehouse.New(ws, files)
+	defer loader.Close()
+
+	builder := &build.Builder{
+		Files: files,
+		SQL:   sql,
+		Script: &scriptstep.Executor{
+			Files: files, Interpreters: ws.Settings.Interpreters, Root: ws.Root, Adopt: sql.Adopt, Output: progress.Output,
+		},
+		Warehouse: loader,
+		Puller:    noPull{},
+		Engine:    identifier(ws),
+	}
+	if !request.NoPull {
+		builder.Puller = pull.ForBuild{Puller: pull.New(ws, e.Stores, progress.Downloads())}
+	}
+	if !request.Quiet && !request.DryRun {
+		builder.Notify = progress.Event
+	}
+	disconnect, err := e.share(ctx, request, builder, progress)
+	if err != nil {
+		return Report{}, err
+	}
+	defer disconnect()
+	// The wrapper that is added last is asked first.
+	for _, data := range slices.Backward(request.Reuse) {
+		builder.SQL = reuser{builder.SQL, data, files}
+		builder.Script = reuser{builder.Script, data, files}
+	}
+
+	if request.Tidy != nil && !request.DryRun {
+		var notes []string
+		notes, report.TidyErr = loader.Tidy(ctx, request.Tidy.Graph, request.Tidy.Main)
+		for _, note := range notes {
+			fmt.Fprintln(progress, note)
+		}
+	}
+	report.Report, err = builder.Run(ctx, request.Selection, request.Options)
+	if report.TidyErr != nil && slices.ContainsFunc(report.Steps, func(r build.Result) bool { return r.Reason == report.TidyErr.Error() }) {
+		report.TidyErr = nil // A step that failed in the same way reports it.
+	}
+	return report, err
+}
+
+// share puts the shared cache, and the cluster if there is one, in front of a builder's executors.
+func (e *Engine) share(ctx context.Context, request Request, builder *build.Builder, progress Progress) (disconnect func(), err error) {
+	shared, err := e.Cache()
+	if e.Remote != nil {
+		shared, err = e.ClusterCache(!request.DryRun)
+	}
+	if err != nil || shared == nil || request.NoCache {
+		return func() {}, err
+	}
+	client := &cache.Client{Cache: shared, Files: builder.Files, ReadOnly: e.Workspace.Settings.CacheReadOnly, Warnings: progress}
+	builder.Cached = client.Peek
+	if e.Remote == nil || request.DryRun {
+		builder.SQL = client.Wrap(builder.SQL)
+		builder.Script = client.Wrap(builder.Script)
+		return func() {}, nil
+	}
+	// Unlike a local build, this one cannot do without the cache, and should say so once.
+	if _, err := shared.Write(ctx, nil); err != nil {
+		return nil, fmt.Errorf("cannot write to the cache: %w", err)
+	}
+	remote, disconnect, err := e.Remote.Connect(ctx, Supplies{e.Workspace, shared, e.Stores.Public, builder.Files}, progress)
+	if err != nil {
+		return nil, err
+	}
+	route(builder, client.WrapRemote(remote))
+	return disconnect, nil
+}
+
+// identifier names the programs that run a language, for table keys.
+func identifier(ws *workspace.Workspace) func(ctx context.Context, language string) (string, error) {
+	return func(ctx context.Context, language string) (string, error) {
+		environment, err := scriptstep.Identify(ctx, ws, language)
+		return sqlstep.Engine() + environment.String(), err
+	}
+}
+
+// noPull is the build.Puller of a request that may not pull.
+type noPull struct{}
+
+func (noPull) Pull(_ context.Context, d *snapshot.Descriptor, _ bool) (bool, error) {
+	why, _ := d.NeedsPull()
+	return false, fmt.Errorf("%s: %s, so nothing says which bytes it had", d.Path, why)
+}

@@ -1,0 +1,94 @@
+package engine
+
+import (
+	"context"
+	"os"
+	"sync"
+
+	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/platform/files"
+	"github.com/etl/etl/internal/platform/store"
+)
+
+// Reader is build.Files for a command that reads built datasets without the Lock. It sees each
+// dataset as it was when first opened, whatever is rebuilt meanwhile. It is safe for concurrent use.
+type Reader struct {
+	*build.LocalFiles
+	data string
+
+	mu     sync.Mutex
+	opened map[dag.URI]*dataset.Built
+}
+
+// Read returns a Reader of the workspace's data folder. Close it after any database that has read from it.
+func (e *Engine) Read() *Reader {
+	return &Reader{
+		LocalFiles: build.NewLocalFiles(e.Workspace, *e.Stores),
+		data:       e.Workspace.Data,
+		opened:     map[dag.URI]*dataset.Built{},
+	}
+}
+
+// Open returns a dataset's manifest. One that was never built is an error that matches fs.ErrNotExist.
+func (r *Reader) Open(u dag.URI) (*dataset.Manifest, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.opened[u] == nil {
+		built, err := dataset.Open(dataset.Dir(r.data, u))
+		if err != nil {
+			return nil, err
+		}
+		r.opened[u] = built
+	}
+	return r.opened[u].Manifest, nil
+}
+
+// built returns nil for a manifest that did not come from Open, such as a snapshot's.
+func (r *Reader) built(m *dataset.Manifest) *dataset.Built {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.opened[m.URI]
+}
+
+// Path implements build.Files.
+func (r *Reader) Path(ctx context.Context, m *dataset.Manifest, f dataset.File) (string, error) {
+	built := r.built(m)
+	// This verifies the file that is in the data folder now, which hints make quick.
+	current, damage := r.LocalFiles.Path(ctx, m, f)
+	if built == nil {
+		return current, damage
+	}
+	held := built.Path(f)
+	if !built.Replaced(f) {
+		return held, damage
+	}
+	found, err := store.SumFile(held)
+	if err != nil {
+		return "", err
+	}
+	return held, f.Match(found)
+}
+
+// Lend implements build.Files.
+func (r *Reader) Lend(ctx context.Context, m *dataset.Manifest, f dataset.File, to string) (func(), error) {
+	giveBack, err := r.LocalFiles.Lend(ctx, m, f, to)
+	if built := r.built(m); built == nil || !built.Replaced(f) {
+		return giveBack, err
+	}
+	// What was lent may be of a newer build, so the table that is held open takes its place.
+	_ = os.Remove(to)
+	from, err := r.Path(ctx, m, f)
+	if err != nil {
+		return nil, err
+	}
+	return func() { _ = os.Remove(to) }, files.Copy(from, to)
+}
+
+// Close lets go of the datasets.
+func (r *Reader) Close() {
+	for _, built := range r.opened {
+		built.Close()
+	}
+}
