@@ -172,7 +172,8 @@ func (j *job) pin(ctx context.Context, got fetched) (Result, error) {
 	for _, warning := range after.warnings {
 		j.note("warning: %s", got.secrets.Scrub(warning))
 	}
-	return Result{Descriptor: pinned, Changed: true, RowsBefore: before.rows(), RowsAfter: after.rows(), Newest: after.Newest, private: j.Private}, nil
+	return Result{Descriptor: pinned, Changed: true, private: j.Private,
+		RowsBefore: before.rows(), RowsAfter: after.rows(), Newest: after.Newest}, nil
 }
 
 func today() string { return time.Now().UTC().Format(time.DateOnly) }

@@ -24,7 +24,7 @@ func (j *job) sdmxSource() (fetcher, error) {
 	return func(ctx context.Context) (fetched, error) { return j.fetchSDMX(ctx, client) }, nil
 }
 
-// labelsLife is how long an update signal is taken to speak for the structure too. Few do.
+// labelsLife is how long a structure is trusted while the update signal stays the same. Few signals move when only a label does.
 const labelsLife = 7 * 24 * time.Hour
 
 func (j *job) fetchSDMX(ctx context.Context, client *rest.Client) (got fetched, err error) {

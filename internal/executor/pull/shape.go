@@ -95,7 +95,8 @@ func (j *job) examineTables(ctx context.Context, file string) (*shape, error) {
 	if file, err = filepath.Abs(file); err != nil {
 		return nil, err
 	}
-	conn, err := duck.Open(ctx, duck.Options{Memory: j.ws.Settings.MemoryBytes() / uint64(cap(j.cores)), Spill: filepath.Join(scratch, "spill")})
+	memory := j.ws.Settings.MemoryBytes() / uint64(cap(j.cores))
+	conn, err := duck.Open(ctx, duck.Options{Memory: memory, Spill: filepath.Join(scratch, "spill")})
 	if err != nil {
 		return nil, err
 	}

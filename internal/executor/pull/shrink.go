@@ -47,7 +47,7 @@ func (j *job) judge(before, after *shape, blob store.Blob) error {
 	case before == nil && len(after.absent) > 0 && !allow.AllowLostColumns:
 		return refuse("allow_lost_columns", "the data does not fit its structure: it lacks the dimension %s", strings.Join(after.absent, ", "))
 	case before == nil && after.rows() == 0 && !allow.AllowFewerRows && j.File == "":
-		// An error in plain text reads as a header.
+		// A server's error in plain text parses as a header with no rows.
 		return refuse("allow_fewer_rows", "the file has no rows, only \"%s\"", after.opening)
 	case !j.comparable():
 		return nil

@@ -19,7 +19,7 @@ import (
 
 type fetcher func(context.Context) (fetched, error)
 
-// source returns the way to get the snapshot's data, or nil if it has none or needs none.
+// source returns the function that gets the snapshot's data. It is nil if the snapshot has no source, or keeps its pin.
 func (j *job) source() (fetcher, error) {
 	switch {
 	case j.frozen():
@@ -58,7 +58,7 @@ func (j *job) fileSource() (fetcher, error) {
 		return nil, fmt.Errorf("--path-to-file: %s is not a plain file; save or zip it first", j.File)
 	}
 	got := fetched{path: j.File, origin: j.File}
-	// The file stands for a query that the descriptor spells out; url_download is only a fallback.
+	// A file given by hand counts as the answer to the descriptor's own query, so that a later edit of it is noticed.
 	if j.d.Source.SDMX != nil || j.d.Source.URL != "" {
 		got.sourceHash = j.d.SourceHash()
 	}
@@ -84,7 +84,8 @@ func (j *job) fetchURL(ctx context.Context) (fetched, error) {
 	got.state.Asked = digest(got.sourceHash + digest(got.secrets))
 	request.Since = j.lastSeen(ctx, got.state.Asked).Data
 	response, err := j.downloads.ToFile(ctx, request, got.path)
-	if got.state.Data = response.Validators; response.NotModified {
+	got.state.Data = response.Validators
+	if response.NotModified {
 		got.path = ""
 	}
 	return got, err

@@ -31,7 +31,7 @@ type load struct {
 	id     int64
 	now    time.Time
 
-	before   map[int64]entry // what the warehouse held, less what has been met again
+	before   map[int64]entry // the indicators that the warehouse held, and this load has not come to yet
 	whole    bool            // none of it had been deleted
 	after    []entry
 	entities map[string]int64
@@ -54,7 +54,7 @@ type entry struct {
 
 func (l *load) run(ctx context.Context) error {
 	l.now, l.entities = time.Now().UTC(), map[string]int64{}
-	held, err := l.survey(ctx)
+	held, err := l.readEntries(ctx)
 	if err != nil {
 		return err
 	}
@@ -76,14 +76,14 @@ func (l *load) run(ctx context.Context) error {
 	return l.db.exec(ctx, dropUnused)
 }
 
-// survey reads what the warehouse holds of the dataset, by table.
-func (l *load) survey(ctx context.Context) (map[string][]entry, error) {
+// readEntries reads what the warehouse holds of the dataset, by table.
+func (l *load) readEntries(ctx context.Context) (map[string][]entry, error) {
 	l.whole, l.before = !l.task.Force, map[int64]entry{}
 	held := map[string][]entry{}
 	var e entry
 	var dimensions string
-	query := fmt.Sprintf(`SELECT id, table_name, column_name, dimensions::TEXT, value_count, entity_count, table_checksum, data_checksum, values_loaded_at
-		FROM indicators WHERE dataset_id = %d`, l.id)
+	query := fmt.Sprintf(`SELECT id, table_name, column_name, dimensions::TEXT, value_count, entity_count,
+		table_checksum, data_checksum, values_loaded_at FROM indicators WHERE dataset_id = %d`, l.id)
 	targets := []any{&e.id, &e.table, &e.Column, &dimensions, &e.values, &e.entities, &e.tableChecksum, &e.dataChecksum, &e.loadedAt}
 	err := l.db.each(ctx, query, targets, func() {
 		e.Choices = nil
@@ -115,7 +115,8 @@ func (l *load) table(ctx context.Context, t *dataset.Table, held []entry) error 
 	}
 	return series.Split(ctx, l.reader, t, path, func(d series.Data) error {
 		values, _, _ := d.Extent()
-		e := entry{d.Selector, idOf(indicator.Path(l.m, t, d.Selector)), t.Name, int64(values), int64(len(d.Series)), checksum, dataChecksum(d), l.now}
+		id := idOf(indicator.Path(l.m, t, d.Selector))
+		e := entry{d.Selector, id, t.Name, int64(values), int64(len(d.Series)), checksum, dataChecksum(d), l.now}
 		old := l.before[e.id]
 		delete(l.before, e.id)
 		if l.whole && old.dataChecksum == e.dataChecksum {
@@ -136,7 +137,8 @@ func (l *load) replace(ctx context.Context, e entry, all []series.Series) error 
 		}
 		l.batch.series = append(l.batch.series, []any{e.id, l.entities[s.Entity], s.Times, orNull(s.Numbers), orNull(s.Texts)})
 	}
-	if l.batch.values += int(e.values); l.batch.values < batchValues {
+	l.batch.values += int(e.values)
+	if l.batch.values < batchValues {
 		return nil
 	}
 	return l.flush(ctx)

@@ -31,7 +31,8 @@ func openPostgres(ctx context.Context, address string) (*database, error) {
 	pool := stdlib.OpenDB(*config)
 	conn, err := pool.Conn(ctx)
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("warehouse %s: %w\ncheck that the server runs and has that database, and the address and password in warehouse, ETL_WAREHOUSE or PGPASSWORD", name, err), pool.Close())
+		return nil, errors.Join(fmt.Errorf("warehouse %s: %w\ncheck that the server runs and has that database, "+
+			"and the address and password in warehouse, ETL_WAREHOUSE or PGPASSWORD", name, err), pool.Close())
 	}
 	return &database{
 		conn: conn, name: name, tuning: postgresTuning,

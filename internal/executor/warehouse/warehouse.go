@@ -50,7 +50,8 @@ func New(ws *workspace.Workspace, files build.Files) *Warehouse {
 			return openDuckDB(ctx, ws.Path(setting), write)
 		}
 		// It is not quoted, since it may hold a password.
-		return nil, errors.New("the warehouse setting is neither postgres://user@host/db nor a file ending in .duckdb; correct it in etl.yml or ETL_WAREHOUSE")
+		return nil, errors.New("the warehouse setting is neither postgres://user@host/db nor a file ending in .duckdb; " +
+			"correct it in etl.yml or ETL_WAREHOUSE")
 	}}
 }
 
@@ -70,7 +71,8 @@ func (w *Warehouse) Close() error {
 
 func (w *Warehouse) disconnect() error {
 	db := w.db
-	if w.db = nil; db == nil {
+	w.db = nil
+	if db == nil {
 		return nil
 	}
 	return db.close()
@@ -196,7 +198,8 @@ func (w *Warehouse) Run(ctx context.Context, task build.Task) (dataset.Manifest,
 
 // forget deletes all of a dataset but its values.
 func forget(datasetID int64) string {
-	return fmt.Sprintf("DELETE FROM indicator_origins WHERE %s; DELETE FROM indicators WHERE dataset_id = %d; DELETE FROM datasets WHERE id = %[2]d",
+	return fmt.Sprintf("DELETE FROM indicator_origins WHERE %s; "+
+		"DELETE FROM indicators WHERE dataset_id = %d; DELETE FROM datasets WHERE id = %[2]d",
 		within(datasetID), datasetID)
 }
 

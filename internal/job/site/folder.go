@@ -78,7 +78,8 @@ func (f *folder) scratch() string {
 func (f *folder) record(name, sum, scratch string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.next.Files[name] = []string{sum}; scratch != "" {
+	f.next.Files[name] = []string{sum}
+	if scratch != "" {
 		f.staged[name] = stageDir + "/" + filepath.Base(scratch)
 	}
 }

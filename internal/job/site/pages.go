@@ -202,12 +202,12 @@ func chartOf(v *datasetView, ind *indicatorView) chart {
 		File: path.Base(path.Dir(o.File)) + "/" + path.Base(o.File), Name: ind.Name(), Daily: ind.Daily, Zero: ind.Zero,
 		First: o.First, Last: o.Last, Text: o.Text, Sample: v.Sample, Unit: ind.ShortUnit(), Fallback: o.Suggested,
 	}
-	// Both are free-form, so one of another shape is just not used.
+	// Display and presentation are free-form, so a value of an unexpected type is ignored.
 	var config struct{ SelectedEntityNames []string }
 	if json.Unmarshal(ind.Meta.Presentation["grapher_config"], &config) == nil {
 		c.Chosen = config.SelectedEntityNames
 	}
-	// Charts show the values as stored, which places meant for converted ones could round to nothing.
+	// Charts show values as stored. Decimal places that were chosen for converted values could round them to zero.
 	factor, decimals := 1.0, 0
 	_ = json.Unmarshal(ind.Meta.Display["conversionFactor"], &factor)
 	if raw := ind.Meta.Display["numDecimalPlaces"]; factor == 1 && json.Unmarshal(raw, &decimals) == nil && string(raw) != "null" {
@@ -224,10 +224,12 @@ func searchIndex(views []*datasetView) []hit {
 		for _, o := range v.Sources {
 			words = append(words, o.AttributionShort)
 		}
-		hits = append(hits, hit{v.Name(), link("", v.Page()), own, v.URI.Path(), strings.Join(words, " ") + " " + shorten(v.Meta.Description, 300),
+		words = append(words, shorten(v.Meta.Description, 300))
+		hits = append(hits, hit{v.Name(), link("", v.Page()), own, v.URI.Path(), strings.Join(words, " "),
 			longDate(v.Updated), v.Due, v.OutOfDate, v.Sample})
 		for _, ind := range v.Indicators {
-			hits = append(hits, hit{Title: ind.Meta.Title, Page: link("", ind.Page), Dataset: own, Detail: shorten(ind.Meta.DescriptionShort, 200), Words: ind.Column + " " + ind.Unit()})
+			hits = append(hits, hit{Title: ind.Meta.Title, Page: link("", ind.Page), Dataset: own,
+				Detail: shorten(ind.Meta.DescriptionShort, 200), Words: ind.Column + " " + ind.Unit()})
 		}
 	}
 	return hits

@@ -97,7 +97,7 @@ func draw(focus *entry) picture {
 		y0, y1 := from.Y+boxHeight/2, to.Y+boxHeight/2
 		p.Edges = append(p.Edges, fmt.Sprintf("M%d %dH%dC%d %[2]d %[4]d %d %d %[5]dh6", from.X+boxWidth, y0, to.X-gap, to.X-gap/2, y1, to.X-8))
 	}
-	// The keyboard then meets them in the order that the data does.
+	// In this order, the Tab key goes from sources to results.
 	slices.SortStableFunc(p.Boxes, func(a, b *box) int { return a.X - b.X })
 	return p
 }

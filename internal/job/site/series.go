@@ -47,7 +47,9 @@ func (w *writer) series(ctx context.Context, conn *duck.Conn, job *tableJob) err
 			if len(part) > 0 {
 				part = append(part, ',')
 			}
-			if names[i], part = s.Entity, appendSeries(part, s); len(part) < partBytes {
+			names[i] = s.Entity
+			part = appendSeries(part, s)
+			if len(part) < partBytes {
 				continue
 			}
 			for number++; from <= i; from++ {
@@ -78,7 +80,8 @@ func appendSeries(b []byte, s series.Series) []byte {
 		b = strconv.AppendInt(append(b, ','), gap(from), 10)
 		b = strconv.AppendInt(append(b, ','), int64(i-from), 10)
 	}
-	if b = append(b, ']'); s.Numbers != nil {
+	b = append(b, ']')
+	if s.Numbers != nil {
 		b = appendNumbers(append(b, `,"numbers":[`...), s.Numbers)
 		b[len(b)-1] = ']'
 	}
@@ -114,7 +117,8 @@ func outlineOf(d series.Data, file string) outline {
 	o := outline{Selector: d.Selector, File: file, Entities: len(d.Series)}
 	o.Values, o.First, o.Last = d.Extent()
 	for i, s := range suggest(d.Series) {
-		if o.Suggested = append(o.Suggested, s.Entity); i == 0 {
+		o.Suggested = append(o.Suggested, s.Entity)
+		if i == 0 {
 			o.Text, o.Spark = s.Numbers == nil, spark(s)
 		}
 	}

@@ -60,7 +60,8 @@ func (c *Catalogue) trail(e *entry, table, column string) []*stop {
 	}
 	everything = func(e *entry) {
 		if s := at(e); !s.Whole {
-			if s.Whole = true; len(e.Tables) == 0 {
+			s.Whole = true
+			if len(e.Tables) == 0 {
 				for _, input := range e.inputs {
 					everything(input)
 				}

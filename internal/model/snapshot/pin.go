@@ -66,7 +66,8 @@ func (d *Descriptor) WithPin(pin Pin, accessed string) (*Descriptor, error) {
 
 	pinned, err := d.edited(e)
 	if err == nil && pinned.Pin() != nil {
-		if pin.Path, pin.Hash = pinned.Pin().Path, pinned.Pin().Hash; *pinned.Pin() == pin {
+		pin.Path, pin.Hash = pinned.Pin().Path, pinned.Pin().Hash
+		if *pinned.Pin() == pin {
 			return pinned, nil
 		}
 	}
