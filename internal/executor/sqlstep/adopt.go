@@ -23,7 +23,7 @@ func (e *Executor) Adopt(ctx context.Context, task build.Task, dir string) (m da
 	}
 	err = e.session(ctx, task, func(s *session) error {
 		p := &program{}
-		if p.macros, err = s.open(ctx, nil); err != nil {
+		if p.macros, err = s.setUpScope(ctx, nil); err != nil {
 			return err
 		}
 		var outputs []output
@@ -44,7 +44,7 @@ func (e *Executor) Adopt(ctx context.Context, task build.Task, dir string) (m da
 			if err := s.mountViews(ctx); err != nil {
 				return err
 			}
-			if err := s.define(ctx, p); err != nil {
+			if err := s.defineMacros(ctx, p); err != nil {
 				return err
 			}
 			m.Tables, err = s.writeAll(ctx, outputs)
@@ -63,7 +63,7 @@ func (s *session) adopt(ctx context.Context, dir string, entry os.DirEntry) (out
 	if err := os.Rename(filepath.Join(dir, entry.Name()), file); err != nil {
 		return output{}, err
 	}
-	if err := s.use(ctx, true); err != nil {
+	if err := s.useThreads(ctx, true); err != nil {
 		return output{}, err
 	}
 	tables, err := tabular.Open(ctx, s.Conn, s.scratch, tabular.File{

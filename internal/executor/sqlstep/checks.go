@@ -35,7 +35,7 @@ func (s *session) verify(ctx context.Context, outputs []output, tables []dataset
 	for i := range tables {
 		t := &tables[i]
 		for _, test := range s.tests(t) {
-			failure, err := s.try(ctx, t, test)
+			failure, err := s.runTest(ctx, t, test)
 			if err != nil {
 				// The transaction is over, so no further test can run.
 				return errors.Join(append(failures, yamlfile.Errorf(s.spec.File, test.line, "cannot check that %s: %s", test.claim, cause(err)))...)
@@ -85,7 +85,7 @@ func (s *session) tests(t *dataset.Table) []test {
 	}
 	var floats []string
 	for _, c := range t.Columns {
-		if s.charted() && sqltype.IsFloat(c.Type) {
+		if s.isGrapher() && sqltype.IsFloat(c.Type) {
 			floats = append(floats, c.Name)
 		}
 	}
@@ -141,7 +141,9 @@ func (s *session) declared(c meta.Check, table *dataset.Table, line int) test {
 		t.offenders = fmt.Sprintf("%s WHERE %s NOT IN (%s)", rows, duck.Ident(c.AcceptedValues.Column), strings.Join(values, ", "))
 	case c.SQL != "":
 		written := sqltext.Split(s.spec.File, c.SQL, line)[0].Text
-		t.claim, t.offenders, t.custom = "no row matches "+strings.Join(strings.Fields(written), " "), s.checks[c.SQL], true
+		t.claim = "no row matches " + strings.Join(strings.Fields(written), " ")
+		t.offenders = s.checks[c.SQL].Text
+		t.custom = true
 	default:
 		t.claim = strings.Join(c.NotNull, " and ") + " cannot be null"
 		t.offenders = rows + " WHERE " + each(c.NotNull, "%s IS NULL", " OR ")
@@ -179,10 +181,10 @@ func limit(bound string) string {
 	return duck.Literal(bound)
 }
 
-// try returns what is wrong, with the first offending rows, or "".
-func (s *session) try(ctx context.Context, table *dataset.Table, t test) (string, error) {
+// runTest returns what is wrong, with the first offending rows, or "".
+func (s *session) runTest(ctx context.Context, table *dataset.Table, t test) (string, error) {
 	const shown = 10
-	if err := s.use(ctx, !t.custom); err != nil {
+	if err := s.useThreads(ctx, !t.custom); err != nil {
 		return "", err
 	}
 	count := func(query string) (n int64, err error) {

@@ -8,7 +8,7 @@ func dropExcluded(st sqltext.Statement) sqltext.Statement {
 	for done := 0; ; done++ {
 		var calls []sqltext.Call
 		for i, t := range st.Tokens {
-			if t.Name() != "harmonize" {
+			if t.Name() != harmonize {
 				continue
 			}
 			if call, ok := st.CallAt(i); ok && len(call.Args) == 1 {
@@ -37,7 +37,7 @@ func dropExcluded(st sqltext.Statement) sqltext.Statement {
 func filterable(st sqltext.Statement, call sqltext.Call) bool {
 	for i := call.First + 1; i < call.Last; i++ {
 		t := st.At(i)
-		if t.Is("over") || st.At(i+1).Is("(") && t.Is("harmonize", "unnest", "min", "max", "first", "last", "any_value", "mode", "arg_min", "arg_max", "min_by", "max_by") {
+		if t.Is("over") || st.At(i+1).Is("(") && t.Is(harmonize, "unnest", "min", "max", "first", "last", "any_value", "mode", "arg_min", "arg_max", "min_by", "max_by") {
 			return false
 		}
 	}

@@ -1,6 +1,6 @@
 // Package sqlstep runs SQL steps on confined DuckDB databases.
 //
-// A step is bound twice. A rehearsal on empty tables finds its mistakes early,
+// A step is bound twice. A dry run on empty tables finds its mistakes early,
 // and gives each statement's plan: its lineage, and whether it may use more
 // than one thread. Then the statements run on the real inputs.
 package sqlstep
@@ -25,7 +25,7 @@ const engineEpoch = 3
 
 // Engine identifies all that decides a step's tables besides its own files and inputs.
 func Engine() string {
-	return fmt.Sprint("etl ", engineEpoch, " duckdb ", duck.Version, builtinMacros)
+	return fmt.Sprint("etl ", engineEpoch, " duckdb ", duck.Version, "\n", helperMacros())
 }
 
 // Executor is a build.Executor. It keeps one database for each step that it runs at once.
@@ -46,11 +46,11 @@ func (e *Executor) Run(ctx context.Context, task build.Task) (m dataset.Manifest
 		if err != nil {
 			return err
 		}
-		if err := s.rehearse(ctx, p); err != nil {
+		if err := s.dryRun(ctx, p); err != nil {
 			return err
 		}
 		return s.transaction(ctx, func() error {
-			outputs, err := s.perform(ctx, p)
+			outputs, err := s.execute(ctx, p)
 			if err != nil {
 				return err
 			}
@@ -71,7 +71,8 @@ func (e *Executor) Bind(ctx context.Context, task build.Task) error {
 		if err != nil {
 			return err
 		}
-		return s.rehearse(ctx, p)
+		p.bindsChecks = true
+		return s.dryRun(ctx, p)
 	})
 }
 
@@ -98,6 +99,11 @@ func (e *Executor) session(ctx context.Context, task build.Task, work func(*sess
 	}
 	defer e.release(w)
 	s := &session{executor: e, worker: w, files: e.Files, task: task, spec: spec}
+	for _, input := range task.Inputs {
+		for _, f := range input.Payload() {
+			s.inputBytes += f.Size
+		}
+	}
 	if s.scratch, err = os.MkdirTemp(w.dir, ""); err != nil {
 		return err
 	}
@@ -111,7 +117,8 @@ func (e *Executor) session(ctx context.Context, task build.Task, work func(*sess
 func (e *Executor) acquire(ctx context.Context) (w *worker, err error) {
 	e.mu.Lock()
 	if n := len(e.idle); n > 0 {
-		w, e.idle = e.idle[n-1], e.idle[:n-1]
+		w = e.idle[n-1]
+		e.idle = e.idle[:n-1]
 	}
 	e.mu.Unlock()
 	if w == nil {
@@ -134,7 +141,8 @@ func (e *Executor) acquire(ctx context.Context) (w *worker, err error) {
 func (e *Executor) release(w *worker) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.busy--; w.broken {
+	e.busy--
+	if w.broken {
 		_ = w.close()
 		return
 	}

@@ -1,6 +1,7 @@
 package sqlstep
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -16,7 +17,7 @@ import (
 // cause is DuckDB's message without its excerpt, which shows our wrapping and not the author's text.
 func cause(err error) string {
 	message, _, _ := strings.Cut(err.Error(), "\nLINE ")
-	return strings.TrimSpace(message)
+	return cmp.Or(unrepeatableCall(message), strings.TrimSpace(message))
 }
 
 // explain gives an error of DuckDB's, if any, its file and line and the names in scope.
@@ -24,14 +25,15 @@ func (s *session) explain(st sqltext.Statement, err error) error {
 	if err == nil {
 		return nil
 	}
-	message, line := strings.TrimPrefix(cause(err), "Invalid Input Error: "), st.Line
+	message := strings.TrimPrefix(cause(err), "Invalid Input Error: ")
+	line := lineOfCall(st, err.Error())
 	if strings.Contains(message, regions.PopulationClash) {
 		message = "with_population: the table has a population column already; rename it, or EXCLUDE it"
 	}
 	lines := strings.Split(s.sources[st.File], "\n")
 	if m := regexp.MustCompile(`\nLINE (\d+):`).FindStringSubmatch(err.Error()); m != nil && line > 0 {
 		n, _ := strconv.Atoi(m[1])
-		line = min(line+n-1, st.At(len(st.Tokens)-1).Line)
+		line = min(st.Line+n-1, st.At(len(st.Tokens)-1).Line)
 		if line <= len(lines) {
 			message += fmt.Sprintf("\n%5d | %s", line, strings.TrimRight(lines[line-1], "\r"))
 		}

@@ -16,7 +16,7 @@ func (s *session) export(ctx context.Context, tables []dataset.Table) (dataset.M
 	if err != nil {
 		return m, err
 	}
-	if err := s.use(ctx, true); err != nil {
+	if err := s.useThreads(ctx, true); err != nil {
 		return m, err
 	}
 	names := []string{"README.md"}

@@ -2,177 +2,121 @@ package sqlstep
 
 import (
 	"context"
-	"database/sql"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/etl/etl/internal/executor/sqlstep/regions"
 	"github.com/etl/etl/internal/executor/sqlstep/sqltext"
 	"github.com/etl/etl/internal/model/meta"
-	"github.com/etl/etl/internal/platform/duck"
-	"github.com/etl/etl/internal/platform/suggest"
 	"github.com/etl/etl/internal/platform/yamlfile"
 )
 
-// The table helpers are written out as plain SQL before DuckDB sees them, so
-// that each call pays only for the rules that it uses, and lineage runs through.
-const (
-	withRegions    = "with_regions"
-	withPopulation = "with_population"
-)
+// helper is a function that etl adds to SQL. It has one of macro, register and expand.
+type helper struct {
+	name string
+	// macro is what follows the name in CREATE MACRO. It may call other helpers, and
+	// lineage runs through it. Its text is part of every table key.
+	macro string
+	// register adds a function that is written in Go to a new database.
+	register func(w *worker, name string) error
+	// expand writes a call out as plain SQL before DuckDB sees it, so that
+	// the call pays only for the rules that it uses, and lineage runs through.
+	expand func(s *session, ctx context.Context, args []sqltext.Arg) (string, error)
 
-// loadNames gives the worker's harmonize function this step's names.
-func (s *session) loadNames(ctx context.Context, named mentions) error {
-	s.names = &regions.Harmonizer{Atlas: &regions.Atlas{}, Stem: s.task.URI.Source()}
-	for _, f := range s.task.Side {
-		suffix := strings.TrimPrefix(f.Name, s.names.Stem)
-		if suffix != regions.MappingSuffix && suffix != regions.ExcludedSuffix {
+	reads          []string // The input tables that it finds by itself, though the SQL does not name them.
+	usesExclusions bool     // It gives effect to the step's list of excluded countries.
+	keepsMetadata  bool     // The result of this Go function has the title and unit of its argument.
+	// alsoCalls names a helper that rewriting may put beside a call of this one.
+	alsoCalls string
+}
+
+// helpers is the only list of them. Steps, checks, 'etl check' and 'etl query' all get theirs from it.
+func helpers() []helper {
+	return []helper{
+		{name: "is_excluded", macro: "(name) AS coalesce(_is_excluded(name), false)", usesExclusions: true},
+		{name: "per_capita", macro: "(value, population) AS value / nullif(population, 0)"},
+		{name: "per_100k", macro: "(value, population) AS value / (nullif(population, 0) / 1e5)"},
+		{name: "per_million", macro: "(value, population) AS value / (nullif(population, 0) / 1e6)"},
+		{name: "_is_excluded", register: registerIsExcluded},
+		{name: harmonize, register: registerHarmonize, reads: []string{regions.RegionsTable},
+			usesExclusions: true, keepsMetadata: true, alsoCalls: "is_excluded"},
+		{name: "with_regions", expand: (*session).withRegions,
+			reads: []string{regions.RegionsTable, regions.IncomeTable, regions.PopulationTable}},
+		{name: "with_population", expand: (*session).withPopulation, reads: []string{regions.PopulationTable}},
+	}
+}
+
+// helperNames lists the helpers that have some property.
+func helperNames(has func(helper) bool) (names []string) {
+	for _, h := range helpers() {
+		if has(h) {
+			names = append(names, h.name)
+		}
+	}
+	return names
+}
+
+// helperMacros is the SQL that defines the helpers which are macros.
+func helperMacros() string {
+	var sql strings.Builder
+	for _, h := range helpers() {
+		if h.macro != "" {
+			sql.WriteString("CREATE MACRO " + h.name + h.macro + ";\n")
+		}
+	}
+	return sql.String()
+}
+
+// HelperNeeds is what some SQL uses through helpers, without naming it.
+type HelperNeeds struct {
+	Tables     []string // by their names in any input
+	Exclusions bool     // the step's list of excluded countries
+}
+
+// NeedsOfHelpers returns the needs of the helpers among names, which are in lower
+// case, and of the helpers that those call.
+func NeedsOfHelpers(names map[string]bool) HelperNeeds {
+	var needs HelperNeeds
+	for _, h := range helpers() {
+		if !names[h.name] {
 			continue
 		}
-		text, err := s.text(ctx, f)
-		if err == nil && suffix == regions.MappingSuffix {
-			err = regions.ParseJSON(f.Name, []byte(text), &s.names.Mapping)
-		} else if err == nil {
-			err = regions.ParseJSON(f.Name, []byte(text), &s.names.Excluded)
-		}
-		if err != nil {
-			return err
-		}
-		if !named["harmonize"] && !named["is_excluded"] && len(s.names.Excluded) > 0 {
-			return fmt.Errorf("%s would have no effect, since %s never calls harmonize; call it, or delete the file", f.Name, s.task.Code.Name)
-		}
+		calls := mentions{}
+		calls.add(sqltext.Split(builtinFile, h.macro, 1)...)
+		delete(calls, h.name)
+		inner := NeedsOfHelpers(calls)
+		needs.Tables = meta.Union(needs.Tables, slices.Concat(h.reads, inner.Tables)...)
+		needs.Exclusions = needs.Exclusions || h.usesExclusions || inner.Exclusions
 	}
-	if !named["harmonize"] && !named[withRegions] {
-		return nil
-	}
-	src, err := s.reference(regions.RegionsTable, "name", "aliases")
-	if src == nil {
-		return err
-	}
-	query, err := s.rows(ctx, src)
-	if err == nil {
-		s.names.Atlas, err = regions.LoadAtlas(ctx, s.Conn, "("+query+")")
-	}
-	if err != nil {
-		return fmt.Errorf("reading the regions of %s: %w", src.input.URI, err)
-	}
-	return nil
+	return needs
 }
+
+// Reads reports whether a helper reads the input table of that name.
+func (n HelperNeeds) Reads(table string) bool { return slices.Contains(n.Tables, table) }
 
 // expand writes out the table helpers, and drops excluded rows wherever names are harmonised.
 func (s *session) expand(ctx context.Context, st sqltext.Statement) (sqltext.Statement, error) {
-	// From the end, so that a call inside another is written out first and earlier tokens stay put.
+	all := helpers()
+	// It works from the end, so that a call inside another is written out first and earlier tokens stay put.
 	for i := len(st.Tokens) - 1; i >= 0; i-- {
-		name := st.Tokens[i].Name()
-		if name != withRegions && name != withPopulation {
+		token := st.Tokens[i]
+		name := token.Name()
+		at := slices.IndexFunc(all, func(h helper) bool { return h.expand != nil && h.name == name })
+		if at < 0 {
 			continue
 		}
 		call, ok := st.CallAt(i)
 		if !ok {
 			continue
 		}
-		sql, err := s.helper(ctx, name, call.Args)
+		sql, err := all[at].expand(s, ctx, call.Args)
 		if err != nil {
-			return st, yamlfile.Errorf(st.File, st.Tokens[i].Line, "%s: %w", name, err)
+			return st, yamlfile.Errorf(st.File, token.Line, "%s: %w", name, err)
 		}
-		st = st.Apply(sqltext.Edit{Start: st.Tokens[i].Start, End: st.Tokens[call.Last].End, With: sql})
+		st = st.Apply(sqltext.Edit{Start: token.Start, End: st.Tokens[call.Last].End, With: sql})
 	}
 	if len(s.names.Excluded) > 0 {
 		st = dropExcluded(st)
 	}
 	return st, nil
-}
-
-func (s *session) helper(ctx context.Context, name string, args []sqltext.Arg) (string, error) {
-	if len(args) == 0 || args[0].Name != "" || unbracketed(args[0].SQL) {
-		return "", errors.New("its first argument is a table's name, or a query in brackets")
-	}
-	setting := regions.Setting{Table: args[0].Written, Year: "year", Names: s.names, Population: s.populationTable}
-	valid := []string{"year"}
-	if name == withRegions {
-		for _, field := range reflect.VisibleFields(reflect.TypeFor[regions.Aggregation]()) {
-			valid = meta.Union(valid, field.Tag.Get("json"))
-		}
-	}
-	var fields []string
-	for i, arg := range args[1:] {
-		switch {
-		case arg.Name == "":
-			return "", fmt.Errorf("give %s a name, as in year := 2022", arg.SQL)
-		case !slices.Contains(valid, arg.Name):
-			return "", fmt.Errorf("it has no argument %s, only %s%s", arg.Name, strings.Join(valid, ", "), suggest.Hint(arg.Name, valid))
-		case slices.ContainsFunc(args[:i+1], func(earlier sqltext.Arg) bool { return earlier.Name == arg.Name }):
-			return "", fmt.Errorf("%s is given twice; merge the two", arg.Name)
-		case arg.Name == "year":
-			setting.Year = arg.SQL
-		default:
-			fields = append(fields, duck.Literal(arg.Name)+", "+arg.SQL)
-		}
-	}
-	if name == withPopulation {
-		population, err := s.populationTable()
-		return regions.WithPopulation(setting.Table, setting.Year, population), err
-	}
-
-	if len(s.names.Atlas.Regions) == 0 {
-		return "", errors.New("it needs the regions dataset; add that to the step's dependencies")
-	}
-	var text string
-	if err := s.QueryRowContext(ctx, "SELECT json_object("+strings.Join(fields, ", ")+")::VARCHAR").Scan(&text); err != nil {
-		return "", fmt.Errorf("its arguments must be constants, with names in quotes as in sum := ['cases']: %s", cause(err))
-	}
-	var aggregation regions.Aggregation
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&aggregation); err != nil {
-		return "", fmt.Errorf("write lists as ['a', 'b'] and custom as {'Name': {add: ['a'], remove: ['b']}} (%w)", err)
-	}
-	var err error
-	if setting.Incomes, err = s.incomes(ctx); err != nil {
-		return "", err
-	}
-	return aggregation.SQL(setting)
-}
-
-func unbracketed(table string) bool {
-	tokens := sqltext.Tokenize(table, 1)
-	return len(tokens) > 0 && tokens[0].Is("select", "from", "with")
-}
-
-func (s *session) populationTable() (string, error) {
-	src, err := s.reference(regions.PopulationTable, "country", "year", "population")
-	switch {
-	case err != nil:
-		return "", err
-	case src == nil:
-		return "", errors.New("it needs a population table with country, year and population; add that dataset to the step's dependencies")
-	case !slices.Equal(slices.Sorted(slices.Values(src.key)), []string{"country", "year"}):
-		return "", fmt.Errorf("the population of %s may have several rows for a country and year; give it primary_key: [country, year], or join it yourself", src.input.URI)
-	}
-	src.schemas = meta.Union(src.schemas, src.full)
-	return duck.Ident(src.full) + "." + duck.Ident(src.name), nil
-}
-
-// incomes returns each country's income group, or nil if the step has no such input.
-func (s *session) incomes(ctx context.Context) (map[string]string, error) {
-	src, err := s.reference(regions.IncomeTable, "country", "income_group")
-	if src == nil {
-		return nil, err
-	}
-	query, err := s.rows(ctx, src)
-	if err != nil {
-		return nil, err
-	}
-	groups := map[string]string{}
-	return groups, s.EachRow(ctx, "SELECT country, income_group "+query, func(cells []sql.NullString) error {
-		if _, twice := groups[cells[0].String]; twice {
-			return fmt.Errorf("%s lists %s more than once; give each country one income group", src.input.URI, cells[0].String)
-		}
-		groups[cells[0].String] = cells[1].String
-		return nil
-	})
 }

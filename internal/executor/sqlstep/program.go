@@ -13,21 +13,15 @@ import (
 	"github.com/etl/etl/internal/platform/yamlfile"
 )
 
-// builtinMacros are part of the engine's identity.
-const builtinMacros = `
-CREATE MACRO is_excluded(name) AS coalesce(_is_excluded(name), false);
-CREATE MACRO per_capita(value, population) AS value / nullif(population, 0);
-CREATE MACRO per_100k(value, population) AS value / (nullif(population, 0) / 1e5);
-CREATE MACRO per_million(value, population) AS value / (nullif(population, 0) / 1e6);
-`
-
 // program is a step's SQL, ready to run.
 type program struct {
 	macros     []sqltext.Statement
 	statements []*statement
-	// followed means that the rehearsal understood every statement.
-	followed bool
-	tables   lineage.Tables
+	// bindsChecks makes the dry run cover the checks too. A build binds them anyway, when it runs them.
+	bindsChecks bool
+	// traced means that the dry run found the lineage of every statement.
+	traced bool
+	tables lineage.Tables
 }
 
 // statement is one statement and what is known of it.
@@ -43,8 +37,14 @@ type statement struct {
 	parallel bool
 }
 
-// bare reports whether the statement is a SELECT on its own.
-func (st *statement) bare() bool { return st.query != nil && st.table == "" }
+// isPlainSelect reports whether the statement is a SELECT on its own.
+func (st *statement) isPlainSelect() bool { return st.query != nil && st.table == "" }
+
+// mayWriteOutput reports whether running the statement may leave a table that is not temporary.
+func (st *statement) mayWriteOutput() bool {
+	createsOutput := st.table != "" && !st.temp
+	return createsOutput || st.changes || st.isPlainSelect()
+}
 
 func (st *statement) key() string {
 	if st.temp {
@@ -77,7 +77,7 @@ func (s *session) prepare(ctx context.Context) (*program, error) {
 		}
 	}
 	p := &program{}
-	if p.macros, err = s.open(ctx, code); err != nil {
+	if p.macros, err = s.setUpScope(ctx, code); err != nil {
 		return nil, err
 	}
 	for _, text := range code {
@@ -88,27 +88,27 @@ func (s *session) prepare(ctx context.Context) (*program, error) {
 		p.statements = append(p.statements, st)
 	}
 	for _, st := range p.statements[:len(code)-1] {
-		if st.bare() {
+		if st.isPlainSelect() {
 			return nil, yamlfile.Errorf(st.File, st.Line, "the result of this SELECT would be lost; put CREATE TABLE name AS before it")
 		}
 	}
 	return p, nil
 }
 
-// open sets up the scope for code and the step's checks, writes out the helpers
+// setUpScope sets up the scope for code and the step's checks, writes out the helpers
 // in both, and returns the macros that they use.
-func (s *session) open(ctx context.Context, code []sqltext.Statement) ([]sqltext.Statement, error) {
+func (s *session) setUpScope(ctx context.Context, code []sqltext.Statement) ([]sqltext.Statement, error) {
 	checks, texts, err := s.checksInSQL(ctx)
 	if err != nil {
 		return nil, err
 	}
 	named := mentions{}
 	named.add(slices.Concat(code, checks)...)
-	macros, err := s.macros(ctx, named)
+	macros, err := s.usedMacros(ctx, named)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.openScope(ctx, named); err != nil {
+	if err := s.listSources(ctx, named); err != nil {
 		return nil, err
 	}
 	if err := s.loadNames(ctx, named); err != nil {
@@ -116,7 +116,7 @@ func (s *session) open(ctx context.Context, code []sqltext.Statement) ([]sqltext
 	}
 	for _, list := range [][]sqltext.Statement{macros, code, checks} {
 		for i := range list {
-			if err := refuseUnrepeatable(list[i]); err != nil && s.executor != nil {
+			if err := refuseUnrepeatableSources(list[i]); err != nil && s.executor != nil {
 				return nil, err
 			}
 			if list[i], err = s.expand(ctx, list[i]); err != nil {
@@ -124,57 +124,11 @@ func (s *session) open(ctx context.Context, code []sqltext.Statement) ([]sqltext
 			}
 		}
 	}
-	s.checks = map[string]string{}
+	s.checks = map[string]sqltext.Statement{}
 	for i, check := range checks {
-		s.checks[texts[i]] = check.Text
+		s.checks[texts[i]] = check
 	}
 	return macros, nil
-}
-
-// macros returns the definitions that named leads to, each after those that it uses.
-func (s *session) macros(ctx context.Context, named mentions) ([]sqltext.Statement, error) {
-	definitions := sqltext.Split("built-in macros", builtinMacros, 1)
-	for _, file := range s.task.Macros {
-		text, err := s.text(ctx, file)
-		if err != nil {
-			return nil, err
-		}
-		definitions = append(definitions, s.read(file.Name, text)...)
-	}
-	byName := map[string]sqltext.Statement{}
-	var names []string
-	for _, st := range definitions {
-		kind, at, _ := created(st)
-		name := st.At(at).Name()
-		if kind != "macro" && kind != "function" {
-			return nil, yamlfile.Errorf(st.File, st.Line, "a macro file holds only CREATE MACRO statements")
-		}
-		if other, taken := byName[name]; taken {
-			return nil, yamlfile.Errorf(st.File, st.Line, "%s is already defined in %s; rename one", name, other.File)
-		}
-		byName[name], names = st, append(names, name)
-	}
-	var used []sqltext.Statement
-	var need func(name string)
-	need = func(name string) {
-		if name == "harmonize" {
-			name = "is_excluded" // which expand may add beside it
-		}
-		if st, defined := byName[name]; defined {
-			delete(byName, name)
-			for _, t := range st.Tokens {
-				need(t.Name())
-			}
-			used = append(used, st)
-		}
-	}
-	for _, name := range append(names, "harmonize") {
-		if named[name] {
-			need(name)
-		}
-	}
-	named.add(used...)
-	return used, nil
 }
 
 // resolveSideFiles lets SQL name a file beside the step as it would any other.

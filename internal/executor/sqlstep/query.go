@@ -44,7 +44,7 @@ func (q Query) Run(ctx context.Context, use func(conn *duck.Conn, query string) 
 		return err
 	}
 	p := &program{}
-	if p.macros, err = s.open(ctx, code); err != nil {
+	if p.macros, err = s.setUpScope(ctx, code); err != nil {
 		return err
 	}
 	st := code[0]
@@ -52,12 +52,13 @@ func (q Query) Run(ctx context.Context, use func(conn *duck.Conn, query string) 
 	if err := s.mountViews(ctx); err != nil {
 		return err
 	}
-	if err := s.define(ctx, p); err != nil {
+	if err := s.defineMacros(ctx, p); err != nil {
 		return err
 	}
 	query := "FROM (" + st.Text + "\n)"
-	if shapedByData(&statement{Statement: st}) {
-		err, query = w.Exec(ctx, "CREATE TEMP TABLE _result AS "+st.Text), "FROM _result"
+	if shapedByData(st) {
+		err = w.Exec(ctx, "CREATE TEMP TABLE _result AS "+st.Text)
+		query = "FROM _result"
 	}
 	if err == nil {
 		err = use(w.Conn, query)

@@ -1,90 +1,135 @@
 package sqlstep
 
 import (
+	"errors"
+	"slices"
 	"strings"
 
 	"github.com/etl/etl/internal/executor/sqlstep/sqltext"
+	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/platform/yamlfile"
 )
 
-// refuseUnrepeatable finds what would make the same inputs give other tables
-// at another time or place. A test holds this to DuckDB's own list of functions.
-func refuseUnrepeatable(st sqltext.Statement) error {
-	for i, t := range st.Tokens {
-		name := t.Name()
-		call, isCall := st.CallAt(i)
-		why := ""
-		switch {
-		case t.Is("tablesample") || t.Is("sample") && st.At(i-1).Is("using") && !st.Has("pivot", "pivot_wider"):
-			if !seeded(st, i) {
-				why = "picks other rows each time; give it a seed and the method reservoir or bernoulli, as in USING SAMPLE reservoir(100 ROWS) REPEATABLE (1)"
-			}
-		case declares(st, i):
-		case isClockKeyword(name) && !st.At(i-1).Is("."):
-			why = readsClock + ". A column of this name needs its table, as in t." + name
-		case isCall && name == "age":
-			if operands := len(call.Args); operands == 0 || operands == 1 && !st.At(i-1).Is(".") {
-				why = readsClock
-			}
-		case isCall:
-			why = unrepeatable(name)
+// These are the reasons why the same inputs would give other tables at another time or place.
+const (
+	readsClock = "reads the clock, so the same commit would give other tables tomorrow; " +
+		"take the date from the data, as in max(date), or write it out"
+	isRandom     = "gives other values each time; derive one from the data, as in hash(country) or row_number()"
+	readsMachine = "reaches outside the step's inputs; a step reads only what the DAG declares"
+	isUnseeded   = "picks other rows each time; give it a seed and the method reservoir or bernoulli, " +
+		"as in USING SAMPLE reservoir(100 ROWS) REPEATABLE (1)"
+)
+
+// unrepeatable is a set of scalar functions that have the same parameters, and the same reason to be refused.
+type unrepeatable struct {
+	reason     string
+	parameters []duck.Type
+	names      []string
+}
+
+// unrepeatableFunctions is compared with DuckDB's own list by a test.
+func unrepeatableFunctions() []unrepeatable {
+	return []unrepeatable{
+		{readsClock, nil, []string{"now", "today", "current_date", "get_current_time", "get_current_timestamp",
+			"transaction_timestamp", "current_localtime", "current_localtimestamp"}},
+		{readsClock, []duck.Type{duck.Timestamp}, []string{"age"}},
+		{readsClock, []duck.Type{duck.TimestampTZ}, []string{"age"}},
+		{isRandom, nil, []string{"random", "uuid", "uuidv4", "uuidv7", "gen_random_uuid"}},
+		{readsMachine, nil, []string{"current_query", "current_query_id", "current_transaction_id", "current_connection_id", "txid_current"}},
+		{readsMachine, []duck.Type{duck.Text}, []string{"current_setting"}},
+		{readsMachine, []duck.Type{duck.Any}, []string{"stats"}},
+	}
+}
+
+// disableUnrepeatable leaves it to DuckDB's binder to find the calls. Only the binder
+// sees them all: a serialised plan lacks those that were folded into constants, as in
+// range(year(now())), and some statements have no plan that can be serialised.
+func disableUnrepeatable(conn *duck.Conn) error {
+	var errs []error
+	for _, group := range unrepeatableFunctions() {
+		for _, name := range group.names {
+			errs = append(errs, conn.Disable(name, group.parameters...))
 		}
-		if why != "" {
-			return yamlfile.Errorf(st.File, t.Line, "%s %s", name, why)
+	}
+	return errors.Join(errs...)
+}
+
+// unrepeatableCall rewords a message of DuckDB's that is about a disabled function. It returns "" for any other.
+func unrepeatableCall(message string) string {
+	name := duck.DisabledIn(message)
+	for _, group := range unrepeatableFunctions() {
+		if slices.Contains(group.names, name) {
+			// Authors know get_current_timestamp by its keyword.
+			return strings.TrimPrefix(name, "get_") + " " + group.reason
+		}
+	}
+	return ""
+}
+
+// lineOfCall finds the function that a message says is disabled, for where DuckDB
+// gives no position, as with keywords. Failing that, it is the statement's line.
+func lineOfCall(st sqltext.Statement, message string) int {
+	function := duck.DisabledIn(message)
+	for _, t := range st.Tokens {
+		if name := t.Name(); name != "" && slices.Contains([]string{name, "get_" + name, "current_" + name}, function) {
+			return t.Line
+		}
+	}
+	return st.Line
+}
+
+// refuseUnrepeatableSources finds what cannot be disabled in the database: samples and table functions.
+// Both have a fixed place in the grammar, and a macro can hide neither, since its text is checked too.
+func refuseUnrepeatableSources(st sqltext.Statement) error {
+	for i, t := range st.Tokens {
+		switch {
+		case startsSample(st, i) && !isSeeded(st, i):
+			return yamlfile.Errorf(st.File, t.Line, "%s %s", t.Name(), isUnseeded)
+		case isOutsideTableFunction(t.Name()) && st.CallsTableFunctionAt(i):
+			return yamlfile.Errorf(st.File, t.Line, "%s %s", t.Name(), readsMachine)
 		}
 	}
 	return nil
 }
 
-// declares reports whether the i-th token is a name being given, perhaps with a list of columns.
-func declares(st sqltext.Statement, i int) bool {
-	before := st.At(i - 1)
-	if before.Is("as") {
-		kind, _, _ := created(st)
-		body := (kind == "macro" || kind == "function") && before.Depth == 0 && st.At(i-2).Is(")")
-		return !body
-	}
-	call, listed := st.CallAt(i)
-	return listed && (before.Is("table", "view", "into", ")") || st.At(call.Last+1).Is("as") && st.At(call.Last+2).Is("(", "materialized", "not"))
-}
-
-const readsClock = "reads the clock, so the same commit would give other tables tomorrow; take the date from the data, as in max(date), or write it out"
-
-func isClockKeyword(name string) bool {
+func isOutsideTableFunction(name string) bool {
 	switch name {
-	case "current_date", "current_time", "current_timestamp", "localtime", "localtimestamp":
+	case "glob", "query", "json_execute_serialized_sql", "read_duckdb", "checkpoint", "force_checkpoint",
+		"enable_logging", "enable_profiling", "enable_peg_parser", "truncate_duckdb_logs":
 		return true
 	}
-	return false
+	return strings.HasPrefix(name, "duckdb_") || strings.HasPrefix(name, "pragma_")
 }
 
-func unrepeatable(function string) string {
-	switch function {
-	case "now", "today", "ago", "get_current_time", "get_current_timestamp", "transaction_timestamp",
-		"current_localtime", "current_localtimestamp", "current_date", "pg_conf_load_time", "pg_postmaster_start_time":
-		return readsClock
-	case "random", "setseed", "uuid", "uuidv4", "uuidv7", "gen_random_uuid", "nextval", "currval":
-		return "gives other values each time; derive one from the data, as in hash(country) or row_number()"
-	case "current_setting", "current_query", "current_query_id", "current_transaction_id", "current_connection_id", "txid_current",
-		"stats", "write_log", "sleep_ms", "getenv", "glob", "query", "json_execute_serialized_sql", "checkpoint", "force_checkpoint",
-		"enable_logging", "enable_profiling", "enable_peg_parser", "truncate_duckdb_logs", "read_duckdb":
-	default:
-		if !strings.HasPrefix(function, "duckdb_") && !strings.HasPrefix(function, "pragma_") {
-			return ""
-		}
+// startsSample tells a sample clause from a name by what follows: a size, or a method and its bracket.
+func startsSample(st sqltext.Statement, i int) bool {
+	usingSample := st.At(i-1).Is("using") && st.At(i).Is("sample")
+	if !usingSample && !st.At(i).Is("tablesample") {
+		return false
 	}
-	return "reaches outside the step's inputs; a step reads only what the DAG declares"
+	size := i + 1
+	if st.At(size).Name() != "" && st.At(size+1).Is("(") && !st.At(size).IsNumber() {
+		size++
+	}
+	if st.At(size).Is("(") {
+		size++
+	}
+	return st.At(size).IsNumber() || st.At(size).Is(".")
 }
 
-// seeded reports whether the sample clause at token i has REPEATABLE (n) or (method, n),
+// isSeeded reports whether the sample clause at token i has REPEATABLE (n) or (method, n),
 // and names a method that heeds it. The system method, the default for percentages, does not.
-func seeded(st sqltext.Statement, i int) bool {
-	depth, method := st.At(i).Depth, false
-	for j := i + 1; st.At(j).Depth > depth || st.At(j).Depth == depth && !st.At(j).Is(",", "join", "where", "union"); j++ {
-		named := st.At(j).Is("bernoulli", "reservoir")
-		if method = method || named; method && st.At(j).Is("repeatable") || named && st.At(j+1).Is(",") {
-			return true
+func isSeeded(st sqltext.Statement, i int) bool {
+	var hasMethod, hasSeed bool
+	for j := i + 1; ; j++ {
+		t := st.At(j)
+		isMethod := t.Name() == "bernoulli" || t.Name() == "reservoir"
+		inBrackets := t.Depth > st.At(i).Depth
+		inClause := isMethod || inBrackets || t.IsNumber() || t.Is("(", ")", ".", "%", "percent", "rows", "repeatable")
+		if !inClause || t.Depth < st.At(i).Depth {
+			return hasMethod && hasSeed
 		}
+		hasMethod = hasMethod || isMethod
+		hasSeed = hasSeed || t.Is("repeatable", ",")
 	}
-	return false
 }

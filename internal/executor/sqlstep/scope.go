@@ -58,9 +58,9 @@ func (m mentions) add(statements ...sqltext.Statement) {
 	}
 }
 
-// openScope lists the tables of the inputs. Snapshots and side files must be
+// listSources lists the tables of the inputs. Snapshots and side files must be
 // read to be listed, so that is done only if the SQL may name them.
-func (s *session) openScope(ctx context.Context, named mentions) error {
+func (s *session) listSources(ctx context.Context, named mentions) error {
 	for _, input := range s.task.Inputs {
 		channel, full := input.URI.Channel(), input.URI.Path()
 		for _, t := range input.Tables {
@@ -129,7 +129,7 @@ func (s *session) sideName(f dataset.File) (name, ext string) {
 
 func (s *session) openFile(ctx context.Context, base source, f tabular.File) error {
 	if s.executor != nil {
-		if err := s.use(ctx, true); err != nil {
+		if err := s.useThreads(ctx, true); err != nil {
 			return err
 		}
 	}
@@ -192,8 +192,8 @@ func (s *session) mountViews(ctx context.Context) error {
 	})
 }
 
-// mountStandIns creates empty tables, since DuckDB cannot serialise a plan that reads CSV.
-func (s *session) mountStandIns(ctx context.Context) (lineage.Tables, error) {
+// mountEmptyTables creates empty tables, since DuckDB cannot serialise a plan that reads CSV.
+func (s *session) mountEmptyTables(ctx context.Context) (lineage.Tables, error) {
 	tables := lineage.Tables{}
 	return tables, s.mount(ctx, func(src *source, name string) (string, error) {
 		var definitions []string
@@ -213,8 +213,8 @@ func (s *session) mountStandIns(ctx context.Context) (lineage.Tables, error) {
 	})
 }
 
-// reference finds the input table that a helper needs, by name and columns. It is nil if there is none.
-func (s *session) reference(name string, columns ...string) (*source, error) {
+// findInput finds the input table that a helper needs, by name and columns. It is nil if there is none.
+func (s *session) findInput(name string, columns ...string) (*source, error) {
 	var found []*source
 	for _, src := range s.scope {
 		lacks := func(column string) bool {

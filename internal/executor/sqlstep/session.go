@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/executor/sqlstep/sqltext"
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/meta"
 	"github.com/etl/etl/internal/platform/textfile"
@@ -18,17 +19,18 @@ import (
 // session is one step, or one query, on a worker.
 type session struct {
 	*worker
-	executor *Executor // nil for a query, which is not confined
-	files    build.Files
-	task     build.Task
-	spec     *meta.Spec
-	scratch  string
-	stage    string
+	executor   *Executor // nil for a query, which is not confined
+	files      build.Files
+	task       build.Task
+	spec       *meta.Spec
+	scratch    string
+	stage      string
+	inputBytes int64
 
 	scope   []*source
-	unread  []error           // why some snapshots have no tables
-	sources map[string]string // the text of SQL files, for errors
-	checks  map[string]string // each check in SQL, from its text as written to its text as run
+	unread  []error                      // why some snapshots have no tables
+	sources map[string]string            // the text of SQL files, for errors
+	checks  map[string]sqltext.Statement // each check in SQL as it is run, by its text as written
 	placed  int
 	cleanup []func()
 }
@@ -87,17 +89,12 @@ func (s *session) copySide(ctx context.Context, f dataset.File) (string, error) 
 	return to, os.WriteFile(to, raw, 0o666)
 }
 
-// use sets the threads for what comes next. Small steps that run side by side
+// useThreads sets the threads for what comes next. Small steps that run side by side
 // gain nothing from more than one.
-func (s *session) use(ctx context.Context, parallel bool) error {
+func (s *session) useThreads(ctx context.Context, parallel bool) error {
 	const large = 256 << 10
-	var bytes int64
-	for _, input := range s.task.Inputs {
-		for _, f := range input.Payload() {
-			bytes += f.Size
-		}
-	}
-	if !parallel || bytes < large && s.task.Share > 1 {
+	smallAmongOthers := s.inputBytes < large && s.task.Share > 1
+	if !parallel || smallAmongOthers {
 		return s.setThreads(ctx, 1)
 	}
 	return s.setThreads(ctx, s.executor.cores())

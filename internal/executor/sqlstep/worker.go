@@ -16,12 +16,12 @@ import (
 // worker is a database that steps use in turn, since opening one costs more than a small step.
 type worker struct {
 	*duck.Conn
-	dir     string // the only folder that its SQL can touch
-	names   *regions.Harmonizer
-	threads int
-	memory  uint64
-	machine uint64 // DuckDB's default limit
-	broken  bool
+	dir           string // the only folder that its SQL can touch
+	names         *regions.Harmonizer
+	threads       int
+	memory        uint64
+	defaultMemory uint64
+	broken        bool
 }
 
 func newWorker(ctx context.Context, dir string, confined bool) (*worker, error) {
@@ -34,19 +34,27 @@ func newWorker(ctx context.Context, dir string, confined bool) (*worker, error) 
 		return nil, err
 	}
 	w := &worker{Conn: conn, dir: dir, threads: 1}
-	var limit string
-	err = errors.Join(
-		conn.Mapping("harmonize", func(raw string) string { return w.names.Harmonize(raw) }),
-		conn.Predicate("_is_excluded", func(raw string) bool { return w.names.IsExcluded(raw) }),
-		conn.QueryRowContext(ctx, "SELECT current_setting('memory_limit')").Scan(&limit),
-	)
-	if err == nil {
-		w.machine, err = humanize.ParseBytes(limit)
-	}
-	if err != nil {
+	if err := w.setUp(ctx, confined); err != nil {
 		return nil, errors.Join(err, w.close())
 	}
 	return w, nil
+}
+
+func (w *worker) setUp(ctx context.Context, forSteps bool) error {
+	var limit string
+	err := w.QueryRowContext(ctx, "SELECT current_setting('memory_limit')").Scan(&limit)
+	if err == nil {
+		w.defaultMemory, err = humanize.ParseBytes(limit)
+	}
+	for _, h := range helpers() {
+		if h.register != nil {
+			err = errors.Join(err, h.register(w, h.name))
+		}
+	}
+	if err != nil || !forSteps {
+		return err
+	}
+	return disableUnrepeatable(w.Conn)
 }
 
 func (w *worker) close() error { return errors.Join(w.Close(), os.RemoveAll(w.dir)) }
@@ -56,20 +64,22 @@ func (w *worker) setThreads(ctx context.Context, n int) error {
 		return nil
 	}
 	err := w.Exec(ctx, fmt.Sprint("SET threads=", n))
-	w.threads, w.broken = n, w.broken || err != nil
+	w.threads = n
+	w.broken = w.broken || err != nil
 	return err
 }
 
 func (w *worker) setMemory(ctx context.Context, total uint64, share int) error {
 	if total == 0 {
-		total = w.machine
+		total = w.defaultMemory
 	}
 	limit := total / uint64(share)
 	if limit == w.memory {
 		return nil
 	}
 	err := w.Exec(ctx, fmt.Sprintf("SET memory_limit='%dB'", limit))
-	w.memory, w.broken = limit, w.broken || err != nil
+	w.memory = limit
+	w.broken = w.broken || err != nil
 	return err
 }
 

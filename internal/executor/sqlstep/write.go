@@ -95,7 +95,7 @@ func (s *session) layout(o output) (dataset.Table, error) {
 				name, t.Name, strings.Join(t.ColumnNames(), ", "), suggest.Hint(name, t.ColumnNames()))
 		}
 	}
-	if !s.charted() {
+	if !s.isGrapher() {
 		return t, nil
 	}
 	if len(t.PrimaryKey) == 0 {
@@ -161,7 +161,7 @@ func (s *session) write(ctx context.Context, o output, t *dataset.Table) error {
 		order = " ORDER BY " + duck.Idents(t.PrimaryKey)
 	}
 	// Only a sort hands the writer even batches; without one, row groups would end wherever threads did.
-	if err := s.use(ctx, o.parallel && order != ""); err != nil {
+	if err := s.useThreads(ctx, o.parallel && order != ""); err != nil {
 		return err
 	}
 	result, err := s.ExecContext(ctx, "COPY (SELECT "+strings.Join(list, ", ")+" FROM ("+o.query.Text+"\n)"+order+") TO "+

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/executor/sqlstep"
 	"github.com/etl/etl/internal/executor/sqlstep/regions"
 	"github.com/etl/etl/internal/executor/sqlstep/sqltext"
 	"github.com/etl/etl/internal/model/dag"
@@ -94,7 +95,7 @@ func (c *checker) usage(step *dag.Step, macros []*code) {
 		switch whole := strings.TrimSuffix(suffix[1:], path.Ext(suffix)); {
 		case path.Ext(suffix) == ".md" || names[strings.ToLower(path.Base(f.Name))]:
 		case suffix == regions.MappingSuffix || suffix == regions.ExcludedSuffix:
-			if !names["harmonize"] && !names["is_excluded"] && !names["with_regions"] {
+			if needs := sqlstep.NeedsOfHelpers(names); !needs.Exclusions && !needs.Reads(regions.RegionsTable) {
 				c.warn(f.Name, 1, "%s never calls harmonize, so this file has no effect; call it, or delete the file", k.files.Code.Name)
 			}
 		case !names["step"] || ext != "" && !names[tabular.SnakeCase(table)] && !names[tabular.SnakeCase(whole)]:
@@ -122,17 +123,13 @@ func (c *checker) uses(names map[string]bool, dep *dag.Step) bool {
 	if k == nil || u.Kind() != dag.Data || names[strings.ToLower(u.Path())] {
 		return true
 	}
-	helped := map[string]bool{
-		regions.RegionsTable:    names["harmonize"] || names["with_regions"],
-		regions.IncomeTable:     names["with_regions"],
-		regions.PopulationTable: names["with_regions"] || names["with_population"],
-	}
+	needs := sqlstep.NeedsOfHelpers(names)
 	channel := names[strings.ToLower(u.Channel())]
 	if k.names == nil { // a script's tables have any names
-		return channel || helped[regions.RegionsTable] || helped[regions.PopulationTable]
+		return channel || len(needs.Tables) > 0
 	}
 	return slices.ContainsFunc(append([]string{strings.ToLower(u.Name())}, k.defines...), func(table string) bool {
-		return helped[table] || channel && names[table]
+		return needs.Reads(table) || channel && names[table]
 	})
 }
 

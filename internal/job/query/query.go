@@ -79,9 +79,8 @@ func inputs(ws *workspace.Workspace, local *engine.Reader, graph *dag.Graph, tex
 		if tokens[i+1].Is(".") {
 			tables[tokens[i].Name()] = append(tables[tokens[i].Name()], tokens[i+2].Name())
 		}
-		if tokens[i].Is("harmonize", "with_regions", "with_population") {
-			tables["garden"] = append(tables["garden"], "regions", "income_groups", "population")
-		}
+		needs := sqlstep.NeedsOfHelpers(map[string]bool{tokens[i].Name(): true})
+		tables["garden"] = append(tables["garden"], needs.Tables...)
 	}
 	var others []string
 	for _, step := range graph.Steps {

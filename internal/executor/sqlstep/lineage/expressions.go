@@ -49,7 +49,7 @@ func (w *walker) expression(e *expression, in relation) Column {
 		switch {
 		case e.Name == "error":
 			return Column{null: true}
-		case e.Type == "OPERATOR_COALESCE" || e.Name == "harmonize":
+		case e.Type == "OPERATOR_COALESCE" || slices.Contains(w.keepers, e.Name):
 			return either(operands()...)
 		}
 		return computed(operands()...)

@@ -42,7 +42,8 @@ type Analysis struct {
 }
 
 // Analyze reads the output of json_serialize_plan(query, optimize := false).
-func Analyze(plan []byte, tables Tables) (Analysis, error) {
+// The functions named in keepers leave a column what it was, as a cast does.
+func Analyze(plan []byte, tables Tables, keepers []string) (Analysis, error) {
 	var s serialized
 	if err := json.Unmarshal(plan, &s); err != nil {
 		return Analysis{}, err
@@ -50,7 +51,7 @@ func Analyze(plan []byte, tables Tables) (Analysis, error) {
 	if s.Error || len(s.Plans) != 1 {
 		return Analysis{}, errors.New("no plan: " + s.Message)
 	}
-	w := &walker{tables: tables, ctes: map[int]relation{}}
+	w := &walker{tables: tables, keepers: keepers, ctes: map[int]relation{}}
 	w.Columns = w.operator(&s.Plans[0]).columns
 	w.Verbatim = verbatim(&s.Plans[0])
 	return w.Analysis, w.err
@@ -73,6 +74,7 @@ type relation struct {
 type walker struct {
 	Analysis
 	tables     Tables
+	keepers    []string
 	ctes       map[int]relation
 	correlated []Column // of the innermost subquery that is being walked
 	err        error

@@ -32,7 +32,7 @@ func analyzer(t *testing.T) func(query string) (Analysis, error) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		return Analyze([]byte(plan[0]), tables)
+		return Analyze([]byte(plan[0]), tables, nil)
 	}
 }
 

@@ -87,6 +87,17 @@ func (s Statement) CallAt(i int) (Call, bool) {
 	return Call{}, false
 }
 
+// CallsTableFunctionAt reports whether the i-th token is called in a place where a table may stand.
+// An alias or a WITH query that lists its columns looks like a call, but is none.
+func (s Statement) CallsTableFunctionAt(i int) bool {
+	call, ok := s.CallAt(i)
+	if !ok || !s.At(i-1).Is("from", "join", "lateral", "using", "pivot", "unpivot", "pivot_wider", "pivot_longer", ",", ".", "(") {
+		return false
+	}
+	namesQuery := s.At(call.Last+1).Is("as") && s.At(call.Last+2).Is("(", "materialized", "not")
+	return !namesQuery
+}
+
 func (s Statement) arg(start, end int) Arg {
 	first := s.Tokens[start]
 	arg := Arg{Written: strings.Repeat("\n", first.Line-s.Tokens[start-1].Line) + s.Text[first.Start:s.Tokens[end-1].End]}

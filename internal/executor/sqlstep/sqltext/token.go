@@ -38,6 +38,9 @@ func (t Token) Is(texts ...string) bool {
 	return false
 }
 
+// IsNumber reports whether t is a number, or the part of one before or after its point.
+func (t Token) IsNumber() bool { return t.Kind == Word && t.Text[0] >= '0' && t.Text[0] <= '9' }
+
 // Name is the name that t could be, in lower case, or "".
 func (t Token) Name() string {
 	if t.Kind == Word || t.Kind == Quoted {

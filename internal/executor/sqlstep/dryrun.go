@@ -2,57 +2,65 @@ package sqlstep
 
 import (
 	"context"
+	"encoding/json"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/etl/etl/internal/executor/sqlstep/lineage"
+	"github.com/etl/etl/internal/executor/sqlstep/sqltext"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/platform/duck"
+	"github.com/etl/etl/internal/platform/yamlfile"
 )
 
-// rehearse binds each statement on empty tables, and reads its plan.
-func (s *session) rehearse(ctx context.Context, p *program) error {
+// dryRun binds each statement on empty tables, and reads its plan.
+func (s *session) dryRun(ctx context.Context, p *program) error {
 	return s.transaction(ctx, func() (err error) {
-		if p.tables, err = s.mountStandIns(ctx); err != nil {
+		if p.tables, err = s.mountEmptyTables(ctx); err != nil {
 			return err
 		}
-		if err := s.define(ctx, p); err != nil {
+		if err := s.defineMacros(ctx, p); err != nil {
 			return err
 		}
-		followed := true
+		traced := true
 		for _, st := range p.statements {
-			if shapedByData(st) || st.At(0).Is("alter") { // which is not rehearsed, so later names would be wrong
+			// The columns that these leave are not known yet, so later statements cannot be bound.
+			if shapedByData(st.Statement) || st.At(0).Is("alter") {
 				return nil
 			}
 			understood, err := s.bind(ctx, p, st)
 			if err != nil {
 				return err
 			}
-			followed = followed && understood
+			traced = traced && understood
 		}
-		if p.followed = followed; followed {
+		p.traced = traced
+		if traced {
 			s.assignThreads(p)
+		}
+		if !p.bindsChecks {
+			return nil
+		}
+		for _, text := range slices.Sorted(maps.Keys(s.checks)) {
+			if _, err := s.plan(ctx, s.checks[text]); err != nil {
+				return err
+			}
 		}
 		return nil
 	})
 }
 
-func (s *session) define(ctx context.Context, p *program) error {
-	for _, macro := range p.macros {
-		if err := s.Exec(ctx, macro.Text); err != nil {
-			return s.explain(macro, err)
-		}
-	}
-	return nil
-}
-
 // shapedByData reports whether rows decide a statement's columns or types, so
 // that neither it nor what follows can be bound without them.
-func shapedByData(st *statement) bool {
-	if kind, _, _ := created(st.Statement); kind == "type" && st.Has("select", "from") {
+func shapedByData(st sqltext.Statement) bool {
+	if kind, _, _ := created(st); kind == "type" && st.Has("select", "from") {
 		return true
 	}
 	for i, t := range st.Tokens {
-		if !t.Is("pivot", "pivot_wider") || st.At(i+1).Is("(") && !st.At(i+2).Is("select", "from", "with", "values") {
+		// The standard form, t PIVOT (sum(x) FOR ...), always lists its columns.
+		standardForm := st.At(i+1).Is("(") && !st.At(i+2).Is("select", "from", "with", "values")
+		if !t.Is("pivot", "pivot_wider") || standardForm {
 			continue
 		}
 		// Each column after ON needs a list of its own.
@@ -75,33 +83,57 @@ func shapedByData(st *statement) bool {
 	return false
 }
 
+// bind checks one statement, and leaves behind an empty version of what it creates.
+// It reports whether the statement's lineage is known.
 func (s *session) bind(ctx context.Context, p *program, st *statement) (understood bool, err error) {
+	if st.changes {
+		_, err := s.plan(ctx, st.Statement) // With no rows to change, running it would show little.
+		return false, err
+	}
 	if st.query == nil {
-		if st.changes {
-			return false, nil // with no rows to change, running it would show little
-		}
 		return st.table == "", s.explain(st.Statement, s.Exec(ctx, st.Text))
 	}
 	if st.columns, err = s.Describe(ctx, st.query.Text); err != nil {
 		return false, s.explain(*st.query, err)
 	}
-	var plan string
-	err = s.QueryRowContext(ctx, "SELECT json_serialize_plan("+duck.Literal(st.query.Text)+
-		", optimize := false, skip_null := true, skip_empty := true)::VARCHAR").Scan(&plan)
+	plan, err := s.plan(ctx, *st.query)
 	if err != nil {
-		return false, s.explain(*st.query, err)
+		return false, err
 	}
 	var lost error
-	st.plan, lost = lineage.Analyze([]byte(plan), p.tables)
+	st.plan, lost = lineage.Analyze(plan, p.tables, helperNames(func(h helper) bool { return h.keepsMetadata }))
 	understood = lost == nil && len(st.plan.Columns) == len(st.columns)
 	if understood {
 		p.tables[st.key()] = st.plan.Columns
 	}
-	if st.bare() || st == p.statements[len(p.statements)-1] {
+	checksFollow := p.bindsChecks && len(s.checks) > 0
+	if st == p.statements[len(p.statements)-1] && !checksFollow {
 		return understood, nil
 	}
 	head := st.Text[:len(st.Text)-len(st.query.Text)]
+	if st.isPlainSelect() {
+		head = "CREATE TABLE IF NOT EXISTS " + duck.Ident(s.task.URI.Name()) + " AS "
+	}
 	return understood, s.explain(st.Statement, s.Exec(ctx, head+"FROM ("+st.query.Text+"\n) LIMIT 0"))
+}
+
+// plan returns a statement's bound plan as JSON, or DuckDB's reason for having none.
+// Of those reasons, only the call of an unrepeatable function is an error here.
+func (s *session) plan(ctx context.Context, st sqltext.Statement) ([]byte, error) {
+	var plan string
+	query := "SELECT json_serialize_plan(" + duck.Literal(st.Text) + ", optimize := false, skip_null := true, skip_empty := true)::VARCHAR"
+	if err := s.QueryRowContext(ctx, query).Scan(&plan); err != nil {
+		return nil, s.explain(st, err)
+	}
+	var failure struct {
+		Message string `json:"error_message"`
+	}
+	if strings.HasPrefix(plan, `{"error":true`) && json.Unmarshal([]byte(plan), &failure) == nil {
+		if problem := unrepeatableCall(failure.Message); problem != "" {
+			return nil, yamlfile.Errorf(st.File, lineOfCall(st, failure.Message), "%s", problem)
+		}
+	}
+	return []byte(plan), nil
 }
 
 // assignThreads lets a statement use several threads only if that cannot show
@@ -128,9 +160,9 @@ func (s *session) keyed(table string) bool {
 	if table == "" {
 		table = s.task.URI.Name()
 	}
-	return s.charted() || len(s.spec.Tables[table].PrimaryKey) > 0
+	return s.isGrapher() || len(s.spec.Tables[table].PrimaryKey) > 0
 }
 
-func (s *session) charted() bool {
+func (s *session) isGrapher() bool {
 	return s.task.URI.Kind() == dag.Data && s.task.URI.Channel() == dag.GrapherChannel
 }

@@ -24,26 +24,32 @@ type output struct {
 	copies   *source // the input table whose columns it only passes on, if any
 }
 
-// perform runs the statements. A final SELECT is left to stream straight into its file.
-func (s *session) perform(ctx context.Context, p *program) ([]output, error) {
+// execute runs the statements. A final SELECT is left to stream straight into its file.
+func (s *session) execute(ctx context.Context, p *program) ([]output, error) {
 	if err := s.mountViews(ctx); err != nil {
 		return nil, err
 	}
-	if err := s.define(ctx, p); err != nil {
+	if err := s.defineMacros(ctx, p); err != nil {
 		return nil, err
 	}
 	var outputs []output
-	stores := false
+	hasStoredOutput := false
 	for _, st := range p.statements {
-		text := st.Text
-		if name := s.task.URI.Name(); st.bare() && p.followed {
-			outputs = append(outputs, output{name, st.Statement, st.columns, st.plan.Columns, st.parallel, false, s.copied(st)})
+		if st.isPlainSelect() && p.traced {
+			outputs = append(outputs, output{
+				name: s.task.URI.Name(), query: st.Statement, columns: st.columns,
+				lineage: st.plan.Columns, parallel: st.parallel, copies: s.copied(st),
+			})
 			continue
-		} else if st.bare() {
-			text = "CREATE TABLE " + duck.Ident(name) + " AS " + text
 		}
-		stores = stores || st.bare() || st.changes || st.table != "" && !st.temp
-		if err := s.use(ctx, st.parallel); err != nil {
+		text := st.Text
+		if st.isPlainSelect() {
+			text = "CREATE TABLE " + duck.Ident(s.task.URI.Name()) + " AS " + text
+		}
+		if st.mayWriteOutput() {
+			hasStoredOutput = true
+		}
+		if err := s.useThreads(ctx, st.parallel); err != nil {
 			return nil, err
 		}
 		if err := s.Exec(ctx, text); err != nil {
@@ -51,7 +57,7 @@ func (s *session) perform(ctx context.Context, p *program) ([]output, error) {
 			return nil, cmp.Or(s.names.Err(), s.explain(st.Statement, err))
 		}
 	}
-	if stores {
+	if hasStoredOutput {
 		stored, err := s.storedOutputs(ctx, p)
 		if err != nil {
 			return nil, err
@@ -59,11 +65,13 @@ func (s *session) perform(ctx context.Context, p *program) ([]output, error) {
 		outputs = append(stored, outputs...)
 	}
 	last := p.statements[len(p.statements)-1]
-	switch {
-	case len(outputs) == 0:
+	if len(outputs) == 0 {
 		return nil, fmt.Errorf("%s makes no table; end it with a SELECT, or a CREATE TABLE without TEMP", last.File)
-	case slices.ContainsFunc(outputs[:len(outputs)-1], func(o output) bool { return strings.EqualFold(o.name, outputs[len(outputs)-1].name) }):
-		return nil, yamlfile.Errorf(last.File, last.Line, "this SELECT would be named %s like an earlier table; make that one TEMP", s.task.URI.Name())
+	}
+	earlier, final := outputs[:len(outputs)-1], outputs[len(outputs)-1]
+	if slices.ContainsFunc(earlier, func(o output) bool { return strings.EqualFold(o.name, final.name) }) {
+		return nil, yamlfile.Errorf(last.File, last.Line,
+			"this SELECT would be named %s like an earlier table; make that one TEMP", s.task.URI.Name())
 	}
 	return outputs, nil
 }
@@ -80,7 +88,7 @@ func (s *session) storedOutputs(ctx context.Context, p *program) ([]output, erro
 		if o.columns, err = s.Describe(ctx, o.query.Text); err != nil {
 			return nil, err
 		}
-		if p.followed {
+		if p.traced {
 			o.lineage = p.tables[lineage.TableKey("main", name)]
 		}
 		outputs = append(outputs, o)
