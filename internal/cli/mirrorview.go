@@ -52,7 +52,8 @@ func (v mirrorView) finish(outcomes []mirror.Outcome, err error, worked mirror.S
 	}
 	counts, warned := map[mirror.Status]int{}, 0
 	for _, o := range outcomes {
-		if counts[o.Status]++; o.Status == mirror.Failed {
+		counts[o.Status]++
+		if o.Status == mirror.Failed {
 			v.Note("failed: " + o.Name + ": " + o.Error)
 		}
 		warned += min(len(o.Warnings), 1)

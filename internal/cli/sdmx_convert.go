@@ -27,10 +27,14 @@ exists; each strict flag demands the same id, agency and version.`,
 		},
 	}
 	registerFlowFilter(cmd, &job.Filter)
-	cmd.Flags().BoolVar(&job.Strict.Structures, "strict-structure-refs", false, "leave a dataset's labels empty unless its data structure matches exactly")
-	cmd.Flags().BoolVar(&job.Strict.Codelists, "strict-codelist-refs", false, "leave codes without labels unless their codelist matches exactly")
-	cmd.Flags().BoolVar(&job.Strict.Concepts, "strict-concept-identity-refs", false, "leave a component's label empty unless its concept matches exactly")
-	cmd.Flags().BoolVar(&job.Strict.Dataflows, "strict-dataflow-refs", false, "fail the category tree unless each categorised dataflow matches exactly")
+	cmd.Flags().BoolVar(&job.Strict.Structures, "strict-structure-refs", false,
+		"leave a dataset's labels empty unless its data structure matches exactly")
+	cmd.Flags().BoolVar(&job.Strict.Codelists, "strict-codelist-refs", false,
+		"leave codes without labels unless their codelist matches exactly")
+	cmd.Flags().BoolVar(&job.Strict.Concepts, "strict-concept-identity-refs", false,
+		"leave a component's label empty unless its concept matches exactly")
+	cmd.Flags().BoolVar(&job.Strict.Dataflows, "strict-dataflow-refs", false,
+		"fail the category tree unless each categorised dataflow matches exactly")
 	cmd.Flags().IntVar(&job.Workers, "workers", min(runtime.GOMAXPROCS(0), 8), "convert `N` flows at once")
 	cmd.Flags().BoolVar(&job.Force, "force", false, "convert unchanged flows too")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print each flow's outcome as JSON")

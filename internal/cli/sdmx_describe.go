@@ -88,7 +88,8 @@ func describeDataset(dataset *rest.Dataset, only []string) (flowDescription, err
 	}
 	var ids []string
 	for _, f := range dataset.Schema.Fields {
-		if ids = append(ids, f.ID); f.Role == obs.Dimension {
+		ids = append(ids, f.ID)
+		if f.Role == obs.Dimension {
 			d.Key = append(d.Key, f.ID)
 		}
 		if len(only) == 0 || slices.ContainsFunc(only, func(id string) bool { return strings.EqualFold(id, f.ID) }) {

@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -38,8 +37,7 @@ func (a *app) sdmxInspectCommand() *cobra.Command {
 func (a *app) printInspection(found *sdmx.Inspection) error {
 	w := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 	line := func(name, text string) {
-		// A provider's text must not steer the terminal.
-		if text = strings.Join(strings.FieldsFunc(text, unicode.IsControl), " "); text != "" {
+		if text := oneLine(text); text != "" {
 			fmt.Fprintf(w, "%s\t%s\n", name, text)
 		}
 	}

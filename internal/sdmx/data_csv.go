@@ -20,7 +20,8 @@ func csvSeparator(head []byte) byte {
 		if len(rest) > 2 && rest[0] == '[' && rest[2] == ']' {
 			rest = rest[3:]
 		}
-		if rest = bytes.TrimPrefix(rest, []byte{'"'}); found && len(rest) > 0 && !isID(rest[:1]) && !bytes.ContainsAny(rest[:1], " \r\"") {
+		rest = bytes.TrimPrefix(rest, []byte{'"'})
+		if found && len(rest) > 0 && !isID(rest[:1]) && !bytes.ContainsAny(rest[:1], " \r\"") {
 			return rest[0]
 		}
 	}
@@ -94,8 +95,9 @@ func (r *reading) readCSV(in *bufio.Reader) error {
 	if err := d.readHeader(header, more); err != nil {
 		return err
 	}
-	r.guessed, r.then = true, d.conclude
-	// The scanner's shortcut holds only after a row that was itself set.
+	r.guessed = true
+	r.finish = d.conclude
+	// Cells that repeat the row before are skipped, but only if the builder still holds that row.
 	for set := false; more && d.fits(len(header)); more = d.next() {
 		same := 0
 		if set {
@@ -130,7 +132,8 @@ func (d *csvReader) fits(width int) bool {
 	case n < width && d.rows.Unterminated:
 		d.rows.Fail(scan.ErrCutOff)
 	default:
-		d.rows.Fail(fmt.Errorf("the row has %d cells and the header %d; it starts %.60q", n, width, bytes.Join(d.rows.Cells, []byte{d.separator})))
+		d.rows.Fail(fmt.Errorf("the row has %d cells and the header %d; it starts %.60q",
+			n, width, bytes.Join(d.rows.Cells, []byte{d.separator})))
 	}
 	return false
 }
@@ -141,13 +144,15 @@ func (d *csvReader) readHeader(header []string, hasRow bool) error {
 			header[i], d.inner = "STRUCTURE", rest[:1]
 		}
 	}
-	d.class, d.ref, d.action = -1, slices.Index(header, obs.StructureID), -1
-	if d.ref >= 0 {
-		d.class, d.message.Format = slices.Index(header, "STRUCTURE"), "sdmx-csv-2.0"
-	} else if d.ref = slices.Index(header, "DATAFLOW"); d.ref >= 0 {
-		d.message.Format = "sdmx-csv-1.0"
-	} else {
-		d.message.Format = "csv"
+	d.class, d.action = -1, -1
+	switch {
+	case slices.Contains(header, obs.StructureID):
+		d.message.Format = "sdmx-csv-2.0"
+		d.ref, d.class = slices.Index(header, obs.StructureID), slices.Index(header, "STRUCTURE")
+	case slices.Contains(header, "DATAFLOW"):
+		d.message.Format, d.ref = "sdmx-csv-1.0", slices.Index(header, "DATAFLOW")
+	default:
+		d.message.Format, d.ref = "csv", -1
 	}
 	d.standard = d.ref >= 0
 	var ref Ref
@@ -155,14 +160,15 @@ func (d *csvReader) readHeader(header []string, hasRow bool) error {
 		ref = d.rowRef(d.rows.Cells)
 	}
 	d.name(ref)
-	d.describe(header)
+	d.classifyColumns(header)
 	place := func(id string) int {
 		return slices.IndexFunc(d.fields, func(f csvField) bool { return f.id == id })
 	}
 	d.time, d.value = place(obs.TimePeriod), place(obs.Value)
 	for i := range d.fields {
 		f := &d.fields[i]
-		if f.column = -1; f.id == "" {
+		f.column = -1
+		if f.id == "" {
 			continue
 		}
 		if place(f.id) != i {
@@ -176,7 +182,9 @@ func (d *csvReader) readHeader(header []string, hasRow bool) error {
 		}
 		f.column = d.column(f.id, role)
 		d.Columns[f.column].Inherited = false
-		if known := d.message.Schema.Field(f.id); known != nil && known.Role <= obs.Time || d.message.Schema == nil && i == d.time {
+		known := d.message.Schema.Field(f.id)
+		isKey := known != nil && known.Role <= obs.Time || d.message.Schema == nil && i == d.time
+		if isKey {
 			d.key = append(d.key, i)
 		} else if known != nil && known.Role == obs.Measure && d.value < 0 {
 			d.value = i
@@ -190,16 +198,18 @@ func (d *csvReader) readHeader(header []string, hasRow bool) error {
 	return d.Err()
 }
 
-// describe tells components from bookkeeping and from columns of labels.
-func (d *csvReader) describe(header []string) {
+// classifyColumns tells components from bookkeeping and from columns of labels.
+func (d *csvReader) classifyColumns(header []string) {
 	paired := d.standard && slices.Contains(header, "STRUCTURE_NAME")
 	isKnown := func(id string) bool {
-		return id == obs.Value || id == obs.TimePeriod || slices.ContainsFunc(d.schemaFields(), func(f Field) bool { return f.ID == id })
+		inSchema := slices.ContainsFunc(d.message.Schema.fields(), func(f Field) bool { return f.ID == id })
+		return inSchema || id == obs.Value || id == obs.TimePeriod
 	}
 	// Norges Bank and UNICEF follow each coded column, and only those, with its name.
 	upper := func(text string) bool { return text == strings.ToUpper(text) && isID([]byte(text)) }
+	capitalised := func(text string) bool { return text != strings.ToUpper(text) && text[0] < 'a' }
 	isName := func(i int) bool {
-		return i < len(header) && upper(header[i-1]) && header[i] != strings.ToUpper(header[i]) && header[i][0] < 'a' && !isKnown(header[i])
+		return i < len(header) && upper(header[i-1]) && capitalised(header[i]) && !isKnown(header[i])
 	}
 	interleaved := !d.standard && isName(1) && (d.separator == ';' || isName(3))
 	d.fields = make([]csvField, len(header))
@@ -224,29 +234,24 @@ func (d *csvReader) describe(header []string) {
 		if id, rest, ok := strings.Cut(f.id, "["); ok && strings.HasSuffix(rest, "]") {
 			f.id, f.list, f.languages = id, rest == "]", rest != "]"
 		}
+		nextIsPair := paired && i+1 < len(header) && (header[i+1] == f.id || !isKnown(header[i+1]))
 		if !isID([]byte(f.id)) && !isKnown(f.id) {
 			*f = csvField{id: header[i], extra: true}
 			if f.id != "" {
 				d.warn("the column %.60q is no SDMX component and is left out", f.id)
 			}
-		} else if paired && i+1 < len(header) && (header[i+1] == f.id || !isKnown(header[i+1])) || interleaved && isName(i+1) {
+		} else if nextIsPair || interleaved && isName(i+1) {
 			i++
 			f.labels, f.title, f.codes = i, header[i], map[string]string{}
 		}
 	}
 }
 
-func (d *csvReader) schemaFields() []Field {
-	if d.message.Schema == nil {
-		return nil
-	}
-	return d.message.Schema.Fields
-}
-
 func (d *csvReader) rowRef(cells [][]byte) Ref {
 	text, _, _ := strings.Cut(string(cells[d.ref]), ": ")
 	ref := ParseRef(text)
-	if ref.Class = "Dataflow"; d.class >= 0 && bytes.EqualFold(cells[d.class], []byte("datastructure")) {
+	ref.Class = "Dataflow"
+	if d.class >= 0 && bytes.EqualFold(cells[d.class], []byte("datastructure")) {
 		ref.Class = "DataStructure"
 	}
 	return ref
@@ -254,8 +259,8 @@ func (d *csvReader) rowRef(cells [][]byte) Ref {
 
 func blank(cell []byte) bool { return len(cell) == 0 || len(cell) == 1 && cell[0] == '~' }
 
-// row adds an observation, whose first same cells are the previous one's, and
-// tells whether the next may rely on that too.
+// row adds an observation. Its first cells, as many as same, equal those of the
+// row before. The result tells whether the builder still holds this row afterwards.
 func (d *csvReader) row(cells [][]byte, same int) bool {
 	if d.action >= same && !bytes.Equal(cells[d.action], d.actionText) {
 		var err error
@@ -309,7 +314,8 @@ func (d *csvReader) partial(cells [][]byte) bool {
 	mark := d.Mark()
 	for i, f := range d.fields {
 		if f.column >= 0 && i != d.ref {
-			if d.Set(f.column, nil); !blank(cells[i]) && (!f.extra || d.lastAction == obs.Delete) {
+			d.Set(f.column, nil)
+			if !blank(cells[i]) && (!f.extra || d.lastAction == obs.Delete) {
 				d.Push(f.column, d.cell(cells, i))
 			}
 		}
@@ -330,7 +336,8 @@ func (d *csvReader) cell(cells [][]byte, i int) []byte {
 		return nil
 	}
 	if !f.list && !f.languages {
-		if f.labels > 0 && len(cells[f.labels]) > 0 && i != d.value && i != d.time && len(f.codes) < maxOwnCodes && f.codes[string(cell)] == "" {
+		labelled := f.labels > 0 && len(cells[f.labels]) > 0 && i != d.value && i != d.time
+		if labelled && len(f.codes) < maxOwnCodes && f.codes[string(cell)] == "" {
 			f.codes[string(cell)] = string(cells[f.labels])
 		}
 		return cell

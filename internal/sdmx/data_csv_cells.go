@@ -19,9 +19,10 @@ func splitQuoted(text, separator string) (parts []string, quoted bool) {
 	for text != "" {
 		end := 1
 		for text[0] == '"' && end < len(text) && (text[end] != '"' || strings.HasPrefix(text[end:], `""`)) {
-			if end++; text[end-1] == '"' {
+			if text[end] == '"' { // a doubled quote
 				end++
 			}
+			end++
 		}
 		var part string
 		if text[0] == '"' && end < len(text) && (end+1 == len(text) || strings.HasPrefix(text[end+1:], separator)) {
@@ -100,8 +101,10 @@ func (d *csvReader) conclude(ctx context.Context) error {
 			return err
 		}
 		if f.title != "" {
-			own := Field{ID: m.Columns[column].ID, Role: m.Columns[column].Role, Concept: &Concept{ID: f.id, Name: Text{"en": f.title}}}
-			if own.Coded = len(f.codes) > 0 && own.Role != obs.Time; own.Coded {
+			c := m.Columns[column]
+			own := Field{ID: c.ID, Role: c.Role, Concept: &Concept{ID: f.id, Name: Text{"en": f.title}}}
+			own.Coded = len(f.codes) > 0 && own.Role != obs.Time
+			if own.Coded {
 				own.Codelist = &Codelist{Artefact: Artefact{Ref: Ref{ID: f.id}}}
 				for _, code := range slices.Sorted(maps.Keys(f.codes)) {
 					own.Codelist.Codes = append(own.Codelist.Codes, Code{ID: code, Name: Text{"en": f.codes[code]}})
@@ -164,11 +167,12 @@ func decimalMark(number []byte) (mark byte, doubtful bool) {
 	if first < 0 || len(bytes.Trim(number, "0123456789.,eE+-"+groupingSpace)) > 0 || len(number) == 1 {
 		return 0, false
 	}
-	if mark = number[last]; first != last && number[first] == mark {
+	mark = number[last]
+	if first != last && number[first] == mark {
 		if last-first < 4 || len(number)-last != 4 { // a date, say
 			return 0, false
 		}
-		return ',' + '.' - mark, false
+		return ',' + '.' - mark, false // A repeated mark groups thousands, so the other one is the decimal mark.
 	}
 	return mark, first == last && len(number)-last == 4 && first >= 1 && first <= 3 && number[0] != '0'
 }
@@ -198,7 +202,8 @@ func (d *csvReader) localNumbers(ctx context.Context, column int) error {
 	case sure[','] != "", unsure[','] != "" && unsure['.'] == "" && d.standard:
 		decimal = ','
 	case unsure[','] != "":
-		return fmt.Errorf("nothing tells whether the comma in %s marks decimals or thousands; ask the provider for SDMX-CSV or XML", unsure[','])
+		return fmt.Errorf("nothing tells whether the comma in %s marks decimals or thousands; "+
+			"ask the provider for SDMX-CSV or XML", unsure[','])
 	}
 	d.message.Rewrite(column, func(dst, text []byte) []byte { return appendNumber(dst, text, decimal) })
 	return nil

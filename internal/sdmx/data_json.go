@@ -38,7 +38,7 @@ type jsonReader struct {
 
 func (r *reading) readJSON(in io.Reader, reopen document) error {
 	j := &jsonReader{reading: r}
-	root, err := j.survey(newJSON(in))
+	root, err := j.outline(newJSON(in))
 	if err != nil {
 		return err
 	}
@@ -75,7 +75,8 @@ func (r *reading) readJSON(in io.Reader, reopen document) error {
 	return r.Err()
 }
 
-func (j *jsonReader) survey(d *jsontext.Decoder) (root jsonRoot, err error) {
+// outline is the first pass, which reads everything but the observations.
+func (j *jsonReader) outline(d *jsontext.Decoder) (root jsonRoot, err error) {
 	addLayout := func() error {
 		j.layouts = append(j.layouts, &jsonLayout{})
 		return json.UnmarshalDecode(d, j.layouts[len(j.layouts)-1])
@@ -88,14 +89,14 @@ func (j *jsonReader) survey(d *jsontext.Decoder) (root jsonRoot, err error) {
 			j.literals = true
 			return eachElement(d, addLayout)
 		case "dataSets":
-			return eachElement(d, func() error { return j.surveyDataSet(d) })
+			return eachElement(d, func() error { return j.outlineDataSet(d) })
 		}
 		return d.SkipValue()
 	})
 	return root, err
 }
 
-func (j *jsonReader) surveyDataSet(d *jsontext.Decoder) error {
+func (j *jsonReader) outlineDataSet(d *jsontext.Decoder) error {
 	var s jsonDataSet
 	err := eachMember(d, func(name []byte) error {
 		switch string(name) {
@@ -108,7 +109,7 @@ func (j *jsonReader) surveyDataSet(d *jsontext.Decoder) error {
 		case "attributes":
 			return json.UnmarshalDecode(d, &s.attributes)
 		case "series", "observations":
-			// Whole values pass several times faster than their tokens.
+			// Skipping whole values is several times faster than skipping their tokens.
 			return eachMember(d, func([]byte) error {
 				_, err := d.ReadValue()
 				return err
@@ -267,7 +268,8 @@ func (j *jsonReader) observations(d *jsontext.Decoder) error {
 // index reads a position in a list of n values.
 func index(digits []byte, n int) (at int, ok bool) {
 	for _, c := range digits {
-		if at = at*10 + int(c-'0'); c-'0' > 9 || at >= n {
+		at = at*10 + int(c-'0')
+		if c-'0' > 9 || at >= n {
 			return 0, false
 		}
 	}
@@ -343,16 +345,18 @@ func (j *jsonReader) values(raw []byte, fields []*jsonField) error {
 	}
 	elements := j.elements
 	for i, f := range fields {
+		given := len(elements) > 0 && elements[0][0] != 'n'
 		switch {
-		// The OECD gave an attribute with no values no place in the array.
-		case len(elements) > 0 && elements[0][0] != 'n' && !j.literals && f.Values != nil && len(f.Values) == 0 && len(elements) < len(fields)-i:
-		case len(elements) > 0 && elements[0][0] != 'n':
+		// The OECD leaves an attribute out of the array if its list of values is empty.
+		case given && !j.literals && f.hasEmptyList() && len(elements) < len(fields)-i:
+		case given:
 			if err := j.value(f, elements[0]); err != nil {
 				return err
 			}
 			elements = elements[1:]
 		default:
-			if elements = elements[min(1, len(elements)):]; j.action != obs.Delete {
+			elements = elements[min(1, len(elements)):]
+			if j.action != obs.Delete {
 				j.Push(f.column, f.Default)
 			}
 		}
@@ -360,8 +364,10 @@ func (j *jsonReader) values(raw []byte, fields []*jsonField) error {
 	return nil
 }
 
+func (f *jsonField) hasEmptyList() bool { return f.Values != nil && len(f.Values) == 0 }
+
 func (j *jsonReader) value(f *jsonField, element []byte) error {
-	if _, isIndex := index(element, 1<<30); isIndex && f.Values != nil && len(f.Values) == 0 && j.Columns[f.column].Role == obs.Attribute {
+	if _, isIndex := index(element, 1<<30); isIndex && f.hasEmptyList() && j.Columns[f.column].Role == obs.Attribute {
 		j.warn("%.60s points into its list of values, which the provider left empty", f.ID)
 		return nil
 	}
@@ -375,7 +381,8 @@ func (j *jsonReader) value(f *jsonField, element []byte) error {
 		return nil
 	}
 	var several []int
-	if json.Unmarshal(element, &several) != nil || slices.ContainsFunc(several, func(at int) bool { return at < 0 || at >= len(f.texts) }) {
+	outside := func(at int) bool { return at < 0 || at >= len(f.texts) }
+	if json.Unmarshal(element, &several) != nil || slices.ContainsFunc(several, outside) {
 		return fmt.Errorf("%.40q points outside the %d values of %.60s", element, len(f.texts), f.ID)
 	}
 	var value complexValue

@@ -131,7 +131,8 @@ func (f *jsonField) prepare(r *reading, role obs.Role) {
 	list := &Codelist{Artefact: Artefact{Ref: Ref{ID: f.ID}}}
 	for _, v := range f.Values {
 		text := cmp.Or(v.ID, string(v.Value), string(v.Values), string(v.IDs), v.name().String())
-		if f.texts = append(f.texts, []byte(text)); v.ID != "" {
+		f.texts = append(f.texts, []byte(text))
+		if v.ID != "" {
 			list.Codes = append(list.Codes, Code{ID: v.ID, Name: v.name()})
 		}
 	}

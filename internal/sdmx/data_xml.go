@@ -78,13 +78,14 @@ func (r *reading) readXML(in io.Reader) error {
 	return nil
 }
 
-// conclude names the format, and takes for a dimension every column that could be one.
+// conclude names the format. Only generic data says which columns are dimensions,
+// so in the others every column that could be one is treated as one.
 func (d *xmlReader) conclude() {
 	flavour := "structure-specific"
 	switch {
 	case d.generic:
 		flavour = "generic"
-	case d.root.name == "CrossSectionalData":
+	case d.isCrossSectional():
 		flavour = "cross-sectional"
 	case d.root.name == "UtilityData":
 		flavour = "utility"
@@ -92,7 +93,8 @@ func (d *xmlReader) conclude() {
 		flavour = "compact"
 	}
 	d.message.Format = "sdmx-ml-" + d.root.version + "-" + flavour
-	if d.guessed = !d.generic; d.generic {
+	d.guessed = !d.generic
+	if d.generic {
 		return
 	}
 	identified := false
@@ -146,10 +148,11 @@ func (d *xmlReader) dataSet() {
 func (d *xmlReader) scope(at level) {
 	x, mark := d.x, d.Mark()
 	d.attributes(at)
-	nested, late := false, false
+	dropsAttributes := at == atDataSet && d.action == obs.Delete && !d.isCrossSectional()
+	nested, valuesFollowRows := false, false
 	for x.Child() {
-		// Inherited by an empty series, a data set's attribute would be all that it deletes.
-		if at == atDataSet && d.action == obs.Delete && d.root.name != "CrossSectionalData" && (string(x.Name) == "Series" || string(x.Name) == "Group") {
+		// An empty series deletes all its observations. If it inherited the data set's attributes, it would delete only those.
+		if dropsAttributes && (string(x.Name) == "Series" || string(x.Name) == "Group") {
 			d.Restore(mark)
 		}
 		switch string(x.Name) {
@@ -162,13 +165,13 @@ func (d *xmlReader) scope(at level) {
 			nested = true
 		case "SeriesKey", "GroupKey":
 			d.values(at, obs.Dimension, 0)
-			late = nested
+			valuesFollowRows = nested
 		case "Attributes":
 			d.values(at, obs.Attribute, d.Mark()-mark)
-			late = nested
+			valuesFollowRows = nested
 		case "Comp":
 			d.complex(at)
-			late = nested
+			valuesFollowRows = nested
 		case "Key": // utility data
 			for x.Child() {
 				column := d.column(string(x.Name), obs.Dimension)
@@ -183,7 +186,7 @@ func (d *xmlReader) scope(at level) {
 			case at == atDataSet: // SDMX 2.0 names a group's element after the group
 				d.scope(atGroup)
 				nested = true
-			case x.Attr("value") != nil, at == atSeries && d.root.name == "CrossSectionalData": // and a cross-sectional observation's after its measure
+			case x.Attr("value") != nil, at == atSeries && d.isCrossSectional(): // and an observation's after its measure
 				d.crossSectional()
 				nested = true
 			default:
@@ -195,7 +198,7 @@ func (d *xmlReader) scope(at level) {
 	case d.action == obs.Delete && !nested && (at != atDataSet || d.Mark() > mark):
 		d.Emit(obs.DeleteAbove)
 	case d.action == obs.Delete:
-	case late || at == atGroup && !nested:
+	case valuesFollowRows || at == atGroup && !nested:
 		d.Group(mark)
 	default:
 		d.Revise(mark)
@@ -204,20 +207,23 @@ func (d *xmlReader) scope(at level) {
 	d.check()
 }
 
+func (d *xmlReader) isCrossSectional() bool { return d.root.name == "CrossSectionalData" }
+
 func (d *xmlReader) check() {
 	if err := d.Err(); err != nil {
 		d.x.Fail(err)
 	}
 }
 
-// unknown passes over an element, unless rows would be lost with it, or it is
-// how a server that fails half way says so.
+// unknown skips an element that the standard does not have. It fails if the element
+// holds observations, or is the error of a server that broke down half way.
 func (d *xmlReader) unknown() {
 	switch n := readNode(d.x); {
 	case isFailure([]byte(n.name)):
 		d.x.Fail(messagesError(ErrorMessage, d.root.version, n))
 	case n.find("Obs") != nil || n.attr(obs.Value) != "":
-		d.x.Fail(fmt.Errorf("<%.40s> holds observations, but is no part of an SDMX data message; ask the provider for another format", n.name))
+		d.x.Fail(fmt.Errorf("<%.40s> holds observations, but is no part of an SDMX data message; "+
+			"ask the provider for another format", n.name))
 	default:
 		d.warn("<%.40s> is no part of an SDMX data message and was passed over", n.name)
 	}
@@ -236,7 +242,7 @@ func (d *xmlReader) find(at level, position int, id []byte) int {
 	recent[min(position, len(recent)-1)], d.recent[at] = column, recent
 	if c := &d.Columns[column]; at == atObservation {
 		c.Inherited = false
-	} else if !d.generic && (at == atSeries || d.root.name == "CrossSectionalData") {
+	} else if !d.generic && (at == atSeries || d.isCrossSectional()) {
 		c.Role = obs.Dimension
 	}
 	return column

@@ -77,7 +77,8 @@ func (e *Error) IsMessage() bool {
 func (e *Error) add(code string, texts ...string) {
 	e.Code = cmp.Or(e.Code, collapse(code))
 	for _, text := range texts {
-		if text = collapse(text); text == "" {
+		text = collapse(text)
+		if text == "" {
 			continue
 		}
 		e.Texts = append(e.Texts, text)

@@ -60,7 +60,8 @@ func Inspect(ctx context.Context, src Source) (found *Inspection, err error) {
 		return err
 	})
 	if e, ok := errors.AsType[*Error](err); ok && e.IsMessage() {
-		return &Inspection{Kind: "error", Format: e.Format, ErrorFacts: &ErrorFacts{e.Code, append([]string{}, e.Texts...), e.AsyncURL, e.JobID, e.Status}}, nil
+		facts := &ErrorFacts{e.Code, append([]string{}, e.Texts...), e.AsyncURL, e.JobID, e.Status}
+		return &Inspection{Kind: "error", Format: e.Format, ErrorFacts: facts}, nil
 	}
 	return found, err
 }
@@ -82,7 +83,8 @@ func inspectData(ctx context.Context, c contents) (*Inspection, error) {
 	}
 	slices.Sort(facts.Components)
 	if last := m.Batches() - 1; last >= 0 {
-		if facts.First, err = m.record(0, 0); err == nil {
+		facts.First, err = m.record(0, 0)
+		if err == nil {
 			facts.Last, err = m.record(last, m.BatchLen(last)-1)
 		}
 	}
@@ -117,7 +119,10 @@ type Counts struct {
 
 // Counts counts the artefacts and their items.
 func (s *Structure) Counts() Counts {
-	c := Counts{Dataflows: len(s.Dataflows), DataStructures: len(s.DataStructures), Codelists: len(s.Codelists), CategorySchemes: len(s.CategorySchemes)}
+	c := Counts{
+		Dataflows: len(s.Dataflows), DataStructures: len(s.DataStructures),
+		Codelists: len(s.Codelists), CategorySchemes: len(s.CategorySchemes),
+	}
 	for _, d := range s.DataStructures {
 		c.Dimensions += len(d.Dimensions)
 	}

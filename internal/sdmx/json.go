@@ -153,7 +153,8 @@ func (root *jsonRoot) readError(d *jsontext.Decoder) error {
 	if root.sent == nil {
 		root.sent = &Error{Kind: ErrorMessage, Format: "sdmx-json-error"}
 	}
-	root.sent.add(e.Code.String(), cmp.Or(e.Title.String(), e.Titles.String()), cmp.Or(e.Detail.String(), e.Details.String()), e.Message.String(), e.Label.String())
+	title, detail := cmp.Or(e.Title.String(), e.Titles.String()), cmp.Or(e.Detail.String(), e.Details.String())
+	root.sent.add(e.Code.String(), title, detail, e.Message.String(), e.Label.String())
 	return err
 }
 

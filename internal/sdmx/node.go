@@ -24,7 +24,8 @@ const MaxElements = 2_000_000
 func readNode(x *scan.XML) *node { return readNodeWithin(x, new(MaxElements)) }
 
 func readNodeWithin(x *scan.XML, room *int) *node {
-	if *room--; *room < 0 {
+	*room--
+	if *room < 0 {
 		x.Fail(fmt.Errorf("one header or artefact has more elements than the limit of %d", MaxElements))
 	}
 	n := startNode(x)

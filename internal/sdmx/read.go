@@ -132,8 +132,8 @@ type reading struct {
 	mixed   bool    // another has named a different one
 	guessed bool    // the format does not tell dimensions from attributes
 	own     []Field // labels that the message carries
-	// then is what a format has left to do once the table stands.
-	then func(context.Context) error
+	// finish, if set, is a format's last step, once the table is complete.
+	finish func(context.Context) error
 }
 
 func (r *reading) read(ctx context.Context, open document) error {
@@ -161,8 +161,8 @@ func (r *reading) read(ctx context.Context, open document) error {
 	if err := m.Inherit(ctx); err != nil {
 		return err
 	}
-	if r.then != nil {
-		if err := r.then(ctx); err != nil {
+	if r.finish != nil {
+		if err := r.finish(ctx); err != nil {
 			return err
 		}
 	}
@@ -186,10 +186,19 @@ func (r *reading) checkPeriods(ctx context.Context) error {
 	})
 }
 
+// AddWarnings appends the warnings that list does not have yet.
+func AddWarnings(list []string, warnings ...string) []string {
+	for _, warning := range warnings {
+		if !slices.Contains(list, warning) {
+			list = append(list, warning)
+		}
+	}
+	return list
+}
+
 func (r *reading) warn(format string, args ...any) {
-	text := fmt.Sprintf(format, args...)
-	if m := &r.message; len(m.Warnings) < 100 && !slices.Contains(m.Warnings, text) {
-		m.Warnings = append(m.Warnings, text)
+	if m := &r.message; len(m.Warnings) < 100 {
+		m.Warnings = AddWarnings(m.Warnings, fmt.Sprintf(format, args...))
 	}
 }
 
@@ -214,7 +223,8 @@ func (r *reading) name(ref Ref) {
 	}
 	flow, _ := closest(s.Dataflows, ref)
 	dsd, _ := closest(s.DataStructures, ref)
-	if ref.ID == "" || flow == nil && dsd == nil && r.options.Flow.ID != "" && !r.options.Strict.Structures {
+	mayFallBack := r.options.Flow.ID != "" && !r.options.Strict.Structures
+	if ref.ID == "" || flow == nil && dsd == nil && mayFallBack {
 		ref = r.options.Flow
 	}
 	var err error
@@ -233,10 +243,7 @@ func (r *reading) arrange() {
 		from, rank int
 	}
 	var columns []placed
-	var fields []Field
-	if m.Schema != nil {
-		fields = m.Schema.Fields
-	}
+	fields := m.Schema.fields()
 	found := make([]bool, len(fields))
 	for from, c := range m.Columns {
 		p := placed{c, from, len(fields)}
@@ -247,7 +254,8 @@ func (r *reading) arrange() {
 		switch at := slices.IndexFunc(fields, func(g Field) bool { return f != nil && g.ID == f.ID }); {
 		case at >= 0 && !found[at] && (f.ID == c.ID || m.Column(f.ID) < 0):
 			found[at], p.rank = true, at
-			if p.Role = f.Role; r.mixed && c.Role == obs.Dimension && f.Role == obs.Attribute {
+			p.Role = f.Role
+			if r.mixed && c.Role == obs.Dimension && f.Role == obs.Attribute {
 				p.Role = obs.Dimension
 			}
 			if id := m.Schema.columnID(f); id != f.ID && m.Column(id) < 0 {
@@ -264,7 +272,7 @@ func (r *reading) arrange() {
 	}
 	var absent []string
 	for at, f := range fields {
-		// Every component is a column, so that SQL outlives a release without flags.
+		// Even an unused component gets a column, so that SQL still runs on a release that has no flags.
 		if id := m.Schema.columnID(&f); !found[at] && !slices.ContainsFunc(columns, func(p placed) bool { return p.ID == id }) {
 			columns = append(columns, placed{obs.Column{ID: id, Role: f.Role}, -1, at})
 			if f.Role <= obs.Time && m.Rows > 0 {
@@ -274,8 +282,9 @@ func (r *reading) arrange() {
 	}
 	m.Guessed = r.guessed && (m.Schema == nil || r.mixed)
 	if len(absent) > 0 {
-		r.warn("the data lacks %s, which %s has as dimensions; is it the right structure?", strings.Join(absent, ", "), m.Schema.DataStructure.Ref)
-		// Trusting it could merge observations that only its supposed attributes tell apart.
+		r.warn("the data lacks %s, which %s has as dimensions; is it the right structure?",
+			strings.Join(absent, ", "), m.Schema.DataStructure.Ref)
+		// With the wrong structure, what it calls attributes may be dimensions, and distinct observations would merge.
 		for i, p := range columns {
 			if p.from >= 0 && p.Role == obs.Attribute && m.Columns[p.from].Role == obs.Dimension {
 				columns[i].Role, m.Guessed = obs.Dimension, r.guessed
@@ -291,6 +300,14 @@ func (r *reading) arrange() {
 		arranged[i], from[i] = p.Column, p.from
 	}
 	m.Arrange(arranged, from)
+}
+
+// fields is Fields for a schema that may be nil.
+func (s *Schema) fields() []Field {
+	if s == nil {
+		return nil
+	}
+	return s.Fields
 }
 
 // columnID gives the time dimension and a lone measure their standard names.

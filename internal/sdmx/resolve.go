@@ -31,9 +31,7 @@ type Resolver struct {
 func (s *Structure) Resolver(strict Strict) *Resolver { return &Resolver{s: s, strict: strict} }
 
 func (r *Resolver) warn(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(r.Warnings, text) {
-		r.Warnings = append(r.Warnings, text)
-	}
+	r.Warnings = AddWarnings(r.Warnings, fmt.Sprintf(format, args...))
 }
 
 type maintained interface {
@@ -50,16 +48,19 @@ func closest[T maintained](candidates []T, ref Ref) (best T, exact bool) {
 		if ref.ID != "" && !strings.EqualFold(a.ID, ref.ID) {
 			continue
 		}
-		rank := 1
-		if ref.Agency == "" || ref.Agency == "all" || ref.Agency == "*" || a.Agency == ref.Agency {
-			if rank = 3; versionMatches(ref.Version, a.Version) {
-				rank, exact = 5, true
-				if a.ID == ref.ID {
-					rank = 7
-				}
-			}
+		var rank int
+		anyAgency := ref.Agency == "" || ref.Agency == "all" || ref.Agency == "*"
+		switch {
+		case !anyAgency && a.Agency != ref.Agency:
+			rank = 1
+		case !versionMatches(ref.Version, a.Version):
+			rank = 3
+		case a.ID != ref.ID:
+			rank, exact = 5, true
+		default:
+			rank, exact = 7, true
 		}
-		if !a.External {
+		if !a.External { // A whole artefact beats a stub that matches as well.
 			rank++
 		}
 		if rank > bestRank || rank == bestRank && CompareVersions(a.Version, best.artefact().Version) > 0 {
@@ -97,6 +98,14 @@ func versionMatches(want, have string) bool {
 	}
 	fixed := want[:strings.LastIndexByte(want[:open], '.')+1]
 	return strings.HasPrefix(have, fixed) && CompareVersions(have, strings.ReplaceAll(want, "+", "")) >= 0
+}
+
+// CompareRefs orders references by id, then agency, then version.
+func CompareRefs(a, b Ref) int {
+	if order := cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Agency, b.Agency)); order != 0 {
+		return order
+	}
+	return cmp.Or(CompareVersions(a.Version, b.Version), cmp.Compare(a.Version, b.Version))
 }
 
 // CompareVersions orders versions by their numbers, so that 1.10 follows 1.9.
@@ -145,7 +154,10 @@ func (r *Resolver) Concept(ref Ref) *Concept {
 	if scheme == nil && len(holders) > 0 && !r.strict.Concepts {
 		scheme = holders[0]
 		r.warn("concept %s is not in the structure message; using the one in %s", ref, scheme.Ref)
-	} else if scheme = find(r, "concept", holders, ref, r.strict.Concepts); scheme == nil {
+	} else {
+		scheme = find(r, "concept", holders, ref, r.strict.Concepts)
+	}
+	if scheme == nil {
 		return nil
 	}
 	return &scheme.Concepts[slices.IndexFunc(scheme.Concepts, isIt)]
@@ -275,7 +287,8 @@ func (s *Structure) Schema(ref Ref, strict Strict) (*Schema, error) {
 		if list.ID == "" && !c.Uncoded && f.Concept != nil {
 			list = f.Concept.Codelist
 		}
-		if f.Coded = list.ID != ""; list.Class == "ConceptScheme" {
+		f.Coded = list.ID != ""
+		if list.Class == "ConceptScheme" {
 			f.Codelist = r.conceptsAsCodes(list)
 		} else if f.Coded {
 			f.Codelist = r.Codelist(list)

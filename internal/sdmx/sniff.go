@@ -3,6 +3,7 @@ package sdmx
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,7 +30,8 @@ const (
 // A footer that follows data, or a cut-off end, is found only by [Read].
 func Sniff(ctx context.Context, src Source) (kind Kind, err error) {
 	err = src.open(ctx, func(c contents) error {
-		if kind = Structures; c.data != nil {
+		kind = Structures
+		if c.data != nil {
 			kind = Data
 		}
 		return nil
@@ -56,6 +58,7 @@ func (open document) start() (*bufio.Reader, syntax, error) {
 		return nil, 0, err
 	}
 	head = bytes.TrimSpace(textfile.Preview(head))
+	isShort := err != nil && len(head) < 2000
 	switch {
 	case len(head) == 0 && err != nil:
 		return nil, 0, &Error{Kind: EmptyBody, Format: "empty"}
@@ -71,12 +74,13 @@ func (open document) start() (*bufio.Reader, syntax, error) {
 		return asText(r, ""), syntaxJSON, nil
 	case csvSeparator(head) != 0:
 		return asText(r, ""), syntaxCSV, nil
-	case err != nil && len(head) < 2000 && utf8.Valid(head) && bytes.IndexByte(head, 0) < 0 && head[0] != '[' && bytes.Count(head, []byte{'\n'}) == 0:
+	case isShort && utf8.Valid(head) && head[0] != '[' && !bytes.ContainsAny(head, "\x00\n"): // one line of text
 		e := &Error{Kind: PlainText, Format: "text"}
 		e.add("", string(head))
 		return nil, 0, e
 	}
-	return nil, 0, fmt.Errorf("%w: it is no XML, no JSON object and no CSV with a DATAFLOW, STRUCTURE or OBS_VALUE column, but starts %.60q", ErrNotSDMX, head)
+	return nil, 0, fmt.Errorf("%w: it is no XML, no JSON object and no CSV with a DATAFLOW, STRUCTURE or OBS_VALUE column, "+
+		"but starts %.60q", ErrNotSDMX, head)
 }
 
 func asText(r io.Reader, label string) *bufio.Reader {
@@ -172,9 +176,8 @@ func enterXML(r io.Reader) (*xmlRoot, error) {
 			root.depth++
 			continue
 		}
-		if root.kind = kind; root.version == "" {
-			root.version = usualVersion
-		}
+		root.kind = kind
+		root.version = cmp.Or(root.version, usualVersion)
 		if root.name == "Error" {
 			return nil, messagesError(ErrorMessage, root.version, readNode(x))
 		}

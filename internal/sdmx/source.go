@@ -235,8 +235,8 @@ type contents struct {
 	structures []document
 }
 
-// sortOut tells the members of a zip apart. Others, such as a read-me file, are passed over.
-func sortOut(members []member) (contents, error) {
+// classifyMembers tells the members of a zip apart. Others, such as a read-me file, are passed over.
+func classifyMembers(members []member) (contents, error) {
 	var c contents
 	var data []member
 	var other error
@@ -288,7 +288,7 @@ func sortOut(members []member) (contents, error) {
 // open calls use with what s holds, and names s in any error.
 func (s Source) open(ctx context.Context, use func(contents) error) error {
 	return s.documents(ctx, func(members []member) error {
-		c, err := sortOut(members)
+		c, err := classifyMembers(members)
 		if err != nil {
 			return err
 		}

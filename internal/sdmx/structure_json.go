@@ -192,7 +192,8 @@ func (s *Structure) jsonAdder(member string) func(*jsonArtefact) {
 		}
 	case "categorisations":
 		return func(a *jsonArtefact) {
-			s.Categorisations = append(s.Categorisations, &Categorisation{a.artefact("Categorisation"), ParseRef(a.Source), ParseRef(a.Target)})
+			link := &Categorisation{a.artefact("Categorisation"), ParseRef(a.Source), ParseRef(a.Target)}
+			s.Categorisations = append(s.Categorisations, link)
 		}
 	case "contentConstraints", "dataConstraints":
 		return func(a *jsonArtefact) { s.Constraints = append(s.Constraints, a.constraint()) }
@@ -228,7 +229,8 @@ func (a *jsonArtefact) codelist() *Codelist {
 		list.Codes = append(list.Codes, Code{c.ID, c.name(), c.description(), cmp.Or(ParseRef(c.Parent).Item, c.Parent)})
 	}
 	for _, e := range a.Extensions {
-		list.Extends = append(list.Extends, Extension{ParseRef(e.Codelist), e.Prefix, jsonValues(e.Include.Members, e.Include.Codes), jsonValues(e.Exclude.Members, e.Exclude.Codes)})
+		include, exclude := jsonValues(e.Include.Members, e.Include.Codes), jsonValues(e.Exclude.Members, e.Exclude.Codes)
+		list.Extends = append(list.Extends, Extension{ParseRef(e.Codelist), e.Prefix, include, exclude})
 	}
 	return list
 }

@@ -37,7 +37,8 @@ func xmlStructure(x *scan.XML, version string) (*Structure, error) {
 				s.ConceptSchemes = append(s.ConceptSchemes, scheme)
 			case "Concept": // SDMX 2.0 allows one outside any scheme
 				n := readNode(x)
-				s.ConceptSchemes = append(s.ConceptSchemes, &ConceptScheme{Artefact{Ref: Ref{Agency: n.attr("agencyID")}}, []Concept{xmlConcept(n)}})
+				scheme := &ConceptScheme{Artefact{Ref: Ref{Agency: n.attr("agencyID")}}, []Concept{xmlConcept(n)}}
+				s.ConceptSchemes = append(s.ConceptSchemes, scheme)
 			case "CategoryScheme":
 				n := readNode(x)
 				scheme := &CategoryScheme{Artefact: xmlArtefact(n, "CategoryScheme")}
@@ -45,7 +46,8 @@ func xmlStructure(x *scan.XML, version string) (*Structure, error) {
 				s.CategorySchemes = append(s.CategorySchemes, scheme)
 			case "Categorisation":
 				n := readNode(x)
-				s.Categorisations = append(s.Categorisations, &Categorisation{xmlArtefact(n, "Categorisation"), n.child("Source").ref(), n.child("Target").ref()})
+				link := &Categorisation{xmlArtefact(n, "Categorisation"), n.child("Source").ref(), n.child("Target").ref()}
+				s.Categorisations = append(s.Categorisations, link)
 			case "ContentConstraint", "DataConstraint":
 				s.Constraints = append(s.Constraints, xmlConstraint(readNode(x)))
 			default:
@@ -66,8 +68,9 @@ func xmlStructure(x *scan.XML, version string) (*Structure, error) {
 }
 
 func xmlArtefact(n *node, class string) Artefact {
+	agency := cmp.Or(n.attr("agencyID"), n.attr("agency"))
 	a := Artefact{
-		Ref:  Ref{Agency: cmp.Or(n.attr("agencyID"), n.attr("agency")), ID: n.attr("id"), Version: cmp.Or(n.attr("version"), "1.0"), Class: class},
+		Ref:  Ref{Agency: agency, ID: n.attr("id"), Version: cmp.Or(n.attr("version"), "1.0"), Class: class},
 		Name: n.texts("Name"), Description: n.texts("Description"),
 		ValidFrom: n.attr("validFrom"), ValidTo: n.attr("validTo"),
 		External: n.attr("isExternalReference") == "true", StructureURL: n.attr("structureURL"),
@@ -187,7 +190,8 @@ func xmlDataStructure(n *node) *DataStructure {
 			d.Measures = append(d.Measures, xmlComponent(c, obs.Measure))
 		case "Attribute", "ReportingYearStartDay":
 			attribute, to := xmlComponent(c, obs.Attribute), c.child("AttributeRelationship")
-			attribute.PerObservation = c.attr("attachmentLevel") == "Observation" || cmp.Or(to.child("PrimaryMeasure"), to.child("Observation")) != nil ||
+			attribute.PerObservation = c.attr("attachmentLevel") == "Observation" ||
+				cmp.Or(to.child("PrimaryMeasure"), to.child("Observation")) != nil ||
 				slices.ContainsFunc(to.all("Dimension"), func(n *node) bool { return n.ref().ID == obs.TimePeriod })
 			d.Attributes = append(d.Attributes, attribute)
 		}

@@ -9,9 +9,9 @@ import (
 	"github.com/etl/etl/internal/platform/csvcell"
 )
 
-// add appends a version to a file that has all its columns, or starts the file.
-func (f *folder) add(ctx context.Context, l layout, u *upstream) error {
-	f.state.Appending = &u.mark
+// appendVersion appends a version to a file that has all its columns, or starts the file.
+func (f *folder) appendVersion(ctx context.Context, l layout, u *upstream) (err error) {
+	f.state.Appending = &u.id
 	if err := f.saveState(); err != nil {
 		return err
 	}
@@ -19,7 +19,7 @@ func (f *folder) add(ctx context.Context, l layout, u *upstream) error {
 		return errors.Join(fmt.Errorf("appending to %s: %w", f.path(datasetFile), err), f.rollBack())
 	}
 
-	v := version{selection: f.meta.selection, CreatedAt: now(), LastUpdatedAt: now(), LastUpdatedDataAt: u.mark.Stamp}
+	v := version{selection: f.meta.selection, CreatedAt: now(), LastUpdatedAt: now(), LastUpdatedDataAt: u.id.Stamp}
 	v.Dataset.RowsAppended, v.Dataset.LastUpdatedColumn = u.message.Rows, stampColumn
 	v.HTTP.URL, v.HTTP.StatusCode, v.HTTP.Headers = u.response.URL, u.response.Status, map[string]string{}
 	for _, name := range []string{"etag", "last-modified", "date", "content-type"} {
@@ -29,11 +29,13 @@ func (f *folder) add(ctx context.Context, l layout, u *upstream) error {
 	}
 	f.meta.Versions = append(f.meta.Versions, v)
 	f.meta.LastUpdatedAt, f.meta.LastUpdatedDataAt = v.LastUpdatedAt, v.LastUpdatedDataAt
-	err := f.saveMetadata()
-	if err == nil {
-		f.state.Latest, f.state.Appending, f.state.Unreported, f.state.Versions = u.mark, nil, true, len(f.meta.Versions)
-		f.state.Size, err = f.size()
+	if err := f.saveMetadata(); err != nil {
+		return err
 	}
+	f.state.Latest, f.state.Appending = u.id, nil
+	f.state.Unreported = true
+	f.state.Versions = len(f.meta.Versions)
+	f.state.Size, err = f.size()
 	return err
 }
 
@@ -44,7 +46,7 @@ func (f *folder) appendRows(ctx context.Context, l layout, u *upstream) error {
 	}
 	defer file.Close()
 	var opening []byte
-	columns, sources := place(l.columns, u.message.Columns)
+	columns, sources := placeColumns(l.columns, u.message.Columns)
 	if len(l.columns) == 0 {
 		opening = append(csvcell.AppendRow(nil, columns...), l.lineEnd...)
 	} else if l.unterminated {

@@ -41,7 +41,10 @@ func (f *folder) refreshCodelists(schema *sdmx.Schema, columns []string) error {
 			continue
 		}
 		list := field.Codelist
-		entry := codelistEntry{list.ID, codelistPath(list.Ref, owners), "reference", "dimension", map[string]string{}, column, position}
+		entry := codelistEntry{
+			ID: list.ID, Path: codelistPath(list.Ref, owners), Type: "reference", Kind: "dimension",
+			Labels: map[string]string{}, Column: column, Position: position,
+		}
 		if field.Role != obs.Dimension && field.Role != obs.Time {
 			entry.Kind = "attribute"
 		}
@@ -87,7 +90,7 @@ func codelistPath(ref sdmx.Ref, owners map[string]sdmx.Ref) string {
 	return codelistsDir + "/" + name + ".csv"
 }
 
-// readLabels adds those of a file under codelists/, if there is one.
+// readLabels adds the labels in a file under codelists/, if that file exists.
 func (f *folder) readLabels(name string, labels map[string]string) error {
 	if path.Dir(name) != codelistsDir {
 		return nil

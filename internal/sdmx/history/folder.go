@@ -1,8 +1,6 @@
 package history
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,6 +10,7 @@ import (
 
 	"github.com/etl/etl/internal/platform/download"
 	"github.com/etl/etl/internal/platform/files"
+	"github.com/etl/etl/internal/platform/jsonfile"
 )
 
 const (
@@ -26,21 +25,21 @@ const (
 	stateFormat = 1
 )
 
-// state is what sdmxflow's schema has no place for.
+// state is etl-state.json. It holds what sdmxflow's metadata.json has no field for.
 type state struct {
 	Format      int    `json:"format"`
 	Provider    string `json:"provider"`
 	FlowVersion string `json:"dataflow_version,omitempty"` // as asked for
 	// Size is the length of dataset.csv when metadata.json lists this many Versions.
-	Size       int64 `json:"size"`
-	Versions   int   `json:"versions"`
-	Latest     mark  `json:"latest,omitzero"`
-	Appending  *mark `json:"appending,omitempty"`
-	Unreported bool  `json:"unreported,omitempty"` // no run has said "appended" of Latest yet
+	Size       int64      `json:"size"`
+	Versions   int        `json:"versions"`
+	Latest     versionID  `json:"latest,omitzero"`
+	Appending  *versionID `json:"appending,omitempty"`
+	Unreported bool       `json:"unreported,omitempty"` // no run has said "appended" of Latest yet
 }
 
-// mark recognises an upstream version.
-type mark struct {
+// versionID holds what is needed to tell one of the provider's versions from the next.
+type versionID struct {
 	Stamp       time.Time           `json:"last_updated"`
 	Dataflow    string              `json:"dataflow,omitempty"`
 	Signal      string              `json:"signal,omitempty"`
@@ -60,10 +59,10 @@ func (f *folder) path(name string) string { return filepath.Join(f.dir, filepath
 
 func openFolder(dir string) (*folder, error) {
 	f := &folder{dir: dir, meta: metadata{SchemaVersion: 1}, state: state{Format: stateFormat}}
-	if err := readJSON(f.path(metadataFile), &f.meta); err != nil {
+	if err := jsonfile.Read(f.path(metadataFile), &f.meta); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w; restore it from a backup, or use another --out-dir", err)
 	}
-	if err := readJSON(f.path(stateFile), &f.state); err != nil {
+	if err := jsonfile.Read(f.path(stateFile), &f.state); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w; delete it, and it is made again", err)
 	}
 	if f.meta.SchemaVersion != 1 {
@@ -78,30 +77,6 @@ func openFolder(dir string) (*folder, error) {
 	return f, os.MkdirAll(f.path(scratchDir), 0o777)
 }
 
-// readJSON leaves value as it is when there is no file.
-func readJSON[T any](path string, value *T) error {
-	text, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	if err := json.Unmarshal(bytes.TrimPrefix(text, []byte(byteOrderMark)), value); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return nil
-}
-
-func jsonText[T state | metadata](value T) []byte {
-	var text bytes.Buffer
-	enc := json.NewEncoder(&text)
-	enc.SetEscapeHTML(false)
-	enc.SetIndent("", "  ")
-	_ = enc.Encode(value) // whatever is raw in it was decoded or encoded before
-	return text.Bytes()
-}
-
 // write replaces a file in one step, unless it already has this text.
 func (f *folder) write(name string, text []byte) error {
 	changed, err := files.Update(f.path(scratchDir), f.path(name), text)
@@ -114,8 +89,8 @@ func (f *folder) write(name string, text []byte) error {
 // syncDir keeps renames in their order through a power cut. Some network file systems cannot, which is no error.
 func syncDir(path string) { _ = files.Sync(path) }
 
-func (f *folder) saveState() error    { return f.write(stateFile, jsonText(f.state)) }
-func (f *folder) saveMetadata() error { return f.write(metadataFile, jsonText(f.meta)) }
+func (f *folder) saveState() error    { return f.write(stateFile, jsonfile.Text(f.state)) }
+func (f *folder) saveMetadata() error { return f.write(metadataFile, jsonfile.Text(f.meta)) }
 
 // stageState writes the state beside the lock, ready to be renamed.
 func (f *folder) stageState() error {
@@ -123,6 +98,6 @@ func (f *folder) stageState() error {
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(jsonText(f.state))
+	_, err = file.Write(jsonfile.Text(f.state))
 	return errors.Join(err, file.Sync(), file.Close())
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/etl/etl/internal/model/sdmxquery"
 	"github.com/etl/etl/internal/platform/files"
+	"github.com/etl/etl/internal/sdmx"
 	"github.com/etl/etl/internal/sdmx/rest"
 )
 
@@ -74,14 +75,19 @@ func (j Job) Fetch(ctx context.Context, report func(Result) error) (err error) {
 		return err
 	}
 
-	// A scheduler ignores what a killed run printed, so only a rename lies between the report and the exit.
+	// A scheduler ignores what a killed run printed. So the state is written before the
+	// report, and all that is left to do between the report and the exit is one rename.
 	r := Result{f.state.Unreported, j.Dir, f.path(datasetFile), f.path(metadataFile), f.path(codelistsDir)}
 	f.state.Unreported = false
 	if err := f.stageState(); err != nil {
 		return err
 	}
+	appended := "False" // spelled as sdmxflow logs it
+	if r.Appended {
+		appended = "True"
+	}
 	j.Log.info("Download complete (appended=%s): out_dir=%s dataset_csv=%s metadata_json=%s codelists_dir=%s%s",
-		map[bool]string{true: "True", false: "False"}[r.Appended], r.OutDir, r.DatasetCSV, r.MetadataJSON, r.CodelistsDir, warningText(f.warnings))
+		appended, r.OutDir, r.DatasetCSV, r.MetadataJSON, r.CodelistsDir, warningText(f.warnings))
 	if err := report(r); err != nil {
 		return err
 	}
@@ -106,7 +112,7 @@ func (j Job) update(ctx context.Context, f *folder) error {
 	if err := f.recover(ctx); err != nil {
 		return err
 	}
-	u, err := j.ask(ctx, f)
+	u, err := j.currentVersion(ctx, f)
 	if err != nil {
 		return err
 	}
@@ -115,18 +121,16 @@ func (j Job) update(ctx context.Context, f *folder) error {
 		defer u.message.Close()
 		warnings = slices.Concat(u.message.Warnings, warnings)
 	}
-	for _, warning := range warnings {
-		if !slices.Contains(f.warnings, warning) {
-			f.warnings = append(f.warnings, warning)
-		}
-	}
+	f.warnings = sdmx.AddWarnings(f.warnings, warnings...)
 	for _, warning := range f.warnings {
 		j.Log.detail("Warning: %s", warning)
 	}
 
 	if len(f.meta.Versions) == 0 {
 		f.meta.selection = newSelection(cmp.Or(u.dataset.Ref.Agency, j.Client.ID), j.Query)
-		f.meta.DatasetID, f.meta.CreatedAt, f.meta.Files.Datasets.CSV = j.Query.Dataflow, now(), datasetFile
+		f.meta.DatasetID = j.Query.Dataflow
+		f.meta.CreatedAt = now()
+		f.meta.Files.Datasets.CSV = datasetFile
 	}
 	f.meta.LastFetchedAt = now()
 	l, err := f.layout()
@@ -135,13 +139,13 @@ func (j Job) update(ctx context.Context, f *folder) error {
 	}
 	columns := l.columns
 	if u.isNew {
-		columns, _ = place(l.columns, u.message.Columns)
+		columns, _ = placeColumns(l.columns, u.message.Columns)
 	}
 	if err := f.refreshCodelists(u.dataset.Schema, columns); err != nil {
 		return err
 	}
 	if !u.isNew {
-		f.state.Latest = u.mark
+		f.state.Latest = u.id
 		return f.saveMetadata()
 	}
 	if added := columns[len(l.columns):]; len(l.columns) > 0 && len(added) > 0 {
@@ -150,6 +154,6 @@ func (j Job) update(ctx context.Context, f *folder) error {
 			return err
 		}
 	}
-	j.Log.detail("Appending %d rows as %s.", u.message.Rows, stampText(u.mark.Stamp))
-	return f.add(ctx, l, u)
+	j.Log.detail("Appending %d rows as %s.", u.message.Rows, stampText(u.id.Stamp))
+	return f.appendVersion(ctx, l, u)
 }

@@ -43,8 +43,10 @@ func (f *folder) layout() (layout, error) {
 	if l.columns, err = newReader(file).Read(); err != nil {
 		return l, fmt.Errorf("%s: %w", file.Name(), err)
 	}
-	if l.columns[0] = strings.TrimPrefix(l.columns[0], byteOrderMark); l.columns[0] != stampColumn || len(l.columns) < 3 {
-		return l, fmt.Errorf("%s begins %.60q, not with %s and the columns of a dataflow, split by commas; restore it, or use another --out-dir",
+	l.columns[0] = strings.TrimPrefix(l.columns[0], byteOrderMark)
+	if l.columns[0] != stampColumn || len(l.columns) < 3 {
+		return l, fmt.Errorf("%s begins %.60q, not with %s and the columns of a dataflow, split by commas; "+
+			"restore it, or use another --out-dir",
 			file.Name(), strings.Join(l.columns, ","), stampColumn)
 	}
 	tail := make([]byte, 2)
@@ -52,7 +54,8 @@ func (f *folder) layout() (layout, error) {
 		return l, err
 	}
 	// Databases refuse a file whose rows end in two ways.
-	if l.unterminated = tail[1] != '\n'; string(tail) == "\r\n" {
+	l.unterminated = tail[1] != '\n'
+	if string(tail) == "\r\n" {
 		l.lineEnd = "\r\n"
 	}
 	return l, nil

@@ -20,7 +20,8 @@ func (f *folder) otherQuery(what, has, asked string) error {
 		f.dir, what, cmp.Or(has, "(none)"), cmp.Or(asked, "(none)"), ErrOtherQuery)
 }
 
-// checkQuery needs no request, so the agency is checked later, once the provider has named it.
+// checkQuery refuses a query other than the folder's. It makes no request, so the
+// agency is checked later, once the provider has named it.
 func (f *folder) checkQuery(provider string, q sdmxquery.Query) error {
 	if len(f.meta.Versions) == 0 {
 		f.state.Provider, f.state.FlowVersion = provider, q.Version
@@ -66,9 +67,10 @@ func keyText(key sdmxquery.Key) string {
 
 // paramsText leaves out what only chooses how the same rows are sent.
 func paramsText(params map[string]string) string {
+	aboutFormat := []string{"format", "formatVersion", "format_version", "compress", "compressed", "lang"}
 	var pairs []string
 	for _, name := range slices.Sorted(maps.Keys(params)) {
-		if params[name] != "" && !slices.Contains([]string{"format", "formatVersion", "format_version", "compress", "compressed", "lang"}, name) {
+		if params[name] != "" && !slices.Contains(aboutFormat, name) {
 			pairs = append(pairs, name+"="+params[name])
 		}
 	}

@@ -16,23 +16,23 @@ import (
 func (f *folder) recover(ctx context.Context) error {
 	before := f.state
 	versions := len(f.meta.Versions)
-	if cut := f.state.Appending; cut != nil {
+	if interrupted := f.state.Appending; interrupted != nil {
 		switch {
 		case versions == f.state.Versions:
 			if err := f.rollBack(); err != nil {
 				return err
 			}
-		case versions == f.state.Versions+1 && f.meta.LastUpdatedDataAt.Equal(cut.Stamp):
-			f.state.Latest, f.state.Unreported = *cut, true
+		case versions == f.state.Versions+1 && f.meta.LastUpdatedDataAt.Equal(interrupted.Stamp):
+			f.state.Latest, f.state.Unreported = *interrupted, true
 		}
 		f.state.Appending = nil
 	}
 	if !f.state.Latest.Stamp.Equal(f.meta.LastUpdatedDataAt) { // sdmxflow wrote last
-		f.state.Latest = mark{Stamp: f.meta.LastUpdatedDataAt}
+		f.state.Latest = versionID{Stamp: f.meta.LastUpdatedDataAt}
 	}
 	size, err := f.size()
 	if err == nil && (size != f.state.Size || versions != f.state.Versions) {
-		f.state.Size, err = f.survey(ctx, size)
+		f.state.Size, err = f.checkRows(ctx, size)
 		f.state.Versions = versions
 	}
 	if err != nil || f.state == before {
@@ -72,17 +72,19 @@ func truncate(path string, size int64) error {
 	return errors.Join(file.Truncate(size), file.Sync(), file.Close())
 }
 
-// survey checks a file that another program wrote last, and returns its length.
+// checkRows compares dataset.csv with metadata.json after another program wrote them, and returns its length.
 // sdmxflow, when killed, leaves rows after the last version that it recorded.
-func (f *folder) survey(ctx context.Context, size int64) (int64, error) {
+func (f *folder) checkRows(ctx context.Context, size int64) (int64, error) {
+	const remedy = "restore it, or use another --out-dir"
 	path := f.path(datasetFile)
 	switch versions := len(f.meta.Versions); {
 	case versions == 0 && size == 0:
 		return 0, nil
 	case versions == 0:
-		return 0, fmt.Errorf("%s exists, but no %s lists its versions; restore that file, or use another --out-dir", path, metadataFile)
+		return 0, fmt.Errorf("%s exists, but no %s lists its versions; restore that file, or use another --out-dir",
+			path, metadataFile)
 	case size == 0:
-		return 0, fmt.Errorf("%s is missing or empty, but %s lists %d versions; restore it, or use another --out-dir", path, metadataFile, versions)
+		return 0, fmt.Errorf("%s is missing or empty, but %s lists %d versions; %s", path, metadataFile, versions, remedy)
 	}
 	if _, err := f.layout(); err != nil {
 		return 0, err
@@ -94,10 +96,11 @@ func (f *folder) survey(ctx context.Context, size int64) (int64, error) {
 		}
 	}
 	stamp := stampText(last.LastUpdatedDataAt)
-	var end, lastRow, lines int64
-	var later []string
+	var end, lastRow, lines int64 // where the last listed version ends, where the last row ends, and that version's lines
+	var later []string            // the stamps of rows after end
 	err := eachRecord(ctx, path, func(record []string, offset int64) error {
-		switch lastRow = offset; {
+		lastRow = offset
+		switch {
 		case end == 0 || record[0] == stamp:
 			if end > 0 {
 				for _, cell := range record { // sdmxflow counts lines, not rows
@@ -115,10 +118,11 @@ func (f *folder) survey(ctx context.Context, size int64) (int64, error) {
 	case err != nil:
 		return 0, err
 	case lines < last.Dataset.RowsAppended:
-		return 0, fmt.Errorf("%s has %d rows of version %s, but %s lists %d; restore it, or use another --out-dir",
-			path, lines, stamp, metadataFile, last.Dataset.RowsAppended)
+		return 0, fmt.Errorf("%s has %d rows of version %s, but %s lists %d; %s",
+			path, lines, stamp, metadataFile, last.Dataset.RowsAppended, remedy)
 	case len(later) > 1:
-		return 0, fmt.Errorf("%s has versions that %s does not list, such as %q; restore the two files from the same backup", path, metadataFile, later[0])
+		return 0, fmt.Errorf("%s has versions that %s does not list, such as %q; restore the two files from the same backup",
+			path, metadataFile, later[0])
 	case end < lastRow:
 		return end, f.setAside(end)
 	case end < size: // blank lines
@@ -146,6 +150,7 @@ func (f *folder) setAside(from int64) error {
 	if err := errors.Join(err, aside.Sync(), aside.Close()); err != nil {
 		return err
 	}
-	f.warnings = append(f.warnings, fmt.Sprintf("%s ended in rows that %s does not list; they were moved to %s", datasetFile, metadataFile, aside.Name()))
+	f.warnings = append(f.warnings, fmt.Sprintf("%s ended in rows that %s does not list; they were moved to %s",
+		datasetFile, metadataFile, aside.Name()))
 	return truncate(f.path(datasetFile), from)
 }

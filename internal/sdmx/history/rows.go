@@ -11,20 +11,23 @@ import (
 	"github.com/etl/etl/internal/sdmx/obs"
 )
 
-// providersStamp renames a provider's own last_updated, in any case, since databases ignore that.
+// providersStamp is our name for a provider's own last_updated column. LAST_UPDATED gets
+// it too, since databases ignore the case of names.
 const providersStamp = "last_updated_upstream"
 
-// place returns the file's columns, with any that it lacks at the end, and for
+// placeColumns returns the file's columns, with any that it lacks at the end, and for
 // each the message's column that fills it. A new file has the columns of
 // SDMX-CSV 2.0, whatever the provider sent.
-func place(file []string, message []obs.Column) (columns []string, sources map[int]int) {
+func placeColumns(file []string, message []obs.Column) (columns []string, sources map[int]int) {
 	columns, sources = slices.Clone(file), map[int]int{}
 	if len(columns) == 0 {
 		columns = []string{stampColumn, "STRUCTURE", "STRUCTURE_ID"}
 	}
-	classed := slices.ContainsFunc(message, func(c obs.Column) bool { return c.ID == "STRUCTURE" })
+	inMessage := func(id string) bool {
+		return slices.ContainsFunc(message, func(c obs.Column) bool { return c.ID == id })
+	}
 	for source, c := range message {
-		if c.ID == obs.StructureID && c.Role == obs.Extra && !classed {
+		if c.ID == obs.StructureID && c.Role == obs.Extra && !inMessage("STRUCTURE") {
 			continue // XML and JSON may name the data structure, and the row says dataflow
 		}
 		if strings.EqualFold(c.ID, stampColumn) {
@@ -33,7 +36,7 @@ func place(file []string, message []obs.Column) (columns []string, sources map[i
 		at := slices.Index(columns, c.ID)
 		for i := 0; at < 0 && i < len(file); i++ {
 			_, taken := sources[i]
-			if !taken && strings.EqualFold(file[i], c.ID) && !slices.ContainsFunc(message, func(other obs.Column) bool { return other.ID == file[i] }) {
+			if !taken && strings.EqualFold(file[i], c.ID) && !inMessage(file[i]) {
 				at = i
 			}
 		}
@@ -53,14 +56,14 @@ type cell struct {
 	column int // -1 after the text that ends a row
 }
 
-// cellsOf leaves a column that the provider has dropped empty.
+// cellsOf lays out a row of the file. A column that the provider has dropped stays empty.
 func cellsOf(columns []string, sources map[int]int, u *upstream) (cells []cell) {
 	flow := u.dataset.Ref.String()
 	constants := map[string]string{"STRUCTURE": "dataflow", "STRUCTURE_ID": flow, "DATAFLOW": flow, "ACTION": "I"}
 	if dataflow := u.dataset.Schema.Dataflow; dataflow != nil {
 		constants["STRUCTURE_NAME"] = dataflow.Name.String()
 	}
-	text := []byte(stampText(u.mark.Stamp))
+	text := []byte(stampText(u.id.Stamp))
 	for i := 1; i < len(columns); i++ {
 		text = append(text, ',')
 		if source, ok := sources[i]; ok {
@@ -75,7 +78,7 @@ func cellsOf(columns []string, sources map[int]int, u *upstream) (cells []cell) 
 // writeRows writes text, then the message.
 func writeRows(ctx context.Context, w io.Writer, text []byte, message *sdmx.Message, cells []cell, lineEnd string) error {
 	cells, end := cells[:len(cells)-1], slices.Concat(cells[len(cells)-1].before, []byte(lineEnd))
-	// A row is written over the last, from the first cell that differs.
+	// Sorted rows share their first cells, so line is rewritten only from the first cell that differs.
 	var line []byte
 	starts := make([]int, len(cells)+1)
 	err := message.Each(ctx, func(batch *obs.Batch) error {
@@ -92,7 +95,8 @@ func writeRows(ctx context.Context, w io.Writer, text []byte, message *sdmx.Mess
 				line = csvcell.Append(append(line, cells[i].before...), batch.Value(cells[i].column, row))
 				starts[i+1] = len(line)
 			}
-			if text = append(append(text, line...), end...); len(text) > 256<<10 {
+			text = append(append(text, line...), end...)
+			if len(text) > 256<<10 {
 				if _, err := w.Write(text); err != nil {
 					return err
 				}

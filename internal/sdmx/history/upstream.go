@@ -21,14 +21,14 @@ const (
 // upstream is the provider's current version.
 type upstream struct {
 	dataset  *rest.Dataset
-	mark     mark
+	id       versionID
 	isNew    bool
 	message  *sdmx.Message // nil unless data was downloaded
 	response download.Response
 }
 
-// ask finds out whether there is a new version, and logs that decision once.
-func (j Job) ask(ctx context.Context, f *folder) (*upstream, error) {
+// currentVersion finds out whether there is a new version, and logs that decision once.
+func (j Job) currentVersion(ctx context.Context, f *folder) (*upstream, error) {
 	decided := false
 	decide := func(format string, args ...any) {
 		if !decided {
@@ -44,7 +44,7 @@ func (j Job) ask(ctx context.Context, f *folder) (*upstream, error) {
 	}
 	for range maxDownloads {
 		j.Log.detail("Update signal: %q; the folder's: %q.", signal.Data, latest.Signal)
-		u := &upstream{mark: latest}
+		u := &upstream{id: latest}
 		if u.dataset, err = j.Client.Describe(ctx, j.Query, f.path(scratchDir+"/structure")); err != nil {
 			return nil, err
 		}
@@ -52,14 +52,17 @@ func (j Job) ask(ctx context.Context, f *folder) (*upstream, error) {
 		if len(f.meta.Versions) > 0 && ref.Agency != "" && !strings.EqualFold(ref.Agency, f.meta.AgencyID) {
 			return nil, f.otherQuery("the agency", f.meta.AgencyID, ref.Agency)
 		}
-		u.mark.Dataflow, u.mark.Signal = ref.String(), signal.Data
-		sameFlow := latest.Dataflow == "" || latest.Dataflow == u.mark.Dataflow
+		u.id.Dataflow, u.id.Signal = ref.String(), signal.Data
+		sameFlow := latest.Dataflow == "" || latest.Dataflow == u.id.Dataflow
 		updated := signal.Time.Truncate(time.Second)
-		if sameFlow && signal.Data != "" && (signal.Data == latest.Signal || latest.Signal == "" && !updated.IsZero() && updated.Equal(latest.Stamp)) {
+		// A folder from sdmxflow records no signal, only its time.
+		sameTime := latest.Signal == "" && !updated.IsZero() && updated.Equal(latest.Stamp)
+		if sameFlow && signal.Data != "" && (signal.Data == latest.Signal || sameTime) {
 			decide("Already up to date: latest=%s; skipping download.", local)
 			return u, nil
 		}
-		if u.isNew = updated.After(f.meta.newest()); u.isNew {
+		u.isNew = updated.After(f.meta.newest())
+		if u.isNew {
 			decide("New upstream version available: local=%s upstream=%s; downloading.", local, stampText(updated))
 		}
 
@@ -88,28 +91,31 @@ func (j Job) ask(ctx context.Context, f *folder) (*upstream, error) {
 		if err := u.read(ctx, f.path(downloadFile)); err != nil {
 			return nil, err
 		}
-		if u.isNew = u.isNew || u.mark.ContentHash != latest.ContentHash; !u.isNew {
+		u.isNew = u.isNew || u.id.ContentHash != latest.ContentHash
+		if !u.isNew {
 			decide("Already up to date: latest=%s; the download has the same content.", local)
 			return u, nil
 		}
 		if j.Client.SignalIsHTTP() {
 			updated, _ = http.ParseTime(u.response.Header.Get("Last-Modified")) // zero if there is none
 		}
-		u.mark.Stamp = nextStamp(updated, f.meta.newest())
-		decide("New upstream version available: local=%s upstream=%s; its content differs.", local, stampText(u.mark.Stamp))
+		u.id.Stamp = nextStamp(updated, f.meta.newest())
+		decide("New upstream version available: local=%s upstream=%s; its content differs.", local, stampText(u.id.Stamp))
 		return u, nil
 	}
-	return nil, fmt.Errorf("%s updated %s during each of %d downloads, so none was kept; try again later", j.Client.ID, j.Query.Dataflow, maxDownloads)
+	return nil, fmt.Errorf("%s updated %s during each of %d downloads, so none was kept; try again later",
+		j.Client.ID, j.Query.Dataflow, maxDownloads)
 }
 
 func (u *upstream) read(ctx context.Context, path string) (err error) {
 	if u.message, err = u.dataset.Read(ctx, path); err != nil {
 		return err
 	}
-	u.mark.Validators = u.response.Validators
-	// The rows alone: a new label is no new version.
+	u.id.Validators = u.response.Validators
+	// Only the rows are hashed, so that a changed label makes no new version.
 	hash, err := u.message.Hash(ctx)
-	if u.mark.ContentHash = hex.EncodeToString(hash); err != nil {
+	u.id.ContentHash = hex.EncodeToString(hash)
+	if err != nil {
 		u.message.Close()
 	}
 	return err

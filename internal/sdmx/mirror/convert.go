@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/etl/etl/internal/platform/jsonfile"
 	"github.com/etl/etl/internal/platform/safename"
 	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/sdmx"
@@ -40,7 +41,7 @@ type mirrored struct {
 	record
 	folder string
 	code   string // of its dataset
-	stamp  string // of its files
+	stamp  string // the sizes and times of its files
 }
 
 // receipt says what a dataset was made from. One without a key only marks the folder as ours.
@@ -79,15 +80,18 @@ func (c Convert) Run(ctx context.Context) ([]Outcome, error) {
 		return nil, err
 	}
 	defer area.close()
-	if err := errors.Join(os.MkdirAll(area.receipt(""), 0o777), replaceFile(filepath.Join(c.Target, providerFile), area.scratch, jsonText(about))); err != nil {
+	providerErr := area.write(filepath.Join(c.Target, providerFile), jsonfile.Text(about))
+	if err := errors.Join(providerErr, os.MkdirAll(area.receipt(""), 0o777)); err != nil {
 		return nil, err
 	}
-	outcomes, err := each(ctx, len(selected), c.Workers, c.Observer, func(i int) Outcome { return c.convertFlow(ctx, area, flows[selected[i]]) })
+	convert := func(i int) Outcome { return c.convertFlow(ctx, area, flows[selected[i]]) }
+	outcomes, err := eachFlow(ctx, len(selected), c.Workers, c.Observer, convert)
 	if err != nil {
 		return nil, err
 	}
-	// A dataset goes only when all is well, so that it never goes before its successor has come.
-	if len(failures) == 0 && len(selected) == len(flows) && !slices.ContainsFunc(outcomes, func(o Outcome) bool { return o.Status == Failed }) {
+	// Old datasets are removed only after a whole run with no failure, so that each one's successor is there.
+	anyFailed := len(failures) > 0 || slices.ContainsFunc(outcomes, func(o Outcome) bool { return o.Status == Failed })
+	if !anyFailed && len(selected) == len(flows) {
 		if err := c.dropOrphans(area, flows); err != nil {
 			return nil, err
 		}
@@ -106,14 +110,16 @@ func (c Convert) check() (provider, error) {
 	case c.Source == "" || c.Target == "":
 		return i.Provider, usage.Errorf("SRC or DST is empty; name two folders")
 	case errors.Is(err, fs.ErrNotExist):
-		return i.Provider, usage.Errorf("%s has no %s, so it is no mirror; 'etl sdmx download PROVIDER %[1]s' makes one", c.Source, indexFile)
+		return i.Provider, usage.Errorf("%s has no %s, so it is no mirror; 'etl sdmx download PROVIDER %[1]s' makes one",
+			c.Source, indexFile)
 	case err != nil:
 		return i.Provider, err
 	}
 	if _, err := os.Stat(filepath.Join(c.Target, indexFile)); err == nil {
 		return i.Provider, usage.Errorf("%s is a mirror; convert into another folder", c.Target)
 	}
-	if old, err := readJSON[provider](filepath.Join(c.Target, providerFile)); err == nil && !strings.EqualFold(old.Code, i.Provider.Code) {
+	var old provider
+	if jsonfile.Read(filepath.Join(c.Target, providerFile), &old) == nil && !strings.EqualFold(old.Code, i.Provider.Code) {
 		return i.Provider, usage.Errorf("%s holds the provider %s, not %s; use a folder for each", c.Target, old.Code, i.Provider.Code)
 	}
 	return i.Provider, nil
@@ -133,7 +139,9 @@ func (c Convert) catalogue(ctx context.Context) (*sdmx.Structure, error) {
 		}
 		parts[i] = *s
 	}
-	return &sdmx.Structure{Dataflows: parts[0].Dataflows, Categorisations: parts[1].Categorisations, CategorySchemes: parts[2].CategorySchemes}, nil
+	return &sdmx.Structure{
+		Dataflows: parts[0].Dataflows, Categorisations: parts[1].Categorisations, CategorySchemes: parts[2].CategorySchemes,
+	}, nil
 }
 
 // flows reads the record of each mirrored flow, and gives it a code.
@@ -147,7 +155,7 @@ func (c Convert) flows(catalogue *sdmx.Structure) (flows []mirrored, failures []
 		}
 		flows = append(flows, flow)
 	}
-	slices.SortStableFunc(flows, func(a, b mirrored) int { return compareRefs(a.ref(), b.ref()) })
+	slices.SortStableFunc(flows, func(a, b mirrored) int { return sdmx.CompareRefs(a.ref(), b.ref()) })
 	assignCodes(flows, catalogue.Dataflows)
 	return flows, failures, err
 }
@@ -157,7 +165,8 @@ func readMirrored(folder string) (mirrored, error) {
 	if err != nil {
 		return mirrored{}, err
 	}
-	return mirrored{record: r, folder: folder, stamp: fmt.Sprint(files[0].Size(), files[0].ModTime().UnixNano(), files[1].Size(), files[1].ModTime().UnixNano())}, nil
+	stamp := fmt.Sprint(files[0].Size(), files[0].ModTime().UnixNano(), files[1].Size(), files[1].ModTime().UnixNano())
+	return mirrored{record: r, folder: folder, stamp: stamp}, nil
 }
 
 // assignCodes uses a flow's id, with its agency and version where those tell it
@@ -195,7 +204,7 @@ func assignCodes(flows []mirrored, listed []*sdmx.Dataflow) {
 		codes[i] = safename.Of(code)
 	}
 	codes = append(codes, providerFile, treeFile)
-	distinct(codes, func(i int) string {
+	makeDistinct(codes, func(i int) string {
 		if i >= len(flows) {
 			return ""
 		}
@@ -209,9 +218,10 @@ func assignCodes(flows []mirrored, listed []*sdmx.Dataflow) {
 func (c Convert) convertFlow(ctx context.Context, area *workArea, flow mirrored) Outcome {
 	o := Outcome{Name: flow.code, Path: filepath.Join(c.Target, flow.code), Status: Unchanged}
 	strict := c.Strict
-	strict.Dataflows = false // it bears on the tree alone
+	strict.Dataflows = false // it changes only the category tree
 	key := fmt.Sprint(converterVersion, strict, flow.listing, flow.ContentHash, flow.StructureHash, flow.stamp)
-	r, err := readJSON[receipt](area.receipt(flow.code))
+	var r receipt
+	err := jsonfile.Read(area.receipt(flow.code), &r)
 	if err != nil || c.Force || r.Key != key || r.Sizes != outputSizes(o.Path) {
 		if r, err = c.replaceDataset(ctx, area, flow, key); err != nil {
 			return o.failed(err)
@@ -247,15 +257,15 @@ func (c Convert) replaceDataset(ctx context.Context, area *workArea, flow mirror
 	if after, err := readMirrored(flow.folder); err != nil || after.stamp != flow.stamp {
 		return r, errors.New("a download replaced this flow during its conversion; convert again")
 	}
-	// A torn receipt counts as none, so these writes need no care.
-	if err := os.WriteFile(area.receipt(flow.code), jsonText(receipt{}), 0o666); err != nil {
+	// A half-written receipt is treated as a missing one, so these writes need not be atomic.
+	if err := os.WriteFile(area.receipt(flow.code), jsonfile.Text(receipt{}), 0o666); err != nil {
 		return r, err
 	}
 	r.Key, r.Sizes = key, outputSizes(staged)
 	if err := publish(staged, target); err != nil {
 		return r, err
 	}
-	return r, os.WriteFile(area.receipt(flow.code), jsonText(r), 0o666)
+	return r, os.WriteFile(area.receipt(flow.code), jsonfile.Text(r), 0o666)
 }
 
 // dropOrphans removes the datasets that we wrote for flows which the mirror no longer has under that code.

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/etl/etl/internal/platform/jsonfile"
 	"github.com/etl/etl/internal/sdmx"
 	"github.com/etl/etl/internal/sdmx/obs"
 )
@@ -31,7 +32,7 @@ type datasetJSON struct {
 }
 
 // writeDataset converts one flow into dir.
-func writeDataset(ctx context.Context, dir string, flow mirrored, strict sdmx.Strict) (observations int64, warnings []string, err error) {
+func writeDataset(ctx context.Context, dir string, flow mirrored, strict sdmx.Strict) (rows int64, warnings []string, err error) {
 	structure, err := sdmx.ReadStructure(ctx, sdmx.File(filepath.Join(flow.folder, structureFile)))
 	if err != nil {
 		return 0, nil, err
@@ -39,8 +40,9 @@ func writeDataset(ctx context.Context, dir string, flow mirrored, strict sdmx.St
 	if structure.Resolver(sdmx.Strict{}).Dataflow(flow.ref()) == nil {
 		structure.Dataflows = append(structure.Dataflows, flow.dataflow())
 	}
-	// Even a strict run reads leniently: a miss costs labels, never the series' keys.
-	message, err := sdmx.ReadCurrent(ctx, sdmx.File(filepath.Join(flow.folder, flow.Data)), sdmx.Options{Structure: structure, Flow: flow.ref()})
+	// Even a strict run reads the data leniently. A reference that does not match then loses labels, but never a series' key.
+	options := sdmx.Options{Structure: structure, Flow: flow.ref()}
+	message, err := sdmx.ReadCurrent(ctx, sdmx.File(filepath.Join(flow.folder, flow.Data)), options)
 	if err != nil {
 		return 0, nil, err
 	}
@@ -49,7 +51,7 @@ func writeDataset(ctx context.Context, dir string, flow mirrored, strict sdmx.St
 		return 0, nil, errors.New("the dataflow has no time dimension, and the data model holds only time series; --exclude leaves it out")
 	}
 	schema, warnings := labelSchema(structure, message, flow.ref(), strict)
-	found, err := survey(ctx, message, schema)
+	profiles, err := profileColumns(ctx, message, schema)
 	if err != nil {
 		return 0, nil, err
 	}
@@ -58,18 +60,20 @@ func writeDataset(ctx context.Context, dir string, flow mirrored, strict sdmx.St
 	if err != nil {
 		return 0, nil, err
 	}
-	w := newSeriesWriter(file, message.Columns, found, flow.code)
+	w := newSeriesWriter(file, message.Columns, profiles, flow.code)
 	if err := errors.Join(w.write(ctx, message.Table), file.Close()); err != nil {
 		return 0, nil, err
 	}
-	described, unlabelled := describe(flow, message.Columns, schema, found, w.hasText)
-	return message.Rows, slices.Concat(warnings, unlabelled, w.warnings()), os.WriteFile(filepath.Join(dir, datasetFile), jsonText(described), 0o666)
+	described, unlabelled := describe(flow, message.Columns, schema, profiles, w.hasText)
+	warnings = slices.Concat(warnings, unlabelled, w.warnings())
+	return message.Rows, warnings, os.WriteFile(filepath.Join(dir, datasetFile), jsonfile.Text(described), 0o666)
 }
 
 // labelSchema returns where labels come from, or nil, and every warning so far.
 func labelSchema(structure *sdmx.Structure, message *sdmx.Message, flow sdmx.Ref, strict sdmx.Strict) (*sdmx.Schema, []string) {
 	lenient := message.Schema
-	if strict.Dataflows = false; strict == (sdmx.Strict{}) || lenient == nil || lenient.DataStructure == nil {
+	strict.Dataflows = false
+	if strict == (sdmx.Strict{}) || lenient == nil || lenient.DataStructure == nil {
 		return lenient, message.Warnings
 	}
 	warnings := slices.DeleteFunc(slices.Clone(message.Warnings), func(w string) bool { return slices.Contains(lenient.Warnings, w) })
@@ -79,23 +83,20 @@ func labelSchema(structure *sdmx.Structure, message *sdmx.Message, flow sdmx.Ref
 	var schema *sdmx.Schema
 	for _, ref := range refs {
 		var err error
-		if schema, err = structure.Schema(ref, strict); err != nil && ref.ID != "" && strict.Structures {
+		schema, err = structure.Schema(ref, strict)
+		if err == nil {
+			warnings = sdmx.AddWarnings(warnings, schema.Warnings...)
+		} else if ref.ID != "" && strict.Structures {
 			return nil, append(warnings, err.Error())
-		} else if err != nil {
-			continue
-		}
-		for _, warning := range schema.Warnings {
-			if !slices.Contains(warnings, warning) {
-				warnings = append(warnings, warning)
-			}
 		}
 	}
 	return schema, warnings
 }
 
 // describe labels the components and codes that the data uses.
-func describe(flow mirrored, columns []obs.Column, schema *sdmx.Schema, found []finding, hasText bool) (d datasetJSON, warnings []string) {
-	d = datasetJSON{
+func describe(flow mirrored, columns []obs.Column, schema *sdmx.Schema, profiles []profile, hasText bool) (datasetJSON, []string) {
+	var warnings []string
+	d := datasetJSON{
 		Code: flow.code, Name: flow.Name, Description: flow.Description, DimensionsCodesOrder: []string{},
 		DimensionsLabels: map[string]string{}, DimensionsValuesLabels: map[string]map[string]string{},
 		AttributesLabels: map[string]string{}, AttributesValuesLabels: map[string]map[string]string{},
@@ -107,17 +108,19 @@ func describe(flow mirrored, columns []obs.Column, schema *sdmx.Schema, found []
 		if field != nil && field.Concept != nil {
 			label = field.Concept.Name.String()
 		}
-		switch f := found[i]; {
+		switch f := profiles[i]; {
 		case c.Role == obs.Dimension:
 			d.DimensionsCodesOrder = append(d.DimensionsCodesOrder, c.ID)
 			d.DimensionsLabels[c.ID], d.DimensionsValuesLabels[c.ID] = label, f.used
 		case isAttribute(c) && f.filled:
-			if d.AttributesLabels[c.ID] = label; field != nil && field.Coded {
+			d.AttributesLabels[c.ID] = label
+			if field != nil && field.Coded {
 				d.AttributesValuesLabels[c.ID] = f.used
 			}
 		}
-		if code := found[i].unknown; code != "" {
-			warnings = append(warnings, fmt.Sprintf("%s has codes that %s lacks, such as %.60q; they have no label", c.ID, field.Codelist.Ref, code))
+		if code := profiles[i].unknown; code != "" {
+			warnings = append(warnings, fmt.Sprintf("%s has codes that %s lacks, such as %.60q; they have no label",
+				c.ID, field.Codelist.Ref, code))
 		}
 	}
 	if hasText {

@@ -1,7 +1,6 @@
 package mirror
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/etl/etl/internal/platform/files"
+	"github.com/etl/etl/internal/platform/jsonfile"
 	"github.com/etl/etl/internal/platform/suggest"
 	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/sdmx"
@@ -76,13 +76,15 @@ func (d Download) Run(ctx context.Context) ([]Outcome, error) {
 		}
 	}
 
-	journal, err := openJournal(filepath.Join(area.dir, "journal"), fmt.Sprintf("%q %d %t", [][]string{d.Filter.Agencies, d.Filter.IDs, d.Filter.Exclude}, d.Filter.Limit, d.Force))
+	patterns := [][]string{d.Filter.Agencies, d.Filter.IDs, d.Filter.Exclude}
+	journal, err := openJournal(filepath.Join(area.dir, "journal"), fmt.Sprintf("%q %d %t", patterns, d.Filter.Limit, d.Force))
 	if err != nil {
 		return nil, err
 	}
 	defer journal.file.Close()
 	outage := &outage{client: d.Client, observer: d.Observer}
-	outcomes, err := each(ctx, len(selected), d.Workers, d.Observer, func(i int) Outcome { return d.mirrorFlow(ctx, area, journal, outage, selected[i]) })
+	mirrorOne := func(i int) Outcome { return d.mirrorFlow(ctx, area, journal, outage, selected[i]) }
+	outcomes, err := eachFlow(ctx, len(selected), d.Workers, d.Observer, mirrorOne)
 	if err != nil {
 		return nil, err
 	}
@@ -133,7 +135,8 @@ func (d Download) list(ctx context.Context, area *workArea, kind string) (*sdmx.
 		return nil, fmt.Errorf("%s lists no dataflow; check its url", c.ID)
 	}
 	about := index{format, provider{c.ID, c.Name, c.Region, c.TermsOfUse, c.Website}}
-	if err := errors.Join(replaceFile(filepath.Join(d.Dir, indexFile), area.scratch, jsonText(about)), os.MkdirAll(filepath.Dir(target), 0o777), files.Sync(staged)); err != nil {
+	indexErr := area.write(filepath.Join(d.Dir, indexFile), jsonfile.Text(about))
+	if err := errors.Join(indexErr, os.MkdirAll(filepath.Dir(target), 0o777), files.Sync(staged)); err != nil {
 		return nil, err
 	}
 	return s, os.Rename(staged, target)
@@ -142,13 +145,13 @@ func (d Download) list(ctx context.Context, area *workArea, kind string) (*sdmx.
 // choose gives each listed flow a folder, and applies the filter.
 func (d Download) choose(listed *sdmx.Structure) (catalogue, selected []entry, err error) {
 	flows := slices.Clone(listed.Dataflows)
-	slices.SortStableFunc(flows, func(a, b *sdmx.Dataflow) int { return compareRefs(a.Ref, b.Ref) })
-	flows = slices.CompactFunc(flows, func(a, b *sdmx.Dataflow) bool { return compareRefs(a.Ref, b.Ref) == 0 })
+	slices.SortStableFunc(flows, func(a, b *sdmx.Dataflow) int { return sdmx.CompareRefs(a.Ref, b.Ref) })
+	flows = slices.CompactFunc(flows, func(a, b *sdmx.Dataflow) bool { return sdmx.CompareRefs(a.Ref, b.Ref) == 0 })
 	refs, folders := make([]sdmx.Ref, len(flows)), make([]string, len(flows))
 	for i, flow := range flows {
 		refs[i], folders[i] = flow.Ref, folderName(flow.Ref)
 	}
-	distinct(folders, func(i int) string { return refs[i].String() })
+	makeDistinct(folders, func(i int) string { return refs[i].String() })
 	for i, flow := range flows {
 		catalogue = append(catalogue, entry{flow, folders[i]})
 	}
@@ -157,13 +160,6 @@ func (d Download) choose(listed *sdmx.Structure) (catalogue, selected []entry, e
 		selected = append(selected, catalogue[i])
 	}
 	return catalogue, selected, err
-}
-
-func compareRefs(a, b sdmx.Ref) int {
-	if order := cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Agency, b.Agency)); order != 0 {
-		return order
-	}
-	return cmp.Or(sdmx.CompareVersions(a.Version, b.Version), cmp.Compare(a.Version, b.Version))
 }
 
 func (d Download) folder(e entry) string { return filepath.Join(d.Dir, flowsDir, e.folder) }
@@ -177,7 +173,7 @@ func (d Download) plan(ctx context.Context) ([]Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	return each(ctx, len(selected), 1, d.Observer, func(i int) Outcome {
+	return eachFlow(ctx, len(selected), 1, d.Observer, func(i int) Outcome {
 		e := selected[i]
 		o := Outcome{Name: e.flow.String(), Path: d.folder(e), Status: WouldDownload}
 		old, _, err := readRecord(o.Path)

@@ -24,7 +24,7 @@ func matches(patterns []string, text string) bool {
 	})
 }
 
-// apply returns the positions of the selected flows. A pattern that matches nothing is a slip.
+// apply returns the positions of the selected flows. A pattern that matches nothing is refused as a likely typo.
 func (f Filter) apply(flows []sdmx.Ref) (selected []int, err error) {
 	var agencies, ids []string
 	for i, flow := range flows {

@@ -11,13 +11,20 @@ import (
 
 	"github.com/etl/etl/internal/model/sdmxquery"
 	"github.com/etl/etl/internal/platform/download"
+	"github.com/etl/etl/internal/platform/jsonfile"
 	"github.com/etl/etl/internal/sdmx/rest"
 )
 
+func (e entry) query() sdmxquery.Query {
+	return sdmxquery.Query{Agency: e.flow.Agency, Dataflow: e.flow.ID, Version: e.flow.Version}
+}
+
+// has tells whether the record is of the version that signal announces.
 func (r record) has(signal rest.Signal) bool {
 	return signal.Data != "" && r.Signal == signal.Data && r.StructureSignal == signal.Structure
 }
 
+// mirrorFlow downloads one flow, unless its signal or the journal shows that the mirror has it.
 func (d Download) mirrorFlow(ctx context.Context, area *workArea, journal *journal, outage *outage, e entry) Outcome {
 	o := Outcome{Name: e.flow.String(), Path: d.folder(e), Status: Unchanged}
 	old, _, err := readRecord(o.Path)
@@ -36,9 +43,8 @@ func (d Download) mirrorFlow(ctx context.Context, area *workArea, journal *journ
 		}
 		defer func() { outage.note(ctx, err) }()
 	}
-	query := sdmxquery.Query{Agency: e.flow.Agency, Dataflow: e.flow.ID, Version: e.flow.Version}
 	if !listed {
-		if signal, err = d.Client.Signal(ctx, query); err != nil {
+		if signal, err = d.Client.Signal(ctx, e.query()); err != nil {
 			return o.failed(err)
 		}
 	}
@@ -48,34 +54,35 @@ func (d Download) mirrorFlow(ctx context.Context, area *workArea, journal *journ
 		old = record{}
 	}
 	current.listing = listingOf(e.flow)
-	asked := !listed
+	asked := !listed || !old.has(signal)
 	if !old.has(signal) {
-		current.Signal, current.StructureSignal, asked = signal.Data, signal.Structure, true
-		if o.Status, err = d.downloadFlow(ctx, area, e, query, old, &current); err != nil {
+		current.Signal, current.StructureSignal = signal.Data, signal.Structure
+		if o.Status, err = d.downloadFlow(ctx, area, e, old, &current); err != nil {
 			return o.failed(err)
 		}
 	}
 	if o.Status == Unchanged && current != old {
-		err = replaceFile(filepath.Join(o.Path, recordFile), area.scratch, jsonText(current))
+		err = area.write(filepath.Join(o.Path, recordFile), jsonfile.Text(current))
 	}
 	if err == nil && asked {
 		err = journal.add(e.folder)
 	}
-	if o.Observations = current.Observations; err != nil {
+	o.Observations = current.Observations
+	if err != nil {
 		return o.failed(err)
 	}
 	return o
 }
 
-// downloadFlow fills in the rest of r, and publishes the flow unless its content
-// is the old one in other bytes, as happens with every response's header.
-func (d Download) downloadFlow(ctx context.Context, area *workArea, e entry, query sdmxquery.Query, old record, r *record) (Status, error) {
+// downloadFlow fills in the rest of r, and publishes the flow if its content has changed.
+// Bytes cannot tell that, since each response has a header of its own.
+func (d Download) downloadFlow(ctx context.Context, area *workArea, e entry, old record, r *record) (Status, error) {
 	staged, err := area.stage(e.folder)
 	if err != nil {
 		return Failed, err
 	}
 	defer os.RemoveAll(staged)
-	described, err := d.Client.Describe(ctx, query, filepath.Join(staged, structureFile))
+	described, err := d.Client.Describe(ctx, e.query(), filepath.Join(staged, structureFile))
 	if err != nil {
 		return Failed, err
 	}
@@ -100,7 +107,9 @@ func (d Download) downloadFlow(ctx context.Context, area *workArea, e entry, que
 	}
 	defer message.Close()
 	r.Observations, r.Validators = message.Rows, response.Validators
-	if r.ContentHash, err = message.ContentHash(ctx); err != nil || r.ContentHash == old.ContentHash && r.StructureHash == old.StructureHash {
+	r.ContentHash, err = message.ContentHash(ctx)
+	same := r.ContentHash == old.ContentHash && r.StructureHash == old.StructureHash
+	if err != nil || same {
 		return Unchanged, err
 	}
 	if r.Data, err = dataName(data, message.Format); err != nil {
@@ -109,13 +118,13 @@ func (d Download) downloadFlow(ctx context.Context, area *workArea, e entry, que
 	if err := os.Rename(data, filepath.Join(staged, r.Data)); err != nil {
 		return Failed, err
 	}
-	if err := os.WriteFile(filepath.Join(staged, recordFile), jsonText(r), 0o666); err != nil {
+	if err := os.WriteFile(filepath.Join(staged, recordFile), jsonfile.Text(r), 0o666); err != nil {
 		return Failed, err
 	}
 	return Downloaded, publish(staged, d.folder(e))
 }
 
-// dataName tells other programs what a response is; our readers go by content.
+// dataName gives a response the extension of its format. That is for other programs: etl goes by content.
 func dataName(path, format string) (string, error) {
 	file, err := os.Open(path)
 	if err != nil {

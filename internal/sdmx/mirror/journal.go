@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// After a longer pause, what was checked is too old to be taken on trust.
+// journalLife is how long an interrupted run can be resumed. After that, every flow is checked again.
 const journalLife = 24 * time.Hour
 
 // journal lists the flows that an unfinished run has checked. Without it, a
@@ -21,7 +21,8 @@ func openJournal(path, heading string) (j *journal, err error) {
 	j = &journal{done: map[string]bool{}}
 	text, _ := os.ReadFile(path) // without it, the flows are checked again
 	info, err := os.Stat(path)
-	if lines, same := strings.CutPrefix(string(text), heading+"\n"); same && err == nil && time.Since(info.ModTime()) < journalLife {
+	lines, same := strings.CutPrefix(string(text), heading+"\n")
+	if same && err == nil && time.Since(info.ModTime()) < journalLife {
 		for line := range strings.Lines(lines) {
 			j.done[line] = true
 		}

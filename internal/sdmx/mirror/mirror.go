@@ -11,8 +11,6 @@
 package mirror
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -21,7 +19,7 @@ import (
 	"strings"
 
 	"github.com/etl/etl/internal/platform/download"
-	"github.com/etl/etl/internal/platform/files"
+	"github.com/etl/etl/internal/platform/jsonfile"
 	"github.com/etl/etl/internal/platform/safename"
 	"github.com/etl/etl/internal/sdmx"
 )
@@ -83,13 +81,13 @@ func (l listing) dataflow() *sdmx.Dataflow {
 	return &sdmx.Dataflow{Artefact: sdmx.Artefact{Ref: l.ref()}, Structure: sdmx.ParseRef(l.DataStructure)}
 }
 
-// folderName joins with commas, which no safe name has.
+// folderName joins a flow's agency, id and version with commas, since a safe name never holds one.
 func folderName(ref sdmx.Ref) string {
 	return safename.Of(ref.Agency) + "," + safename.Of(ref.ID) + "," + safename.Of(ref.Version)
 }
 
-// distinct tags names that a file system which ignores case would confuse.
-func distinct(names []string, identity func(i int) string) {
+// makeDistinct adds a tag to names that differ only in case, which some file systems would take for one name.
+func makeDistinct(names []string, identity func(i int) string) {
 	count := map[string]int{}
 	for _, name := range names {
 		count[strings.ToLower(name)]++
@@ -103,8 +101,8 @@ func distinct(names []string, identity func(i int) string) {
 
 func structurePath(dir, kind string) string { return filepath.Join(dir, "structures", kind+".xml") }
 
-func readIndex(dir string) (index, error) {
-	i, err := readJSON[index](filepath.Join(dir, indexFile))
+func readIndex(dir string) (i index, err error) {
+	err = jsonfile.Read(filepath.Join(dir, indexFile), &i)
 	if err == nil && i.Format != format {
 		err = fmt.Errorf("%s has format %d; upgrade etl", filepath.Join(dir, indexFile), i.Format)
 	}
@@ -113,7 +111,7 @@ func readIndex(dir string) (index, error) {
 
 // readRecord fails unless the flow's folder is whole.
 func readRecord(folder string) (r record, files [2]fs.FileInfo, err error) {
-	if r, err = readJSON[record](filepath.Join(folder, recordFile)); err != nil {
+	if err := jsonfile.Read(filepath.Join(folder, recordFile), &r); err != nil {
 		return r, files, err
 	}
 	if !strings.HasPrefix(r.Data, "data.") || filepath.Base(r.Data) != r.Data {
@@ -125,32 +123,6 @@ func readRecord(folder string) (r record, files [2]fs.FileInfo, err error) {
 		}
 	}
 	return r, files, err
-}
-
-func readJSON[T any](path string) (value T, err error) {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return value, err
-	}
-	if err := json.Unmarshal(text, &value); err != nil {
-		return value, fmt.Errorf("%s: %w", path, err)
-	}
-	return value, nil
-}
-
-func jsonText[T any](value T) []byte {
-	var text bytes.Buffer
-	enc := json.NewEncoder(&text)
-	enc.SetEscapeHTML(false)
-	enc.SetIndent("", "  ")
-	_ = enc.Encode(value) // this package's types always encode
-	return text.Bytes()
-}
-
-// replaceFile replaces a file in one step, unless it already has this text.
-func replaceFile(path, scratch string, text []byte) error {
-	_, err := files.Update(scratch, path, text)
-	return err
 }
 
 // subfolders lists those that are not hidden; a folder that is missing has none.

@@ -8,8 +8,8 @@ import (
 	"github.com/etl/etl/internal/sdmx/rest"
 )
 
-// firstSuspicion is how many flows in a row must fail before the provider itself is doubted.
-const firstSuspicion = 3
+// failuresBeforeProbe is how many flows in a row must fail before we ask whether the provider is down.
+const failuresBeforeProbe = 3
 
 // outage tells a provider that has gone down from flows that are broken, so
 // that thousands of flows are not each retried in vain.
@@ -40,7 +40,8 @@ func (o *outage) note(ctx context.Context, err error) {
 		o.failures = 0
 		return
 	}
-	if o.failures++; o.down != nil || o.failures < firstSuspicion<<o.probes {
+	o.failures++
+	if o.down != nil || o.failures < failuresBeforeProbe<<o.probes {
 		return
 	}
 	o.probes++

@@ -46,8 +46,8 @@ type Observer interface {
 	Finished(o Outcome, done, total int)
 }
 
-// each does n jobs on some workers, and returns their outcomes in order.
-func each(ctx context.Context, n, workers int, observer Observer, do func(i int) Outcome) ([]Outcome, error) {
+// eachFlow does n jobs on some workers, and returns their outcomes in order.
+func eachFlow(ctx context.Context, n, workers int, observer Observer, do func(i int) Outcome) ([]Outcome, error) {
 	outcomes := make([]Outcome, n)
 	var mu sync.Mutex
 	done := 0
@@ -78,8 +78,10 @@ func openWorkArea(ctx context.Context, dir string, observer Observer) (*workArea
 		return nil, err
 	}
 	w := &workArea{dir, filepath.Join(dir, "tmp"), unlock}
-	// These folders are often kept in git.
-	err = errors.Join(os.RemoveAll(w.scratch), os.Mkdir(w.scratch, 0o777), replaceFile(filepath.Join(dir, ".gitignore"), w.scratch, []byte("*\n")))
+	err = errors.Join(os.RemoveAll(w.scratch), os.Mkdir(w.scratch, 0o777))
+	if err == nil { // Mirrors are often kept in git, and this folder should not be.
+		err = w.write(filepath.Join(dir, ".gitignore"), []byte("*\n"))
+	}
 	if err != nil {
 		unlock()
 		return nil, err
@@ -90,6 +92,12 @@ func openWorkArea(ctx context.Context, dir string, observer Observer) (*workArea
 func (w *workArea) close() {
 	os.RemoveAll(w.scratch)
 	w.unlock()
+}
+
+// write replaces a file in one step, unless it already has this text.
+func (w *workArea) write(path string, text []byte) error {
+	_, err := files.Update(w.scratch, path, text)
+	return err
 }
 
 // stage returns an empty folder, which the caller publishes or removes.

@@ -31,7 +31,8 @@ type seriesWriter struct {
 	periods     map[string]*normalPeriod
 	previous    *normalPeriod
 	code        []byte
-	odd, uneven string // the first period, and series, that the data model would refuse
+	oddPeriod   string // the first period that has no form in the data model
+	mixedSeries string // the first series that mixes frequencies
 }
 
 type normalPeriod struct {
@@ -40,7 +41,7 @@ type normalPeriod struct {
 	shape  string // its text with every digit a 0
 }
 
-func newSeriesWriter(out io.Writer, columns []obs.Column, found []finding, dataset string) *seriesWriter {
+func newSeriesWriter(out io.Writer, columns []obs.Column, profiles []profile, dataset string) *seriesWriter {
 	w := &seriesWriter{out: out, columns: columns, dataset: dataset, value: -1, periods: map[string]*normalPeriod{}}
 	w.header = []byte(`"observations":[["PERIOD","VALUE"`)
 	for i, c := range columns {
@@ -50,9 +51,9 @@ func newSeriesWriter(out io.Writer, columns []obs.Column, found []finding, datas
 		case c.ID == obs.TimePeriod:
 			w.time = i
 		case c.ID == obs.Value:
-			w.value, w.hasText = i, found[i].text
-		case !isAttribute(c) || !found[i].filled:
-		case found[i].perObservation:
+			w.value, w.hasText = i, profiles[i].text
+		case !isAttribute(c) || !profiles[i].filled:
+		case profiles[i].perObservation:
 			w.rowAttributes, w.header = append(w.rowAttributes, i), quote(append(w.header, ','), c.ID)
 		default:
 			w.seriesAttributes = append(w.seriesAttributes, i)
@@ -78,7 +79,7 @@ func quote[Text string | []byte](dst []byte, text Text) []byte {
 
 func (w *seriesWriter) write(ctx context.Context, t *obs.Table) error {
 	var periods []*normalPeriod // by entry of the batch
-	err := newNeighbours(w.columns).each(ctx, t, func(b *obs.Batch, starts []bool) error {
+	err := newSeriesFinder(w.columns).each(ctx, t, func(b *obs.Batch, starts []bool) error {
 		times := &b.Columns[w.time]
 		periods = append(periods[:0], make([]*normalPeriod, times.Entries())...)
 		for row, entry := range times.Index {
@@ -179,8 +180,9 @@ func (w *seriesWriter) period(text []byte) *normalPeriod {
 		}
 		return r
 	}, p.text)
-	if w.odd == "" && !slices.Contains([]string{"0000", "0000-S0", "0000-Q0", "0000-B0", "0000-00", "0000-W00", "0000-00-00"}, p.shape) {
-		w.odd = strconv.Quote(p.text)
+	modelShapes := []string{"0000", "0000-S0", "0000-Q0", "0000-B0", "0000-00", "0000-W00", "0000-00-00"}
+	if w.oddPeriod == "" && !slices.Contains(modelShapes, p.shape) {
+		w.oddPeriod = strconv.Quote(p.text)
 	}
 	if len(w.periods) == 1<<16 {
 		clear(w.periods)
@@ -192,10 +194,11 @@ func (w *seriesWriter) period(text []byte) *normalPeriod {
 func (w *seriesWriter) observation(b *obs.Batch, row int, p *normalPeriod) error {
 	if w.previous != nil {
 		if w.previous.text == p.text {
-			return fmt.Errorf("series %.200q has two observations for %s, with the period spelled in two ways; only the provider can say which holds", w.code, p.text)
+			return fmt.Errorf("series %.200q has two observations for %s, with the period spelled in two ways; "+
+				"only the provider can say which holds", w.code, p.text)
 		}
-		if w.previous.shape != p.shape && w.uneven == "" {
-			w.uneven = string(w.code)
+		if w.previous.shape != p.shape && w.mixedSeries == "" {
+			w.mixedSeries = string(w.code)
 		}
 	}
 	w.previous = p
@@ -241,15 +244,19 @@ func isDecimal(text []byte) bool {
 			return false
 		}
 	}
-	return len(text) > 0 && len(text) < 300 && point != 0 && point != len(text)-1 && (text[0] != '0' || len(text) == 1 || point == 1)
+	leadingZero := len(text) > 1 && text[0] == '0' && point != 1
+	pointAtAnEnd := point == 0 || point == len(text)-1
+	return len(text) > 0 && len(text) < 300 && !leadingZero && !pointAtAnEnd
 }
 
 func (w *seriesWriter) warnings() (warnings []string) {
-	if w.odd != "" {
-		warnings = append(warnings, fmt.Sprintf("periods such as %.60s have no form in the data model, and are kept as they are", w.odd))
+	if w.oddPeriod != "" {
+		warnings = append(warnings, fmt.Sprintf("periods such as %.60s have no form in the data model, and are kept as they are",
+			w.oddPeriod))
 	}
-	if w.uneven != "" {
-		warnings = append(warnings, fmt.Sprintf("series such as %.200q mix frequencies, which the data model does not allow; every observation is kept", w.uneven))
+	if w.mixedSeries != "" {
+		warnings = append(warnings, fmt.Sprintf("series such as %.200q mix frequencies, which the data model does not allow; "+
+			"every observation is kept", w.mixedSeries))
 	}
 	if w.value < 0 {
 		warnings = append(warnings, "the dataflow has several measures and no OBS_VALUE, so each is a column of its own and VALUE is NA")

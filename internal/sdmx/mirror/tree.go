@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/etl/etl/internal/platform/jsonfile"
 	"github.com/etl/etl/internal/sdmx"
 )
 
@@ -40,10 +41,10 @@ func (c Convert) writeTree(area *workArea, catalogue *sdmx.Structure, flows []mi
 	for _, warning := range warnings {
 		c.Observer.Note(treeFile + ": warning: " + warning)
 	}
-	return replaceFile(filepath.Join(c.Target, treeFile), area.scratch, jsonText(tree))
+	return area.write(filepath.Join(c.Target, treeFile), jsonfile.Text(tree))
 }
 
-// categoryTree files datasets, given by their flow's reference. Those in no category come last.
+// categoryTree sorts datasets into their categories; those in none come last. The keys of datasets are references to flows.
 func categoryTree(catalogue *sdmx.Structure, datasets map[string]node, strict bool) (tree []node, warnings []string, err error) {
 	resolver := catalogue.Resolver(sdmx.Strict{Dataflows: strict})
 	filed := map[*sdmx.Category][]node{}
@@ -74,14 +75,15 @@ func categoryTree(catalogue *sdmx.Structure, datasets map[string]node, strict bo
 		}
 		category := paths[scheme][link.Target.Item]
 		if category == nil {
-			warnings = append(warnings, fmt.Sprintf("category %s, of %s, is not in its scheme or is there twice", link.Target, dataset.Code))
+			warnings = append(warnings, fmt.Sprintf("category %s, of %s, is not in its scheme or is there twice",
+				link.Target, dataset.Code))
 			continue
 		}
 		filed[category] = append(filed[category], dataset)
 		delete(unfiled, flow.String())
 	}
 
-	schemes := slices.SortedFunc(maps.Keys(paths), func(a, b *sdmx.CategoryScheme) int { return compareRefs(a.Ref, b.Ref) })
+	schemes := slices.SortedFunc(maps.Keys(paths), func(a, b *sdmx.CategoryScheme) int { return sdmx.CompareRefs(a.Ref, b.Ref) })
 	tree = []node{}
 	for _, scheme := range schemes {
 		children := branches(scheme.Categories, filed)

@@ -156,13 +156,14 @@ func (b *Builder) Emit(action Action) {
 	b.table.HasActions = b.table.HasActions || action != 0
 	b.deleted = b.deleted || action.Deletes()
 	b.table.Rows++
-	if b.batch.Len++; b.batch.Len >= b.maxRows || b.batch.Len*len(b.current) >= batchCells {
+	b.batch.Len++
+	if b.batch.Len >= b.maxRows || b.batch.Len*len(b.current) >= batchCells {
 		b.flush()
 	}
 }
 
-// copyRow sets every value. If the current row is a copy of the row held of the
-// same batch, and not -1, only the differences cost anything.
+// copyRow makes a row of from the current row. If the current row is already a copy
+// of another row of from, pass that row as held, and only the differences are set. Otherwise pass -1.
 func (b *Builder) copyRow(from *Batch, row, held int) {
 	for column := range from.Columns {
 		if v := &from.Columns[column]; held < 0 || v.Index[row] != v.Index[held] {
@@ -210,7 +211,8 @@ func (b *Builder) Discard() { b.table.Close() }
 
 // Table ends the building.
 func (b *Builder) Table() (*Table, error) {
-	if b.flush(); b.err != nil {
+	b.flush()
+	if b.err != nil {
 		b.Discard()
 		return nil, b.err
 	}

@@ -24,8 +24,9 @@ func (t *Table) Current(ctx context.Context) (current *Table, warnings []string,
 func (t *Table) current(ctx context.Context, fanIn int) (*Table, []string, error) {
 	a := &applier{t: t, out: NewBuilder(t.Columns...)}
 	for _, g := range t.groups {
-		// What a data set says of all its observations holds for no other's.
-		if g.revises && slices.ContainsFunc(g.cells, func(c cell) bool { return a.isKey(c.column) && t.Columns[c.column].ID != StructureID }) {
+		// A statement with no key is about its own data set's observations, and revises no earlier ones.
+		isKey := func(c cell) bool { return a.isKey(c.column) && t.Columns[c.column].ID != StructureID }
+		if g.revises && slices.ContainsFunc(g.cells, isKey) {
 			a.out.fail(a.edits.add(g, t.Columns))
 		}
 	}
@@ -45,8 +46,8 @@ func (t *Table) current(ctx context.Context, fanIn int) (*Table, []string, error
 	a.out.fail(s.each(ctx, fanIn, a.apply))
 	a.finish()
 	if a.conflicts > 0 {
-		a.out.fail(fmt.Errorf("%s (rows like this: %d), and %w; leave that series out of the key, or tell the provider. 'etl sdmx read' lists every row",
-			a.conflict, a.conflicts, ErrConflict))
+		a.out.fail(fmt.Errorf("%s (rows like this: %d), and %w; leave that series out of the key, or tell the provider. "+
+			"'etl sdmx read' lists every row", a.conflict, a.conflicts, ErrConflict))
 	}
 	current, err := a.out.Table()
 	if err != nil {
@@ -55,7 +56,8 @@ func (t *Table) current(ctx context.Context, fanIn int) (*Table, []string, error
 	current.Guessed = t.Guessed
 	var warnings []string
 	if t.Guessed && (a.deletions || len(t.datasets) > 1) {
-		warnings = append(warnings, "revisions were matched without a data structure, on every column that could be a dimension; give the structure to be sure")
+		warnings = append(warnings, "revisions were matched without a data structure, on every column that could be a dimension; "+
+			"give the structure to be sure")
 	}
 	return current, warnings, nil
 }
@@ -104,7 +106,8 @@ func (a *applier) addPartial(b *Batch, row int, order int64) bool {
 		return false
 	}
 	g.order = order
-	if a.editBytes += g.bytes(); a.editBytes > MaxGroupBytes {
+	a.editBytes += g.bytes()
+	if a.editBytes > MaxGroupBytes {
 		a.out.fail(errGroups())
 	}
 	a.out.fail(a.edits.add(g, a.t.Columns))
@@ -116,7 +119,8 @@ func (a *applier) apply(c *cursor) {
 	if !a.started || !bytes.Equal(a.key, c.key) {
 		a.finish()
 		a.started, a.key = true, append(a.key[:0], c.key...)
-		if a.pending = a.edits.match(b, row); len(a.pending) > 1 {
+		a.pending = a.edits.match(b, row)
+		if len(a.pending) > 1 {
 			slices.Reverse(a.pending)
 			slices.SortStableFunc(a.pending, func(x, y *group) int { return cmp.Compare(x.order, y.order) })
 		}
@@ -179,7 +183,8 @@ func (a *applier) noteConflict(b *Batch, row int) {
 		if c.Role != Measure || len(old) == 0 || len(text) == 0 || sameValue(old, text) {
 			continue
 		}
-		if a.conflicts++; a.conflicts == 1 {
+		a.conflicts++
+		if a.conflicts == 1 {
 			var key []string
 			for column := range a.t.Columns {
 				if a.isKey(column) {

@@ -135,7 +135,7 @@ func (t *Table) Summary(ctx context.Context) (Summary, error) {
 					}
 				}
 			case c.Role == Time:
-				v.eachText(func(text []byte) {
+				v.EachText(func(text []byte) {
 					p, ok := period.Parse(string(text))
 					if ok && (s.Oldest == "" || p.Start.Before(oldest)) {
 						oldest, s.Oldest = p.Start, string(text)
@@ -150,7 +150,8 @@ func (t *Table) Summary(ctx context.Context) (Summary, error) {
 	})
 	for column, c := range t.Columns {
 		if c.Role != Extra {
-			if s.Columns = append(s.Columns, c.ID); filled[column] {
+			s.Columns = append(s.Columns, c.ID)
+			if filled[column] {
 				s.Filled = append(s.Filled, c.ID)
 			}
 		}

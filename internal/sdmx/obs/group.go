@@ -66,7 +66,8 @@ func (b *Builder) group(mark int, inherit bool) {
 	for _, c := range b.undo[mark:] {
 		g.cells = append(g.cells, cell{c.column, bytes.Clone(b.Get(c.column))})
 	}
-	if b.groupBytes += g.bytes(); b.groupBytes > MaxGroupBytes {
+	b.groupBytes += g.bytes()
+	if b.groupBytes > MaxGroupBytes {
 		b.fail(errGroups())
 	} else {
 		t.groups = append(t.groups, g)
@@ -175,8 +176,8 @@ func (t *Table) Inherit(ctx context.Context) error {
 	return nil
 }
 
-// groupKeys tells which columns can be part of a group's key. Where dimensions
-// are guessed, one that some observation lacks is the group's attribute.
+// groupKeys tells which columns can be part of a group's key. Where dimensions are
+// guessed, a column that is empty in some observation must be an attribute after all.
 func (t *Table) groupKeys(ctx context.Context) ([]Column, error) {
 	columns := slices.Clone(t.Columns)
 	if !t.Guessed {

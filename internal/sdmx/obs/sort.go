@@ -34,7 +34,8 @@ type sorter struct {
 }
 
 func newSorter(columns []Column) *sorter {
-	s := &sorter{columns: columns, starts: map[string]int64{}, part: Batch{Columns: make([]Vector, len(columns))}, moved: new([1 << 16]uint16)}
+	s := &sorter{columns: columns, starts: map[string]int64{}, moved: new([1 << 16]uint16)}
+	s.part.Columns = make([]Vector, len(columns))
 	for _, role := range [...]Role{Dimension, Time} {
 		for i, c := range columns {
 			if c.Role == role {
@@ -82,7 +83,8 @@ func (s *sorter) ranks(column int, v *Vector) []int32 {
 	slices.SortFunc(entries, func(a, b int) int { return bytes.Compare(keys.Entry(a), keys.Entry(b)) })
 	ranks := make([]int32, len(entries))
 	for i := 1; i < len(entries); i++ {
-		if ranks[entries[i]] = ranks[entries[i-1]]; !bytes.Equal(keys.Entry(entries[i]), keys.Entry(entries[i-1])) {
+		ranks[entries[i]] = ranks[entries[i-1]]
+		if !bytes.Equal(keys.Entry(entries[i]), keys.Entry(entries[i-1])) {
 			ranks[entries[i]]++
 		}
 	}
@@ -192,7 +194,8 @@ func (c *cursor) order() uint32 { return c.batch.order[c.row] }
 
 func (s *sorter) advance(t *Table, c *cursor) (more bool, err error) {
 	same := 0
-	if c.row++; c.row >= c.batch.Len {
+	c.row++
+	if c.row >= c.batch.Len {
 		if c.from == c.to {
 			return false, nil
 		}

@@ -10,7 +10,7 @@ import (
 // heldBytes is how much a spool keeps in memory before it starts a file.
 const heldBytes = 8 << 20
 
-// spool stores batches for this process alone, so in its own byte order.
+// spool stores batches. Only this process reads them back, so they keep its byte order.
 type spool struct {
 	blocks []block
 	held   int
@@ -97,7 +97,8 @@ func (s *spool) load(i int, b *Batch) error {
 
 func (s *spool) close() error {
 	file := s.file
-	if *s = (spool{}); file == nil {
+	*s = (spool{})
+	if file == nil {
 		return nil
 	}
 	return file.Close()

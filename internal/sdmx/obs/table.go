@@ -86,15 +86,14 @@ func (v *Vector) Entries() int { return len(v.ends) - 1 }
 // Entry returns the text with this index.
 func (v *Vector) Entry(i int) []byte { return v.data[v.ends[i]:v.ends[i+1]] }
 
-// eachText visits the entries that some row uses, but not the empty ones.
-func (v *Vector) eachText(visit func([]byte)) {
+// EachText visits the entries that some row uses, but not the empty ones.
+func (v *Vector) EachText(visit func([]byte)) {
 	seen := make([]bool, v.Entries())
 	for _, e := range v.Index {
-		if !seen[e] {
-			if seen[e] = true; len(v.Entry(int(e))) > 0 {
-				visit(v.Entry(int(e)))
-			}
+		if !seen[e] && len(v.Entry(int(e))) > 0 {
+			visit(v.Entry(int(e)))
 		}
+		seen[e] = true
 	}
 }
 
@@ -204,7 +203,7 @@ func (t *Table) Each(ctx context.Context, visit func(*Batch) error) error {
 // EachText calls visit with every text of a column at least once, in no order.
 func (t *Table) EachText(ctx context.Context, column int, visit func(text []byte)) error {
 	return t.Each(ctx, func(b *Batch) error {
-		b.Columns[column].eachText(visit)
+		b.Columns[column].EachText(visit)
 		return nil
 	})
 }
@@ -214,7 +213,8 @@ func (t *Table) EachText(ctx context.Context, column int, visit func(text []byte
 func (t *Table) Arrange(columns []Column, from []int) {
 	layout := make([]int, len(from))
 	for i, old := range from {
-		if layout[i] = -1; old >= 0 {
+		layout[i] = -1
+		if old >= 0 {
 			layout[i] = t.layout[old]
 		}
 	}

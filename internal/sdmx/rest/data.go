@@ -32,15 +32,15 @@ func (c *Client) Data(ctx context.Context, q sdmxquery.Query, since download.Val
 	r.Since = since
 	for submission := 1; ; submission++ {
 		response, err := c.get(ctx, r, sdmx.Data, path)
-		later, _ := errors.AsType[*sdmx.Error](err)
+		answer, _ := errors.AsType[*sdmx.Error](err)
 		if status, failed := errors.AsType[*download.StatusError](err); failed {
-			later = refusalIn(status)
+			answer = refusalIn(status)
 		}
 		switch {
-		case later != nil && later.Kind == sdmx.Queued:
-			response, err = c.awaitJob(ctx, r, c.queueBase(q), later, path)
-		case later != nil && later.AsyncURL != "" && later.TooLarge():
-			response, err = c.awaitFile(ctx, r, later, path)
+		case answer != nil && answer.Kind == sdmx.Queued:
+			response, err = c.awaitJob(ctx, r.Label, c.queueBase(q), answer, path)
+		case answer != nil && answer.AsyncURL != "" && answer.TooLarge():
+			response, err = c.awaitFile(ctx, r, answer, path)
 		case errors.Is(err, ErrNoResults):
 			return response, fmt.Errorf("%w; no observation matches, so check the key and the periods", err)
 		default:
@@ -55,11 +55,11 @@ func (c *Client) Data(ctx context.Context, q sdmxquery.Query, since download.Val
 }
 
 // awaitJob follows Eurostat's asynchronous API.
-func (c *Client) awaitJob(ctx context.Context, asked download.Request, root string, job *sdmx.Error, path string) (response download.Response, err error) {
+func (c *Client) awaitJob(ctx context.Context, label, root string, job *sdmx.Error, path string) (response download.Response, err error) {
 	at := func(resource string) download.Request {
 		return c.request(root+"/1.0/async/"+resource+"/"+segment(job.JobID), "*/*", "job "+segment(job.JobID))
 	}
-	c.downloads.Observer.Note(fmt.Sprintf("%s: the provider queued the request; waiting for job %q", asked.Label, job.JobID))
+	c.downloads.Observer.Note(fmt.Sprintf("%s: the provider queued the request; waiting for job %q", label, job.JobID))
 	err = c.poll(ctx, func() (bool, error) {
 		_, err := c.get(ctx, at("status"), sdmx.Data, path)
 		state, _ := errors.AsType[*sdmx.Error](err)
@@ -83,16 +83,18 @@ func (c *Client) awaitJob(ctx context.Context, asked download.Request, root stri
 }
 
 // awaitFile follows a footer that says where the data will be.
-func (c *Client) awaitFile(ctx context.Context, asked download.Request, footer *sdmx.Error, path string) (response download.Response, err error) {
-	base, _ := download.ExpandURL(c.URL) // it has just been asked
+func (c *Client) awaitFile(ctx context.Context, asked download.Request, footer *sdmx.Error, path string) (download.Response, error) {
+	var response download.Response
+	base, _ := download.ExpandURL(c.URL) // This cannot fail, since a request to it has just been made.
 	home, _ := url.Parse(base)
-	// A provider's text must not be able to name a variable.
+	// ${NAME} in an address is filled from the environment, which a provider's text must not reach.
 	target, err := url.Parse(strings.ReplaceAll(footer.AsyncURL, "${", "$%7B"))
 	if err == nil && target.Scheme == "http" && home.Scheme == "https" {
 		target.Scheme = "https"
 	}
 	if err != nil || !download.SameHost(home, target) {
-		return response, fmt.Errorf("%s: %w; its address is not on the provider's own host, so it was not followed", download.Shown(asked.URL), footer)
+		return response, fmt.Errorf("%s: %w; its address is not on the provider's own host, so it was not followed",
+			download.Shown(asked.URL), footer)
 	}
 	r := c.request(target.String(), "*/*", "file")
 	r.Label, r.StayHome = asked.Label, true
@@ -117,7 +119,8 @@ func (c *Client) poll(ctx context.Context, ready func() (bool, error)) error {
 			return err
 		}
 		if time.Now().After(deadline) {
-			return fmt.Errorf("%s still has the request in its queue after %s; try again later, or raise its queue_timeout in etl.yml", c.ID, c.queueTimeout)
+			return fmt.Errorf("%s still has the request in its queue after %s; try again later, or raise its queue_timeout in etl.yml",
+				c.ID, c.queueTimeout)
 		}
 		if err := download.Sleep(ctx, min(wait, time.Until(deadline))); err != nil {
 			return err
@@ -130,7 +133,7 @@ func (c *Client) poll(ctx context.Context, ready func() (bool, error)) error {
 func (d *Dataset) Read(ctx context.Context, path string) (*sdmx.Message, error) {
 	message, err := sdmx.ReadCurrent(ctx, sdmx.File(path), sdmx.Options{Structure: d.Structure, Flow: d.Ref})
 	if err != nil {
-		return nil, d.secrets.Hide(explain(about(d.origin, path, err)))
+		return nil, d.secrets.Hide(explain(withOrigin(d.origin, path, err)))
 	}
 	if message.Rows == 0 {
 		message.Close()

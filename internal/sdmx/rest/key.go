@@ -31,13 +31,15 @@ func (c *Client) resolveKey(q sdmxquery.Query, schema *sdmx.Schema) (sdmxquery.Q
 	for i, codes := range positions {
 		parts[i] = strings.Join(codes, "+")
 		if c.isV2() && len(codes) != 1 {
-			// A v2 key has no "or"; a filter does.
-			if parts[i] = "*"; len(codes) > 1 {
+			// A v2 key cannot list several codes, so they go in a filter.
+			parts[i] = "*"
+			if len(codes) > 1 {
 				q.Params["c["+dimensions[i].ID+"]"] = strings.Join(codes, ",")
 			}
 		}
 	}
-	if q.Key = (sdmxquery.Key{Text: strings.Join(parts, ".")}); strings.Trim(q.Key.Text, ".*") == "" {
+	q.Key = sdmxquery.Key{Text: strings.Join(parts, ".")}
+	if strings.Trim(q.Key.Text, ".*") == "" {
 		q.Key.Text = ""
 	}
 	return q, nil
@@ -53,7 +55,8 @@ func (c *Client) positions(key sdmxquery.Key, dimensions []sdmx.Field) ([][]stri
 	if key.Text != "" && key.String() != "" {
 		parts := strings.Split(key.Text, ".")
 		if len(parts) > len(ids) || len(parts) < len(ids) && !c.isV2() {
-			return nil, fmt.Errorf("the key %s has %d positions, but the dataflow has %d dimensions: %s", key.Text, len(parts), len(ids), strings.Join(ids, "."))
+			return nil, fmt.Errorf("the key %s has %d positions, but the dataflow has %d dimensions: %s",
+				key.Text, len(parts), len(ids), strings.Join(ids, "."))
 		}
 		for i, part := range parts {
 			if part != "" && part != "*" {

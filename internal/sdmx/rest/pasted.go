@@ -43,7 +43,8 @@ func (c *Client) pasted(path, params string) (sdmxquery.Query, error) {
 	if parts[0] == "dataflow" {
 		q = sdmxquery.Query{Agency: parts[1], Dataflow: parts[2], Version: parts[3], Key: sdmxquery.Key{Text: parts[4]}}
 	}
-	if q = q.Split(); strings.Trim(q.Version, "+~*") == "" {
+	q = q.Split()
+	if strings.Trim(q.Version, "+~*") == "" {
 		q.Version = ""
 	}
 	if q.Agency == "*" || q.Agency == "all" {
@@ -54,7 +55,10 @@ func (c *Client) pasted(path, params string) (sdmxquery.Query, error) {
 	}
 	q.Params = map[string]string{}
 	// These choose how the data is written, which is the client's business.
-	layout := []string{"format", "formatversion", "compress", "compressed", "dimensionatobservation", "labels", "lang", "locale", "detail", "attributes", "measures", "returndata"}
+	layout := []string{
+		"format", "formatversion", "compress", "compressed", "dimensionatobservation", "labels",
+		"lang", "locale", "detail", "attributes", "measures", "returndata",
+	}
 	for name := range values {
 		value := strings.Join(values[name], ",")
 		dimension, isFilter := strings.CutPrefix(strings.TrimSuffix(name, "]"), "c[")
@@ -64,13 +68,14 @@ func (c *Client) pasted(path, params string) (sdmxquery.Query, error) {
 			// A + in a query arrives as a space.
 			q.Params[name] = strings.ReplaceAll(value, " ", "+")
 		case !addFilter(&q, dimension, value):
-			return q, fmt.Errorf("the filter %s=%s needs the second version of the API; set providers.%s.api to v2 in etl.yml", name, value, c.ID)
+			return q, fmt.Errorf("the filter %s=%s needs the second version of the API; set providers.%s.api to v2 in etl.yml",
+				name, value, c.ID)
 		}
 	}
 	return q, nil
 }
 
-// addFilter says what a v2 filter says in v1's terms, if they can.
+// addFilter translates a v2 filter into a v1 key or parameters, and tells whether that was possible.
 func addFilter(q *sdmxquery.Query, dimension, value string) bool {
 	if dimension == "TIME_PERIOD" {
 		for _, bound := range strings.FieldsFunc(value, func(r rune) bool { return r == ' ' || r == '+' }) {

@@ -38,8 +38,8 @@ func IDs(configured map[string]workspace.Provider) []string {
 	return slices.Compact(ids)
 }
 
-// Open returns the client of a provider: the built-in one of that id, in any
-// case, under etl.yml's settings, under override. It contacts nothing.
+// Open returns the client of a provider, whose id may be in any case. Settings in
+// etl.yml replace the built-in ones, and override replaces both. It contacts nothing.
 func Open(id string, configured map[string]workspace.Provider, override workspace.Provider, downloads *download.Client) (*Client, error) {
 	c := &Client{ID: strings.ToUpper(id), downloads: downloads}
 	var own workspace.Provider
@@ -78,7 +78,7 @@ func (c *Client) complete() (err error) {
 	c.queueTimeout, err = time.ParseDuration(cmp.Or(c.QueueTimeout, "1h"))
 	kind, names := c.signalKind()
 	switch {
-	case !slices.ContainsFunc([]string{"http://", "https://", "${"}, func(start string) bool { return strings.HasPrefix(c.URL, start) }):
+	case !strings.HasPrefix(c.URL, "http://") && !strings.HasPrefix(c.URL, "https://") && !strings.HasPrefix(c.URL, "${"):
 		return fmt.Errorf("url is %q; give the API's base, such as https://sdmx.example.org/rest", download.Shown(c.URL))
 	case strings.Contains(c.URL, "?"):
 		return errors.New("url has a query; give the API's base alone, and the rest as params or headers")

@@ -41,7 +41,8 @@ func (c *Client) Secrets(q sdmxquery.Query) download.Secrets {
 // refusalIn returns the SDMX error or SOAP fault in the body of a failed request, or nil.
 func refusalIn(status *download.StatusError) *sdmx.Error {
 	_, err := sdmx.Sniff(context.Background(), sdmx.Bytes("", status.Body))
-	if refusal, ok := errors.AsType[*sdmx.Error](err); ok && slices.Contains([]sdmx.ErrorKind{sdmx.ErrorMessage, sdmx.Fault, sdmx.Footer}, refusal.Kind) {
+	refusal, ok := errors.AsType[*sdmx.Error](err)
+	if ok && slices.Contains([]sdmx.ErrorKind{sdmx.ErrorMessage, sdmx.Fault, sdmx.Footer}, refusal.Kind) {
 		return refusal
 	}
 	return nil
@@ -58,7 +59,7 @@ func (c *Client) get(ctx context.Context, r download.Request, want sdmx.Kind, pa
 	if err == nil && kind != want {
 		err = errors.New("the provider sent structures in place of data, or the reverse")
 	}
-	// Elsewhere the reader's own message has the provider's words.
+	// For XML or JSON that is no SDMX, the reader's error does not quote the provider, so we do.
 	if errors.Is(err, sdmx.ErrNotSDMX) && response.Size < 64<<10 {
 		if body, _ := os.ReadFile(path); bytes.IndexAny(bytes.TrimSpace(body), "{<") == 0 {
 			err = fmt.Errorf("%w; it says: %s", err, download.Quote(body))
@@ -66,14 +67,15 @@ func (c *Client) get(ctx context.Context, r download.Request, want sdmx.Kind, pa
 	}
 	if err != nil {
 		os.Remove(path)
-		return response, r.Secrets().Hide(explain(about(response.URL, path, err)))
+		return response, r.Secrets().Hide(explain(withOrigin(response.URL, path, err)))
 	}
 	return response, nil
 }
 
-// about names a response by where it came from, not by its temporary file.
-func about(origin, path string, err error) error {
-	return reworded{origin + ": " + strings.TrimPrefix(strings.ReplaceAll(err.Error(), path, "the response"), "the response: "), []error{err}}
+// withOrigin makes an error name a response by where it came from, not by its temporary file.
+func withOrigin(origin, path string, err error) error {
+	text := strings.ReplaceAll(err.Error(), path, "the response")
+	return reworded{origin + ": " + strings.TrimPrefix(text, "the response: "), []error{err}}
 }
 
 type reworded struct {

@@ -42,7 +42,7 @@ func (c *Client) SignalOf(flow *sdmx.Dataflow) (s Signal, listed bool) {
 	}
 	for _, name := range names {
 		if stamp := flow.Annotation(name); stamp != "" {
-			s = stamped(stamp)
+			s = signalAt(stamp)
 			s.Structure = strings.Join([]string{flow.String(), flow.Structure.String(), flow.Annotation("UPDATE_STRUCTURE")}, " ")
 			break
 		}
@@ -50,14 +50,14 @@ func (c *Client) SignalOf(flow *sdmx.Dataflow) (s Signal, listed bool) {
 	return s, true
 }
 
-// stamped reads the time of an update.
-func stamped(stamp string) Signal {
+// signalAt makes a signal from the time of an update.
+func signalAt(stamp string) Signal {
 	for _, layout := range []string{"2006-01-02T15:04:05Z0700", time.RFC3339, "2006-01-02T15:04Z07:00"} {
 		if t, err := time.Parse(layout, stamp); err == nil {
 			return Signal{Data: stamp, Time: t.UTC()}
 		}
 	}
-	// A bare date will not change with a second update on that day, in whatever zone.
+	// A date with no time would miss a second update on that day. So it is no signal until the day is over in every zone.
 	for _, layout := range []string{time.DateOnly, "02/01/2006", "01/02/2006"} {
 		if day, err := time.Parse(layout, stamp); err == nil && time.Since(day).Abs() < 48*time.Hour {
 			return Signal{}
@@ -73,7 +73,7 @@ func (c *Client) Signal(ctx context.Context, q sdmxquery.Query) (s Signal, err e
 	if err := q.Check(); err != nil {
 		return s, err
 	}
-	q = c.normal(q)
+	q = c.withAgency(q)
 	var found *sdmx.Structure
 	switch kind, names := c.signalKind(); kind {
 	case "annotation":
@@ -112,7 +112,7 @@ func (c *Client) constraintSignal(ctx context.Context, q sdmxquery.Query) (s Sig
 		if constraint.ValidFrom == "" {
 			continue
 		}
-		from := stamped(constraint.ValidFrom)
+		from := signalAt(constraint.ValidFrom)
 		if from.Data == "" || from.Time.After(time.Now()) {
 			return Signal{}, nil // under embargo: the data will change, and this will not
 		}
@@ -142,7 +142,7 @@ func (c *Client) attributeSignal(ctx context.Context, q sdmxquery.Query, attribu
 	}
 	message, err := sdmx.ReadCurrent(ctx, sdmx.File(path), sdmx.Options{})
 	if err != nil {
-		return s, c.Secrets(q).Hide(about(response.URL, path, err))
+		return s, c.Secrets(q).Hide(withOrigin(response.URL, path, err))
 	}
 	defer message.Close()
 	column := slices.IndexFunc(message.Columns, func(c obs.Column) bool { return strings.EqualFold(c.ID, attribute) })
@@ -158,7 +158,8 @@ func (c *Client) attributeSignal(ctx context.Context, q sdmxquery.Query, attribu
 	})
 	newest := Signal{}
 	for stamp := range stamps {
-		if s = stamped(stamp); s.Data == "" {
+		s = signalAt(stamp)
+		if s.Data == "" {
 			return Signal{}, err
 		}
 		if cmp.Or(s.Time.Compare(newest.Time), cmp.Compare(s.Data, newest.Data)) > 0 {

@@ -31,10 +31,11 @@ type Dataset struct {
 	secrets   download.Secrets
 }
 
-// normal gives q the provider's agency if it names none.
-func (c *Client) normal(q sdmxquery.Query) sdmxquery.Query {
+// withAgency gives q the provider's agency if it names none.
+func (c *Client) withAgency(q sdmxquery.Query) sdmxquery.Query {
 	q = q.Split()
-	if q.Agency = cmp.Or(q.Agency, c.Agency); q.Agency == "all" || q.Agency == "*" {
+	q.Agency = cmp.Or(q.Agency, c.Agency)
+	if q.Agency == "all" || q.Agency == "*" {
 		q.Agency = ""
 	}
 	if c.Paths.Catalogue != "" {
@@ -52,11 +53,12 @@ func (c *Client) structureRequest(kind string, q sdmxquery.Query, references str
 func (c *Client) structure(ctx context.Context, r download.Request, path string) (*sdmx.Structure, download.Response, error) {
 	var response download.Response
 	read := func(path string) (s *sdmx.Structure, err error) {
-		if response, err = c.get(ctx, r, sdmx.Structures, path); err != nil || response.NotModified {
+		response, err = c.get(ctx, r, sdmx.Structures, path)
+		if err != nil || response.NotModified {
 			return nil, err
 		}
 		if s, err = sdmx.ReadStructure(ctx, sdmx.File(path)); err != nil {
-			return nil, r.Secrets().Hide(about(response.URL, path, err))
+			return nil, r.Secrets().Hide(withOrigin(response.URL, path, err))
 		}
 		return s, nil
 	}
@@ -103,7 +105,7 @@ func (c *Client) Describe(ctx context.Context, q sdmxquery.Query, path string) (
 	if err := q.Check(); err != nil {
 		return nil, err
 	}
-	q = c.normal(q)
+	q = c.withAgency(q)
 	s, response, err := c.structure(ctx, c.structureRequest("dataflow", q, "descendants"), path)
 	if errors.Is(err, ErrNoResults) {
 		return nil, fmt.Errorf("%s has no dataflow %s; 'etl sdmx flows %s WORD' finds one: %w", c.ID, refOf(q), c.ID, err)
@@ -125,7 +127,8 @@ func (c *Client) Describe(ctx context.Context, q sdmxquery.Query, path string) (
 	// Not every provider follows references from a dataflow.
 	if flow != nil && len(s.DataStructures) == 0 {
 		to := sdmxquery.Query{Agency: flow.Structure.Agency, Dataflow: cmp.Or(flow.Structure.ID, flow.ID), Version: flow.Structure.Version}
-		if d.Structure, d.Response, err = c.structure(ctx, c.structureRequest("datastructure", to, "children"), path); err != nil {
+		d.Structure, d.Response, err = c.structure(ctx, c.structureRequest("datastructure", to, "children"), path)
+		if err != nil {
 			return nil, err
 		}
 		d.Response.Validators = download.Validators{} // they are of another address
@@ -155,7 +158,7 @@ func (d *Dataset) StructureHash() string {
 
 // StructureUnchanged asks whether the response to Describe is still the one that had these validators.
 func (c *Client) StructureUnchanged(ctx context.Context, q sdmxquery.Query, since download.Validators) (bool, error) {
-	r := c.structureRequest("dataflow", c.normal(q), "descendants")
+	r := c.structureRequest("dataflow", c.withAgency(q), "descendants")
 	r.Since = since
 	_, response, err := c.structure(ctx, r, "")
 	return response.NotModified, err
@@ -189,8 +192,6 @@ func Search(flows []*sdmx.Dataflow, words []string) []*sdmx.Dataflow {
 		text = strings.ToLower(text)
 		return slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
 	})
-	slices.SortFunc(found, func(a, b *sdmx.Dataflow) int {
-		return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Agency, b.Agency), sdmx.CompareVersions(a.Version, b.Version))
-	})
+	slices.SortFunc(found, func(a, b *sdmx.Dataflow) int { return sdmx.CompareRefs(a.Ref, b.Ref) })
 	return found
 }

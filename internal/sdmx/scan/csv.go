@@ -104,7 +104,8 @@ func (c *CSV) row(b []byte) (int, error) {
 		case b[i] != c.separator:
 			return 0, errors.New(`text follows a closing quote; a quote inside a cell must be written ""`)
 		}
-		if i++; len(c.unquoted) == 0 {
+		i++
+		if len(c.unquoted) == 0 {
 			c.ends = append(c.ends, i)
 		}
 	}
@@ -120,7 +121,8 @@ func (c *CSV) quoted(b []byte, from int) (cell []byte, end int, err error) {
 		} else if n < 0 {
 			return nil, 0, errShort
 		}
-		if end += n + 1; end == len(b) || b[end] != '"' {
+		end += n + 1
+		if end == len(b) || b[end] != '"' {
 			break
 		}
 	}

@@ -23,7 +23,8 @@ func decode(dst, raw []byte, entities, attribute bool) ([]byte, error) {
 			continue
 		}
 		if c == '\r' {
-			if c = '\n'; i+1 < len(raw) && raw[i+1] == '\n' {
+			c = '\n'
+			if i+1 < len(raw) && raw[i+1] == '\n' {
 				i++
 			}
 		}

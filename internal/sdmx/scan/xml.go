@@ -134,16 +134,19 @@ func (x *XML) Child() bool {
 				x.collect(b[:at], true)
 			}
 			x.pos += at
-			switch b = b[at:]; b[1] {
+			b = b[at:]
+			switch b[1] {
 			case '/':
-				if n, err = x.endTag(b); err == nil {
+				n, err = x.endTag(b)
+				if err == nil {
 					x.pos += n
 					return false
 				}
 			case '!', '?':
 				n, err = x.markup(b)
 			default:
-				if n, err = x.startTag(b); err == nil {
+				n, err = x.startTag(b)
+				if err == nil {
 					x.pos += n
 					return x.err == nil
 				}
@@ -151,7 +154,8 @@ func (x *XML) Child() bool {
 		}
 		x.pos += n
 		if errors.Is(err, errShort) {
-			if err = ErrCutOff; !x.eof {
+			err = ErrCutOff
+			if !x.eof {
 				err = x.more()
 			}
 		}
@@ -200,7 +204,8 @@ func (x *XML) startTag(b []byte) (int, error) {
 	full := b[1:i]
 	x.Name, x.Attrs, x.decoded = b[local:i], x.Attrs[:0], x.decoded[:0]
 	for {
-		if i = x.space(b, i); i >= len(b) {
+		i = x.space(b, i)
+		if i >= len(b) {
 			return 0, errShort
 		}
 		switch {

@@ -56,7 +56,7 @@ type Table struct {
 // Of lays out a message. With labels, each coded column ID is followed by ID_LABEL.
 func Of(m *sdmx.Message, labels bool) *Table {
 	t := &Table{rows: m.Table}
-	// A component keeps its name if it has one of ours.
+	// free finds a name for a column that we add. If a component has that name, ours gets an underscore.
 	free := func(name string) string {
 		for slices.ContainsFunc(m.Columns, func(c obs.Column) bool { return c.Role != obs.Extra && strings.EqualFold(c.ID, name) }) ||
 			slices.ContainsFunc(t.Columns, func(c Column) bool { return c.Name == name }) {
@@ -80,7 +80,8 @@ func Of(m *sdmx.Message, labels bool) *Table {
 			column.Type, column.fill = Number, each(i, number)
 			t.Columns = append(t.Columns, column, Column{Name: free("OBS_VALUE_TEXT"), Type: Text, fill: each(i, notNumber)})
 		case c.Role == obs.Time:
-			t.Columns = append(t.Columns, column, Column{Name: free("PERIOD_START"), Type: Date, fill: starts(i, m.Column("REPORTING_YEAR_START_DAY"))})
+			yearStart := m.Column("REPORTING_YEAR_START_DAY")
+			t.Columns = append(t.Columns, column, Column{Name: free("PERIOD_START"), Type: Date, fill: starts(i, yearStart)})
 		default:
 			t.Columns = append(t.Columns, column)
 		}

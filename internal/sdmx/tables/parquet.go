@@ -43,7 +43,8 @@ func (t *Table) schema() *parquet.Schema {
 
 // WriteParquet writes the table. The same rows give the same bytes on any number of cores.
 func (t *Table) WriteParquet(ctx context.Context, out io.Writer) error {
-	w := parquet.NewWriter(out, t.schema(), parquet.Compression(&parquet.Snappy), parquet.CreatedBy("etl", "1", ""), parquet.DataPageVersion(1))
+	w := parquet.NewWriter(out, t.schema(),
+		parquet.Compression(&parquet.Snappy), parquet.CreatedBy("etl", "1", ""), parquet.DataPageVersion(1))
 	groups := (t.rows.Batches() + groupBatches - 1) / groupBatches
 	workers := min(runtime.GOMAXPROCS(0), maxWorkers, groups)
 	// The workers take the row groups in turn, and pass on the right to commit.

@@ -45,7 +45,8 @@ func (b *bench) writeObservations(name string, size int) (count int) {
 	line := []byte("country,code,date,indicator,cases,total,rate,status\n")
 	for ; ; count++ {
 		_, err := w.Write(line)
-		if must(err); size <= len(line) {
+		must(err)
+		if size <= len(line) {
 			must(w.Flush())
 			return count
 		}

@@ -114,7 +114,8 @@ func (b *bench) onCluster(program string, l load) (timing, string) {
 	}
 	dag := "steps:\n"
 	for i := range l.steps {
-		if dag += fmt.Sprintf("  data://garden/x/1/s%d:\n", i); l.chained && i > 0 {
+		dag += fmt.Sprintf("  data://garden/x/1/s%d:\n", i)
+		if l.chained && i > 0 {
 			dag += fmt.Sprintf("    - data://garden/x/1/s%d\n", i-1)
 		}
 		b.write(fmt.Sprintf("%s/steps/garden/x/1/s%d.%s", l.name, i, l.ext), strings.ReplaceAll(l.code, "NUMBER", fmt.Sprint(i)))

@@ -34,7 +34,8 @@ func Start(settings ...string) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{dir: dir}
-	if err = s.initialise(); err == nil {
+	err = s.initialise()
+	if err == nil {
 		err = s.listen(settings)
 	}
 	if err != nil {

@@ -116,7 +116,8 @@ func (p *Provider) answerJob(w http.ResponseWriter, to route) {
 	status, body := "UNKNOWN_REQUEST", []byte(nil)
 	p.locked(func() {
 		if j := p.jobs[to.key]; j != nil {
-			if status, body = j.statuses[0], j.body; len(j.statuses) > 1 {
+			status, body = j.statuses[0], j.body
+			if len(j.statuses) > 1 {
 				j.statuses = j.statuses[1:]
 			}
 		}

@@ -34,7 +34,8 @@ func parse(u *url.URL) route {
 	}
 	parts := strings.Split(strings.Trim(strings.TrimPrefix(u.EscapedPath(), base), "/"), "/")
 	for i := range parts {
-		if parts[i], _ = url.PathUnescape(parts[i]); slices.Contains([]string{"all", "latest", "*", "~", "+"}, parts[i]) {
+		parts[i], _ = url.PathUnescape(parts[i])
+		if slices.Contains([]string{"all", "latest", "*", "~", "+"}, parts[i]) {
 			parts[i] = ""
 		}
 	}
@@ -141,7 +142,8 @@ func (p *Provider) answer(w http.ResponseWriter, r *http.Request, to route, seri
 		body = flows[0].data(r, to.key, serial)
 	case to.kind == Structure:
 		tag(flows[0].Dimensions, flows[0].Attributes, flows[0].Structure)
-		if body = flows[0].Structure; body == nil {
+		body = flows[0].Structure
+		if body == nil {
 			body = flows[0].StructureXML(messageID)
 		}
 	default:

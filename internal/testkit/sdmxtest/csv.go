@@ -29,7 +29,8 @@ func (d Dataset) csv(p printer, format Format) {
 		if format == CSVBoth && name != "" {
 			text += ": " + name
 		}
-		if cell(text); format == CSVNames {
+		cell(text)
+		if format == CSVNames {
 			cell(name)
 		}
 	}
@@ -44,7 +45,8 @@ func (d Dataset) csv(p printer, format Format) {
 		put(period, false)
 		put(value, false)
 		put(status, true)
-		if put(unit, false); d.Awkward {
+		put(unit, false)
+		if d.Awkward {
 			put(title, false)
 		}
 		p.print("\r\n")

@@ -132,7 +132,8 @@ func (d Dataset) series() iter.Seq[*series] {
 				}
 				s.observations = append(s.observations, o)
 			}
-			if left -= len(s.observations); !yield(&s) {
+			left -= len(s.observations)
+			if !yield(&s) {
 				return
 			}
 		}

@@ -26,7 +26,8 @@ func (x xmlWriter) value(id, text string) {
 		x.print(" ", id, `="`)
 	}
 	x.escaped(text)
-	if x.print(`"`); x.generic {
+	x.print(`"`)
+	if x.generic {
 		x.print("/>")
 	}
 }
@@ -95,14 +96,16 @@ func (x xmlWriter) specificSeries(s *series, format Format, names []string) {
 	}
 	if format != Flat {
 		x.print("<Series")
-		if x.key(s); format != Groups {
+		x.key(s)
+		if format != Groups {
 			x.attributes(s)
 		}
 		x.print(">\n")
 		defer x.print("</Series>\n")
 	}
 	for _, o := range s.observations {
-		if x.print("<Obs"); format == Flat {
+		x.print("<Obs")
+		if format == Flat {
 			x.key(s)
 			x.attributes(s)
 		}
@@ -123,7 +126,8 @@ func (x xmlWriter) genericSeries(s *series, format Format, names []string) {
 		defer x.print("</generic:Series>\n")
 	}
 	for _, o := range s.observations {
-		switch x.print("<generic:Obs>"); format {
+		x.print("<generic:Obs>")
+		switch format {
 		case Generic20:
 			x.print("<generic:Time>", names[o.month], "</generic:Time>")
 		case Generic:
@@ -140,7 +144,8 @@ func (x xmlWriter) genericSeries(s *series, format Format, names []string) {
 			x.print(`"/>`)
 		}
 		x.print("<generic:Attributes>")
-		if x.value("OBS_STATUS", o.flag()); format == GenericFlat {
+		x.value("OBS_STATUS", o.flag())
+		if format == GenericFlat {
 			x.attributes(s)
 		}
 		x.print("</generic:Attributes></generic:Obs>\n")
@@ -190,7 +195,8 @@ func (d Dataset) Structure() []byte {
 	component("TimeDimension", "TIME_PERIOD", false, "")
 	p.print("</s:DimensionList><s:AttributeList>")
 	component("Attribute", "OBS_STATUS", true, `<s:AttributeRelationship><s:PrimaryMeasure><Ref id="OBS_VALUE"/></s:PrimaryMeasure></s:AttributeRelationship>`)
-	if component("Attribute", "UNIT_MULT", false, ""); d.Awkward {
+	component("Attribute", "UNIT_MULT", false, "")
+	if d.Awkward {
 		component("Attribute", "TITLE", false, "")
 	}
 	p.print("</s:AttributeList><s:MeasureList>")

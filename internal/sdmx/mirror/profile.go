@@ -8,9 +8,9 @@ import (
 	"github.com/etl/etl/internal/sdmx/obs"
 )
 
-// finding is what must be known of a column before the first series is written.
+// profile is what must be known of a column before the first series is written.
 // Knowing it lets a series of any length be written as it is read.
-type finding struct {
+type profile struct {
 	filled         bool
 	perObservation bool              // as its structure says, or because it varies within a series
 	text           bool              // of OBS_VALUE: some value is neither a number nor missing
@@ -18,15 +18,16 @@ type finding struct {
 	unknown        string            // the first code that the codelist lacks
 }
 
-// neighbours compares each row of a sorted table with the one before, across batches.
-type neighbours struct {
+// seriesFinder finds where each series of a sorted table starts. It compares each
+// row with the one before, also across batches.
+type seriesFinder struct {
 	dimensions []int
 	last       [][]byte // the previous batch's last row; nil in the first
 	starts     []bool
 }
 
-func newNeighbours(columns []obs.Column) *neighbours {
-	n := &neighbours{}
+func newSeriesFinder(columns []obs.Column) *seriesFinder {
+	n := &seriesFinder{}
 	for i, c := range columns {
 		if c.Role == obs.Dimension {
 			n.dimensions = append(n.dimensions, i)
@@ -36,7 +37,7 @@ func newNeighbours(columns []obs.Column) *neighbours {
 }
 
 // eachChange visits the rows whose text in a column is not that of the row before.
-func (n *neighbours) eachChange(b *obs.Batch, column int, visit func(row int)) {
+func (n *seriesFinder) eachChange(b *obs.Batch, column int, visit func(row int)) {
 	v := &b.Columns[column]
 	if n.last != nil && !bytes.Equal(n.last[column], b.Value(column, 0)) {
 		visit(0)
@@ -49,7 +50,7 @@ func (n *neighbours) eachChange(b *obs.Batch, column int, visit func(row int)) {
 }
 
 // each visits the batches, with the rows that start a series.
-func (n *neighbours) each(ctx context.Context, t *obs.Table, visit func(b *obs.Batch, starts []bool) error) error {
+func (n *seriesFinder) each(ctx context.Context, t *obs.Table, visit func(b *obs.Batch, starts []bool) error) error {
 	return t.Each(ctx, func(b *obs.Batch) error {
 		n.starts = append(n.starts[:0], make([]bool, b.Len)...)
 		n.starts[0] = n.last == nil
@@ -65,45 +66,36 @@ func (n *neighbours) each(ctx context.Context, t *obs.Table, visit func(b *obs.B
 	})
 }
 
-// survey reads a message once. Labels come from schema, which may be nil.
-func survey(ctx context.Context, message *sdmx.Message, schema *sdmx.Schema) ([]finding, error) {
-	found := make([]finding, len(message.Columns))
-	labels := make([]map[string]string, len(found))
+// profileColumns reads a message once, and returns the profile of each column. Labels come from schema, which may be nil.
+func profileColumns(ctx context.Context, message *sdmx.Message, schema *sdmx.Schema) ([]profile, error) {
+	profiles := make([]profile, len(message.Columns))
+	labels := make([]map[string]string, len(profiles))
 	for i, c := range message.Columns {
-		found[i].used, found[i].perObservation = map[string]string{}, c.Role == obs.Measure
+		profiles[i].used, profiles[i].perObservation = map[string]string{}, c.Role == obs.Measure
 		if field := message.Schema.Field(c.ID); field != nil && field.PerObservation {
-			found[i].perObservation = true
+			profiles[i].perObservation = true
 		}
 		if field := schema.Field(c.ID); field != nil && (c.Role == obs.Dimension || isAttribute(c)) {
 			labels[i] = field.Codelist.Labels()
 		}
 	}
-	n := newNeighbours(message.Columns)
-	var seen []bool
-	return found, n.each(ctx, message.Table, func(b *obs.Batch, starts []bool) error {
+	n := newSeriesFinder(message.Columns)
+	return profiles, n.each(ctx, message.Table, func(b *obs.Batch, starts []bool) error {
 		for column, c := range message.Columns {
-			f, v := &found[column], &b.Columns[column]
+			f := &profiles[column]
 			if c.Role == obs.Time || c.Role == obs.Extra {
 				continue
 			}
 			if isAttribute(c) && !f.perObservation {
 				n.eachChange(b, column, func(row int) { f.perObservation = f.perObservation || !starts[row] })
 			}
-			seen = append(seen[:0], make([]bool, v.Entries())...)
-			for _, entry := range v.Index {
-				seen[entry] = true
-			}
-			for entry, used := range seen {
-				if text := v.Entry(entry); used && len(text) > 0 {
-					f.note(text, c.ID == obs.Value, labels[column])
-				}
-			}
+			b.Columns[column].EachText(func(text []byte) { f.note(text, c.ID == obs.Value, labels[column]) })
 		}
 		return nil
 	})
 }
 
-func (f *finding) note(text []byte, isValue bool, labels map[string]string) {
+func (f *profile) note(text []byte, isValue bool, labels map[string]string) {
 	f.filled = true
 	if isValue {
 		f.text = f.text || isText(text)
