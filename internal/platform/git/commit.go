@@ -2,7 +2,6 @@ package git
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -45,20 +44,18 @@ func (r *Repo) Commit(parent *Revision, message string, files map[string][]byte)
 }
 
 // editTree returns a copy of a tree, or of none, that has these blobs.
-func (r *Repo) editTree(hash Hash, blobs map[string]Hash) (edited Hash, err error) {
-	tree := &object.Tree{}
-	if !hash.IsZero() {
-		if tree, err = object.GetTree(r.objects, hash); err != nil {
-			return hash, err
-		}
+func (r *Repo) editTree(hash Hash, blobs map[string]Hash) (Hash, error) {
+	entries, err := r.treeEntries(hash)
+	if err != nil {
+		return hash, err
 	}
 	entry := func(name string, mode filemode.FileMode) *object.TreeEntry {
-		i := slices.IndexFunc(tree.Entries, func(e object.TreeEntry) bool { return e.Name == name })
+		i := slices.IndexFunc(entries, func(e object.TreeEntry) bool { return e.Name == name })
 		if i < 0 {
-			i = len(tree.Entries)
-			tree.Entries = append(tree.Entries, object.TreeEntry{Name: name, Mode: mode})
+			i = len(entries)
+			entries = append(entries, object.TreeEntry{Name: name, Mode: mode})
 		}
-		return &tree.Entries[i]
+		return &entries[i]
 	}
 	folders := map[string]map[string]Hash{}
 	for name, blob := range blobs {
@@ -81,9 +78,8 @@ func (r *Repo) editTree(hash Hash, blobs map[string]Hash) (edited Hash, err erro
 			return hash, err
 		}
 	}
-	sorted := object.TreeEntrySorter(tree.Entries)
-	sort.Sort(sorted)
-	return r.objects.put((&object.Tree{Entries: sorted}).Encode)
+	sort.Sort(object.TreeEntrySorter(entries))
+	return r.objects.put((&object.Tree{Entries: entries}).Encode)
 }
 
 // signature is git's idea of the author or committer. An unattended machine often has none.
@@ -94,44 +90,4 @@ func signature(config map[string]string, role string) object.Signature {
 		return strings.NewReplacer("<", "", ">", "", "\n", " ").Replace(value)
 	}
 	return object.Signature{Name: field("name", "etl"), Email: field("email", "etl@localhost"), When: time.Now()}
-}
-
-// audit reads v back, and fails unless all that it does is to write regular files among allowed.
-func (v *Revision) audit(ctx context.Context, allowed []string) error {
-	if len(v.commit.ParentHashes) != 1 {
-		return fmt.Errorf("commit %s must have one parent", v)
-	}
-	parent, err := v.repo.Revision(v.commit.ParentHashes[0])
-	if err != nil {
-		return err
-	}
-	before, err := parent.commit.Tree()
-	if err != nil {
-		return err
-	}
-	after, err := v.commit.Tree()
-	if err != nil {
-		return err
-	}
-	changes, err := object.DiffTreeContext(ctx, before, after)
-	if err != nil {
-		return err
-	}
-	var strays []string
-	for _, change := range changes {
-		name := v.repo.relative(cmp.Or(change.To.Name, change.From.Name))
-		switch {
-		case change.To.Name == "":
-			strays = append(strays, name+" (deleted)")
-		case !isRegular(change.To.TreeEntry.Mode):
-			strays = append(strays, name+" (no regular file)")
-		case !slices.Contains(allowed, name):
-			strays = append(strays, name)
-		}
-	}
-	if len(strays) > 0 {
-		list := strings.Join(strays, "\n  ")
-		return fmt.Errorf("nothing was pushed, because the commit reaches outside the files that were listed:\n  %s", list)
-	}
-	return nil
 }

@@ -155,7 +155,7 @@ func (m *Remote) Push(ctx context.Context, b Branch, commit *Revision, allowed [
 		}
 		expected = b.Tip.Hash.String()
 	}
-	if err := commit.audit(ctx, allowed); err != nil {
+	if err := commit.audit(allowed); err != nil {
 		return err
 	}
 	if _, fetched := m.tips.Load(commit.commit.ParentHashes[0]); !fetched {

@@ -48,12 +48,24 @@ func (t *treeFS) entries(hash Hash) ([]object.TreeEntry, error) {
 	if known, ok := t.trees.Load(hash); ok {
 		return known.([]object.TreeEntry), nil
 	}
-	tree, err := object.GetTree(t.repo.objects, hash)
+	entries, err := t.repo.treeEntries(hash)
 	if err != nil {
 		return nil, err
 	}
-	slices.SortFunc(tree.Entries, func(a, b object.TreeEntry) int { return strings.Compare(a.Name, b.Name) })
-	t.trees.Store(hash, tree.Entries)
+	slices.SortFunc(entries, func(a, b object.TreeEntry) int { return strings.Compare(a.Name, b.Name) })
+	t.trees.Store(hash, entries)
+	return entries, nil
+}
+
+// treeEntries reads a tree. The zero hash gives an empty one.
+func (r *Repo) treeEntries(hash Hash) ([]object.TreeEntry, error) {
+	if hash.IsZero() {
+		return nil, nil
+	}
+	tree, err := object.GetTree(r.objects, hash)
+	if err != nil {
+		return nil, err
+	}
 	return tree.Entries, nil
 }
 

@@ -2,10 +2,16 @@ package git
 
 import (
 	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/go-git/go-git/v5/plumbing/filemode"
 
 	"github.com/etl/etl/internal/testkit"
 )
@@ -38,6 +44,29 @@ func TestPushChecksTheRealDiff(t *testing.T) {
 	}
 	if got := testkit.Git(t, bare, "rev-parse", "main"); got != main.Tip.Hash.String() {
 		t.Errorf("main moved to %s", got)
+	}
+}
+
+func TestDiffTreesAgreesWithGit(t *testing.T) {
+	_, dir := testkit.GitRemote(t, contents{"kept": ""})
+	repo, random := must(Open(dir)), rand.New(rand.NewPCG(3, 4))
+	before := testkit.Git(t, dir, "write-tree")
+	for range 25 {
+		// Few names at several depths make files and folders take each other's place.
+		for range 3 {
+			name := fmt.Sprintf("%d/%d/%d", random.IntN(2), random.IntN(2), random.IntN(2))[:1+2*random.IntN(3)]
+			mode := []string{"100644", "100755", "120000"}[random.IntN(3)]
+			testkit.Git(t, dir, "update-index", "--add", "--replace", "--cacheinfo", mode+","+HashOf(nil).String()+","+name)
+		}
+		after := testkit.Git(t, dir, "write-tree")
+		changes := map[string]filemode.FileMode{}
+		check(repo.diffTrees(".", ParseHash(before), ParseHash(after), changes))
+		want := strings.Fields(testkit.Git(t, dir, "diff-tree", "-r", "--name-only", before, after))
+		slices.Sort(want)
+		if got := slices.Sorted(maps.Keys(changes)); !slices.Equal(got, want) {
+			t.Errorf("got %v, want %v", got, want)
+		}
+		before = after
 	}
 }
 
