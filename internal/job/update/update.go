@@ -47,7 +47,7 @@ type updater struct {
 // open returns problems with git beside a usable updater, so that they can be listed with others.
 func open(eng *engine.Engine, o Options) (u *updater, gitProblem, err error) {
 	ws := eng.Workspace
-	u = &updater{Options: o, engine: eng, ws: ws, stores: eng.Stores}
+	u = &updater{Options: o, engine: eng, ws: ws, stores: eng.Stores, guard: access.NewGuard(ws, eng.Stores)}
 	for _, name := range []string{o.Branch, ws.Settings.Git.Branch} {
 		if err := git.CheckBranchName(cmp.Or(name, "main")); err != nil {
 			return nil, nil, usage.Mark(err)
