@@ -34,7 +34,7 @@ func (h *Hints) sum(key string, info fs.FileInfo, open func() (fs.File, error)) 
 	if md5, found := strings.CutPrefix(h.get(key), current); found && current != "" {
 		return store.Blob{MD5: md5, Size: info.Size()}, nil
 	}
-	trusted := current != "" && settled(info)
+	trusted := settled(info)
 	f, err := open()
 	if err != nil {
 		return store.Blob{}, err
@@ -54,18 +54,24 @@ func (h *Hints) Wrote(path string, b store.Blob) {
 	}
 }
 
-// settled reports whether a further edit would be sure to change the file's
-// time, which only moves in ticks.
+// settled reports whether a further edit would be sure to change the file's stamp.
+// A file system's clock moves in ticks, so two edits within one get the same times.
 func settled(info fs.FileInfo) bool {
+	stat, onDisk := info.Sys().(*syscall.Stat_t)
+	if !onDisk {
+		return false
+	}
+	// The change time is used because tools such as 'cp -p' set the modification time back.
+	changed := time.Unix(0, changeTime(stat))
 	tick := 20 * time.Millisecond
-	if info.ModTime().Nanosecond() == 0 {
+	if changed.Nanosecond() == 0 {
 		tick = 2 * time.Second
 	}
-	return time.Since(info.ModTime()) > tick
+	return time.Since(changed) > tick
 }
 
-// stamp includes the change time, which no tool can set back. Files that are
-// not on disk have no stamp.
+// stamp returns a text that changes whenever the file does. It includes the change
+// time, which no tool can set back. Files that are not on disk have no stamp.
 func stamp(info fs.FileInfo) string {
 	stat, ok := info.Sys().(*syscall.Stat_t)
 	if !ok {
