@@ -17,7 +17,7 @@ const (
 	// A compressed body may unpack to freeBytes plus maxRatio times its size.
 	maxRatio  = 500
 	freeBytes = 64 << 20
-	// minRate, in bytes a second, ends a trickle that would never reach a limit of size.
+	// minRate is in bytes a second. A slower download is given up, as it could run for days within the size limit.
 	minRate = 1000
 )
 
@@ -42,7 +42,8 @@ func (c *counter) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// openBody undoes compression itself, since Go would hide how few bytes a bomb came from.
+// openBody undoes the transfer compression itself. Go's transport could, but it would
+// hide the compressed size, which is needed to refuse a body that unpacks without end.
 func (c *Client) openBody(answer *http.Response) (b *body, err error) {
 	wire := &counter{Reader: answer.Body}
 	b = &body{content: wire, wire: wire, size: answer.ContentLength, trickleAfter: 2 * c.Stall, start: time.Now()}
@@ -52,7 +53,8 @@ func (c *Client) openBody(answer *http.Response) (b *body, err error) {
 		}
 		b.size = -1
 	}
-	if b.limit = cmp.Or(c.MaxBytes, DefaultMaxBytes); answer.ContentLength < 0 {
+	b.limit = cmp.Or(c.MaxBytes, DefaultMaxBytes)
+	if answer.ContentLength < 0 {
 		b.limit = cmp.Or(c.MaxBytes, DefaultMaxStream)
 	}
 	if b.size > b.limit {
@@ -64,13 +66,17 @@ func (c *Client) openBody(answer *http.Response) (b *body, err error) {
 func (b *body) Read(p []byte) (int, error) {
 	n, err := b.content.Read(p)
 	b.read += int64(n)
-	switch spent := time.Since(b.start); {
+	spent := time.Since(b.start)
+	tooSlow := spent > b.trickleAfter && b.read < int64(minRate*(spent-b.trickleAfter).Seconds())
+	switch {
 	case b.read > b.limit:
 		return 0, b.tooLarge()
 	case b.read > freeBytes+maxRatio*b.wire.n:
-		return 0, permanent{fmt.Errorf("it unpacks to more than the limit of %d times its size; if you trust it, download it with a script", maxRatio)}
-	case err == nil && spent > b.trickleAfter && b.read < int64(minRate*(spent-b.trickleAfter).Seconds()):
-		return 0, permanent{fmt.Errorf("only %s came in %s, and at that rate it may never end; try again later, or raise download.stall_timeout in etl.yml",
+		return 0, permanent{fmt.Errorf("it unpacks to more than the limit of %d times its size; "+
+			"if you trust it, download it with a script", maxRatio)}
+	case err == nil && tooSlow:
+		return 0, permanent{fmt.Errorf("only %s came in %s, and at that rate it may never end; "+
+			"try again later, or raise download.stall_timeout in etl.yml",
 			humanize.Bytes(uint64(b.read)), spent.Round(time.Second))}
 	case err != nil && err != io.EOF:
 		return n, fmt.Errorf("the download was cut off after %s: %w", humanize.Bytes(uint64(b.read)), err)
@@ -79,7 +85,8 @@ func (b *body) Read(p []byte) (int, error) {
 }
 
 func (b *body) tooLarge() error {
-	return permanent{fmt.Errorf("larger than the limit of %s; ask for less, or raise download.max_size in etl.yml", humanize.Bytes(uint64(b.limit)))}
+	limit := humanize.Bytes(uint64(b.limit))
+	return permanent{fmt.Errorf("larger than the limit of %s; ask for less, or raise download.max_size in etl.yml", limit)}
 }
 
 func save(b *body, path string, progress func(int64)) (size int64, err error) {
@@ -88,7 +95,8 @@ func save(b *body, path string, progress func(int64)) (size int64, err error) {
 		return 0, permanent{err}
 	}
 	defer f.Close()
-	if size, err = io.CopyBuffer(sink{f, func() { progress(b.read) }}, b, make([]byte, 128<<10)); err != nil {
+	size, err = io.CopyBuffer(sink{f, func() { progress(b.read) }}, b, make([]byte, 128<<10))
+	if err != nil {
 		return 0, err
 	}
 	return size, f.Close()
@@ -102,7 +110,8 @@ type sink struct {
 
 func (s sink) Write(p []byte) (int, error) {
 	n, err := s.file.Write(p)
-	if s.wrote(); err != nil {
+	s.wrote()
+	if err != nil {
 		return n, permanent{err}
 	}
 	return n, nil

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 )
 
@@ -29,7 +30,8 @@ func prepare(r Request) (*call, error) {
 		return nil, fmt.Errorf("%s: %w", c.shown, err)
 	}
 	c.url, err = url.Parse(address)
-	if err != nil || c.url.Host == "" || c.url.Scheme != "http" && c.url.Scheme != "https" {
+	isWeb := err == nil && c.url.Host != "" && slices.Contains([]string{"http", "https"}, c.url.Scheme)
+	if !isWeb {
 		return nil, fmt.Errorf("%q is not an http:// or https:// address", c.shown)
 	}
 	c.url = c.url.ResolveReference(c.url) // removes . and ..
@@ -46,7 +48,7 @@ func prepare(r Request) (*call, error) {
 		}
 		c.header.Set(name, value)
 	}
-	c.header.Set("Accept-Encoding", "gzip") // the only one that is undone
+	c.header.Set("Accept-Encoding", "gzip") // openBody undoes no other.
 	if r.Since.ETag != "" {
 		c.header.Set("If-None-Match", r.Since.ETag)
 	} else if r.Since.LastModified != "" {
@@ -76,7 +78,8 @@ func (c *call) redirect(next *http.Request, via []*http.Request) error {
 	case c.StayHome:
 		return permanent{fmt.Errorf("redirected to another host, %s, which is not followed", next.URL.Host)}
 	case c.secrets.Scrub(address) != address:
-		return permanent{fmt.Errorf("redirected to another host, %s, with a secret in the address; if you trust it, name that host instead", next.URL.Host)}
+		return permanent{fmt.Errorf("redirected to another host, %s, with a secret in the address; "+
+			"if you trust it, name that host instead", next.URL.Host)}
 	}
 	for name := range next.Header {
 		switch name {
@@ -99,6 +102,6 @@ func SameHost(home, other *url.URL) bool {
 		}
 		return u.Scheme + cmp.Or(u.Port(), "80")
 	}
-	return strings.EqualFold(home.Hostname(), other.Hostname()) &&
-		(port(home) == port(other) || port(home) == "http80" && port(other) == "https443")
+	upgraded := port(home) == "http80" && port(other) == "https443"
+	return strings.EqualFold(home.Hostname(), other.Hostname()) && (port(home) == port(other) || upgraded)
 }

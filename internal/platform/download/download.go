@@ -111,7 +111,7 @@ func (c *Client) ToFile(ctx context.Context, r Request, path string) (Response, 
 	defer c.Observer.Done(call.Label)
 	host := c.host(call.url.Host, r.Pace)
 	for attempt := 1; ; attempt++ {
-		leave, err := host.enter(ctx, c.Observer)
+		leave, err := host.waitTurn(ctx, c.Observer)
 		if err != nil {
 			return Response{}, err
 		}
@@ -124,7 +124,7 @@ func (c *Client) ToFile(ctx context.Context, r Request, path string) (Response, 
 		if ctx.Err() != nil {
 			return Response{}, ctx.Err()
 		}
-		if err := c.pause(ctx, call, host, attempt, err); err != nil {
+		if err := c.waitToRetry(ctx, call, host, attempt, err); err != nil {
 			return Response{}, call.secrets.Hide(fmt.Errorf("%s: %w", call.shown, err))
 		}
 	}

@@ -31,10 +31,10 @@ type host struct {
 	slots  chan struct{}
 	ledger string // the file that shares starts with other processes, if any
 
-	mu     sync.Mutex
-	pace   Pace
-	starts []time.Time // of the latest requests, oldest first
-	held   time.Time   // by a Retry-After
+	mu        sync.Mutex
+	pace      Pace
+	starts    []time.Time // of the latest requests, oldest first
+	notBefore time.Time   // when a Retry-After header allows the next request
 }
 
 func (c *Client) host(name string, pace Pace) *host {
@@ -59,13 +59,13 @@ func (c *Client) host(name string, pace Pace) *host {
 func (h *host) holdUntil(t time.Time) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if t.After(h.held) {
-		h.held = t
+	if t.After(h.notBefore) {
+		h.notBefore = t
 	}
 }
 
-// enter waits for a request's turn.
-func (h *host) enter(ctx context.Context, observer Observer) (leave func(), err error) {
+// waitTurn waits until a request may start. The caller calls leave when it has ended.
+func (h *host) waitTurn(ctx context.Context, observer Observer) (leave func(), err error) {
 	select {
 	case h.slots <- struct{}{}:
 	case <-ctx.Done():
@@ -88,10 +88,11 @@ func (h *host) enter(ctx context.Context, observer Observer) (leave func(), err 
 func (h *host) admit() time.Duration {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if wait := time.Until(h.held); wait > 0 || h.pace.Requests == 0 {
+	if wait := time.Until(h.notBefore); wait > 0 || h.pace.Requests == 0 {
 		return wait
 	}
-	defer h.share()()
+	saveStarts := h.loadStarts()
+	defer saveStarts()
 	now := time.Now()
 	h.starts = slices.DeleteFunc(h.starts, func(t time.Time) bool { return now.Sub(t) >= h.pace.Per || t.After(now) })
 	if excess := len(h.starts) - h.pace.Requests; excess >= 0 {
@@ -101,10 +102,10 @@ func (h *host) admit() time.Duration {
 	return 0
 }
 
-// share loads the starts of all processes, and returns the function that saves
-// them. Providers ban by address, so one command must count those before it.
+// loadStarts reads the request times of all processes, and locks them until save is
+// called. Providers ban a whole machine, so a command must count earlier commands' requests.
 // Where the ledger cannot be used, this process still paces itself.
-func (h *host) share() (save func()) {
+func (h *host) loadStarts() (save func()) {
 	if h.ledger == "" {
 		return func() {}
 	}

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/http"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -24,8 +25,8 @@ type permanent struct{ error }
 
 func (p permanent) Unwrap() error { return p.error }
 
-// pause waits until failure is worth another attempt, or returns the error to give up with.
-func (c *Client) pause(ctx context.Context, call *call, host *host, attempt int, failure error) error {
+// waitToRetry waits until failure is worth another attempt, or returns the error to give up with.
+func (c *Client) waitToRetry(ctx context.Context, call *call, host *host, attempt int, failure error) error {
 	if !transient(failure, call.Final) {
 		return failure
 	}
@@ -44,7 +45,8 @@ func (c *Client) pause(ctx context.Context, call *call, host *host, attempt int,
 		wait = max(wait, status.retryAfter)
 		host.holdUntil(time.Now().Add(wait))
 	}
-	c.Observer.Note(call.secrets.Scrub(fmt.Sprintf("%s: %v; trying again in %s", call.Label, failure, wait.Round(100*time.Millisecond))))
+	note := fmt.Sprintf("%s: %v; trying again in %s", call.Label, failure, wait.Round(100*time.Millisecond))
+	c.Observer.Note(call.secrets.Scrub(note))
 	return Sleep(ctx, wait)
 }
 
@@ -69,7 +71,7 @@ func transient(err error, final func(*StatusError) bool) bool {
 // it for something else now would only add to the wait.
 func Unavailable(err error) bool {
 	if status, ok := errors.AsType[*StatusError](err); ok {
-		return status.Status == http.StatusTooManyRequests || status.Status == http.StatusServiceUnavailable || status.Status == http.StatusUnauthorized
+		return slices.Contains([]int{http.StatusTooManyRequests, http.StatusServiceUnavailable, http.StatusUnauthorized}, status.Status)
 	}
 	return errors.Is(err, errStalled) || errors.As(err, new(*net.OpError)) || errors.As(err, new(*tls.CertificateVerificationError))
 }

@@ -15,8 +15,8 @@ import (
 
 const variablePattern = `\$\{([A-Za-z_][A-Za-z0-9_]*)\}`
 
-// minSecret spares messages and redirects from values such as "1" or "en",
-// which occur everywhere and hide nothing.
+// minSecret is the length below which a value is not treated as a secret. Values
+// such as "1" or "en" occur everywhere, and hiding them would garble messages.
 const minSecret = 4
 
 // Secrets maps each way that a secret may be spelled to what is shown instead.

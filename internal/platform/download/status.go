@@ -66,5 +66,7 @@ func Quote(body []byte) string {
 
 // IsHTML reports whether a file that begins with head is a web page.
 func IsHTML(head []byte) bool {
-	return regexp.MustCompile(`(?is)^\x{feff}?\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*<(!doctype\s+html|html|head|body|title|script|meta|div|h1|h2|p|pre|center|br)[\s>/]`).Match(head)
+	const preamble = `(?is)^\x{feff}?\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*`
+	const firstTag = `<(!doctype\s+html|html|head|body|title|script|meta|div|h1|h2|p|pre|center|br)[\s>/]`
+	return regexp.MustCompile(preamble + firstTag).Match(head)
 }

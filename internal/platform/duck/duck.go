@@ -16,11 +16,10 @@ import (
 
 // Options configure a database. The zero value is in memory, on all cores.
 type Options struct {
-	Path     string // a database file
-	ReadOnly bool
-	Threads  int
-	Memory   uint64 // bytes
-	Spill    string // the folder for what does not fit in memory; without one, nothing spills
+	Path    string // a database file
+	Threads int
+	Memory  uint64 // bytes
+	Spill   string // the folder for what does not fit in memory; without one, nothing spills
 	// Confine, if set, lists the only folders that SQL can touch, and locks every
 	// setting but threads, memory_limit and one that PIVOT sets for itself.
 	Confine []string
@@ -37,7 +36,7 @@ func Open(ctx context.Context, o Options) (*Conn, error) {
 	config := url.Values{
 		"autoinstall_known_extensions": {"false"},
 		"autoload_known_extensions":    {"false"},
-		// Scratch paths are reused for other bytes.
+		// DuckDB would remember a file by its path, and scratch paths are reused for other bytes.
 		"enable_external_file_cache": {"false"},
 	}
 	if o.Threads > 0 {
@@ -45,9 +44,6 @@ func Open(ctx context.Context, o Options) (*Conn, error) {
 	}
 	if o.Memory > 0 {
 		config.Set("memory_limit", fmt.Sprintf("%dB", o.Memory))
-	}
-	if o.ReadOnly {
-		config.Set("access_mode", "read_only")
 	}
 	connector, err := duckdb.NewConnector(o.Path+"?"+config.Encode(), nil)
 	if err != nil {
@@ -75,8 +71,9 @@ func (o Options) setup() string {
 		// DuckDB checks a glob both before and after expanding it.
 		dirs = append(dirs, dir+string(filepath.Separator), escapeGlob(dir)+string(filepath.Separator))
 	}
-	return setup + "SET allowed_directories=[" + Literals(dirs) + "]; SET allowed_configs=['threads','memory_limit','current_transaction_invalidation_policy']" +
-		"; SET enable_external_access=false; SET lock_configuration=true"
+	return setup + "SET allowed_directories=[" + Literals(dirs) + "];" +
+		"SET allowed_configs=['threads','memory_limit','current_transaction_invalidation_policy'];" +
+		"SET enable_external_access=false; SET lock_configuration=true"
 }
 
 // Close ends the connection and its database.

@@ -55,14 +55,17 @@ func (c *Conn) Preview(ctx context.Context, query string, limit int) (text strin
 	line(texts)
 	rows := 0
 	err = c.EachRow(ctx, fmt.Sprintf("%s LIMIT %d", AsText(query), limit+1), func(cells []sql.NullString) error {
-		if rows++; rows <= limit {
-			for i, cell := range cells {
-				if texts[i] = cell.String; !cell.Valid {
-					texts[i] = "NULL"
-				}
-			}
-			line(texts)
+		rows++
+		if rows > limit {
+			return nil
 		}
+		for i, cell := range cells {
+			texts[i] = cell.String
+			if !cell.Valid {
+				texts[i] = "NULL"
+			}
+		}
+		line(texts)
 		return nil
 	})
 	_ = table.Flush() // into memory

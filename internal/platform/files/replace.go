@@ -19,7 +19,7 @@ func ReplaceDir(staged, dir string) error {
 	if exchange(staged, dir) == nil {
 		return os.RemoveAll(staged)
 	}
-	// NFS and some others cannot exchange. There dir is absent for a moment.
+	// NFS and some other file systems cannot exchange two folders. There, dir is absent for a moment.
 	old := staged + ".old"
 	if err := os.Rename(dir, old); err != nil {
 		return err

@@ -61,11 +61,13 @@ func (h *Hints) Set(key string, fields ...string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.entries[key] != value {
-		h.entries[key], h.changed = value, true
+		h.entries[key] = value
+		h.changed = true
 	}
 }
 
-// Save writes the file if anything changed. The checksum stands in for a sync.
+// Save writes the file if anything changed. For speed it does not use package files,
+// which syncs: a file that a crash cut short fails its checksum, and so gives no hints.
 func (h *Hints) Save() error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -74,13 +76,14 @@ func (h *Hints) Save() error {
 	}
 	body := make([]byte, 0, 200*len(h.entries))
 	for key, value := range h.entries {
-		body = append(append(append(append(body, key...), 0), value...), 0)
+		body = append(append(body, key...), 0)
+		body = append(append(body, value...), 0)
 	}
 	if err := os.MkdirAll(filepath.Dir(h.path), 0o777); err != nil {
 		return err
 	}
 	h.changed = false
-	// A new file, because ext4 flushes one that is overwritten or renamed over.
+	// The old file is removed first, because ext4 waits for the disk when one is overwritten or renamed over.
 	_ = os.Remove(h.path)
 	return os.WriteFile(h.path, append([]byte(heading(body)+"\n"), body...), 0o666)
 }

@@ -58,7 +58,7 @@ func (s Script) Run(ctx context.Context) error {
 		cmd.Stdout = io.MultiWriter(last, s.Output)
 	}
 	cmd.Stderr = cmd.Stdout
-	// Its own group, so that its children can be ended with it.
+	// The script gets a process group of its own, so that its children can be ended with it.
 	cmd.SysProcAttr = attributes()
 	killGroup := func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.Cancel = killGroup

@@ -15,10 +15,12 @@ const maxLength = 80
 func Of(id string) string {
 	var name strings.Builder
 	for i := range len(id) {
-		switch c := id[i]; {
-		case 'a' <= c && c <= 'z', 'A' <= c && c <= 'Z', '0' <= c && c <= '9', c == '_', c == '@', c == '$', c == '-', c == '.' && i > 0:
+		c := id[i]
+		isLetter := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
+		isInnerDot := c == '.' && i > 0 // A leading dot would hide the file.
+		if isLetter || isInnerDot || strings.IndexByte("0123456789_@$-", c) >= 0 {
 			name.WriteByte(c)
-		default:
+		} else {
 			fmt.Fprintf(&name, "%%%02X", c)
 		}
 	}

@@ -39,7 +39,8 @@ func (f Folder) List(ctx context.Context, prefix string) iter.Seq2[Entry, error]
 		err := fs.WalkDir(os.DirFS(filepath.Clean(string(f))), start, func(key string, d fs.DirEntry, err error) error {
 			var info fs.FileInfo
 			// Put's temporary files start with a dot.
-			if err == nil && !d.IsDir() && !strings.HasPrefix(d.Name(), ".") && strings.HasPrefix(key, prefix) {
+			isBlob := err == nil && !d.IsDir() && !strings.HasPrefix(d.Name(), ".")
+			if isBlob && strings.HasPrefix(key, prefix) {
 				info, err = d.Info()
 			}
 			switch {

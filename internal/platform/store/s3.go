@@ -47,8 +47,10 @@ func OpenS3(location string) (*S3, error) {
 			return nil, fmt.Errorf("%s: unknown option %q; there are endpoint and region", s, name)
 		}
 	}
-	endpoint, err := url.Parse(cmp.Or(options.Get("endpoint"), os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), "https://s3.amazonaws.com"))
-	if err != nil || (endpoint.Scheme != "http" && endpoint.Scheme != "https") || strings.Trim(endpoint.Path, "/") != "" {
+	address := cmp.Or(options.Get("endpoint"), os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"))
+	endpoint, err := url.Parse(cmp.Or(address, "https://s3.amazonaws.com"))
+	isHostAlone := err == nil && strings.Trim(endpoint.Path, "/") == ""
+	if !isHostAlone || !isWeb(endpoint.Scheme+"://") {
 		return nil, fmt.Errorf("%s: write the endpoint (or AWS_ENDPOINT_URL) as https://host, without the bucket", s)
 	}
 	s.client, err = minio.New(endpoint.Host, &minio.Options{
@@ -63,8 +65,8 @@ func OpenS3(location string) (*S3, error) {
 	return s, nil
 }
 
-// credentialChain remembers that it found nothing, where the library's would
-// wait for the machine's role again before each request to a public bucket.
+// credentialChain remembers that it found no credentials. The library's own chain
+// would wait for the machine's role again before each request to a public bucket.
 type credentialChain struct {
 	credentials.Chain
 	anonymous bool
@@ -72,7 +74,8 @@ type credentialChain struct {
 
 func newCredentialChain() *credentialChain {
 	providers := []credentials.Provider{&credentials.EnvAWS{}, &credentials.EnvMinio{}, &credentials.FileAWSCredentials{}}
-	otherRole := cmp.Or(os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE"), os.Getenv("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"), os.Getenv("AWS_CONTAINER_CREDENTIALS_FULL_URI"))
+	otherRole := cmp.Or(os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE"),
+		os.Getenv("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"), os.Getenv("AWS_CONTAINER_CREDENTIALS_FULL_URI"))
 	if otherRole != "" || !strings.EqualFold(os.Getenv("AWS_EC2_METADATA_DISABLED"), "true") {
 		providers = append(providers, &credentials.IAM{Client: &http.Client{Timeout: 5 * time.Second}})
 	}
@@ -105,25 +108,26 @@ func (s *S3) Size(ctx context.Context, key string) (int64, error) {
 // Put implements Store. It holds one part of 16 MiB in memory at a time, so
 // that the server can check each against its MD5 and a failed one can be resent.
 func (s *S3) Put(ctx context.Context, key string, r io.Reader, size int64) error {
-	body := &exactly{r: r, left: size}
+	body := &sizedReader{r: r, left: size}
 	var err error
 	if size == 0 { // the client would not read at all
 		_, err = io.Copy(io.Discard, body)
 	}
 	if err == nil {
-		_, err = s.client.PutObject(ctx, s.bucket, s.prefix+key, body, size, minio.PutObjectOptions{SendContentMd5: true, DisableContentSha256: true})
+		options := minio.PutObjectOptions{SendContentMd5: true, DisableContentSha256: true}
+		_, err = s.client.PutObject(ctx, s.bucket, s.prefix+key, body, size, options)
 	}
 	return s.explain(key, err)
 }
 
-// exactly withholds a reader's last bytes until it has seen that the reader
+// sizedReader withholds a reader's last bytes until it has seen that the reader
 // ends there, because the client stops reading at the size it was given.
-type exactly struct {
+type sizedReader struct {
 	r    io.Reader
 	left int64
 }
 
-func (e *exactly) Read(p []byte) (int, error) {
+func (e *sizedReader) Read(p []byte) (int, error) {
 	n, err := e.r.Read(p)
 	e.left -= int64(n)
 	if e.left == 0 && err == nil {
@@ -146,7 +150,8 @@ func (e *exactly) Read(p []byte) (int, error) {
 // List implements Trimmable.
 func (s *S3) List(ctx context.Context, prefix string) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
-		for object := range s.client.ListObjectsIter(ctx, s.bucket, minio.ListObjectsOptions{Prefix: s.prefix + prefix, Recursive: true}) {
+		options := minio.ListObjectsOptions{Prefix: s.prefix + prefix, Recursive: true}
+		for object := range s.client.ListObjectsIter(ctx, s.bucket, options) {
 			err := s.explain(prefix, object.Err)
 			if !yield(Entry{strings.TrimPrefix(object.Key, s.prefix), object.Size, object.LastModified}, err) || err != nil {
 				return
@@ -173,7 +178,8 @@ func (s *S3) explain(key string, err error) error {
 	case minio.NoSuchBucket:
 		return fmt.Errorf("%s: %s has no bucket %q; create it, or correct the setting", s, s.client.EndpointURL().Host, s.bucket)
 	case minio.AccessDenied, minio.InvalidAccessKeyID, minio.SignatureDoesNotMatch:
-		return fmt.Errorf("%s/%s: %w (check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, and that they may get, put and list in this bucket)", s, key, err)
+		return fmt.Errorf("%s/%s: %w (check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, "+
+			"and that they may get, put and list in this bucket)", s, key, err)
 	}
 	return fmt.Errorf("%s/%s: %w", s, key, err)
 }
