@@ -16,7 +16,6 @@ import (
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/testkit"
-	"github.com/etl/etl/internal/testkit/postgres"
 )
 
 const (
@@ -279,7 +278,7 @@ func dropsWhatLeftTheDAG(l loading) {
 func refusesForeignSchemas(l loading) {
 	refused := func(message string) {
 		l.Helper()
-		if out := call(l.command()); out.code != 1 || !strings.Contains(out.stderr, message) || strings.Contains(out.stderr, postgres.Password) {
+		if out := call(l.command()); out.code != 1 || !strings.Contains(out.stderr, message) || strings.Contains(out.stderr, testkit.PostgresPassword) {
 			l.Errorf("got %+v, want %q", out, message)
 		}
 	}

@@ -59,7 +59,7 @@ func FreeAddress(t testing.TB) string {
 	return listener.Addr().String()
 }
 
-// Serve starts a server, waits until it is ready, and kills it when the test ends.
+// Serve starts a server, waits until it is ready, and kills it when the test ends, or calls its Cancel.
 func Serve(t testing.TB, cmd *exec.Cmd, ready func() bool) {
 	t.Helper()
 	var log strings.Builder
@@ -69,7 +69,11 @@ func Serve(t testing.TB, cmd *exec.Cmd, ready func() bool) {
 	}
 	ended := make(chan struct{})
 	go func() { _ = cmd.Wait(); close(ended) }()
-	stop := func() { _ = cmd.Process.Kill(); <-ended }
+	end := cmd.Process.Kill
+	if cmd.Cancel != nil {
+		end = cmd.Cancel
+	}
+	stop := func() { _ = end(); <-ended }
 	t.Cleanup(stop)
 	for deadline := time.After(time.Minute); !ready(); {
 		select {

@@ -24,8 +24,10 @@ func (b *bench) covidWorkspace() {
 func covidSuite(b *bench) {
 	b.covidWorkspace()
 	clean := func() { b.remove("data", ".etl/state") }
-	b.report(row{work: "COVID pipeline on WHO's file, clean", got: b.measure(clean, b.etl, "run", covidStep), limit: 3400 * time.Millisecond, megabytes: 700})
+	b.report(row{work: "COVID pipeline on WHO's file, clean",
+		got: b.measure(clean, b.etl, "run", covidStep), limit: 3400 * time.Millisecond, megabytes: 700})
 	b.report(row{work: "COVID pipeline, no-op", got: b.measure(nil, b.etl, "run", covidStep), limit: 40 * ms})
-	b.report(row{work: "`query`, a sum over its 500,000 rows", got: b.measure(nil, b.etl, "query", "SELECT country, sum(new_cases) FROM garden.cases_deaths GROUP BY ALL")})
+	b.report(row{work: "`query`, a sum over its 500,000 rows",
+		got: b.measure(nil, b.etl, "query", "SELECT country, sum(new_cases) FROM garden.cases_deaths GROUP BY ALL")})
 	b.report(row{work: "Its export as CSV", got: b.measure(func() { b.remove("data/export") }, b.etl, "run", covidStep, "--export")})
 }

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/etl/etl/internal/testkit"
 	"github.com/etl/etl/internal/testkit/browser"
-	"github.com/etl/etl/internal/testkit/postgres"
 )
 
 func warehouseSuite(b *bench) {
@@ -19,13 +19,13 @@ func warehouseSuite(b *bench) {
 	b.report(row{work: "Warehouse: load WHO's file into DuckDB", got: b.measure(func() { b.remove("data/warehouse.duckdb") }, b.etl, load...)})
 	b.report(row{work: "Warehouse: unchanged reload, DuckDB", got: b.measure(nil, b.etl, load...), limit: 100 * ms})
 
-	server, err := postgres.Start()
-	must(err)
-	defer server.Stop()
-	b.env = []string{"ETL_WAREHOUSE=" + server.URL}
+	server := &host{b: b}
+	defer server.close()
+	url := testkit.StartPostgresWith(server, "fsync=on")
+	b.env = []string{"ETL_WAREHOUSE=" + url}
 	defer func() { b.env = nil }()
 	psql := func(command string) timing {
-		return b.once("psql", "-XAtq", "-v", "ON_ERROR_STOP=1", "-c", command, server.URL)
+		return b.once("psql", "-XAtq", "-v", "ON_ERROR_STOP=1", "-c", command, url)
 	}
 	loaded := b.measure(func() { psql("DROP SCHEMA public CASCADE; CREATE SCHEMA public; CHECKPOINT") }, b.etl, load...)
 	reloaded := b.measure(nil, b.etl, load...)
@@ -41,7 +41,8 @@ func warehouseSuite(b *bench) {
 	}
 	arrays := bareCopy("TABLE series", "(LIKE series INCLUDING STORAGE)")
 	bare := bareCopy(values, "AS "+values+" LIMIT 0")
-	work := fmt.Sprintf("Warehouse: load its %s values into PostgreSQL", strings.TrimSpace(psql("SELECT to_char(count(*), '999,999,999') FROM bare").stdout))
+	count := psql("SELECT to_char(count(*), '999,999,999') FROM bare").stdout
+	work := fmt.Sprintf("Warehouse: load its %s values into PostgreSQL", strings.TrimSpace(count))
 	b.report(row{work: work, got: loaded, peer: "bare binary `COPY`, a row for each value", peerGot: bare, ratio: 2})
 	b.report(row{work: "Warehouse: the same load", got: loaded, peer: "bare binary `COPY` of its finished arrays", peerGot: arrays})
 	b.report(row{work: "Warehouse: unchanged reload, PostgreSQL", got: reloaded, limit: 100 * ms})
@@ -50,7 +51,8 @@ func warehouseSuite(b *bench) {
 func siteSuite(b *bench) {
 	b.covidWorkspace()
 	b.once(b.etl, "run", covidStep)
-	b.report(row{work: "`site` on WHO's file, into a new folder", got: b.measure(func() { b.remove("public") }, b.etl, "site", "public"), limit: 5 * time.Second})
+	b.report(row{work: "`site` on WHO's file, into a new folder",
+		got: b.measure(func() { b.remove("public") }, b.etl, "site", "public"), limit: 5 * time.Second})
 	b.report(row{work: "`site` again, unchanged", got: b.measure(nil, b.etl, "site", "public")})
 
 	chromium, err := exec.LookPath("chromium")

@@ -48,7 +48,8 @@ func pulls(b *bench) {
 		peer: "`etl sdmx read`", peerGot: read, megabytes: 300,
 	})
 	b.report(row{work: "Pull them again, signal unchanged", got: b.measure(nil, b.etl, "snapshot", "big.sdmx"), limit: 100 * ms})
-	b.report(row{work: "Pull, check and pin a CSV file of 1,000,000 rows", got: b.measure(unpin("big.csv", "{url: "+site.URL+"/big.csv}"), b.etl, "snapshot", "big.csv")})
+	b.report(row{work: "Pull, check and pin a CSV file of 1,000,000 rows",
+		got: b.measure(unpin("big.csv", "{url: "+site.URL+"/big.csv}"), b.etl, "snapshot", "big.csv")})
 
 	f, err = os.Create(b.path("site/blob.bin"))
 	must(err)
@@ -59,7 +60,8 @@ func pulls(b *bench) {
 		must(err)
 	}
 	must(f.Close())
-	download := row{work: "Download and pin 200 MiB", got: b.measure(unpin("blob.bin", "{url: "+site.URL+"/blob.bin}"), b.etl, "snapshot", "blob"), megabytes: 100}
+	download := row{work: "Download and pin 200 MiB",
+		got: b.measure(unpin("blob.bin", "{url: "+site.URL+"/blob.bin}"), b.etl, "snapshot", "blob"), megabytes: 100}
 	if _, err := exec.LookPath("curl"); err == nil {
 		download.peer = "curl, md5sum and sync"
 		download.peerGot = b.measure(nil, "sh", "-c", "curl -so blob "+site.URL+"/blob.bin && md5sum blob && sync blob")

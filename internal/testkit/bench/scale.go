@@ -70,7 +70,8 @@ func cacheSuite(b *bench) {
 	}
 	b.env = s3
 	clean()
-	b.report(row{work: "Cache: build the COVID pipeline and upload it to MinIO", got: b.once(b.etl, "run", covidStep), peer: "building it", peerGot: built})
+	b.report(row{work: "Cache: build the COVID pipeline and upload it to MinIO",
+		got: b.once(b.etl, "run", covidStep), peer: "building it", peerGot: built})
 	restore("Cache: restore the COVID pipeline from MinIO", covidStep)
 	restore("Cache: restore its grapher dataset alone", "grapher/"+covidStep)
 	b.report(row{work: "Cache: the no-op after that", got: b.measure(nil, b.etl, "run", "grapher/"+covidStep), limit: 40 * ms})
@@ -88,7 +89,8 @@ func cacheSuite(b *bench) {
 	}
 	b.report(row{work: "Cache: build the catalogue (1,000 chains) and upload it", got: fresh(), peer: "building it", peerGot: cold})
 	b.report(row{work: "Cache: restore the catalogue", got: expect(fresh(), "restored", 3000), peer: "building it", peerGot: cold})
-	b.report(row{work: "Cache: restore its grapher datasets alone", got: expect(fresh("grapher/"), "restored", 3000), peer: "building it", peerGot: cold})
+	b.report(row{work: "Cache: restore its grapher datasets alone",
+		got: expect(fresh("grapher/"), "restored", 3000), peer: "building it", peerGot: cold})
 	b.report(row{work: "Cache: the no-op after that", got: b.measure(nil, b.etl, "-C", "usual", "run", "grapher/")})
 }
 
