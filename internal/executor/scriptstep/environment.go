@@ -25,7 +25,8 @@ type Environment struct {
 
 // Identify describes the environment of a workspace's scripts in one language.
 func Identify(ctx context.Context, ws *workspace.Workspace, language string) (e Environment, err error) {
-	if e.Interpreter = ws.Settings.Interpreters[language]; e.Interpreter == "" {
+	e.Interpreter = ws.Settings.Interpreters[language]
+	if e.Interpreter == "" {
 		return e, nil
 	}
 	for _, name := range ws.Settings.LockFiles {
@@ -64,13 +65,15 @@ func Version(ctx context.Context, interpreter, root string) (string, error) {
 	defer cancel()
 	var stdout, stderr strings.Builder
 	cmd := exec.CommandContext(ctx, program, append(words[1:], "--version")...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = root, &stdout, &stderr, time.Second
+	cmd.Dir = root
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.WaitDelay = time.Second
 	cmd.Env = append(cmd.Environ(), "LC_ALL=C")
 	err = cmd.Run()
 	if ctx.Err() != nil {
 		return "", fmt.Errorf("%s --version: %w", interpreter, ctx.Err())
 	}
-	// Launchers chatter on stderr, yet older R prints its version there.
+	// Stdout comes first, because launchers log to stderr. Older R prints its version only there.
 	if version := cmp.Or(strings.TrimSpace(stdout.String()), strings.TrimSpace(stderr.String())); err == nil && version != "" {
 		return version, nil
 	}

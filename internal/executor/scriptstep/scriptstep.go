@@ -95,7 +95,8 @@ func (e *Executor) copyInputs(ctx context.Context, task build.Task, root string)
 	variables := map[string][]string{}
 	for _, input := range task.Inputs {
 		dir := filepath.Join(root, input.URI.Channel(), filepath.FromSlash(path.Dir(input.URI.Path())), input.URI.Name())
-		if paths[input.URI] = dir; input.Snapshot != nil {
+		paths[input.URI] = dir
+		if input.Snapshot != nil {
 			paths[input.URI] = filepath.Join(dir, input.Snapshot.Name)
 		}
 		for _, doc := range input.Documents() {

@@ -36,7 +36,8 @@ func (d Data) Extent() (values int, first, last int32) {
 		if i == 0 {
 			first, last = from, to
 		}
-		values, first, last = values+len(s.Times), min(first, from), max(last, to)
+		values += len(s.Times)
+		first, last = min(first, from), max(last, to)
 	}
 	return values, first, last
 }
@@ -133,7 +134,8 @@ func (r reader) key(ctx context.Context, l indicator.Layout) (*key, error) {
 		for end < len(order) && compareRows(columns, first, order[end]) == 0 {
 			end++
 		}
-		if len(k.groups) == 0 || start > 0 && compareRows(dimensions, first, order[start-1]) != 0 {
+		newChoices := start > 0 && compareRows(dimensions, first, order[start-1]) != 0
+		if len(k.groups) == 0 || newChoices {
 			var g group
 			for i, name := range l.Dimensions {
 				g.choices = append(g.choices, indicator.Choice{Dimension: name, Value: dimensions[i][first]})
@@ -173,7 +175,8 @@ func (r reader) values(ctx context.Context, c *dataset.Column) (values, error) {
 		numbers, err := read[float64](ctx, r, source+"::DOUBLE")
 		v = values{valid: numbers.Valid, numbers: numbers.Values}
 		limit := exactBelow(c.Type)
-		if err != nil || sqltype.IsFloat(c.Type) || !slices.ContainsFunc(v.numbers, func(n float64) bool { return math.Abs(n) >= limit }) {
+		losesDigits := func(n float64) bool { return math.Abs(n) >= limit }
+		if err != nil || sqltype.IsFloat(c.Type) || !slices.ContainsFunc(v.numbers, losesDigits) {
 			return v, err
 		}
 	}

@@ -57,7 +57,8 @@ func (e *Executor) Adopt(ctx context.Context, task build.Task, dir string) (m da
 func (s *session) adopt(ctx context.Context, dir string, entry os.DirEntry) (output, error) {
 	name, ext, _ := strings.Cut(entry.Name(), ".")
 	if !entry.Type().IsRegular() || ext != "csv" && ext != "parquet" {
-		return output{}, fmt.Errorf("%s wrote %s, which is no table; write only <table>.parquet or <table>.csv in $ETL_OUTPUT", s.task.Code.Name, entry.Name())
+		return output{}, fmt.Errorf("%s wrote %s, which is no table; write only <table>.parquet or <table>.csv in $ETL_OUTPUT",
+			s.task.Code.Name, entry.Name())
 	}
 	file := s.newPath(entry.Name())
 	if err := os.Rename(filepath.Join(dir, entry.Name()), file); err != nil {

@@ -23,7 +23,7 @@ type test struct {
 	probe     string // a cheaper SELECT that is empty whenever offenders is; optional
 	line      int
 	remedy    string
-	custom    bool
+	custom    bool // written in SQL by the author, so it may depend on thread timing
 }
 
 // verify runs every test on the files as written, and reports all that fail.
@@ -38,7 +38,8 @@ func (s *session) verify(ctx context.Context, outputs []output, tables []dataset
 			failure, err := s.runTest(ctx, t, test)
 			if err != nil {
 				// The transaction is over, so no further test can run.
-				return errors.Join(append(failures, yamlfile.Errorf(s.spec.File, test.line, "cannot check that %s: %s", test.claim, cause(err)))...)
+				err = yamlfile.Errorf(s.spec.File, test.line, "cannot check that %s: %s", test.claim, cause(err))
+				return errors.Join(append(failures, err)...)
 			}
 			if failure != "" {
 				failures = append(failures, yamlfile.Errorf(s.spec.File, test.line, "%s", failure))
@@ -55,11 +56,12 @@ func (s *session) mountWritten(ctx context.Context, outputs []output, tables []d
 		name, drop := duck.Ident(tables[i].Name), ""
 		if !outputs[i].stored {
 			// Scratch of the same name would hide the output.
-			kinds, err := s.Strings(ctx, "SELECT 'TABLE' FROM duckdb_tables() WHERE temporary AND lower(table_name) = lower("+duck.Literal(tables[i].Name)+")")
+			sameName := "lower(table_name) = lower(" + duck.Literal(tables[i].Name) + ")"
+			scratch, err := s.Strings(ctx, "SELECT table_name FROM duckdb_tables() WHERE temporary AND "+sameName)
 			if err != nil {
 				return err
 			}
-			if len(kinds) > 0 {
+			if len(scratch) > 0 {
 				drop = "DROP TABLE temp." + name + ";"
 			}
 		}
@@ -74,7 +76,7 @@ func (s *session) tests(t *dataset.Table) []test {
 	rows := readParquet(s.written(t))
 	var tests []test
 	if key := duck.Idents(t.PrimaryKey); key != "" {
-		null := each(t.PrimaryKey, "%s IS NULL", " OR ")
+		null := joinColumns(t.PrimaryKey, "%s IS NULL", " OR ")
 		tests = append(tests, test{
 			claim:     fmt.Sprintf("its key (%s) is unique and not null", strings.Join(t.PrimaryKey, ", ")),
 			probe:     fmt.Sprintf("SELECT 1 %s GROUP BY %s HAVING count(*) > 1 OR %s", rows, key, null),
@@ -92,7 +94,7 @@ func (s *session) tests(t *dataset.Table) []test {
 	if len(floats) > 0 {
 		tests = append(tests, test{
 			claim:     "every number is finite",
-			offenders: rows + " WHERE " + each(floats, "NOT isfinite(%s)", " OR "),
+			offenders: rows + " WHERE " + joinColumns(floats, "NOT isfinite(%s)", " OR "),
 			remedy:    "Division by zero gives inf or nan; divide by nullif(x, 0) to get null instead.",
 		})
 	}
@@ -104,7 +106,7 @@ func (s *session) tests(t *dataset.Table) []test {
 	return tests
 }
 
-func each(columns []string, format, separator string) string {
+func joinColumns(columns []string, format, separator string) string {
 	parts := make([]string, len(columns))
 	for i, c := range columns {
 		parts[i] = fmt.Sprintf(format, duck.Ident(c))
@@ -120,7 +122,7 @@ func (s *session) declared(c meta.Check, table *dataset.Table, line int) test {
 		for _, bound := range [][3]string{{c.Range.Min, "at least", "<"}, {c.Range.Max, "at most", ">"}} {
 			if bound[0] != "" {
 				claims = append(claims, bound[1]+" "+bound[0])
-				outside = append(outside, duck.Ident(c.Range.Column)+" "+bound[2]+" "+limit(bound[0]))
+				outside = append(outside, duck.Ident(c.Range.Column)+" "+bound[2]+" "+boundLiteral(bound[0]))
 			}
 		}
 		t.claim = c.Range.Column + " is " + strings.Join(claims, " and ")
@@ -132,7 +134,7 @@ func (s *session) declared(c meta.Check, table *dataset.Table, line int) test {
 		t.claim = c.AcceptedValues.Column + " is one of " + strings.Join(c.AcceptedValues.Values, ", ")
 		write := duck.Literal
 		if column := table.Column(c.AcceptedValues.Column); column != nil && sqltype.IsNumber(column.Type) {
-			write = limit
+			write = boundLiteral
 		}
 		var values []string
 		for _, value := range c.AcceptedValues.Values {
@@ -146,7 +148,7 @@ func (s *session) declared(c meta.Check, table *dataset.Table, line int) test {
 		t.custom = true
 	default:
 		t.claim = strings.Join(c.NotNull, " and ") + " cannot be null"
-		t.offenders = rows + " WHERE " + each(c.NotNull, "%s IS NULL", " OR ")
+		t.offenders = rows + " WHERE " + joinColumns(c.NotNull, "%s IS NULL", " OR ")
 	}
 	return t
 }
@@ -173,8 +175,8 @@ func (s *session) checksInSQL(ctx context.Context) (checks []sqltext.Statement, 
 	return checks, texts, nil
 }
 
-// limit writes a number bare, since a quoted 0.5 would be rounded to fit a column of integers.
-func limit(bound string) string {
+// boundLiteral writes a number bare, since a quoted 0.5 would be rounded to fit a column of integers.
+func boundLiteral(bound string) string {
 	if _, err := strconv.ParseFloat(bound, 64); err == nil && strings.Trim(bound, "0123456789+-._eE") == "" {
 		return "(" + bound + ")"
 	}
@@ -203,5 +205,6 @@ func (s *session) runTest(ctx context.Context, table *dataset.Table, t test) (st
 		order = duck.Idents(table.PrimaryKey) + ", COLUMNS(*)"
 	}
 	rows, _, err := s.Preview(ctx, "FROM ("+t.offenders+"\n) ORDER BY "+order, shown)
-	return strings.TrimSpace(fmt.Sprintf("table %s fails the check that %s, in %d of its rows:\n%s%s", table.Name, t.claim, n, rows, t.remedy)), err
+	failure := fmt.Sprintf("table %s fails the check that %s, in %d of its rows:\n%s%s", table.Name, t.claim, n, rows, t.remedy)
+	return strings.TrimSpace(failure), err
 }

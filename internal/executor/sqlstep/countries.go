@@ -142,7 +142,8 @@ func (s *session) populationTable() (string, error) {
 	case src == nil:
 		return "", errors.New("it needs a population table with country, year and population; add that dataset to the step's dependencies")
 	case !slices.Equal(slices.Sorted(slices.Values(src.key)), []string{"country", "year"}):
-		return "", fmt.Errorf("the population of %s may have several rows for a country and year; give it primary_key: [country, year], or join it yourself", src.input.URI)
+		return "", fmt.Errorf("the population of %s may have several rows for a country and year; "+
+			"give it primary_key: [country, year], or join it yourself", src.input.URI)
 	}
 	src.schemas = meta.Union(src.schemas, src.full)
 	return duck.Ident(src.full) + "." + duck.Ident(src.name), nil

@@ -121,7 +121,8 @@ func (s *session) bind(ctx context.Context, p *program, st *statement) (understo
 // Of those reasons, only the call of an unrepeatable function is an error here.
 func (s *session) plan(ctx context.Context, st sqltext.Statement) ([]byte, error) {
 	var plan string
-	query := "SELECT json_serialize_plan(" + duck.Literal(st.Text) + ", optimize := false, skip_null := true, skip_empty := true)::VARCHAR"
+	query := "SELECT json_serialize_plan(" + duck.Literal(st.Text) +
+		", optimize := false, skip_null := true, skip_empty := true)::VARCHAR"
 	if err := s.QueryRowContext(ctx, query).Scan(&plan); err != nil {
 		return nil, s.explain(st, err)
 	}

@@ -27,7 +27,9 @@ func dropExcluded(st sqltext.Statement) sqltext.Statement {
 		if len(edits) > 0 && inCondition(st, call.First) {
 			// DuckDB tests conditions in any order, so the call may come before the filter.
 			start, end := st.At(call.First+1).End, st.At(call.Last).Start
-			edits = append(edits, sqltext.Edit{Start: start, End: start, With: "CASE WHEN " + kept + " THEN "}, sqltext.Edit{Start: end, End: end, With: " END"})
+			edits = append(edits,
+				sqltext.Edit{Start: start, End: start, With: "CASE WHEN " + kept + " THEN "},
+				sqltext.Edit{Start: end, End: end, With: " END"})
 		}
 		st = st.Apply(edits...)
 	}
@@ -37,7 +39,9 @@ func dropExcluded(st sqltext.Statement) sqltext.Statement {
 func filterable(st sqltext.Statement, call sqltext.Call) bool {
 	for i := call.First + 1; i < call.Last; i++ {
 		t := st.At(i)
-		if t.Is("over") || st.At(i+1).Is("(") && t.Is(harmonize, "unnest", "min", "max", "first", "last", "any_value", "mode", "arg_min", "arg_max", "min_by", "max_by") {
+		aggregates := t.Is("min", "max", "first", "last", "any_value", "mode", "arg_min", "arg_max", "min_by", "max_by")
+		forbiddenCall := st.At(i+1).Is("(") && (aggregates || t.Is(harmonize, "unnest"))
+		if forbiddenCall || t.Is("over") {
 			return false
 		}
 	}
@@ -48,7 +52,8 @@ func filterable(st sqltext.Statement, call sqltext.Call) bool {
 func inCondition(st sqltext.Statement, i int) bool {
 	for depth := st.At(i).Depth; i >= 0; i-- {
 		t := st.At(i)
-		if depth = min(depth, t.Depth); t.Depth == depth && t.Is("where", "on", "select", "by", "having", "qualify") {
+		depth = min(depth, t.Depth)
+		if t.Depth == depth && t.Is("where", "on", "select", "by", "having", "qualify") {
 			return t.Is("where", "on") && !st.At(i-1).Is("distinct")
 		}
 	}

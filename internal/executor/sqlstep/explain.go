@@ -44,8 +44,8 @@ func (s *session) explain(st sqltext.Statement, err error) error {
 			s.task.URI.Name() + ".<table>.csv and read step.<table>." + s.inScope(st)
 	case "Catalog", "Binder":
 		// DuckDB's suggestions for tables come from its own catalogs.
-		message = regexp.MustCompile(`\nDid you mean "(pg_|sqlite_|duckdb_|information_schema|system\.|temp\.)[^\n]*`).ReplaceAllString(message, "")
-		message += s.inScope(st)
+		internal := regexp.MustCompile(`\nDid you mean "(pg_|sqlite_|duckdb_|information_schema|system\.|temp\.)[^\n]*`)
+		message = internal.ReplaceAllString(message, "") + s.inScope(st)
 	case "Out of Memory":
 		message, _, _ = strings.Cut(message, "\n")
 		message += "\nRaise memory_limit in etl.yml, or run with fewer --workers."
@@ -87,7 +87,9 @@ func (s *session) inScope(st sqltext.Statement) string {
 		}
 	}
 	for _, f := range s.task.Side {
-		if name, ext := s.sideName(f); ext == "csv" && (!named[sideSchema] || !named[name]) {
+		name, ext := s.sideName(f)
+		opened := named[sideSchema] && named[name]
+		if ext == "csv" && !opened {
 			names = append(names, sideSchema+"."+name)
 		}
 	}

@@ -30,7 +30,8 @@ func (s *session) usedMacros(ctx context.Context, named mentions) ([]sqltext.Sta
 			return nil, yamlfile.Errorf(st.File, st.Line, "a macro file holds only CREATE MACRO statements")
 		}
 		if slices.Contains(names, name) {
-			return nil, yamlfile.Errorf(st.File, st.Line, "%s is already defined in %s; rename one", name, cmp.Or(byName[name].File, builtinFile))
+			return nil, yamlfile.Errorf(st.File, st.Line, "%s is already defined in %s; rename one",
+				name, cmp.Or(byName[name].File, builtinFile))
 		}
 		byName[name] = st
 		names = append(names, name)

@@ -177,7 +177,8 @@ func isQuery(st sqltext.Statement) bool {
 		}
 		if t.Is("select", "from", "values", "table", "(", "pivot", "unpivot", "pivot_wider", "pivot_longer") {
 			return true
-		} else if t.Is("insert", "update", "delete", "merge") {
+		}
+		if t.Is("insert", "update", "delete", "merge") {
 			return false
 		}
 	}
@@ -195,7 +196,8 @@ func classify(text sqltext.Statement) (*statement, error) {
 		if text.At(at + 1).Is(".") {
 			return nil, yamlfile.Errorf(text.File, text.Line, "a step makes only its own tables; write CREATE TABLE %s", text.At(at+2).Text)
 		}
-		st.table, st.temp = text.At(at).Text, temp
+		st.table = text.At(at).Text
+		st.temp = temp
 		// With IF NOT EXISTS, the query may not be what fills the table.
 		if text.At(at+1).Is("as") && !text.At(at-1).Is("exists") {
 			st.query = new(text.From(at + 2))

@@ -35,7 +35,8 @@ func unrepeatableFunctions() []unrepeatable {
 		{readsClock, []duck.Type{duck.Timestamp}, []string{"age"}},
 		{readsClock, []duck.Type{duck.TimestampTZ}, []string{"age"}},
 		{isRandom, nil, []string{"random", "uuid", "uuidv4", "uuidv7", "gen_random_uuid"}},
-		{readsMachine, nil, []string{"current_query", "current_query_id", "current_transaction_id", "current_connection_id", "txid_current"}},
+		{readsMachine, nil, []string{"current_query", "current_query_id", "current_transaction_id",
+			"current_connection_id", "txid_current"}},
 		{readsMachine, []duck.Type{duck.Text}, []string{"current_setting"}},
 		{readsMachine, []duck.Type{duck.Any}, []string{"stats"}},
 	}

@@ -70,7 +70,9 @@ func (s *session) listSources(ctx context.Context, named mentions) error {
 			}
 			s.scope = append(s.scope, src)
 		}
-		if full = channel + "/" + full; input.Snapshot == nil || !named[channel] && !named[strings.ToLower(full)] {
+		full = channel + "/" + full // A snapshot's path lacks its channel.
+		mentioned := named[channel] || named[strings.ToLower(full)]
+		if input.Snapshot == nil || !mentioned {
 			continue
 		}
 		file, err := s.lend(ctx, input, input.Snapshot.File)
@@ -107,7 +109,8 @@ func (s *session) listSources(ctx context.Context, named mentions) error {
 	}
 	for _, src := range s.scope {
 		for _, schema := range []string{src.channel, src.full} {
-			if named[strings.ToLower(schema)] && named[strings.ToLower(src.name)] && (schema == src.full || !src.collides) {
+			unambiguous := schema == src.full || !src.collides
+			if unambiguous && named[strings.ToLower(schema)] && named[strings.ToLower(src.name)] {
 				src.schemas = append(src.schemas, schema)
 			}
 		}
@@ -118,7 +121,8 @@ func (s *session) listSources(ctx context.Context, named mentions) error {
 // sideName splits <step>.codes.csv into "codes" and "csv"; <step>.csv is named after the step.
 func (s *session) sideName(f dataset.File) (name, ext string) {
 	suffix := strings.TrimPrefix(f.Name, s.task.URI.Source()+".")
-	if name, ext, _ = strings.Cut(suffix, "."); ext == "" {
+	name, ext, _ = strings.Cut(suffix, ".")
+	if ext == "" {
 		name, ext = s.task.URI.Name(), name
 	}
 	if strings.Contains(ext, ".") && path.Ext(ext) != ".gz" {

@@ -31,7 +31,7 @@ type session struct {
 	unread  []error                      // why some snapshots have no tables
 	sources map[string]string            // the text of SQL files, for errors
 	checks  map[string]sqltext.Statement // each check in SQL as it is run, by its text as written
-	placed  int
+	paths   int
 	cleanup []func()
 }
 
@@ -62,8 +62,8 @@ func (s *session) text(ctx context.Context, f dataset.File) (string, error) {
 
 // newPath returns a place where the database can read and write.
 func (s *session) newPath(name string) string {
-	s.placed++
-	return filepath.Join(s.scratch, fmt.Sprintf("%d-%s", s.placed, path.Base(name)))
+	s.paths++
+	return filepath.Join(s.scratch, fmt.Sprintf("%d-%s", s.paths, path.Base(name)))
 }
 
 // lend returns where the database can read one of an input's files.

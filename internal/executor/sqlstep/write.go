@@ -76,7 +76,8 @@ func (s *session) layout(o output) (dataset.Table, error) {
 			column.Name = tabular.SnakeCase(c.Name)
 		}
 		if taken[strings.ToLower(column.Name)] {
-			return t, yamlfile.Errorf(o.query.File, o.query.Line, "table %s would have two columns named %s; rename one with AS, or EXCLUDE it", t.Name, column.Name)
+			return t, yamlfile.Errorf(o.query.File, o.query.Line,
+				"table %s would have two columns named %s; rename one with AS, or EXCLUDE it", t.Name, column.Name)
 		}
 		taken[strings.ToLower(column.Name)] = true
 		if o.lineage != nil {
@@ -86,12 +87,13 @@ func (s *session) layout(o output) (dataset.Table, error) {
 	}
 
 	t.PrimaryKey = s.spec.Tables[t.Name].PrimaryKey
+	keyLine := s.spec.Line("tables", t.Name, "primary_key")
 	for i, name := range t.PrimaryKey {
 		if slices.Contains(t.PrimaryKey[:i], name) {
-			return t, yamlfile.Errorf(s.spec.File, s.spec.Line("tables", t.Name, "primary_key"), "the primary_key names %q twice; remove one", name)
+			return t, yamlfile.Errorf(s.spec.File, keyLine, "the primary_key names %q twice; remove one", name)
 		}
 		if t.Column(name) == nil {
-			return t, yamlfile.Errorf(s.spec.File, s.spec.Line("tables", t.Name, "primary_key"), "the primary_key names %q, but %s has only %s%s",
+			return t, yamlfile.Errorf(s.spec.File, keyLine, "the primary_key names %q, but %s has only %s%s",
 				name, t.Name, strings.Join(t.ColumnNames(), ", "), suggest.Hint(name, t.ColumnNames()))
 		}
 	}
@@ -106,7 +108,7 @@ func (s *session) layout(o output) (dataset.Table, error) {
 		t.PrimaryKey = s.inheritedKey(&t, entity, time)
 	}
 	if _, err := indicator.LayoutOf(&t); err != nil {
-		return t, yamlfile.Errorf(s.spec.File, s.spec.Line("tables", t.Name, "primary_key"), "%w", err)
+		return t, yamlfile.Errorf(s.spec.File, keyLine, "%w", err)
 	}
 	return t, nil
 }
@@ -144,17 +146,18 @@ func (s *session) write(ctx context.Context, o output, t *dataset.Table) error {
 		return files.Copy(from, s.written(t))
 	}
 	list := make([]string, len(t.Columns))
-	plain := true
+	typesSurvive := true
 	for i, c := range t.Columns {
 		list[i] = fmt.Sprintf("#%d", i+1)
 		if c.Type != o.columns[i].Type {
 			list[i] = "CAST(" + list[i] + " AS " + c.Type + ")"
 		}
 		if sqltype.IsFloat(c.Type) {
-			list[i] += " + 0::FLOAT" // makes -0 into 0: they tie, so threads would choose between them in min and GROUP BY
+			// This turns -0 into 0. The two are equal, so in min and GROUP BY thread timing would choose between them.
+			list[i] += " + 0::FLOAT"
 		}
 		list[i] += " AS " + duck.Ident(c.Name)
-		plain = plain && (sqltype.IsNumber(c.Type) || slices.Contains([]string{"VARCHAR", "DATE", "BOOLEAN", "TIMESTAMP"}, c.Type))
+		typesSurvive = typesSurvive && (sqltype.IsNumber(c.Type) || slices.Contains([]string{"VARCHAR", "DATE", "BOOLEAN", "TIMESTAMP"}, c.Type))
 	}
 	order := ""
 	if len(t.PrimaryKey) > 0 {
@@ -169,10 +172,10 @@ func (s *session) write(ctx context.Context, o output, t *dataset.Table) error {
 	if err != nil {
 		return s.explain(o.query, err)
 	}
-	if t.Rows, err = result.RowsAffected(); err != nil || plain {
+	if t.Rows, err = result.RowsAffected(); err != nil || typesSurvive {
 		return err
 	}
-	// Rarer types come back from Parquet as others.
+	// Parquet changes some of the rarer types, so the manifest takes them from the file.
 	columns, err := s.Describe(ctx, readParquet(s.written(t)))
 	for i, c := range columns {
 		t.Columns[i].Type = c.Type

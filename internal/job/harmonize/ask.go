@@ -19,7 +19,7 @@ const answers = `For each name, type a suggestion's number, or the standard name
 
 // Ask puts each name to the author, and saves each decision at once, so that stopping loses none.
 func Ask(ctx context.Context, unknown *regions.UnknownNames, in io.Reader, out io.Writer, save func(Decision) error) error {
-	// Reading cannot be interrupted, so it is done aside.
+	// A read cannot be interrupted, so a goroutine does it and Ctrl-C still ends the wait.
 	lines := make(chan string)
 	go func() {
 		defer close(lines)

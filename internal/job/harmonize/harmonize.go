@@ -40,7 +40,8 @@ func Step(sources fs.FS, graph *dag.Graph, pattern string) (*dag.Step, error) {
 	case 1:
 		return steps[0], nil
 	}
-	return nil, fmt.Errorf("%d steps that call harmonize match %q, such as %s and %s; name one in full", len(steps), pattern, steps[0].URI, steps[1].URI)
+	return nil, fmt.Errorf("%d steps that call harmonize match %q, such as %s and %s; name one in full",
+		len(steps), pattern, steps[0].URI, steps[1].URI)
 }
 
 // Unknown runs a step, whose own SQL is what finds the names that it does not know. It returns nil if there are none.

@@ -39,10 +39,12 @@ func (d Decision) Save(root, stem string) (file string, err error) {
 	if strings.Contains(text, "\r\n") {
 		newline = "\r\n"
 	}
+	// A name that is listed with no mapping yet is filled in where it stands.
 	blank := regexp.MustCompile(regexp.QuoteMeta(quoted(d.Raw)) + `\s*:\s*(""|null)`)
-	if head := strings.TrimRight(text[:end], " \t\r\n"); blank.MatchString(text) {
+	if blank.MatchString(text) {
 		text = blank.ReplaceAllLiteralString(text, item)
 	} else {
+		head := strings.TrimRight(text[:end], " \t\r\n")
 		indent := "  "
 		if m := regexp.MustCompile(`\n([ \t]+)"`).FindStringSubmatch(text); m != nil {
 			indent = m[1]

@@ -34,11 +34,12 @@ func Axes(t *dataset.Table) (entity, time string, err error) {
 		return nil
 	}
 	e, when := pick("country", "entity"), pick("date", "year")
+	columns := strings.Join(t.ColumnNames(), ", ")
 	switch {
 	case e == nil || e.Type != "VARCHAR":
-		return "", "", fmt.Errorf("grapher table %s needs a text column named country or entity; it has %s", t.Name, strings.Join(t.ColumnNames(), ", "))
+		return "", "", fmt.Errorf("grapher table %s needs a text column named country or entity; it has %s", t.Name, columns)
 	case when == nil:
-		return "", "", fmt.Errorf("grapher table %s needs a column named year or date; it has %s", t.Name, strings.Join(t.ColumnNames(), ", "))
+		return "", "", fmt.Errorf("grapher table %s needs a column named year or date; it has %s", t.Name, columns)
 	case when.Name == "date" && when.Type != "DATE":
 		return "", "", fmt.Errorf("the date of grapher table %s is %s; write date::DATE AS date", t.Name, when.Type)
 	case when.Name == "year" && !sqltype.IsInteger(when.Type):
@@ -93,7 +94,8 @@ func Validate(m *dataset.Manifest, spec *meta.Spec) error {
 				errs = append(errs, yamlfile.Errorf(spec.File, spec.Line("tables", t.Name, "variables", name), format, args...))
 			}
 			if lacks := lacking(c); len(lacks) > 0 {
-				fail("indicator %s has no %s; set that under tables.%s.variables.%[1]s, here or upstream", name, strings.Join(lacks, " and no "), t.Name)
+				fail("indicator %s has no %s; set that under tables.%s.variables.%[1]s, here or upstream",
+					name, strings.Join(lacks, " and no "), t.Name)
 			}
 			if other, taken := titled[c.Title]; taken && c.Title != "" {
 				fail("indicators %s and %s are both titled %q; give each its own title", other, name, c.Title)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"reflect"
-	"slices"
 )
 
 // Dataset describes a step's output as a whole.
@@ -113,7 +112,7 @@ func Inherit(from []Column, kept bool) Column {
 	for _, c := range from {
 		out.Origins = Union(out.Origins, c.Origins...)
 		out.Licenses = Union(out.Licenses, c.Licenses...)
-		if slices.Index([]string{"minor", "major"}, c.ProcessingLevel) >= 0 && out.ProcessingLevel != "major" {
+		if c.ProcessingLevel == "major" || (c.ProcessingLevel == "minor" && out.ProcessingLevel != "major") {
 			out.ProcessingLevel = c.ProcessingLevel
 		}
 	}

@@ -45,7 +45,8 @@ func (e *expander) node(n *yaml.Node) {
 	}
 	e.done[n] = false
 	// Without quotes, YAML reads {definitions.x} as a mapping with one empty key.
-	if n.Kind == yaml.MappingNode && len(n.Content) == 2 && n.Content[1].ShortTag() == "!!null" && strings.HasPrefix("{"+n.Content[0].Value, referenceStart) {
+	oneEmptyKey := n.Kind == yaml.MappingNode && len(n.Content) == 2 && n.Content[1].ShortTag() == "!!null"
+	if oneEmptyKey && strings.HasPrefix("{"+n.Content[0].Value, referenceStart) {
 		n.Kind, n.Tag, n.Style, n.Value, n.Content = yaml.ScalarNode, "!!str", 0, "{"+n.Content[0].Value+"}", nil
 	}
 	for _, child := range n.Content {
@@ -80,7 +81,8 @@ func (e *expander) scalar(n *yaml.Node) {
 			e.fail(n, "definitions.%s is not text, so it must stand alone", name)
 			return
 		}
-		if e.bytes += len(target.Value); e.bytes > maxExpansion {
+		e.bytes += len(target.Value)
+		if e.bytes > maxExpansion {
 			e.fail(n, "definitions expand to more than %d MiB; shorten them", maxExpansion>>20)
 			return
 		}
@@ -101,7 +103,8 @@ func (e *expander) definition(from *yaml.Node, name string) *yaml.Node {
 		e.fail(from, "there is no definitions.%s%s", name, suggest.Hint(name, names))
 		return nil
 	}
-	if e.node(target); !e.done[target] {
+	e.node(target)
+	if !e.done[target] {
 		e.fail(from, "definitions.%s refers to itself", name)
 		return nil
 	}

@@ -2,6 +2,7 @@ package meta
 
 import (
 	"errors"
+	"maps"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
@@ -105,14 +106,7 @@ func (c Check) problem() string {
 }
 
 // TableNames lists the tables that the spec describes, sorted.
-func (s *Spec) TableNames() []string {
-	var names []string
-	for name := range s.Tables {
-		names = append(names, name)
-	}
-	slices.Sort(names)
-	return names
-}
+func (s *Spec) TableNames() []string { return slices.Sorted(maps.Keys(s.Tables)) }
 
 // Line is the line of the key at path or, failing that, of its nearest parent.
 func (s *Spec) Line(path ...string) int {

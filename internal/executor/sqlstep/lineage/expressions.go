@@ -22,7 +22,7 @@ func (w *walker) expressions(list []*expression, in relation) []Column {
 
 func (w *walker) column(in relation, i int) Column {
 	if i >= len(in.columns) {
-		w.lost("column %d of %d", i, len(in.columns))
+		w.cannotFollow("column %d of %d", i, len(in.columns))
 		return Column{}
 	}
 	return in.columns[i]
@@ -54,7 +54,7 @@ func (w *walker) expression(e *expression, in relation) Column {
 		}
 		return computed(operands()...)
 	}
-	w.lost("%s", e.Class)
+	w.cannotFollow("%s", e.Class)
 	return Column{}
 }
 
@@ -76,11 +76,13 @@ func (w *walker) choice(e *expression, in relation) Column {
 
 func (w *walker) aggregate(e *expression, arguments []Column, in relation) Column {
 	w.Sensitive = w.Sensitive || !orderFree(e)
-	if e.Class == "BOUND_AGGREGATE" && slices.Contains([]string{"sum", "fsum", "kahan_sum"}, e.Name) && len(either(arguments...).From) > 0 {
+	readsColumns := len(either(arguments...).From) > 0
+	isSum := e.Class == "BOUND_AGGREGATE" && slices.Contains([]string{"sum", "fsum", "kahan_sum"}, e.Name)
+	if isSum && readsColumns {
 		return either(arguments...)
 	}
 	// In min(date) FILTER (rate >= 1), the rate decides the value as much as the date does.
-	if e.Name == "min" || e.Name == "max" || e.Name == "count" && len(either(arguments...).From) > 0 {
+	if e.Name == "min" || e.Name == "max" || (e.Name == "count" && readsColumns) {
 		arguments = append(arguments, w.expressions([]*expression{e.Filter, e.WFilter}, in)...)
 	}
 	// Ranks and counts have no argument: they measure what they order or filter by, or else the rows.
@@ -101,13 +103,15 @@ func (w *walker) aggregate(e *expression, arguments []Column, in relation) Colum
 // whichever way rows arrive and ties fall. It lists what is known to.
 func orderFree(e *expression) bool {
 	if e.Class == "BOUND_WINDOW" && e.Type != "WINDOW_AGGREGATE" {
-		return slices.Contains([]string{"WINDOW_RANK", "WINDOW_RANK_DENSE", "WINDOW_PERCENT_RANK", "WINDOW_CUME_DIST"}, e.Type) && len(e.Children) == 0
+		ranks := []string{"WINDOW_RANK", "WINDOW_RANK_DENSE", "WINDOW_PERCENT_RANK", "WINDOW_CUME_DIST"}
+		return slices.Contains(ranks, e.Type) && len(e.Children) == 0
 	}
 	if strings.HasSuffix(e.FrameStart, "_ROWS") || strings.HasSuffix(e.FrameEnd, "_ROWS") {
 		return false
 	}
 	switch e.Name {
-	case "count", "count_star", "count_if", "countif", "min", "max", "bool_and", "bool_or", "median", "quantile_cont", "quantile_disc", "histogram":
+	case "count", "count_star", "count_if", "countif", "min", "max", "bool_and", "bool_or",
+		"median", "quantile_cont", "quantile_disc", "histogram":
 		return true
 	case "sum", "avg", "mean":
 		return e.Children[0].ReturnType.ID != "DOUBLE" && e.Children[0].ReturnType.ID != "FLOAT"

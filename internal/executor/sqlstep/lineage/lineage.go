@@ -80,7 +80,7 @@ type walker struct {
 	err        error
 }
 
-func (w *walker) lost(format string, args ...any) {
+func (w *walker) cannotFollow(format string, args ...any) {
 	if w.err == nil {
 		w.err = fmt.Errorf("cannot follow "+format, args...)
 	}
@@ -91,7 +91,8 @@ func either(columns ...Column) Column {
 	out := Column{null: len(columns) > 0}
 	seen := map[dataset.Ref]bool{}
 	for _, c := range columns {
-		out.Computed, out.null = out.Computed || c.Computed, out.null && c.null
+		out.Computed = out.Computed || c.Computed
+		out.null = out.null && c.null
 		for _, ref := range c.From {
 			if !seen[ref] {
 				seen[ref] = true

@@ -46,7 +46,7 @@ func (w *walker) operator(op *operator) relation {
 		return w.join(op)
 	case "DELIM_GET":
 		if len(w.correlated) != len(op.ChunkTypes) {
-			w.lost("a correlated subquery")
+			w.cannotFollow("a correlated subquery")
 		}
 		return relation{columns: w.correlated}
 	case "UNION", "INTERSECT":
@@ -74,7 +74,7 @@ func (w *walker) operator(op *operator) relation {
 			return relation{in.columns[:n], in.rows}.with(values...)
 		}
 	}
-	w.lost("%s", op.Type)
+	w.cannotFollow("%s", op.Type)
 	return relation{}
 }
 
@@ -96,7 +96,7 @@ func (w *walker) scan(op *operator) relation {
 	key := TableKey(schema, op.FunctionData.Table)
 	table, known := w.tables[key]
 	if !known {
-		w.lost("table %s", key)
+		w.cannotFollow("table %s", key)
 	}
 	w.Reads = append(w.Reads, key)
 	out := relation{make([]Column, width), []*[]Column{&table}}
@@ -104,7 +104,8 @@ func (w *walker) scan(op *operator) relation {
 		if c.Index < uint64(len(table)) {
 			out.columns[i] = table[c.Index]
 		} else { // rowid
-			out.columns[i], w.Sensitive = out.counted(), true
+			out.columns[i] = out.counted()
+			w.Sensitive = true
 		}
 	}
 	return out
@@ -149,7 +150,7 @@ func merged(a, b []*[]Column) []*[]Column {
 func (w *walker) stack(a, b relation) relation {
 	out := relation{slices.Clone(b.columns), merged(a.rows, b.rows)}
 	if a.columns != nil && len(a.columns) != len(b.columns) {
-		w.lost("a union")
+		w.cannotFollow("a union")
 		return out
 	}
 	for i, c := range a.columns {

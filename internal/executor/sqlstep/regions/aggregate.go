@@ -34,7 +34,8 @@ type Setting struct {
 	Population func() (table string, err error)
 }
 
-// SQL returns a subquery, with no line break but the table's: the table's rows, with the regions' rows replaced by aggregates.
+// SQL returns a subquery of the table's rows, with the regions' rows replaced by aggregates.
+// It adds no line break, so that errors still point to the author's lines.
 func (a Aggregation) SQL(s Setting) (string, error) {
 	if a.By == nil {
 		a.By = []string{"year"}
@@ -59,7 +60,8 @@ func (a Aggregation) SQL(s Setting) (string, error) {
 	}
 	keys, outputs := []string{"_region"}, []string{"_region AS country"}
 	for _, column := range a.By {
-		keys, outputs = append(keys, duck.Ident(column)), append(outputs, duck.Ident(column))
+		keys = append(keys, duck.Ident(column))
+		outputs = append(outputs, duck.Ident(column))
 	}
 	for i, m := range measures {
 		if rules := cover.rules(i, m); rules != "" {

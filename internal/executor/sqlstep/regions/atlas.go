@@ -63,7 +63,8 @@ func LoadAtlas(ctx context.Context, conn *duck.Conn, table string) (*Atlas, erro
 
 // Lookup returns the region that a name, alias or code stands for.
 func (a *Atlas) Lookup(raw string) (name string, found bool) {
-	if name, found = a.byCode[strings.TrimSpace(raw)]; !found {
+	name, found = a.byCode[strings.TrimSpace(raw)]
+	if !found {
 		name, found = a.byName[fold(raw)]
 	}
 	return name, found

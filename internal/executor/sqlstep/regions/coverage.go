@@ -51,7 +51,8 @@ func (c Coverage) plan(s Setting, measures []measure, members map[string][]strin
 		for i, m := range measures {
 			counts = append(counts, fmt.Sprintf("count(DISTINCT country) FILTER (%s) AS _ever%d", m.present, i))
 		}
-		p.joins += " JOIN (SELECT _region, " + strings.Join(counts, ", ") + " FROM _rows JOIN _members ON country = _member GROUP BY _region) USING (_region)"
+		p.joins += " JOIN (SELECT _region, " + strings.Join(counts, ", ") +
+			" FROM _rows JOIN _members ON country = _member GROUP BY _region) USING (_region)"
 	}
 	if c.MinFracPopulation != nil {
 		table, err := s.Population()
@@ -59,7 +60,8 @@ func (c Coverage) plan(s Setting, measures []measure, members map[string][]strin
 			return p, err
 		}
 		p.joins += fmt.Sprintf(" LEFT JOIN %[1]s ON country = _country AND (%[2]s) = _year"+
-			" LEFT JOIN (SELECT _region AS _whole, _year AS _when, sum(_population) AS _total FROM %[1]s JOIN _members ON _country = _member GROUP BY ALL)"+
+			" LEFT JOIN (SELECT _region AS _whole, _year AS _when, sum(_population) AS _total"+
+			" FROM %[1]s JOIN _members ON _country = _member GROUP BY ALL)"+
 			" ON _region = _whole AND (%[2]s) = _when", renamedPopulation(table), s.Year)
 	}
 	return p, nil

@@ -16,19 +16,21 @@ func (a Aggregation) guard(s Setting, measures []measure, members map[string][]s
 	for _, r := range s.Names.Atlas.Regions {
 		known[r.Name] = true
 	}
-	var strangers [][]string // added by name, and so possibly mistyped
-	var unworldly, countries []string
+	var unknownMembers [][]string // These were added by name, and so may be mistyped.
+	var missingFromWorld, countries []string
+	world, hasWorld := members[World]
 	mapped := slices.Collect(maps.Values(s.Names.Mapping))
 	for _, region := range slices.Sorted(maps.Keys(members)) {
 		if s.Names.Atlas.isCountry(region) {
 			countries = append(countries, region)
 		}
 		for _, member := range members[region] {
-			if world, wanted := members[World]; wanted && !known[member] && !slices.Contains(world, member) && !slices.Contains(a.Outside, member) {
-				unworldly = append(unworldly, member)
+			accountedFor := known[member] || slices.Contains(world, member) || slices.Contains(a.Outside, member)
+			if hasWorld && !accountedFor {
+				missingFromWorld = append(missingFromWorld, member)
 			}
 			if !known[member] && !slices.Contains(mapped, member) {
-				strangers = append(strangers, []string{member})
+				unknownMembers = append(unknownMembers, []string{member})
 			}
 			known[member] = true
 		}
@@ -43,17 +45,20 @@ func (a Aggregation) guard(s Setting, measures []measure, members map[string][]s
 		problem("these entities are in no region: ", ". Harmonise them, add them to a region under custom, or list them under outside",
 			"SELECT DISTINCT coalesce(country, 'NULL') FROM _rows ANTI JOIN ("+constants(placed, "_name")+") ON country = _name"),
 		problem("custom adds names that are neither regions nor in the data: ", ". Correct them",
-			"FROM ("+constants(strangers, "_name")+") ANTI JOIN _rows ON country = _name"),
+			"FROM ("+constants(unknownMembers, "_name")+") ANTI JOIN _rows ON country = _name"),
 		problem("these have more than one row and would count twice: ", ". Name every other key column under by",
 			"SELECT concat_ws(' ', "+key+") FROM _rows GROUP BY "+key+" HAVING count(*) > 1"),
 	}
-	present := func(names []string, before, after string) {
+	refuseRowsOf := func(names []string, before, after string) {
 		if len(names) > 0 {
-			problems = append(problems, problem(before, after, "SELECT DISTINCT country FROM _rows WHERE country IN ("+duck.Literals(names)+")"))
+			problems = append(problems, problem(before, after,
+				"SELECT DISTINCT country FROM _rows WHERE country IN ("+duck.Literals(names)+")"))
 		}
 	}
-	present(unworldly, "these entities are in a region but would be missing from World: ", ". Add them to World under custom, or list them under outside")
-	present(countries, "these custom regions are countries with rows of their own: ", ". Give the regions other names, or filter those rows out")
+	refuseRowsOf(missingFromWorld, "these entities are in a region but would be missing from World: ",
+		". Add them to World under custom, or list them under outside")
+	refuseRowsOf(countries, "these custom regions are countries with rows of their own: ",
+		". Give the regions other names, or filter those rows out")
 	if pairs := overlaps(s.Names.Atlas, members); len(pairs) > 0 {
 		problems = append(problems, problem("a former state and its successor both have values and would count twice: ",
 			". Filter out one of them, or remove it from the regions under custom", a.overlapQuery(pairs, measures)))
@@ -101,6 +106,8 @@ func (a Aggregation) overlapQuery(pairs [][]string, measures []measure) string {
 		names = append(names, pair[0])
 	}
 	rows := "SELECT " + strings.Join(columns, ", ") + " FROM _rows"
-	return fmt.Sprintf("SELECT DISTINCT _former || ' and ' || _successor FROM (%s WHERE country IN (%s)) f JOIN (%s) ON f.country = _former JOIN (%s) s ON %s WHERE %s",
-		rows, duck.Literals(slices.Compact(names)), constants(pairs, "_former", "_successor"), rows, strings.Join(same, " AND "), strings.Join(both, " OR "))
+	return "SELECT DISTINCT _former || ' and ' || _successor" +
+		" FROM (" + rows + " WHERE country IN (" + duck.Literals(slices.Compact(names)) + ")) f" +
+		" JOIN (" + constants(pairs, "_former", "_successor") + ") ON f.country = _former" +
+		" JOIN (" + rows + ") s ON " + strings.Join(same, " AND ") + " WHERE " + strings.Join(both, " OR ")
 }

@@ -23,10 +23,10 @@ type Harmonizer struct {
 	Mapping  map[string]string
 	Excluded []string
 
-	seen    sync.Map // raw name to harmonised name
-	mu      sync.Mutex
-	unknown []string
-	missed  []string // excluded, yet asked for
+	seen      sync.Map // raw name to harmonised name
+	mu        sync.Mutex
+	unknown   []string
+	undropped []string // excluded names whose rows still reached Harmonize
 }
 
 // ParseJSON reads a countries or excluded-countries file.
@@ -60,7 +60,8 @@ func refuseConflicts(file string, valid []byte) error {
 		raw, _ := decoder.Token()
 		name, _ := decoder.Token()
 		if first, twice := seen[raw]; twice && first != name {
-			return fmt.Errorf("%s:%d: %q is mapped to both %q and %q; keep one", file, 1+bytes.Count(valid[:decoder.InputOffset()], []byte("\n")), raw, first, name)
+			line := 1 + bytes.Count(valid[:decoder.InputOffset()], []byte("\n"))
+			return fmt.Errorf("%s:%d: %q is mapped to both %q and %q; keep one", file, line, raw, first, name)
 		}
 		seen[raw] = name
 	}
@@ -87,7 +88,7 @@ func (h *Harmonizer) Harmonize(raw string) string {
 	defer h.mu.Unlock()
 	if _, raced := h.seen.LoadOrStore(raw, name); !raced {
 		if h.IsExcluded(raw) {
-			h.missed = append(h.missed, raw)
+			h.undropped = append(h.undropped, raw)
 		} else if !found {
 			h.unknown = append(h.unknown, raw)
 		}
@@ -102,10 +103,10 @@ func (h *Harmonizer) Err() error {
 	switch {
 	case len(h.unknown) > 0:
 		return &UnknownNames{slices.Sorted(slices.Values(h.unknown)), h.Stem, h.Atlas}
-	case len(h.missed) > 0:
+	case len(h.undropped) > 0:
 		return fmt.Errorf("%q is in %s, but harmonize is called where its rows cannot be dropped for you, such as in a CASE or a macro; "+
 			"first drop them with WHERE NOT is_excluded(column)",
-			slices.Min(h.missed), h.Stem+ExcludedSuffix)
+			slices.Min(h.undropped), h.Stem+ExcludedSuffix)
 	}
 	return nil
 }
@@ -124,8 +125,10 @@ func (e *UnknownNames) Error() string {
 	fmt.Fprintf(&text, "unknown country names (%d):", len(e.Names))
 	for _, name := range e.Names[:min(shown, len(e.Names))] {
 		fmt.Fprintf(&text, "\n  %q", name)
-		for i, m := range e.Atlas.Suggest(name, 3) {
-			text.WriteString([]string{"  maybe ", ", "}[min(i, 1)] + m.Name)
+		separator := "  maybe "
+		for _, m := range e.Atlas.Suggest(name, 3) {
+			text.WriteString(separator + m.Name)
+			separator = ", "
 		}
 	}
 	if len(e.Names) > shown {

@@ -18,9 +18,9 @@ type Adjustment struct {
 
 // membership resolves regions to the entities in them.
 type membership struct {
-	standard map[string][]string
-	custom   map[string]Adjustment
-	open     map[string]bool
+	standard  map[string][]string
+	custom    map[string]Adjustment
+	resolving map[string]bool // to notice a region that contains itself
 }
 
 // standardMembers gives each aggregate of the atlas its countries. Income
@@ -55,11 +55,11 @@ func (m *membership) of(name string) ([]string, error) {
 	if !m.isRegion(name) {
 		return []string{name}, nil
 	}
-	if m.open[name] {
+	if m.resolving[name] {
 		return nil, fmt.Errorf("the custom region %q contains itself; a standard region keeps its members without being added", name)
 	}
-	m.open[name] = true
-	defer delete(m.open, name)
+	m.resolving[name] = true
+	defer delete(m.resolving, name)
 
 	members := slices.Clone(m.standard[name])
 	for _, added := range m.custom[name].Add {

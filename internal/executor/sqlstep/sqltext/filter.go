@@ -32,13 +32,14 @@ func (s Statement) Filter(i int, condition string) []Edit {
 			case s.At(j-1).Is(".", "as", "within"): // a keyword used as a name
 			case t.Is("where"):
 				where = j
-			case selects && (t.Is("group", "having", "window", "qualify", "order", "limit", "offset") || t.Is("using") && s.At(j+1).Is("sample")):
+			case selects && s.endsWhere(j):
 				end = j
 			}
 		}
 		if !selects && s.At(start).Is("pivot", "unpivot", "values") {
-			return nil // an outer SELECT has other rows
-		} else if !selects {
+			return nil // An outer SELECT has other rows.
+		}
+		if !selects {
 			continue
 		}
 		last := s.At(end - 1).End
@@ -48,6 +49,12 @@ func (s Statement) Filter(i int, condition string) []Edit {
 		return []Edit{{s.At(where).End, s.At(where).End, " " + condition + " AND ("}, {last, last, ")"}}
 	}
 	return nil
+}
+
+// endsWhere reports whether the i-th token starts a clause that comes after WHERE.
+func (s Statement) endsWhere(i int) bool {
+	isSample := s.At(i).Is("using") && s.At(i+1).Is("sample")
+	return isSample || s.At(i).Is("group", "having", "window", "qualify", "order", "limit", "offset")
 }
 
 // branches reports whether the tokens of one depth, from start, put the i-th

@@ -75,11 +75,15 @@ func (s Statement) CallAt(i int) (Call, bool) {
 	call, depth, start := Call{First: i}, s.At(i).Depth, i+2
 	for j := start; j < len(s.Tokens); j++ {
 		t := s.Tokens[j]
-		if closes := t.Depth == depth; closes || t.Depth == depth+1 && t.Is(",") {
+		closes := t.Depth == depth
+		separates := t.Depth == depth+1 && t.Is(",")
+		if closes || separates {
 			if j > start {
 				call.Args = append(call.Args, s.arg(start, j))
 			}
-			if start, call.Last = j+1, j; closes {
+			start = j + 1
+			if closes {
+				call.Last = j
 				return call, true
 			}
 		}
@@ -102,7 +106,8 @@ func (s Statement) arg(start, end int) Arg {
 	first := s.Tokens[start]
 	arg := Arg{Written: strings.Repeat("\n", first.Line-s.Tokens[start-1].Line) + s.Text[first.Start:s.Tokens[end-1].End]}
 	if s.At(start+1).Is(":=", "=>") {
-		arg.Name, start = s.At(start).Name(), start+2
+		arg.Name = s.At(start).Name()
+		start += 2
 	}
 	var text strings.Builder
 	for i := start; i < end; i++ {

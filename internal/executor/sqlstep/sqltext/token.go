@@ -107,7 +107,10 @@ func isSpace(r rune) bool {
 }
 
 func inWord(r rune) bool {
-	return r == '_' || r == '$' || r >= '0' && r <= '9' || r|0x20 >= 'a' && r|0x20 <= 'z' || r >= utf8.RuneSelf && !isSpace(r)
+	if r >= utf8.RuneSelf {
+		return !isSpace(r)
+	}
+	return r == '_' || r == '$' || unicode.IsDigit(r) || unicode.IsLetter(r)
 }
 
 func indexOrEnd(text string, stop func(rune) bool) int {
@@ -125,7 +128,8 @@ func commentSize(text string) int {
 			open++
 			i++
 		case "*/":
-			if open--; open == 0 {
+			open--
+			if open == 0 {
 				return i + 2
 			}
 			i++
