@@ -3,6 +3,7 @@ package build
 import (
 	"context"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/etl/etl/internal/model/access"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/platform/parallel"
 )
 
 // RunLock is the workspace lock that the caller of Builder.Run holds, unless the run is dry.
@@ -27,6 +29,8 @@ type Builder struct {
 	// Cached, if set, looks a task up in the cache that SQL and Script draw on, and fetches no table.
 	// Steps that were not asked for may then be deferred.
 	Cached func(ctx context.Context, task Task) (dataset.Manifest, bool)
+	// Fetch must be set with Cached. It stages the tables that the cache has under a task's key, and never builds.
+	Fetch func(ctx context.Context, task Task) (dataset.Manifest, error)
 	// Notify, if set, hears of each step's start and end, one call at a time.
 	Notify func(Result)
 }
@@ -47,7 +51,12 @@ type node struct {
 	selected bool
 	waiting  int // selected dependencies that have not finished
 
-	survey
+	force, refresh bool // whether the options of those names apply to this step
+
+	last         lastRun
+	sourcesHash  string   // of its files and engine; "" if they could not be read
+	outputHashes []string // of last.outputs, as they are now
+
 	result Result
 	// digest is the hash of the index or descriptor, which covers the whole output.
 	digest string
@@ -55,21 +64,27 @@ type node struct {
 	manifest func() (*dataset.Manifest, error)
 	// pending means, in a dry run, that the tables would be built first.
 	pending bool
-	// restoring means that it holds no worker, and so ends without a status if it has to be built.
+	// restoring means that the step holds no worker. If the cache lacks it, it returns without a status to wait for one.
 	restoring bool
-	late      late
+
+	deferral
 }
 
+func (n *node) end(status Status, reason string) {
+	n.result.Status, n.result.Reason = status, reason
+}
+
+// run is one pass over a selection. Only a cache that lost bytes causes a second; see deferred.go.
 type run struct {
 	*Builder
 	Options
-	nodes    map[*dag.Step]*node
-	order    []*node // the selected ones
-	finder   *Finder
-	exports  access.Exports
-	engines  sync.Map // language to func() (string, error)
-	notify   sync.Mutex
-	diverged atomic.Bool // see late
+	nodes   map[dag.URI]*node
+	order   []*node // the selected ones
+	finder  *Finder
+	exports access.Exports
+	engines sync.Map // language to func() (string, error)
+	notify  sync.Mutex
+	repeat  atomic.Bool // a step was put off until the next pass
 }
 
 // Run brings the selection up to date. Steps' failures are in the report; the
@@ -80,57 +95,77 @@ func (b *Builder) Run(ctx context.Context, selection dag.Selection, options Opti
 		options.Workers = runtime.GOMAXPROCS(0)
 	}
 	if !options.DryRun {
-		if err := b.Files.sweep(); err != nil {
+		if err := b.Files.clearTemp(); err != nil {
 			return Report{}, err
 		}
 	}
-	report := Report{Steps: make([]Result, len(selection.Steps))}
-	// A pass is repeated only if a deferred step, built again, gave other bytes than the cache had.
-	for pass := 0; ; pass++ {
-		r := &run{Builder: b, Options: options, nodes: make(map[*dag.Step]*node, len(selection.Steps)), finder: b.Files.Finder()}
-		r.plan(selection, pass > 0)
-		b.Files.summon = r.summoner(ctx)
-		r.surveyAll(ctx)
-		r.schedule(ctx)
-		for i, n := range r.order {
-			report.Steps[i] = report.Steps[i].then(n.result).then(n.late.result)
-		}
-		if !r.diverged.Load() || ctx.Err() != nil || len(report.With(Failed)) > 0 && !r.ContinueOnFailure {
-			break
-		}
-		options.Force, options.Refresh = false, false
+	r := b.pass(ctx, selection, options, nil)
+	for r.repeat.Load() && ctx.Err() == nil && !slices.ContainsFunc(r.order, r.stops) {
+		selection.Steps = r.withRequired()
+		r = b.pass(ctx, selection, options, r.nodes)
 	}
-	if b.Files.summon = nil; !options.DryRun {
+	if !options.DryRun {
 		// Neither failure costs more than time in the next run.
-		_, _ = b.Files.sweep(), b.Files.hints.Save()
+		_ = b.Files.clearTemp()
+		_ = b.Files.hints.Save()
 	}
-	report.Elapsed = time.Since(start)
+	report := Report{Steps: make([]Result, len(r.order)), Elapsed: time.Since(start)}
+	for i, n := range r.order {
+		report.Steps[i] = n.outcome()
+	}
 	return report, ctx.Err()
 }
 
-func (r *run) plan(selection dag.Selection, again bool) {
+// pass goes over a selection once. It is given the nodes of the pass before, if there was one.
+func (b *Builder) pass(ctx context.Context, selection dag.Selection, options Options, before map[dag.URI]*node) *run {
+	r := &run{Builder: b, Options: options, nodes: make(map[dag.URI]*node, len(selection.Steps)), finder: b.Files.Finder()}
+	r.plan(selection, before)
+	b.Files.fetchDeferred = func(u dag.URI) error { return r.fetchOnce(ctx, r.nodes[u]) }
+	defer func() { b.Files.fetchDeferred = nil }()
+	parallel.Visit(ctx, r.order, func(n *node) { r.hashFiles(ctx, n) })
+	r.schedule(ctx)
+	return r
+}
+
+func (r *run) plan(selection dag.Selection, before map[dag.URI]*node) {
 	var exports []*dag.Step
 	for _, step := range selection.Steps {
+		n := &node{step: step, selected: true, result: Result{URI: step.URI}}
+		if old := before[step.URI]; old != nil {
+			n.carryOver(old)
+		}
+		if !n.earlier.succeeded() {
+			n.force = r.Force
+			n.refresh = r.Refresh && step.URI.Kind() == dag.Snapshot
+		}
 		if step.URI.Kind() == dag.Export {
 			exports = append(exports, step)
 		}
-		r.order = append(r.order, &node{step: step, selected: true, result: Result{URI: step.URI, Again: again}})
-		r.nodes[step] = r.order[len(r.order)-1]
+		r.order = append(r.order, n)
+		r.nodes[step.URI] = n
 	}
 	r.exports = access.NewExports(r.Files.ws.Sources, exports)
 	for _, n := range r.order {
-		for _, dep := range n.step.Deps {
-			if r.nodes[dep] == nil {
-				r.nodes[dep] = r.outside(dep)
-			} else if r.nodes[dep].selected {
+		for _, step := range n.step.Deps {
+			dep := r.nodes[step.URI]
+			if dep == nil {
+				dep = r.unselected(step)
+				r.nodes[step.URI] = dep
+			}
+			if dep.selected {
 				n.waiting++
 			}
-			n.deps = append(n.deps, r.nodes[dep])
+			n.deps = append(n.deps, dep)
 		}
 	}
 	for _, step := range selection.Targets {
-		r.nodes[step].result.Target = true
+		r.nodes[step.URI].result.Target = true
 	}
+}
+
+func (r *run) isSelected(step *dag.Step) bool {
+	n := r.nodes[step.URI]
+	return n != nil && n.selected
 }
 
 func (r *run) emit(result Result) {
@@ -142,14 +177,14 @@ func (r *run) emit(result Result) {
 }
 
 func (r *run) started(n *node, reason string) {
-	n.result.Reason = reason
 	r.emit(Result{URI: n.step.URI, Status: Running, Reason: reason, Again: n.result.Again})
 }
 
 func (r *run) engine(ctx context.Context, language string) (string, error) {
 	identify, known := r.engines.Load(language)
 	if !known {
-		identify, _ = r.engines.LoadOrStore(language, sync.OnceValues(func() (string, error) { return r.Engine(ctx, language) }))
+		once := sync.OnceValues(func() (string, error) { return r.Engine(ctx, language) })
+		identify, _ = r.engines.LoadOrStore(language, once)
 	}
 	return identify.(func() (string, error))()
 }

@@ -16,18 +16,15 @@ import (
 
 const forced = "forced"
 
-func (n *node) conclude(status Status, reason string) {
-	n.result.Status, n.result.Reason = status, reason
-}
-
-func (n *node) become(m *dataset.Manifest, digest string) {
-	n.digest, n.result.Sample = digest, m.Sample
+func (n *node) setOutput(m *dataset.Manifest, digest string) {
+	n.digest = digest
+	n.result.Sample = m.Sample
 	n.manifest = func() (*dataset.Manifest, error) { return m, nil }
 }
 
 func (n *node) wouldBuild(reason string) {
 	n.pending = true
-	n.conclude(Built, reason)
+	n.end(Built, reason)
 }
 
 // inputs returns the manifests of n's dependencies. In a dry run, after names
@@ -49,16 +46,11 @@ func (n *node) inputs() (inputs []*dataset.Manifest, after dag.URI, err error) {
 
 func (r *run) datasetStep(ctx context.Context, n *node, share int) error {
 	u := n.step.URI
-	// The files are hashed again, since the survey may be an hour old.
-	files, err := r.finder.Find(u)
+	// The files are hashed again, since the run may have begun an hour ago.
+	files, engine, err := r.hashSources(ctx, n)
 	if err != nil {
 		return err
 	}
-	engine, err := r.engine(ctx, files.Language())
-	if err != nil {
-		return err
-	}
-	n.sources = sourcesDigest(files, engine)
 	inputs, after, err := n.inputs()
 	if err != nil {
 		return err
@@ -68,8 +60,7 @@ func (r *run) datasetStep(ctx context.Context, n *node, share int) error {
 			return err
 		}
 	}
-	task := Task{URI: u, Private: n.step.Restricted, Force: r.Force && !n.late.active, StepFiles: files, Inputs: inputs, Share: share}
-	task.Lazy = r.lazy(n)
+	task := Task{URI: u, Private: n.step.Restricted, Force: n.force, Lazy: r.mayDefer(n), StepFiles: files, Inputs: inputs, Share: share}
 	spec, err := task.LoadSpec(ctx, r.Files)
 	if err != nil {
 		return err
@@ -78,32 +69,24 @@ func (r *run) datasetStep(ctx context.Context, n *node, share int) error {
 	task.Key = digest(recipe...)
 
 	built, reason := r.reusable(n, task, recipe)
-	if reason != "" && (n.restoring || r.DryRun && after == "" && r.Cached != nil) {
-		if found, ok := r.Cached(ctx, task); ok && r.DryRun {
-			n.conclude(Restored, reason)
-			built, reason = &found, ""
-		} else if !ok && n.restoring {
-			return nil
-		}
-	}
 	switch {
-	case r.DryRun && (reason != "" || after != ""):
+	case after != "":
 		n.wouldBuild(cmp.Or(reason, fmt.Sprintf("if %s changes", after)))
 		return nil
-	case reason != "":
-		r.started(n, reason)
-		executor := r.Script
-		if files.Language() == SQL {
-			executor = r.SQL
+	case reason == "":
+	case r.DryRun:
+		built = r.cachedManifest(ctx, task)
+		if built == nil {
+			n.wouldBuild(reason)
+			return nil
 		}
-		made, err := executor.Run(ctx, task)
-		if err != nil {
+		n.end(Restored, reason)
+	case n.restoring && r.cachedManifest(ctx, task) == nil:
+		return nil
+	default:
+		if built, err = r.runExecutor(ctx, n, task, reason); err != nil {
 			return err
 		}
-		if n.conclude(Built, reason); made.Restored {
-			n.conclude(Restored, reason)
-		}
-		built = &made
 	}
 	built.URI, built.Key, built.Recipe, built.Inputs = u, task.Key, recipe, nil
 	for _, input := range inputs {
@@ -112,14 +95,43 @@ func (r *run) datasetStep(ctx context.Context, n *node, share int) error {
 	return r.describe(ctx, n, built, spec, inputs)
 }
 
+// cachedManifest returns what the cache has for a task, or nil. It fetches no table.
+func (r *run) cachedManifest(ctx context.Context, task Task) *dataset.Manifest {
+	if r.Cached == nil {
+		return nil
+	}
+	if m, ok := r.Cached(ctx, task); ok {
+		return &m
+	}
+	return nil
+}
+
+// runExecutor builds or restores a step's tables.
+func (r *run) runExecutor(ctx context.Context, n *node, task Task, reason string) (*dataset.Manifest, error) {
+	r.started(n, reason)
+	executor := r.Script
+	if task.Language() == SQL {
+		executor = r.SQL
+	}
+	made, err := executor.Run(ctx, task)
+	if err != nil {
+		// A later pass must not take half-written files for the step's output.
+		return nil, errors.Join(err, r.Files.unstage(task.URI))
+	}
+	if made.Restored {
+		n.end(Restored, reason)
+	} else {
+		n.end(Built, reason)
+	}
+	return &made, nil
+}
+
 // reusable returns the step's present tables, or why they will not do.
 func (r *run) reusable(n *node, task Task, recipe []string) (*dataset.Manifest, string) {
 	old, err := dataset.LoadBare(dataset.Dir(r.Files.root(task.Lazy), n.step.URI))
 	switch {
 	case task.Force:
 		return nil, forced
-	case n.late.active:
-		return nil, "another step reads its tables"
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, "not built yet"
 	case err != nil:
@@ -127,16 +139,15 @@ func (r *run) reusable(n *node, task Task, recipe []string) (*dataset.Manifest, 
 	}
 	before := old.Recipe
 	for _, dep := range n.deps {
-		if dep.pending { // too early to tell
+		if dep.pending { // It is too early to tell whether this input changes.
 			before = slices.DeleteFunc(before, func(line string) bool { return concerns(line, dep.step.URI) })
 		}
 	}
 	if reason := difference(before, recipe); reason != "" {
 		return nil, reason
 	}
-	if old.Deferred = task.Lazy; old.Deferred && task.Private {
-		return nil, "it is private now"
-	} else if old.Deferred {
+	if task.Lazy {
+		old.Deferred = true
 		return old, ""
 	}
 	for _, file := range old.Payload() {
@@ -151,7 +162,7 @@ func (r *run) reusable(n *node, task Task, recipe []string) (*dataset.Manifest, 
 func (r *run) describe(ctx context.Context, n *node, built *dataset.Manifest, spec *meta.Spec, inputs []*dataset.Manifest) error {
 	u := n.step.URI
 	if u.Kind() == dag.Export {
-		// Its tables left as files, so only the dataset's own fields remain.
+		// An export's tables have become plain files, so only the dataset's own fields remain.
 		spec = &meta.Spec{File: spec.File, Dataset: spec.Dataset}
 	}
 	m, err := dataset.Describe(built, spec, inputs)
@@ -165,26 +176,25 @@ func (r *run) describe(ctx context.Context, n *node, built *dataset.Manifest, sp
 	}
 	docs := m.Documents()
 	var outputs []dataset.File
-	if m.Deferred = built.Deferred; !m.Deferred {
+	m.Deferred = built.Deferred
+	if !m.Deferred {
 		outputs = m.Payload()
 	}
 	for _, doc := range docs {
 		if n.result.Status == "" && r.Files.damage(m, doc.File) != "" {
-			n.conclude(Metadata, "its metadata changed")
+			n.end(Metadata, "its metadata changed")
 		}
 		outputs = append(outputs, doc.File)
 	}
 	if n.result.Status == "" {
-		n.conclude(Fresh, upToDate)
+		n.end(Fresh, upToDate)
 	} else if !r.DryRun {
 		if err := r.Files.publish(ctx, m, docs); err != nil {
 			return fmt.Errorf("writing %s: %w", dataset.Dir(r.Files.ws.Data, u), err)
 		}
 	}
-	n.become(m, docs[len(docs)-1].MD5)
-	if !r.DryRun {
-		r.remember(n, m.Deferred, outputs)
-	}
+	n.setOutput(m, docs[len(docs)-1].MD5)
+	r.saveLastRun(n, m.Deferred, outputs)
 	return nil
 }
 
@@ -197,16 +207,16 @@ func (r *run) grapherStep(ctx context.Context, n *node) error {
 		n.wouldBuild(fmt.Sprintf("if %s changes", after))
 		return nil
 	}
-	task := Task{URI: n.step.URI, Key: n.deps[0].digest, Private: n.step.Restricted, Force: r.Force, Inputs: inputs, Share: r.Workers}
-	n.become(&dataset.Manifest{URI: task.URI, Sample: inputs[0].Sample, Private: task.Private}, "")
+	task := Task{URI: n.step.URI, Key: n.deps[0].digest, Private: n.step.Restricted, Force: n.force, Inputs: inputs, Share: r.Workers}
+	n.setOutput(&dataset.Manifest{URI: task.URI, Sample: inputs[0].Sample, Private: task.Private}, "")
 	reason := forced
-	if !r.Force {
+	if !n.force {
 		if reason, err = r.Warehouse.Stale(ctx, task); err != nil {
 			return err
 		}
 	}
 	if reason == "" {
-		n.conclude(Fresh, upToDate)
+		n.end(Fresh, upToDate)
 		return nil
 	}
 	if !r.DryRun {
@@ -215,6 +225,6 @@ func (r *run) grapherStep(ctx context.Context, n *node) error {
 			return err
 		}
 	}
-	n.conclude(Built, reason)
+	n.end(Built, reason)
 	return nil
 }

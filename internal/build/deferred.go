@@ -1,97 +1,130 @@
 package build
 
+// With a cache, a dataset that nobody asked for is deferred: the run takes only
+// its manifest, which is all that keys and metadata need, and leaves its tables
+// in the cache. The first step that reads those tables fetches them into data/.
+// If the cache no longer has them, that step is put off and the run makes
+// another pass, in which the step's inputs are required: they are restored or
+// built like any step that was asked for. If a script then gives other bytes,
+// the keys downstream change, and the same pass brings those steps up to date.
+// A required step is never deferred again, so the passes end. A deferred
+// snapshot needs none of this, since any reader can get its pin from the store.
+
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
 )
 
-// A deferred step is one whose manifest is known, and whose bytes stay in the
-// cache or the store until something reads them. Keys and metadata need no more.
+// deferral is the part of a node that serves deferred builds. The steps that read it write to it.
+type deferral struct {
+	fetching sync.Once
+	fetched  Result
+	fetchErr error
 
-// late is the second run of a deferred step, which brings its bytes here. It
-// happens inside the step that reads them, and in that step's slot.
-type late struct {
-	active bool // this node is such a run
-	once   sync.Once
-	result Result
-	err    error
-	// diverged means that the cache had lost the bytes and a script made other
-	// ones, here or upstream, so that keys made from the manifest are void.
-	diverged atomic.Bool
+	lost     atomic.Bool // the cache did not give its tables in this pass
+	required atomic.Bool // it may not be deferred in later passes
+	earlier  Result      // how it ended in the passes before
 }
 
-// lazy reports whether n may be deferred.
-func (r *run) lazy(n *node) bool {
-	if r.Cached == nil || n.late.active {
+// mayDefer reports whether a step's bytes can stay where they are until something reads them.
+func (r *run) mayDefer(n *node) bool {
+	switch {
+	case r.Cached == nil:
+		return false
+	case n.step.URI.Kind() == dag.Snapshot:
+		// A pattern for a dataset often matches its snapshot too, which is then not asked for in its own right.
+		return !n.result.Target || slices.ContainsFunc(n.step.Dependants, r.isSelected)
+	case n.result.Target || n.required.Load() || n.step.Restricted:
 		return false
 	}
-	if u := n.step.URI; u.Kind() != dag.Snapshot {
-		// Tables that are here already are kept current, so that none under data/ is stale.
-		return !n.result.Target && !exists(dataset.Dir(r.Files.ws.Data, u))
-	}
-	// A pattern for a dataset often matches its snapshot too.
-	return !n.result.Target || slices.ContainsFunc(n.step.Dependants, func(step *dag.Step) bool {
-		return r.nodes[step] != nil && r.nodes[step].selected
-	})
+	// Tables that are here already are kept current, so that none under data/ is stale.
+	return !exists(dataset.Dir(r.Files.ws.Data, n.step.URI))
 }
 
-func (r *run) summoner(ctx context.Context) func(dag.URI) error {
-	byURI := sync.OnceValue(func() map[dag.URI]*node {
-		nodes := make(map[dag.URI]*node, len(r.nodes))
-		for step, n := range r.nodes {
-			nodes[step.URI] = n
-		}
-		return nodes
-	})
-	return func(u dag.URI) error {
-		n := byURI()[u]
-		n.late.once.Do(func() { n.late.err = r.runLate(ctx, n) })
-		return n.late.err
-	}
+// fetchOnce brings a deferred dataset under data/, however many steps read it.
+func (r *run) fetchOnce(ctx context.Context, n *node) error {
+	n.fetching.Do(func() { n.fetchErr = r.fetch(ctx, n) })
+	return n.fetchErr
 }
 
-func (r *run) runLate(ctx context.Context, n *node) error {
-	u := n.step.URI
-	again := &node{step: n.step, deps: n.deps, result: Result{URI: u, Again: true}, late: late{active: true}}
-	r.execute(ctx, again, r.Workers)
-	result := again.result
-	if result.Status == Failed || result.Status == Skipped {
-		n.late.diverged.Store(again.misled())
-		r.emit(Result{URI: u, Status: Skipped, Again: true}) // the step that reads it reports the error
-		return errors.Join(ctx.Err(), fmt.Errorf("%s: %s", u, result.Reason))
+func (r *run) fetch(ctx context.Context, n *node) error {
+	start := time.Now()
+	deferred, err := n.manifest()
+	if err != nil {
+		return err
 	}
-	r.emit(result)
-	n.late.result = result
-	if again.digest != n.digest {
-		n.late.diverged.Store(true)
-		r.diverged.Store(true)
-		return fmt.Errorf("%s changed during the run", u)
+	m := *deferred
+	m.Deferred = false
+	// The key may name other bytes by now, if a script was built again elsewhere.
+	found, err := r.Fetch(ctx, Task{URI: m.URI, Key: m.Key})
+	if err != nil || !slices.Equal(found.Payload(), m.Payload()) {
+		n.lost.Store(true)
+		return fmt.Errorf("the cache no longer has the tables of %s", m.URI)
 	}
+	if err := r.Files.publish(ctx, &m, m.Documents()); err != nil {
+		return err
+	}
+	n.fetched = Result{URI: m.URI, Status: Restored, Reason: "another step reads its tables", Sample: m.Sample, Again: true}
+	n.fetched.Seconds = secondsSince(start)
+	r.emit(n.fetched)
 	return nil
 }
 
-// misled reports whether n was given a manifest that has since proved void.
-func (n *node) misled() bool {
-	return slices.ContainsFunc(n.deps, func(dep *node) bool { return dep.late.diverged.Load() })
+func (n *node) isLost() bool { return n.lost.Load() }
+
+// putOff leaves a step that lost an input to the next pass. It requires all the
+// step's deferred inputs, so that an emptied cache does not cost a pass for each.
+func (r *run) putOff(n *node) {
+	for _, dep := range n.deps {
+		isDeferred := dep.step.URI.Output() != "" && !r.isHere(dep.step)
+		if isDeferred || dep.isLost() {
+			dep.required.Store(true)
+		}
+	}
+	r.repeat.Store(true)
+	n.end(Skipped, "the cache lost an input")
 }
 
-// then is what a report says of a step that ended a second time, if it did.
-func (r Result) then(next Result) Result {
-	unfinished := r.Status == "" || r.Status == Skipped || r.Status == Failed
-	if next.Status == "" || !unfinished && (next.Status == Fresh || r.Status == Built && next.Status == Restored) {
-		return r
+// withRequired returns the steps of the next pass. Under --only, a required step may be new among them.
+func (r *run) withRequired() []*dag.Step {
+	var steps []*dag.Step
+	for _, n := range r.nodes {
+		if n.selected || n.required.Load() {
+			steps = append(steps, n.step)
+		}
 	}
-	next.Target, next.Again = next.Target || r.Target, false
-	return next
+	slices.SortFunc(steps, func(a, b *dag.Step) int { return a.Index - b.Index })
+	return steps
+}
+
+// carryOver takes what the pass before learnt of the same step.
+func (n *node) carryOver(old *node) {
+	n.required.Store(old.required.Load())
+	n.earlier = old.outcome()
+	n.result.Again = true
+}
+
+// outcome is what the report says of a step: its last result, unless an earlier one tells of more work.
+func (n *node) outcome() Result {
+	outcome := n.earlier
+	for _, next := range []Result{n.result, n.fetched} {
+		didLess := next.Status == Fresh || next.Status == Restored && outcome.Status == Built
+		if next.Status == "" || didLess && outcome.succeeded() {
+			continue
+		}
+		outcome = next
+	}
+	outcome.Target, outcome.Again = n.result.Target, false
+	return outcome
 }
 
 // root is the folder of outputs. A deferred dataset's metadata is kept apart,
@@ -118,8 +151,8 @@ func (d *LocalFiles) DeferredTables(u dag.URI) []string {
 	return m.TableNames()
 }
 
-// note keeps a deferred dataset's metadata, so that the next run need not ask the cache.
-func (d *LocalFiles) note(m *dataset.Manifest, docs []dataset.Document) error {
+// saveDeferred keeps a deferred dataset's metadata, so that the next run need not ask the cache.
+func (d *LocalFiles) saveDeferred(m *dataset.Manifest, docs []dataset.Document) error {
 	dir := dataset.Dir(d.root(true), m.URI)
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"sync"
 
+	"golang.org/x/sync/singleflight"
+
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/snapshot"
@@ -25,8 +27,9 @@ type LocalFiles struct {
 	ws     *workspace.Workspace
 	hints  *hints.Hints
 	stores *snapshot.Stores
-	// summon, during a run, brings a deferred step's output to this machine.
-	summon func(dag.URI) error
+	// fetchDeferred, which is set during a run, brings a deferred dataset under data/.
+	fetchDeferred func(dag.URI) error
+	downloads     singleflight.Group // of snapshots, which several steps may read at once
 
 	mu     sync.Mutex
 	staged map[dag.URI]string
@@ -59,14 +62,18 @@ func (d *LocalFiles) Source(_ context.Context, f dataset.File) ([]byte, error) {
 
 // Path implements Files.
 func (d *LocalFiles) Path(ctx context.Context, m *dataset.Manifest, f dataset.File) (string, error) {
-	if m.Deferred && d.summon != nil {
-		if err := d.summon(m.URI); err != nil {
+	if m.Snapshot != nil {
+		path, err, _ := d.downloads.Do(string(m.URI)+" "+f.MD5, func() (any, error) { return d.stores.Get(ctx, f.Blob, m.Private) })
+		if err != nil {
+			return "", fmt.Errorf("%s: %w", m.URI.Source(), err)
+		}
+		return path.(string), nil
+	}
+	if m.Deferred && d.fetchDeferred != nil {
+		if err := d.fetchDeferred(m.URI); err != nil {
 			return "", err
 		}
-		m = &dataset.Manifest{URI: m.URI, Snapshot: m.Snapshot, Private: m.Private}
-	}
-	if m.Snapshot != nil {
-		return d.stores.Get(ctx, f.Blob, m.Private)
+		m = &dataset.Manifest{URI: m.URI} // It is no longer deferred.
 	}
 	if dir := d.stageOf(m.URI); dir != "" {
 		if path := filepath.Join(dir, f.Name); exists(path) {
@@ -86,7 +93,8 @@ func exists(path string) bool {
 
 // damage says what is wrong with a file of a step's output, or "".
 func (d *LocalFiles) damage(m *dataset.Manifest, f dataset.File) string {
-	switch found, err := d.hints.SumFile(filepath.Join(dataset.Dir(d.root(m.Deferred), m.URI), f.Name)); {
+	found, err := d.hints.SumFile(filepath.Join(dataset.Dir(d.root(m.Deferred), m.URI), f.Name))
+	switch {
 	case err != nil:
 		return "missing output " + f.Name
 	case found != f.Blob:
@@ -129,15 +137,22 @@ func (d *LocalFiles) Scratch() (string, error) {
 // Stage implements Files.
 func (d *LocalFiles) Stage(u dag.URI) (string, error) {
 	dir := filepath.Join(d.ws.Data, TempDir, digest(string(u)))
-	if d.stageOf(u) != "" {
-		if err := os.RemoveAll(dir); err != nil {
-			return "", err
-		}
+	if err := d.unstage(u); err != nil {
+		return "", err
 	}
 	d.mu.Lock()
 	d.staged[u] = dir
 	d.mu.Unlock()
 	return dir, os.MkdirAll(dir, 0o777)
+}
+
+// unstage discards whatever a step has staged.
+func (d *LocalFiles) unstage(u dag.URI) error {
+	d.mu.Lock()
+	dir := d.staged[u]
+	delete(d.staged, u)
+	d.mu.Unlock()
+	return os.RemoveAll(dir) // which does nothing for ""
 }
 
 func (d *LocalFiles) stageOf(u dag.URI) string {
@@ -152,7 +167,7 @@ func (d *LocalFiles) publish(ctx context.Context, m *dataset.Manifest, docs []da
 		return err
 	}
 	if m.Deferred {
-		return d.note(m, docs)
+		return d.saveDeferred(m, docs)
 	}
 	stage := d.stageOf(m.URI)
 	if stage == "" {
@@ -165,12 +180,16 @@ func (d *LocalFiles) publish(ctx context.Context, m *dataset.Manifest, docs []da
 	for _, f := range outputs {
 		to := filepath.Join(stage, f.Name)
 		from, err := d.Path(ctx, m, f)
-		if err == nil && from != to {
-			if err = os.MkdirAll(filepath.Dir(to), 0o777); err == nil {
-				err = files.LinkOrCopy(from, to)
-			}
-		}
 		if err != nil {
+			return err
+		}
+		if from == to {
+			continue
+		}
+		if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
+			return err
+		}
+		if err := files.LinkOrCopy(from, to); err != nil {
 			return err
 		}
 	}
@@ -194,8 +213,8 @@ func (d *LocalFiles) publish(ctx context.Context, m *dataset.Manifest, docs []da
 	return nil
 }
 
-// sweep removes work in progress, this run's or a killed one's.
-func (d *LocalFiles) sweep() error {
+// clearTemp removes work in progress, this run's or a killed one's.
+func (d *LocalFiles) clearTemp() error {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	clear(d.staged)

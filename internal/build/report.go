@@ -32,6 +32,8 @@ type Result struct {
 	Again   bool    `json:"-"` // about a step that has ended once already
 }
 
+func (r Result) succeeded() bool { return r.Status != "" && r.Status != Failed && r.Status != Skipped }
+
 // Report is the outcome of a run, in run order.
 type Report struct {
 	Steps   []Result      `json:"steps"`

@@ -23,7 +23,8 @@ func (d *LocalFiles) Descriptor(step *dag.Step) (*snapshot.Descriptor, error) {
 	descriptor, err := snapshot.Load(d.ws.Sources, step.URI.Source())
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, fmt.Errorf("%s:%d: %s has no descriptor; write %s, or correct the URI", step.File, step.Line, step.URI, step.URI.Source())
+		return nil, fmt.Errorf("%s:%d: %s has no descriptor; write %s, or correct the URI",
+			step.File, step.Line, step.URI, step.URI.Source())
 	case err != nil:
 		return nil, err
 	}
@@ -62,9 +63,10 @@ func (r *run) snapshotStep(ctx context.Context, n *node) error {
 	}
 	why, needed := d.NeedsPull()
 	pulled := false
-	if needed || r.Refresh && !n.late.active {
+	if needed || n.refresh {
 		why = cmp.Or(why, "asked to refresh")
-		if r.DryRun && (needed || u.Version() == "latest" || d.Pin().Sample) {
+		mayChange := needed || u.Version() == dag.Latest || d.Pin().Sample
+		if r.DryRun && mayChange {
 			n.wouldBuild(why)
 			return nil
 		}
@@ -82,50 +84,50 @@ func (r *run) snapshotStep(ctx context.Context, n *node) error {
 	if err != nil {
 		return err
 	}
-	n.sources = descriptorDigest(d)
-	n.become(m, n.sources)
-
-	blob := m.Snapshot.Blob
-	known, lazy := n.last.seal != "" && !n.last.deferred, r.lazy(n) && !pulled && !r.Force
-	file, here := "", false
-	if known || !lazy {
-		file, here = r.Files.stores.Find(blob, m.Private)
-	}
-	if m.Deferred = lazy && !here; m.Deferred {
-		if n.conclude(Fresh, "not read on this machine"); !r.DryRun {
-			r.remember(n, true, nil)
-		}
-		return nil
-	}
-	switch {
-	case pulled:
-		n.conclude(Built, "the producer has new data")
-	case !here:
-		n.conclude(Built, "the pinned bytes are not on this machine")
-	case r.Force:
-		n.conclude(Built, forced)
-	case known && n.outputs[0] != blob.MD5 && filepath.Base(n.last.outputs[0]) != path.Base(blob.Key()):
-		n.conclude(Built, "the pin changed")
-	case known && n.seal() != n.last.seal && n.outputs[0] == blob.MD5:
-		n.conclude(Metadata, "the descriptor changed")
-	case !known && !slices.ContainsFunc(n.step.Dependants, r.everBuilt):
-		n.conclude(Built, "not verified yet")
-	default:
-		n.conclude(Fresh, upToDate)
-	}
-	if r.DryRun {
-		return nil
-	}
-	if !here {
-		r.started(n, n.result.Reason)
-		if file, err = r.Files.stores.Get(ctx, blob, m.Private); err != nil {
-			return fmt.Errorf("%s: %w", d.Path, err)
-		}
-	}
-	r.remember(n, false, []dataset.File{{Name: file, Blob: blob}})
-	return nil
+	n.sourcesHash = descriptorDigest(d)
+	n.setOutput(m, n.sourcesHash)
+	return r.ensureBytes(ctx, n, m, pulled)
 }
 
-func (r *run) everBuilt(step *dag.Step) bool {
-	return exists(filepath.Join(dataset.Dir(r.Files.ws.Data, step.URI), dataset.IndexFile))
+// ensureBytes brings a snapshot's pinned bytes to this machine unless they are deferred, and says what changed.
+func (r *run) ensureBytes(ctx context.Context, n *node, m *dataset.Manifest, pulled bool) error {
+	blob := m.Snapshot.Blob
+	hadBytes := len(n.last.outputs) > 0
+	mayDefer := r.mayDefer(n) && !pulled && !n.force
+	file, here := "", false
+	if hadBytes || !mayDefer {
+		file, here = r.Files.stores.Find(blob, m.Private)
+	}
+	if mayDefer && !here {
+		n.end(Fresh, "fetched only if a step reads it")
+		r.saveLastRun(n, true, nil)
+		return nil
+	}
+	sameBytes := hadBytes && n.outputHashes[0] == blob.MD5
+	samePlace := hadBytes && filepath.Base(n.last.outputs[0]) == path.Base(blob.Key())
+	switch {
+	case pulled:
+		n.end(Built, "the producer has new data")
+	case !here:
+		n.end(Built, "the pinned bytes are not on this machine")
+	case n.force:
+		n.end(Built, forced)
+	case hadBytes && !sameBytes && !samePlace:
+		n.end(Built, "the pin changed")
+	case sameBytes && n.metadataKey() != n.last.metadataKey:
+		n.end(Metadata, "the descriptor changed")
+	case !hadBytes && !slices.ContainsFunc(n.step.Dependants, r.isHere):
+		n.end(Built, "not verified yet")
+	default:
+		n.end(Fresh, upToDate)
+	}
+	if !here && !r.DryRun {
+		r.started(n, n.result.Reason)
+		var err error
+		if file, err = r.Files.Path(ctx, m, m.Snapshot.File); err != nil {
+			return err
+		}
+	}
+	r.saveLastRun(n, false, []dataset.File{{Name: file, Blob: blob}})
+	return nil
 }

@@ -2,7 +2,8 @@
 //
 // A step is fresh when its recipe (its files and its inputs' manifests) and its
 // outputs are as they were after its last run. Otherwise its table key says
-// whether the tables must be built again, or only their metadata.
+// whether the tables must be built again, or only their metadata. With a cache,
+// tables are fetched only when needed; deferred.go opens with how that works.
 package build
 
 import (
@@ -22,7 +23,7 @@ type Task struct {
 	Key     string // the table key
 	Private bool   // private, or built from something that is
 	Force   bool   // run it even if a result is known
-	// Lazy allows a Deferred manifest, with nothing staged, where the same task could fetch the bytes later.
+	// Lazy lets an executor leave the tables in the cache: it stages nothing, and returns a Deferred manifest.
 	Lazy bool
 	StepFiles
 	Inputs []*dataset.Manifest
@@ -88,7 +89,7 @@ type Files interface {
 	// Source returns one of a task's own files.
 	Source(ctx context.Context, f dataset.File) ([]byte, error)
 	// Path returns where one of m's Payload files is on this machine. It must not be written to.
-	// If m is Deferred, this fetches its step's output first, or builds it again.
+	// If m is Deferred, this fetches its step's output first.
 	Path(ctx context.Context, m *dataset.Manifest, f dataset.File) (string, error)
 	// Lend makes that file appear at the path to, which must not be written to either, until giveBack.
 	Lend(ctx context.Context, m *dataset.Manifest, f dataset.File, to string) (giveBack func(), err error)

@@ -100,7 +100,7 @@ func (e *Engine) share(ctx context.Context, request Request, builder *build.Buil
 		return func() {}, err
 	}
 	client := &cache.Client{Cache: shared, Files: builder.Files, ReadOnly: e.Workspace.Settings.CacheReadOnly, Warnings: progress}
-	builder.Cached = client.Peek
+	builder.Cached, builder.Fetch = client.Peek, client.Fetch
 	if e.Remote == nil || request.DryRun {
 		builder.SQL = client.Wrap(builder.SQL)
 		builder.Script = client.Wrap(builder.Script)

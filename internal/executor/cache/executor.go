@@ -29,6 +29,7 @@ type Client struct {
 
 	reads, writes breaker
 	peeked        sync.Map // key to the answer that Peek got, until the task runs
+	reportedLost  sync.Map // the keys whose loss has had its warning, since a later pass finds it again
 }
 
 // Wrap returns an executor that restores what it can, and has next build and stage the rest.
@@ -47,13 +48,14 @@ func (e executor) Run(ctx context.Context, task build.Task) (dataset.Manifest, e
 	if task.Private {
 		return e.next.Run(ctx, task)
 	}
-	m, err := e.restore(ctx, task)
+	m, err := e.Fetch(ctx, task)
 	if err == nil || ctx.Err() != nil {
 		return m, ctx.Err()
 	}
-	// Forcing replaces what is there, where saving would otherwise trust it.
+	// Saving skips a large blob that seems to be there. Forcing makes it replace a damaged one.
 	task.Force = task.Force || Lost(err)
-	if m, err = e.next.Run(ctx, task); err == nil && e.upload {
+	m, err = e.next.Run(ctx, task)
+	if err == nil && e.upload {
 		e.write(ctx, func() error { return e.Cache.Save(ctx, task, m, e.Files) })
 	}
 	return m, err
@@ -88,7 +90,8 @@ func (c *Client) lookup(ctx context.Context, task build.Task) answer {
 	return answer{m, written, c.warn(ctx, task, err)}
 }
 
-func (c *Client) restore(ctx context.Context, task build.Task) (dataset.Manifest, error) {
+// Fetch returns a task's cached result, and stages its files unless the task is Lazy. It is a build.Builder's Fetch.
+func (c *Client) Fetch(ctx context.Context, task build.Task) (dataset.Manifest, error) {
 	a := c.lookup(ctx, task)
 	m, err := a.manifest, a.err
 	if err == nil && !task.Lazy {
@@ -106,7 +109,9 @@ func (c *Client) warn(ctx context.Context, task build.Task, err error) error {
 	switch {
 	case err == nil || ctx.Err() != nil:
 	case Lost(err):
-		fmt.Fprintf(c.Warnings, "warning: the cache's copy of %s is unusable, so it is built again: %v\n", task.URI, err)
+		if _, reported := c.reportedLost.LoadOrStore(task.Key, true); !reported {
+			fmt.Fprintf(c.Warnings, "warning: the cache's copy of %s is unusable, so it is built again: %v\n", task.URI, err)
+		}
 	case c.reads.trip():
 		fmt.Fprintf(c.Warnings, "warning: cannot read the cache, so steps are built without it: %v\n", err)
 	}

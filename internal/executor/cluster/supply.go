@@ -16,7 +16,7 @@ func (c *Coordinator) supply(ctx context.Context, task build.Task) error {
 	// Other tasks may wait for the same upload, so one failure does not cancel those in progress.
 	return parallel.Each(ctx, inputsAtOnce, task.Inputs, func(_ context.Context, input *dataset.Manifest) error {
 		return parallel.Each(ctx, filesAtOnce, input.Payload(), func(_ context.Context, f dataset.File) error {
-			// Not by hash: an upload may first rebuild its step from an input with the same bytes.
+			// Uploads are shared by input and not by hash alone, so that a task fails only over its own inputs.
 			_, err, _ := c.supplies.Do(string(input.URI)+" "+f.MD5, func() (any, error) { return nil, c.supplyFile(ctx, input, f) })
 			return err
 		})

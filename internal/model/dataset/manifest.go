@@ -29,7 +29,7 @@ type Manifest struct {
 
 	// Restored tells the scheduler that an executor found this and did not build it.
 	Restored bool `json:"-"`
-	// Deferred means that the payload was left where it is, until something reads it.
+	// Deferred means that the payload was left in the cache, until something reads it.
 	Deferred bool `json:"-"`
 }
 
