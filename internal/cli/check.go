@@ -38,15 +38,16 @@ SQL is bound where its inputs are built. Errors make the exit code 2; warnings d
 					fmt.Fprintln(out, problem)
 				}
 			}
-			if err = errors.Join(err, out.Flush()); err != nil {
+			if err := errors.Join(err, out.Flush()); err != nil {
 				return err
 			}
 			errs, warnings := report.Count(check.Error), report.Count(check.Warning)
-			fmt.Fprintf(a.stderr, "%s and %s in %s.\n", english.Plural(errs, "error", ""), english.Plural(warnings, "warning", ""), english.Plural(report.Steps, "step", ""))
+			fmt.Fprintf(a.stderr, "%s and %s in %s.\n",
+				english.Plural(errs, "error", ""), english.Plural(warnings, "warning", ""), english.Plural(report.Steps, "step", ""))
 			if report.Unbound > 0 {
 				fmt.Fprintf(a.stderr, "The SQL of %s was not tried, for want of valid, built inputs.\n", english.Plural(report.Unbound, "step", ""))
 			}
-			if errs > 0 || strict && warnings > 0 {
+			if errs > 0 || (strict && warnings > 0) {
 				return usage.Mark(errReported)
 			}
 			return nil
@@ -59,9 +60,9 @@ SQL is bound where its inputs are built. Errors make the exit code 2; warnings d
 }
 
 func (a *app) check(ctx context.Context, dagPath dagFlag) (check.Report, error) {
-	ws, settings := workspace.Find(a.dir)
+	ws, settingsErr := workspace.Find(a.dir)
 	if ws == nil {
-		return check.Report{}, usage.Mark(settings)
+		return check.Report{}, usage.Mark(settingsErr)
 	}
-	return check.Run(ctx, ws, settings, dagPath.file(ws), Observer{io.Discard})
+	return check.Run(ctx, ws, settingsErr, dagPath.file(ws), Observer{Notes: a.stderr, Builds: io.Discard})
 }

@@ -30,7 +30,7 @@ it once their bytes are in the store. Other edits and unpushed commits stay behi
 				return err
 			}
 			if !options.Check {
-				// Most of the heap is pack indexes, which stay to the end and cost little to scan.
+				// Collecting garbage more often saves memory and costs little, since most of the heap is pack indexes.
 				debug.SetGCPercent(30)
 			}
 			options.Log = a.updateLog()

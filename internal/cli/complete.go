@@ -12,13 +12,15 @@ import (
 // completeSteps teaches the shell the step names of each command that takes them.
 func (a *app) completeSteps(root *cobra.Command) {
 	for _, cmd := range root.Commands() {
-		if cmd.ValidArgsFunction == nil && (strings.Contains(cmd.Use, "PATTERN") || strings.Contains(cmd.Use, "STEP")) {
+		takesSteps := strings.Contains(cmd.Use, "PATTERN") || strings.Contains(cmd.Use, "STEP")
+		if takesSteps && cmd.ValidArgsFunction == nil {
 			cmd.ValidArgsFunction = a.stepNames
 		}
 	}
 }
 
-// stepNames offers paths without a scheme, since shells split words at a colon, unless one is called for.
+// stepNames offers paths without a scheme, since shells split words at a colon.
+// It offers whole URIs only with --exact-match, or once a colon has been typed.
 func (a *app) stepNames(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 	ws, err := a.workspace()
 	if err != nil {
@@ -34,8 +36,9 @@ func (a *app) stepNames(cmd *cobra.Command, _ []string, typed string) ([]string,
 	for _, step := range graph.Steps {
 		u := step.URI
 		chain := u.Namespace() + "/" + u.Version() + "/" + u.Name()
+		wrongKind := cmd.Name() == "snapshot" && u.Kind() != dag.Snapshot
 		switch {
-		case u.Source() == "" || cmd.Name() == "snapshot" && u.Kind() != dag.Snapshot:
+		case u.Source() == "" || wrongKind:
 		case exact || strings.Contains(typed, ":"):
 			names = append(names, string(u))
 		case u.Kind() == dag.Snapshot:
@@ -58,7 +61,8 @@ func completionExamples(root *cobra.Command) {
 		case "help":
 			cmd.Example = "  etl help run"
 		case "completion":
-			cmd.Short, cmd.Example = "Print a script that completes commands and step names in a shell", "  source <(etl completion bash)"
+			cmd.Short = "Print a script that completes commands and step names in a shell"
+			cmd.Example = "  source <(etl completion bash)"
 			for _, shell := range cmd.Commands() {
 				shell.Example = "  etl completion " + shell.Name() + " > etl." + strings.Replace(shell.Name(), "powershell", "ps1", 1)
 			}

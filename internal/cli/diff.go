@@ -4,19 +4,13 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"fmt"
 	"math"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/etl/etl/internal/engine"
-	"github.com/etl/etl/internal/job/changes"
 	"github.com/etl/etl/internal/job/diff"
 	"github.com/etl/etl/internal/model/dag"
-	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/platform/usage"
 )
 
@@ -59,21 +53,18 @@ With two arguments, compare dataset A with dataset B. Each is a step, or a built
 }
 
 func (a *app) diff(ctx context.Context, flags diffFlags, args []string) error {
+	isAmount := func(x float64) bool { return x >= 0 && !math.IsInf(x, 0) } // NaN is not.
 	switch {
 	case !slices.Contains([]string{"text", "markdown", "json"}, flags.format):
 		return usage.Errorf("there is no format %q; give text, markdown or json", flags.format)
-	case !(min(flags.Relative, flags.Absolute) >= 0) || math.IsInf(flags.Relative+flags.Absolute, 0) || flags.Largest < 0:
+	case !isAmount(flags.Relative) || !isAmount(flags.Absolute) || flags.Largest < 0:
 		return usage.Errorf("--tolerance, --abs-tolerance and --largest take numbers from zero up")
 	case len(args) == 2 && flags.rev != "":
 		return usage.Errorf("two arguments are two datasets, so --rev does not apply; to select several, write 'A|B'")
 	}
-	compare := a.diffRevision
-	if len(args) == 2 {
-		compare = a.diffDatasets
-	}
-	report, err := compare(ctx, flags, args)
+	report, err := a.compare(ctx, flags, args)
 	if err != nil {
-		return err
+		return a.showFailures(err)
 	}
 	out := bufio.NewWriter(a.stdout)
 	switch {
@@ -84,65 +75,29 @@ func (a *app) diff(ctx context.Context, flags diffFlags, args []string) error {
 	default:
 		report.Text(out)
 	}
-	if err = errors.Join(err, out.Flush()); err != nil {
+	if err := errors.Join(err, out.Flush()); err != nil {
 		return err
 	}
-	if report.Has(diff.Failed) || flags.exitCode && report.Has(diff.Changed, diff.Added, diff.Removed) {
+	differs := report.Has(diff.Changed, diff.Added, diff.Removed)
+	if report.Has(diff.Failed) || (flags.exitCode && differs) {
 		return errReported
 	}
 	return nil
 }
 
-func (a *app) diffRevision(ctx context.Context, flags diffFlags, patterns []string) (diff.Report, error) {
-	eng, graph, unlock, err := a.lockedGraph(ctx, flags.dagPath)
+func (a *app) compare(ctx context.Context, flags diffFlags, args []string) (diff.Report, error) {
+	if len(args) == 2 && diff.IsFolder(args[0]) && diff.IsFolder(args[1]) {
+		datasets, err := diff.Compare(ctx, []diff.Pair{{Before: args[0], After: args[1]}}, flags.Options)
+		return diff.Report{Datasets: datasets}, err
+	}
+	eng, err := a.engine()
 	if err != nil {
 		return diff.Report{}, err
 	}
-	defer unlock()
-	base, err := changes.Since(eng.Workspace, graph, flags.rev)
-	if err != nil {
-		return diff.Report{}, usage.Mark(err)
+	dagFile := flags.dagPath.file(eng.Workspace)
+	if len(args) == 2 {
+		return diff.Named(ctx, eng, dagFile, [2]string(args), flags.query.Private, flags.Options)
 	}
-	flags.query.Patterns = patterns
-	targets, err := diff.Targets(graph, base, flags.query)
-	if err != nil {
-		return diff.Report{}, usage.Mark(err)
-	}
-	withPrivate := flags.query
-	withPrivate.Private = true
-	if all, _ := diff.Targets(graph, base, withPrivate); len(all) > len(targets) {
-		fmt.Fprintf(a.stderr, "Private datasets that may differ are left out: %d. --private compares them too.\n", len(all)-len(targets))
-	}
-	comparison := diff.Comparison{
-		Name:    base.Name,
-		Before:  diff.Version{Graph: base.Graph, Sources: base.Sources, Output: engine.Folder(diff.Folder(eng.Workspace))},
-		After:   diff.Version{Graph: graph},
-		Targets: targets,
-	}
-	return comparison.Run(ctx, eng, flags.Options)
-}
-
-func (a *app) diffDatasets(ctx context.Context, flags diffFlags, args []string) (report diff.Report, err error) {
-	isFolder := func(arg string) bool {
-		_, err := os.Stat(filepath.Join(arg, dataset.IndexFile))
-		return err == nil
-	}
-	pairs := []diff.Pair{{Before: args[0], After: args[1]}}
-	if !isFolder(args[0]) || !isFolder(args[1]) {
-		eng, graph, unlock, err := a.lockedGraph(ctx, flags.dagPath)
-		if err != nil {
-			return report, err
-		}
-		defer unlock()
-		var steps []*dag.Step
-		if pairs, steps, err = diff.Resolve(eng.Workspace, graph, [2]string(args), flags.query.Private); err != nil {
-			return report, usage.Mark(err)
-		}
-		if err := eng.Require(ctx, engine.Targets(graph, steps...)); err != nil {
-			return report, a.showFailures(err)
-		}
-		flags.Memory = eng.Workspace.Settings.MemoryBytes()
-	}
-	report.Datasets, err = diff.Compare(ctx, pairs, flags.Options)
-	return report, err
+	flags.query.Patterns = args
+	return diff.SinceRevision(ctx, eng, dagFile, flags.rev, flags.query, flags.Options)
 }

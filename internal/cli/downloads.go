@@ -21,10 +21,13 @@ type downloadView struct {
 	interval time.Duration
 
 	mu      sync.Mutex
-	active  map[string][2]int64 // received and total bytes, by label
+	active  map[string]transfer // by label
 	shown   time.Time
 	drawing bool
 }
+
+// transfer counts bytes. The total is positive only where it is known.
+type transfer struct{ received, total int64 }
 
 // downloads returns a download.Observer.
 func (a *app) downloads() *downloadView {
@@ -37,11 +40,11 @@ func (a *app) downloads() *downloadView {
 	return v
 }
 
-// downloadLog is downloads for a command that draws on the terminal itself.
+// downloadLog prints plain lines even on a terminal, for a command that draws there itself.
 func (a *app) downloadLog() *downloadView { return newDownloadLog(a.stderr) }
 
 func newDownloadLog(out io.Writer) *downloadView {
-	return &downloadView{out: out, interval: 10 * time.Second, active: map[string][2]int64{}, shown: time.Now()}
+	return &downloadView{out: out, interval: 10 * time.Second, active: map[string]transfer{}, shown: time.Now()}
 }
 
 func (v *downloadView) Progress(label string, received, total int64) {
@@ -50,7 +53,7 @@ func (v *downloadView) Progress(label string, received, total int64) {
 	if len(v.active) == 0 {
 		v.shown = time.Now()
 	}
-	v.active[label] = [2]int64{received, total}
+	v.active[label] = transfer{received, total}
 	if time.Since(v.shown) < v.interval {
 		return
 	}
@@ -58,9 +61,9 @@ func (v *downloadView) Progress(label string, received, total int64) {
 	line := "downloading"
 	for _, label := range slices.Sorted(maps.Keys(v.active)) {
 		bytes := v.active[label]
-		line += "  " + label + " " + humanize.Bytes(uint64(bytes[0]))
-		if bytes[1] > 0 {
-			line += " of " + humanize.Bytes(uint64(bytes[1]))
+		line += "  " + label + " " + humanize.Bytes(uint64(bytes.received))
+		if bytes.total > 0 {
+			line += " of " + humanize.Bytes(uint64(bytes.total))
 		}
 	}
 	if v.width == 0 {

@@ -14,7 +14,7 @@ import (
 )
 
 func (a *app) gcCommand() *cobra.Command {
-	var dryRun, loaded bool
+	var options gc.Options
 	var dagPath dagFlag
 	var trim trimFlags
 	cmd := &cobra.Command{
@@ -30,66 +30,45 @@ func (a *app) gcCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			shared, limits, err := trim.load(eng, dryRun)
+			shared, limits, err := trim.load(eng, options.DryRun)
 			if err != nil {
 				return usage.Mark(err)
 			}
-			if err := a.collect(cmd.Context(), eng, dagPath, dryRun, loaded); err != nil || shared == nil {
+			options.DAGFile = dagPath.file(eng.Workspace)
+			if err := a.collect(cmd.Context(), eng, options); err != nil || shared == nil {
 				return err
 			}
 			return a.trim(cmd.Context(), shared, limits)
 		},
 	}
-	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "list what would go, and remove nothing")
-	cmd.Flags().BoolVar(&loaded, "warehouse", false, "also remove from the warehouse every dataset that this DAG lacks, whoever loaded it")
+	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "list what would go, and remove nothing")
+	cmd.Flags().BoolVar(&options.Warehouse, "warehouse", false,
+		"also remove from the warehouse every dataset that this DAG lacks, whoever loaded it")
 	dagPath.register(cmd)
 	trim.register(cmd)
 	return cmd
 }
 
-func (a *app) collect(ctx context.Context, eng *engine.Engine, dagPath dagFlag, dryRun, loaded bool) error {
-	ws := eng.Workspace
-	verb := "Would free"
-	if !dryRun {
-		unlock, err := eng.Lock(ctx)
-		if err != nil {
-			return err
-		}
-		defer unlock()
-		verb = "Freed"
-	}
-	graph, err := dagPath.load(ws)
-	if err != nil {
-		return err
-	}
-	found, err := gc.Find(ws, graph)
-	if err != nil {
-		return err
-	}
-	var total int64
-	for _, garbage := range found {
-		if !dryRun {
-			if err := garbage.Remove(); err != nil {
-				return err
-			}
-		}
-		name, _ := filepath.Rel(ws.Root, garbage.Path) // both are absolute
+func (a *app) collect(ctx context.Context, eng *engine.Engine, options gc.Options) error {
+	report, err := gc.Run(ctx, eng, options)
+	var total uint64
+	for _, garbage := range report.Folders {
+		name, _ := filepath.Rel(eng.Workspace.Root, garbage.Path) // Both are absolute.
 		fmt.Fprintf(a.stdout, "%s  (%s; %s)\n", name, humanize.Bytes(uint64(garbage.Bytes)), garbage.Why)
-		total += garbage.Bytes
+		total += uint64(garbage.Bytes)
 	}
-	var unloaded []string
-	if loaded {
-		if unloaded, err = eng.CollectWarehouse(ctx, graph, dryRun); err != nil {
-			return err
-		}
-	}
-	for _, path := range unloaded {
+	for _, path := range report.Unloaded {
 		fmt.Fprintf(a.stdout, "%s  (in the warehouse; not in the DAG)\n", path)
 	}
-	if len(found)+len(unloaded) == 0 {
+	switch {
+	case err != nil:
+		return err
+	case len(report.Folders) > 0 && options.DryRun:
+		fmt.Fprintf(a.stderr, "Would free %s.\n", humanize.Bytes(total))
+	case len(report.Folders) > 0:
+		fmt.Fprintf(a.stderr, "Freed %s.\n", humanize.Bytes(total))
+	case len(report.Unloaded) == 0:
 		fmt.Fprintln(a.stderr, "Nothing to remove.")
-	} else if len(found) > 0 {
-		fmt.Fprintf(a.stderr, "%s %s.\n", verb, humanize.Bytes(uint64(total)))
 	}
 	return nil
 }

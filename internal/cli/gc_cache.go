@@ -26,14 +26,17 @@ func (t *trimFlags) register(cmd *cobra.Command) {
 func (t *trimFlags) load(eng *engine.Engine, dryRun bool) (*cache.Cache, cache.Limits, error) {
 	limits := cache.Limits{DryRun: dryRun}
 	if t.age != "" {
-		if limits.Age = parseAge(t.age); limits.Age <= 0 {
+		limits.Age = parseAge(t.age)
+		if limits.Age <= 0 {
 			return nil, limits, fmt.Errorf("--cache-max-age is %q; give a time above zero, such as 30d or 48h", t.age)
 		}
 	}
 	if t.size != "" {
-		// A bare number would be bytes, and empty the team's cache.
 		size, err := humanize.ParseBytes(t.size)
-		if limits.Bytes = int64(min(size, math.MaxInt64)); err != nil || size == 0 || !strings.HasSuffix(strings.ToUpper(t.size), "B") {
+		limits.Bytes = int64(min(size, math.MaxInt64))
+		// A bare number would be taken as bytes, and so empty the team's cache.
+		hasUnit := strings.HasSuffix(strings.ToUpper(t.size), "B")
+		if err != nil || size == 0 || !hasUnit {
 			return nil, limits, fmt.Errorf("--cache-max-size is %q; give a size above zero with its unit, such as 200GB", t.size)
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"github.com/etl/etl/internal/job/harmonize"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/platform/usage"
-	"github.com/etl/etl/internal/platform/workspace"
 )
 
 type harmonizeFlags struct {
@@ -44,10 +43,14 @@ No suggestion is ever taken unasked. It exits with 1 while names are left, excep
 }
 
 func (a *app) harmonize(ctx context.Context, flags harmonizeFlags, pattern string) error {
-	ws, step, unknown, err := a.unknownNames(ctx, flags.dagPath, pattern)
+	eng, err := a.engine()
+	if err != nil {
+		return err
+	}
+	step, unknown, err := harmonize.Unknown(ctx, eng, flags.dagPath.file(eng.Workspace), pattern)
 	switch {
 	case err != nil:
-		return err
+		return a.showFailures(err)
 	case flags.json:
 		return printJSON(a.stdout, struct {
 			Step    dag.URI              `json:"step"`
@@ -60,7 +63,7 @@ func (a *app) harmonize(ctx context.Context, flags harmonizeFlags, pattern strin
 	}
 	left := len(unknown.Names)
 	save := func(d harmonize.Decision) error {
-		file, err := d.Save(ws.Root, unknown.Stem)
+		file, err := d.Save(eng.Workspace.Root, unknown.Stem)
 		switch {
 		case err != nil:
 			return err
@@ -86,19 +89,4 @@ func (a *app) harmonize(ctx context.Context, flags harmonizeFlags, pattern strin
 		return fmt.Errorf("names that are still unknown: %d; run this again for them", left)
 	}
 	return err
-}
-
-// unknownNames runs the step, and holds the run lock no longer than that: an author may take their time.
-func (a *app) unknownNames(ctx context.Context, dagPath dagFlag, pattern string) (*workspace.Workspace, dag.URI, *regions.UnknownNames, error) {
-	eng, graph, unlock, err := a.lockedGraph(ctx, dagPath)
-	if err != nil {
-		return nil, "", nil, err
-	}
-	defer unlock()
-	step, err := harmonize.Step(eng.Workspace.Sources, graph, pattern)
-	if err != nil {
-		return nil, "", nil, usage.Mark(err)
-	}
-	unknown, err := harmonize.Unknown(ctx, eng, graph, step)
-	return eng.Workspace, step.URI, unknown, a.showFailures(err)
 }

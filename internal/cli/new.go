@@ -50,7 +50,11 @@ A data address of an SDMX provider becomes a query, with its key and periods.`,
 }
 
 func (a *app) newDataset(ctx context.Context, dagPath dagFlag, request scaffold.Request) error {
-	eng, graph, unlock, err := a.lockedGraph(ctx, dagPath)
+	eng, err := a.engine()
+	if err != nil {
+		return err
+	}
+	graph, unlock, err := eng.LockGraph(ctx, dagPath.file(eng.Workspace))
 	if err != nil {
 		return err
 	}
@@ -60,13 +64,16 @@ func (a *app) newDataset(ctx context.Context, dagPath dagFlag, request scaffold.
 	if err != nil {
 		return a.showFailures(err)
 	}
-	if err := a.carryOut(plan, false); err != nil || len(plan.Files) == 1 {
+	onlyPinned := len(plan.Files) == 1 // The file holds no table, so there is no step to build.
+	if err := a.carryOut(plan, false); err != nil || onlyPinned {
 		return err
 	}
 	dir, name := path.Split(request.Name)
-	if name, _, _ = strings.Cut(name, "."); request.Private {
+	name, _, _ = strings.Cut(name, ".")
+	if request.Private {
 		name += " --private"
 	}
-	fmt.Fprintf(a.stderr, "Build it with 'etl run %s'. Then fill in the citation in the descriptor, and the units in garden's .meta.yml.\n", dir+name)
+	fmt.Fprintf(a.stderr, "Build it with 'etl run %s'. "+
+		"Then fill in the citation in the descriptor, and the units in garden's .meta.yml.\n", dir+name)
 	return nil
 }

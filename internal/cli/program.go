@@ -8,7 +8,7 @@ import (
 	"github.com/etl/etl/internal/engine"
 )
 
-// Program lends etl's command line to another binary, so that what that one links stays out of etl.
+// Program lets etl-cluster reuse etl's commands, so that etl itself need not link Temporal.
 type Program struct{ app app }
 
 // NewProgram returns a Program whose builds go through remote.

@@ -24,7 +24,7 @@ type app struct {
 	stdin  io.Reader
 	stdout io.Writer
 	stderr io.Writer
-	remote engine.Remote // nil in etl itself
+	remote engine.Remote // set only by etl-cluster
 }
 
 func (a *app) workspace() (*workspace.Workspace, error) {

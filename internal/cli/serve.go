@@ -3,13 +3,11 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
 	"net"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
-	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/job/site"
 )
 
@@ -42,7 +40,7 @@ func (a *app) serve(ctx context.Context, port uint16, private bool) error {
 	server := &site.Server{
 		Dir:     filepath.Join(ws.State, "site"),
 		Private: private,
-		Open:    func() (*engine.Engine, error) { return a.engineShownOn(io.Discard) },
+		Open:    a.readingEngine,
 	}
 	if private {
 		server.Dir += "-private"

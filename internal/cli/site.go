@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 
@@ -28,27 +27,13 @@ func (a *app) siteCommand() *cobra.Command {
 }
 
 func (a *app) writeSite(ctx context.Context, dir string, private bool) error {
-	eng, err := a.engineShownOn(io.Discard)
+	eng, err := a.readingEngine()
 	if err != nil {
 		return err
 	}
-	unlock, err := eng.Workspace.Lock(ctx, "site", func() { fmt.Fprintln(a.stderr, "Waiting for another 'etl site' to finish...") })
+	summary, err := site.Publish(ctx, eng, dir, private)
 	if err != nil {
 		return err
-	}
-	defer unlock()
-	reader := eng.Read()
-	defer reader.Close()
-	catalogue, err := site.Load(ctx, eng, reader, private)
-	if err != nil {
-		return err
-	}
-	summary, err := catalogue.Write(ctx, dir)
-	if err != nil {
-		return err
-	}
-	if unbuilt := catalogue.Unbuilt; len(unbuilt) > 0 {
-		fmt.Fprintf(a.stderr, "Left out, because 'etl run' has not built them: %d of the datasets, such as %s.\n", len(unbuilt), unbuilt[0])
 	}
 	for _, file := range summary.Left {
 		fmt.Fprintf(a.stderr, "%s is no longer part of the site, but was edited, so it stays; delete it before you publish.\n", file)

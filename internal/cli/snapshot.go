@@ -2,15 +2,16 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/executor/pull"
+	"github.com/etl/etl/internal/job/pin"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/usage"
@@ -31,7 +32,8 @@ regular expression, and no pattern selects every descriptor.`,
   etl snapshot --list`,
 		RunE: func(cmd *cobra.Command, patterns []string) error {
 			if options.Force && len(patterns) == 0 {
-				return usage.Errorf("--force replaces dated versions too, so it needs a pattern, such as 'etl snapshot ns/version/name --force'")
+				return usage.Errorf("--force replaces dated versions too, so it needs a pattern, " +
+					"such as 'etl snapshot ns/version/name --force'")
 			}
 			if cmd.Flags().Changed("path-to-file") && options.File == "" {
 				return usage.Errorf("--path-to-file is empty; give it a file")
@@ -47,7 +49,8 @@ regular expression, and no pattern selects every descriptor.`,
 			case err != nil:
 				return usage.Mark(err)
 			case options.File != "" && len(descriptors) != 1:
-				return usage.Errorf("--path-to-file needs exactly one snapshot, but %d match; name one in full%s", len(descriptors), firstURIs(descriptors))
+				return usage.Errorf("--path-to-file needs exactly one snapshot, but %d match; name one in full%s",
+					len(descriptors), firstURIs(descriptors))
 			}
 			options.NeedSource = len(patterns) > 0 && len(descriptors) == 1
 			return a.pullSnapshots(cmd.Context(), eng, descriptors, options, asJSON)
@@ -86,7 +89,8 @@ func (a *app) listSnapshots(descriptors []*snapshot.Descriptor, asJSON bool) err
 	}
 	items := make([]item, len(descriptors))
 	for i, d := range descriptors {
-		if items[i].URI = d.URI; d.Pin() != nil {
+		items[i].URI = d.URI
+		if d.Pin() != nil {
 			items[i] = item{d.URI, &d.Pin().MD5, &d.Pin().Size, d.Pin().Sample}
 		}
 	}
@@ -104,24 +108,13 @@ func (a *app) listSnapshots(descriptors []*snapshot.Descriptor, asJSON bool) err
 	return out.Flush()
 }
 
-func (a *app) pullSnapshots(ctx context.Context, eng *engine.Engine, descriptors []*snapshot.Descriptor, options pull.Options, asJSON bool) error {
+func (a *app) pullSnapshots(ctx context.Context, eng *engine.Engine, descriptors []*snapshot.Descriptor,
+	options pull.Options, asJSON bool,
+) error {
 	view := a.downloads()
-	puller := eng.Puller(view)
-	if err := puller.Check(descriptors, options); err != nil {
-		return usage.Mark(err)
-	}
-	type item struct {
-		URI     dag.URI `json:"uri"`
-		Changed bool    `json:"changed"`
-		Skipped string  `json:"skipped,omitempty"`
-		Error   string  `json:"error,omitempty"`
-	}
-	items := make([]item, len(descriptors))
-	pull.Each(ctx, descriptors, puller.Update, options, func(i int, result pull.Result, err error) {
-		items[i] = item{URI: descriptors[i].URI, Changed: result.Changed, Skipped: result.Skipped}
-		switch line := fmt.Sprintf("%s: %s", items[i].URI, result); {
-		case err != nil:
-			items[i].Error = err.Error()
+	outcomes, err := pin.Run(ctx, eng.Puller(view), descriptors, options, func(u dag.URI, result pull.Result) {
+		line := fmt.Sprintf("%s: %s", u, result)
+		switch {
 		case asJSON || result.Skipped != "":
 			view.Note(line)
 		case options.DryRun && result.Changed:
@@ -130,28 +123,14 @@ func (a *app) pullSnapshots(ctx context.Context, eng *engine.Engine, descriptors
 			view.println(a.stdout, line)
 		}
 	})
-	if ctx.Err() != nil {
-		return ctx.Err()
+	if err != nil {
+		return err
 	}
-	if len(items) == 0 {
+	if len(outcomes) == 0 {
 		view.Note("There are no descriptors under snapshots/.")
 	}
 	if asJSON {
-		if err := printJSON(a.stdout, snapshotsJSON[item]{items}); err != nil {
-			return err
-		}
+		err = printJSON(a.stdout, snapshotsJSON[pin.Outcome]{outcomes})
 	}
-	var failures []string
-	for _, item := range items {
-		if item.Error != "" {
-			failures = append(failures, fmt.Sprintf("%s: %s", item.URI, item.Error))
-		}
-	}
-	switch {
-	case len(failures) == 0:
-		return nil
-	case len(items) == 1:
-		return errors.New(failures[0])
-	}
-	return fmt.Errorf("%d of %d snapshots failed, and keep their pins:\n%s", len(failures), len(items), strings.Join(failures, "\n"))
+	return cmp.Or(err, pin.Failures(outcomes))
 }

@@ -23,34 +23,30 @@ func (a *app) watch(ctx context.Context, flags runFlags, patterns []string) erro
 		return err
 	}
 	defer watcher.Close()
-	once := func() error {
-		eng, err := a.engine()
-		if err != nil {
-			return err
-		}
-		graph, selection, err := flags.selection.load(eng.Workspace, patterns)
-		steps := selection.Steps
-		if flags.selection.modified && graph != nil {
-			steps = graph.Steps // any of them may be modified next
-		}
-		if err = errors.Join(err, watcher.Follow(eng.Workspace, graph, steps)); err != nil {
-			return err
-		}
-		return a.runSelection(ctx, eng, graph, selection, flags)
-	}
-	for ctx.Err() == nil {
-		if err := once(); err != nil && !errors.Is(err, errReported) && ctx.Err() == nil {
+	return watcher.Repeat(ctx, a.stderr, func() {
+		err := a.runWatched(ctx, watcher, flags, patterns)
+		if err != nil && !errors.Is(err, errReported) && ctx.Err() == nil {
 			fmt.Fprintf(a.stderr, "etl: %v\n", err)
 		}
-		flags.options.Force, flags.options.Refresh = false, false
-		if ctx.Err() == nil {
-			fmt.Fprintln(a.stderr, "Watching for changes; Ctrl-C stops.")
-		}
-		if saved, err := watcher.Wait(ctx); err == nil {
-			fmt.Fprintf(a.stderr, "\n%s changed.\n", saved)
-		} else if ctx.Err() == nil {
-			return err
-		}
+		// These two apply to the first run only.
+		flags.options.Force = false
+		flags.options.Refresh = false
+	})
+}
+
+// runWatched reads the settings and the DAG afresh, since either may be what was saved.
+func (a *app) runWatched(ctx context.Context, watcher *watch.Watcher, flags runFlags, patterns []string) error {
+	eng, err := a.engine()
+	if err != nil {
+		return err
 	}
-	return nil
+	graph, selection, err := flags.selection.load(eng.Workspace, patterns)
+	steps := selection.Steps
+	if flags.selection.modified && graph != nil {
+		steps = graph.Steps // Any of them may be modified next.
+	}
+	if err := errors.Join(err, watcher.Follow(eng.Workspace, graph, steps)); err != nil {
+		return err
+	}
+	return a.runSelection(ctx, eng, graph, selection, flags)
 }

@@ -88,11 +88,26 @@ func (e *Engine) Sandbox() (sandbox *Engine, remove func(), err error) {
 	return sandbox, func() { _ = os.RemoveAll(dir) }, nil
 }
 
+// Note tells the user something that is no part of a command's result.
+func (e *Engine) Note(format string, args ...any) { e.observer.Note(fmt.Sprintf(format, args...)) }
+
 // Lock waits until no other process is building into the workspace's data folder.
 func (e *Engine) Lock(ctx context.Context) (unlock func(), err error) {
-	return e.Workspace.Lock(ctx, build.RunLock, func() {
-		e.observer.Note(fmt.Sprintf("Waiting for another etl in %s to finish...", e.Workspace.Root))
-	})
+	return e.Workspace.Lock(ctx, build.RunLock, func() { e.Note("Waiting for another etl in %s to finish...", e.Workspace.Root) })
+}
+
+// LockGraph takes the Lock, and only then reads the DAG, which may have changed during the wait.
+func (e *Engine) LockGraph(ctx context.Context, dagFile string) (graph *dag.Graph, unlock func(), err error) {
+	unlock, err = e.Lock(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	graph, err = dag.Load(e.Workspace.Sources, dagFile)
+	if err != nil {
+		unlock()
+		return nil, nil, usage.Mark(err)
+	}
+	return graph, unlock, nil
 }
 
 // Puller asks producers for the workspace's snapshots.

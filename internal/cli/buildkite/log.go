@@ -60,7 +60,7 @@ func (a Annotation) Send(ctx context.Context, topic string) error {
 	return nil
 }
 
-// html is Markdown too, in which nothing inside these blocks has a meaning.
+// html renders the annotation. Buildkite reads it as Markdown, which leaves the text inside these HTML blocks alone.
 func (a Annotation) html() string {
 	text := "<p><strong>" + html.EscapeString(oneLine(a.Title)) + "</strong></p>\n"
 	if details := strings.TrimSpace(a.Details); details != "" {

@@ -40,7 +40,8 @@ func Pipeline(steps []Step) string {
 		for i, word := range step.Command {
 			words[i] = shellWord(word)
 		}
-		fmt.Fprintf(&out, "  - label: %s\n    command: %s\n    <<: [*retry-settings, *shared-checkout-lock]\n", scalar(step.Label), scalar(strings.Join(words, " ")))
+		fmt.Fprintf(&out, "  - label: %s\n    command: %s\n    <<: [*retry-settings, *shared-checkout-lock]\n",
+			scalar(step.Label), scalar(strings.Join(words, " ")))
 	}
 	return out.String()
 }
@@ -56,7 +57,7 @@ func shellWord(word string) string {
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
-// scalar also keeps text from the agent, which expands $NAME on upload.
+// scalar quotes text for YAML. It doubles each $, since the agent expands $NAME on upload.
 func scalar(text string) string {
 	if plain(text, " ") && text == strings.TrimSpace(text) {
 		return text

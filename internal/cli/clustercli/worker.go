@@ -57,7 +57,7 @@ func configure(w *cluster.Worker, dir string) error {
 	if err != nil {
 		return err
 	}
-	eng, err := engine.Open(ws, cli.Observer{Out: w.Notes})
+	eng, err := engine.Open(ws, cli.Observer{Notes: w.Notes, Builds: w.Notes})
 	if err != nil {
 		return err
 	}

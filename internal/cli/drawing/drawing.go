@@ -16,24 +16,24 @@ func Formats() map[string]func(io.Writer, []*dag.Step) {
 	return map[string]func(io.Writer, []*dag.Step){"tree": Tree, "dot": DOT, "mermaid": Mermaid}
 }
 
-// among is a set of steps.
-type among map[*dag.Step]bool
+// stepSet is a set of steps.
+type stepSet map[*dag.Step]bool
 
-func setOf(steps []*dag.Step) among {
-	set := among{}
+func setOf(steps []*dag.Step) stepSet {
+	set := stepSet{}
 	for _, step := range steps {
 		set[step] = true
 	}
 	return set
 }
 
-func (set among) keep(steps []*dag.Step) []*dag.Step {
+func (set stepSet) keep(steps []*dag.Step) []*dag.Step {
 	return slices.DeleteFunc(slices.Clone(steps), func(s *dag.Step) bool { return !set[s] })
 }
 
 // Tree puts under each final step what it depends on. Each branch is written out once.
 func Tree(out io.Writer, steps []*dag.Step) {
-	selected, shown := setOf(steps), among{}
+	selected, shown := setOf(steps), stepSet{}
 	var branch func(step *dag.Step, first, rest string)
 	branch = func(step *dag.Step, first, rest string) {
 		deps := selected.keep(step.Deps)
@@ -63,7 +63,8 @@ func DOT(out io.Writer, steps []*dag.Step) {
 	selected := setOf(steps)
 	fmt.Fprintln(out, "digraph etl {\n  rankdir=LR;\n  node [shape=box];")
 	for _, step := range steps {
-		name, style := strconv.Quote(string(step.URI)), ""
+		name := strconv.Quote(string(step.URI))
+		style := ""
 		if step.URI.Kind() == dag.Snapshot {
 			style = " [shape=cylinder]"
 		}
@@ -78,7 +79,8 @@ func DOT(out io.Writer, steps []*dag.Step) {
 // Mermaid writes a flowchart, which GitHub draws in Markdown.
 func Mermaid(out io.Writer, steps []*dag.Step) {
 	// Mermaid reads labels as Markdown, where a URI would be a link.
-	escape := strings.NewReplacer("#", "#35;", `"`, "#quot;", "<", "#lt;", ">", "#gt;", "&", "#amp;", "`", "#96;", "*", "#42;", "://", ": ")
+	escape := strings.NewReplacer("#", "#35;", `"`, "#quot;", "<", "#lt;", ">", "#gt;", "&", "#amp;",
+		"`", "#96;", "*", "#42;", "://", ": ")
 	ids := map[*dag.Step]int{}
 	fmt.Fprintln(out, "flowchart LR")
 	for i, step := range steps {

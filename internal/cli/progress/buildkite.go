@@ -17,11 +17,12 @@ func Begin(out io.Writer, steps int) {
 	}
 }
 
-// Conclude prints the Summary, and returns it as an annotation. Under Buildkite
+// Conclude prints a run's outcome and then its failures, and returns them as an annotation. Under Buildkite
 // the outcome and each failure get an expanded group.
 func Conclude(out io.Writer, report build.Report, dataDir string) buildkite.Annotation {
 	var summary strings.Builder
-	Summary(&summary, report, dataDir)
+	outcome(&summary, report, dataDir)
+	Failures(&summary, report)
 	if buildkite.Active() {
 		buildkite.OpenGroup(out, "Summary")
 		outcome(out, report, dataDir)

@@ -46,7 +46,8 @@ func New(out io.Writer, total int) *Display {
 		width, _, _ := term.GetSize(int(file.Fd())) // 0 where unknown
 		return max(width, 20)
 	}
-	ticker, closed := time.NewTicker(100*time.Millisecond), make(chan struct{})
+	ticker := time.NewTicker(100 * time.Millisecond)
+	closed := make(chan struct{})
 	d.stop = sync.OnceFunc(func() { ticker.Stop(); close(closed) })
 	go func() {
 		for {
@@ -61,7 +62,7 @@ func New(out io.Writer, total int) *Display {
 	return d
 }
 
-// Event is a build.Builder's Notify.
+// Event shows a step's start or end.
 func (d *Display) Event(r build.Result) {
 	d.mu.Lock()
 	d.running = slices.DeleteFunc(d.running, func(s started) bool { return s.uri == r.URI })
@@ -73,7 +74,7 @@ func (d *Display) Event(r build.Result) {
 	output := d.outputs[r.URI]
 	delete(d.outputs, r.URI)
 	d.mu.Unlock()
-	if output != nil && output.partial != "" { // the step's last words had no line break
+	if output != nil && output.partial != "" { // The step's output did not end with a line break.
 		fmt.Fprintln(output)
 	}
 	switch {
@@ -112,7 +113,8 @@ func (d *Display) Print(lines string) {
 		fmt.Fprintf(&text, "\x1b[%dF\x1b[J", d.drawn)
 	}
 	text.WriteString(lines)
-	if d.drawn = 0; d.columns != nil && len(d.running) > 0 {
+	d.drawn = 0
+	if d.columns != nil && len(d.running) > 0 {
 		for _, s := range d.running[:min(shown, len(d.running))] {
 			line := []rune(fmt.Sprintf("[%d/%d] %4.1fs  %s", d.done, d.total, time.Since(s.at).Seconds(), s.uri))
 			text.WriteString(string(line[:min(len(line), d.columns()-1)]) + "\n")
@@ -141,8 +143,11 @@ type stepOutput struct {
 func (o *stepOutput) Write(p []byte) (int, error) {
 	const longest = 64 << 10
 	lines := strings.Split(o.partial+string(p), "\n")
-	if o.partial = ""; len(lines[len(lines)-1]) < longest {
-		lines, o.partial = lines[:len(lines)-1], lines[len(lines)-1]
+	// The unfinished last line waits for its end, unless it has grown too long.
+	o.partial = ""
+	if last := len(lines) - 1; len(lines[last]) < longest {
+		o.partial = lines[last]
+		lines = lines[:last]
 	}
 	var text strings.Builder
 	for _, line := range lines {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/etl/etl/internal/build"
@@ -14,18 +15,12 @@ import (
 
 const listed = 6
 
-// Summary ends a run: what was built and where, whether it rests on samples, and last the failures.
-func Summary(out io.Writer, report build.Report, dataDir string) {
-	outcome(out, report, dataDir)
-	Failures(out, report)
-}
-
+// outcome says what was built and where, and whether it rests on samples.
 func outcome(out io.Writer, report build.Report, dataDir string) {
-	if counts := Counts(report); len(report.With(build.Fresh)) == len(report.Steps) {
-		fmt.Fprintf(out, "Nothing to do: %s (%s).\n", counts, duration(report.Elapsed))
-	} else {
-		fmt.Fprintf(out, "%s (%s).\n", counts, duration(report.Elapsed))
+	if len(report.With(build.Fresh)) == len(report.Steps) {
+		fmt.Fprint(out, "Nothing to do: ")
 	}
+	fmt.Fprintf(out, "%s (%s).\n", counts(report), duration(report.Elapsed))
 	if cwd, err := os.Getwd(); err == nil {
 		if relative, err := filepath.Rel(cwd, dataDir); err == nil && filepath.IsLocal(relative) {
 			dataDir = relative
@@ -52,8 +47,8 @@ func outcome(out io.Writer, report build.Report, dataDir string) {
 	sampleNotice(out, report, samples)
 }
 
-// Counts says how many steps ended in each way.
-func Counts(report build.Report) string {
+// counts says how many steps ended in each way.
+func counts(report build.Report) string {
 	var parts []string
 	for _, status := range []build.Status{build.Built, build.Restored, build.Metadata, build.Fresh, build.Failed, build.Skipped} {
 		if n := len(report.With(status)); n > 0 {
@@ -67,17 +62,14 @@ func Counts(report build.Report) string {
 }
 
 func sampleNotice(out io.Writer, report build.Report, samples []string) {
-	for _, r := range report.Steps {
-		if !r.Sample {
-			continue
-		}
-		fmt.Fprintln(out, "SAMPLE DATA: these numbers are made up, and must not be published.")
-		if len(samples) > 0 {
-			fmt.Fprintf(out, "Pinned to samples: %s\n", strings.Join(samples[:min(listed, len(samples))], ", "))
-		}
-		fmt.Fprintln(out, "To download the real data and build from it, run again with --refresh.")
+	if !slices.ContainsFunc(report.Steps, func(r build.Result) bool { return r.Sample }) {
 		return
 	}
+	fmt.Fprintln(out, "SAMPLE DATA: these numbers are made up, and must not be published.")
+	if len(samples) > 0 {
+		fmt.Fprintf(out, "Pinned to samples: %s\n", strings.Join(samples[:min(listed, len(samples))], ", "))
+	}
+	fmt.Fprintln(out, "To download the real data and build from it, run again with --refresh.")
 }
 
 // Failures recaps each failed step with its whole message.
@@ -95,7 +87,8 @@ func Plan(out io.Writer, report build.Report) {
 		if !renamed {
 			verb = string(r.Status)
 		}
-		if reason, _, _ := strings.Cut(r.Reason, "\n"); r.Status != build.Fresh {
+		if r.Status != build.Fresh {
+			reason, _, _ := strings.Cut(r.Reason, "\n")
 			fmt.Fprintf(out, "%-8s  %s  (%s)\n", verb, r.URI, reason)
 		}
 	}

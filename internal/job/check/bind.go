@@ -34,10 +34,11 @@ func (c *checker) bind(ctx context.Context, eng *engine.Engine) error {
 	}
 	reader := eng.Read()
 	defer reader.Close()
-	request := engine.Targets(c.graph, steps...)
-	request.DryRun = true
-	request.NoCache = true
-	report, err := eng.Build(ctx, request)
+	report, err := eng.Build(ctx, engine.Request{
+		Selection: dag.Selection{Steps: steps, Targets: steps},
+		Options:   build.Options{DryRun: true, ContinueOnFailure: true},
+		NoCache:   true,
+	})
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,8 @@
-// Package gc finds what a workspace no longer needs. All of it can be built again.
+// Package gc removes what a workspace no longer needs. All of it can be built again.
 package gc
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -11,12 +12,58 @@ import (
 	"strings"
 
 	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/executor/pull"
 	"github.com/etl/etl/internal/job/diff"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 )
+
+// Options adjust Run.
+type Options struct {
+	DAGFile   string
+	DryRun    bool
+	Warehouse bool // also remove from the warehouse what the DAG lacks
+}
+
+// Report lists what was removed or, in a dry run, what would be.
+type Report struct {
+	Folders  []Garbage
+	Unloaded []string // the paths of datasets in the warehouse
+}
+
+// Run removes the garbage. Beside an error, it reports what had gone by then.
+func Run(ctx context.Context, eng *engine.Engine, o Options) (report Report, err error) {
+	if !o.DryRun {
+		unlock, err := eng.Lock(ctx)
+		if err != nil {
+			return report, err
+		}
+		defer unlock()
+	}
+	graph, err := dag.Load(eng.Workspace.Sources, o.DAGFile)
+	if err != nil {
+		return report, usage.Mark(err)
+	}
+	found, err := find(eng.Workspace, graph)
+	if err != nil {
+		return report, err
+	}
+	for _, garbage := range found {
+		if !o.DryRun {
+			if err := garbage.remove(); err != nil {
+				return report, err
+			}
+		}
+		report.Folders = append(report.Folders, garbage)
+	}
+	if o.Warehouse {
+		report.Unloaded, err = eng.CollectWarehouse(ctx, graph, o.DryRun)
+	}
+	return report, err
+}
 
 // Garbage is a folder that can go.
 type Garbage struct {
@@ -27,8 +74,7 @@ type Garbage struct {
 	top string // emptied parents go too, up to this one
 }
 
-// Find lists the garbage. The caller holds the run lock if it means to remove any.
-func Find(ws *workspace.Workspace, graph *dag.Graph) ([]Garbage, error) {
+func find(ws *workspace.Workspace, graph *dag.Graph) ([]Garbage, error) {
 	var found []Garbage
 	add := func(top, path, why string) {
 		if _, err := os.Lstat(path); err == nil && !holdsStore(ws, path) {
@@ -77,7 +123,7 @@ func builtHere(dir, name string) bool {
 	return err == nil && u.Output() == name
 }
 
-// holdsStore guards a store that the settings put in an unlikely place.
+// holdsStore reports whether the settings put a snapshot store inside dir, which must then stay.
 func holdsStore(ws *workspace.Workspace, dir string) bool {
 	places := append([]string{ws.Blobs, ws.Settings.Store, ws.Settings.PrivateStore}, ws.Settings.Mirrors...)
 	return slices.ContainsFunc(places, func(place string) bool {
@@ -98,23 +144,25 @@ func size(dir string) (total int64) {
 	return total
 }
 
-// Remove deletes the folder, and parents that this leaves empty.
-func (g Garbage) Remove() error {
+// remove deletes the folder, and parents that this leaves empty.
+func (g Garbage) remove() error {
 	// The index goes last, so that the next call still knows a half-removed dataset.
-	entries, _ := os.ReadDir(g.Path) // RemoveAll reports the same error
+	entries, _ := os.ReadDir(g.Path) // RemoveAll reports the same error below.
 	if info, err := os.Lstat(g.Path); err != nil || !info.IsDir() {
 		entries = nil
 	}
 	for _, entry := range entries {
 		if entry.Name() != dataset.IndexFile {
-			_ = os.RemoveAll(filepath.Join(g.Path, entry.Name())) // likewise
+			_ = os.RemoveAll(filepath.Join(g.Path, entry.Name())) // The next RemoveAll reports any failure.
 		}
 	}
 	if err := os.RemoveAll(g.Path); err != nil {
 		return err
 	}
-	for dir := filepath.Dir(g.Path); dir != g.top && os.Remove(dir) == nil; {
-		dir = filepath.Dir(dir)
+	for dir := filepath.Dir(g.Path); dir != g.top; dir = filepath.Dir(dir) {
+		if err := os.Remove(dir); err != nil {
+			break // It is not empty.
+		}
 	}
 	return nil
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/etl/etl/internal/executor/sqlstep/sqltext"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/platform/textfile"
+	"github.com/etl/etl/internal/platform/usage"
 )
 
 // Step finds the one step that pattern names and that calls harmonize.
@@ -44,22 +45,31 @@ func Step(sources fs.FS, graph *dag.Graph, pattern string) (*dag.Step, error) {
 		len(steps), pattern, steps[0].URI, steps[1].URI)
 }
 
-// Unknown runs a step, whose own SQL is what finds the names that it does not know. It returns nil if there are none.
-// The caller holds the engine's lock.
-func Unknown(ctx context.Context, eng *engine.Engine, graph *dag.Graph, step *dag.Step) (*regions.UnknownNames, error) {
+// Unknown runs the step that pattern names, whose own SQL is what finds the names that it does not know.
+// They are nil if there are none. The run lock is held only for this, since an author may take their time to answer.
+func Unknown(ctx context.Context, eng *engine.Engine, dagFile, pattern string) (dag.URI, *regions.UnknownNames, error) {
+	graph, unlock, err := eng.LockGraph(ctx, dagFile)
+	if err != nil {
+		return "", nil, err
+	}
+	defer unlock()
+	step, err := Step(eng.Workspace.Sources, graph, pattern)
+	if err != nil {
+		return "", nil, usage.Mark(err)
+	}
 	request := engine.Targets(graph, step)
 	request.Quiet = true
 	report, err := eng.Build(ctx, request)
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
 	for _, result := range report.Steps {
 		var unknown *regions.UnknownNames
 		if result.URI == step.URI && errors.As(result.Err, &unknown) {
-			return unknown, nil
+			return step.URI, unknown, nil
 		}
 	}
-	return nil, report.Err()
+	return step.URI, nil, report.Err()
 }
 
 // Proposal is an unknown name and what it may mean, the likeliest first.

@@ -12,7 +12,7 @@ import (
 	"github.com/etl/etl/internal/platform/sqltype"
 )
 
-// Write errors surface when Run flushes its buffer.
+// The printers may ignore an error in writing, since Run meets it again when it flushes its buffer.
 
 func printTable(ctx context.Context, conn *duck.Conn, query string, out io.Writer) error {
 	const shown = 1000

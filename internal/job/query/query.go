@@ -36,13 +36,13 @@ func Run(ctx context.Context, eng *engine.Engine, text string, print Printer, ou
 	if err != nil {
 		return false, usage.Mark(err)
 	}
-	local := eng.Read()
-	defer local.Close()
-	q := sqlstep.Query{SQL: text, Files: local}
-	if q.Macros, err = local.Finder().Macros(); err != nil {
+	reader := eng.Read()
+	defer reader.Close()
+	q := sqlstep.Query{SQL: text, Files: reader}
+	if q.Macros, err = reader.Finder().Macros(); err != nil {
 		return false, err
 	}
-	if q.Inputs, sample, err = inputs(ws, local, graph, text); err != nil {
+	if q.Inputs, sample, err = inputs(ws.Data, reader, graph, mentionsIn(text)); err != nil {
 		return false, err
 	}
 	buffered := bufio.NewWriter(out)
@@ -51,16 +51,17 @@ func Run(ctx context.Context, eng *engine.Engine, text string, print Printer, ou
 		return false, usage.Mark(err)
 	}
 	if err != nil {
-		return false, errors.Join(err, inCache(local, graph, text))
+		return false, errors.Join(err, inCache(reader, graph, text))
 	}
 	return sample, buffered.Flush()
 }
 
 // inCache explains a table that a run has restored without fetching it.
-func inCache(local *engine.Reader, graph *dag.Graph, text string) error {
+func inCache(reader *engine.Reader, graph *dag.Graph, text string) error {
 	for _, step := range graph.Steps {
-		for _, table := range local.DeferredTables(step.URI) {
-			if name := step.URI.Channel() + "." + table; strings.Contains(strings.ToLower(text), strings.ToLower(name)) {
+		for _, table := range reader.DeferredTables(step.URI) {
+			name := step.URI.Channel() + "." + table
+			if strings.Contains(strings.ToLower(text), strings.ToLower(name)) {
 				return fmt.Errorf("%s was left in the cache; 'etl run %s' fetches it", name, step.URI)
 			}
 		}
@@ -68,57 +69,73 @@ func inCache(local *engine.Reader, graph *dag.Graph, text string) error {
 	return nil
 }
 
-// inputs finds what the SQL names, without reading every manifest of a large
-// workspace. If it names nothing that is built, some of what is are returned,
-// so that the error can list them.
-func inputs(ws *workspace.Workspace, local *engine.Reader, graph *dag.Graph, text string) (found []*dataset.Manifest, sample bool, err error) {
-	const listed = 30
-	tables := map[string][]string{}
+// mentions maps each schema that a query names to the tables named in it, all in lower case.
+type mentions map[string][]string
+
+func mentionsIn(text string) mentions {
+	named := mentions{}
 	tokens := sqltext.Tokenize(text, 1)
 	for i := 0; i+2 < len(tokens); i++ {
 		if tokens[i+1].Is(".") {
-			tables[tokens[i].Name()] = append(tables[tokens[i].Name()], tokens[i+2].Name())
+			named[tokens[i].Name()] = append(named[tokens[i].Name()], tokens[i+2].Name())
 		}
 		needs := sqlstep.NeedsOfHelpers(map[string]bool{tokens[i].Name(): true})
-		tables["garden"] = append(tables["garden"], needs.Tables...)
+		named["garden"] = append(named["garden"], needs.Tables...)
 	}
-	var others []string
+	return named
+}
+
+// of lists the tables that may be a step's: those named under its channel, or under its whole path.
+func (m mentions) of(u dag.URI) []string {
+	if u.Kind() == dag.Snapshot {
+		return slices.Concat(m["snapshot"], m["snapshot/"+strings.ToLower(u.Path())])
+	}
+	return slices.Concat(m[u.Channel()], m[strings.ToLower(u.Path())])
+}
+
+func anyIsAmong(tables, wanted []string) bool {
+	return slices.ContainsFunc(tables, func(table string) bool { return slices.Contains(wanted, strings.ToLower(table)) })
+}
+
+// inputs opens what the SQL names, without reading every manifest of a large workspace.
+// It adds a few datasets that the SQL does not name, so that an error can list what there is.
+func inputs(data string, reader *engine.Reader, graph *dag.Graph, named mentions) (found []*dataset.Manifest, sample bool, err error) {
+	var others []dag.URI
 	for _, step := range graph.Steps {
 		u := step.URI
+		wanted := named.of(u)
 		var m *dataset.Manifest
-		switch dir := dataset.Dir(ws.Data, u); {
-		case u.Kind() == dag.Snapshot && len(tables["snapshot"])+len(tables["snapshot/"+strings.ToLower(u.Path())]) > 0:
-			m, err = namedSnapshot(local, step, slices.Concat(tables["snapshot"], tables["snapshot/"+strings.ToLower(u.Path())]))
+		switch {
+		case u.Kind() == dag.Snapshot && len(wanted) > 0:
+			m, err = namedSnapshot(reader, step, wanted)
 		case u.Kind() != dag.Data:
-		case hasAny(dir, slices.Concat(tables[u.Channel()], tables[strings.ToLower(u.Path())])):
-			m, err = local.Open(u)
+		case len(wanted) > 0 && anyIsAmong(dataset.ListTables(dataset.Dir(data, u)), wanted):
+			m, err = reader.Open(u)
 		default:
-			others = append(others, dir)
+			others = append(others, u)
 		}
 		if err != nil {
 			return nil, false, err
 		}
 		if m != nil {
-			found, sample = append(found, m), sample || m.Sample
+			found = append(found, m)
+			sample = sample || m.Sample
 		}
 	}
+	const listed = 30
 	for i := 0; len(found) < listed && i < min(len(others), 10*listed); i++ {
-		if m, err := dataset.LoadBare(others[i]); err == nil {
+		// These are not held open, so one that has only just gained a named table is left out.
+		m, err := dataset.LoadBare(dataset.Dir(data, others[i]))
+		if err == nil && !anyIsAmong(m.TableNames(), named.of(others[i])) {
 			found = append(found, m)
 		}
 	}
 	return found, sample, nil
 }
 
-func hasAny(dir string, tables []string) bool {
-	if len(tables) == 0 {
-		return false
-	}
-	return slices.ContainsFunc(dataset.ListTables(dir), func(name string) bool { return slices.Contains(tables, strings.ToLower(name)) })
-}
-
-func namedSnapshot(local *engine.Reader, step *dag.Step, tables []string) (*dataset.Manifest, error) {
-	d, err := local.Descriptor(step)
+// namedSnapshot returns a snapshot's manifest if one of tables may come from it, and otherwise nil.
+func namedSnapshot(reader *engine.Reader, step *dag.Step, tables []string) (*dataset.Manifest, error) {
+	d, err := reader.Descriptor(step)
 	named := slices.ContainsFunc(tables, func(table string) bool {
 		if strings.HasPrefix(table, strings.ToLower(step.URI.Name())) {
 			return true

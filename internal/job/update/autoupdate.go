@@ -72,7 +72,7 @@ func (r *run) preflight(ctx context.Context, jobs []Job, gitProblem error) ([]er
 	var t *target
 	var unreachable error
 	if gitProblem == nil {
-		t, _, unreachable = r.survey(ctx, Job{})
+		t, _, unreachable = r.fetchAndCompare(ctx, Job{})
 	}
 	obstacles := make([]error, len(jobs))
 	for i, job := range jobs {
@@ -105,7 +105,7 @@ func (r *run) job(ctx context.Context, job Job, result *Result) error {
 	}
 	defer unlock()
 
-	t, files, err := r.survey(ctx, job)
+	t, files, err := r.fetchAndCompare(ctx, job)
 	if err != nil {
 		return err
 	}

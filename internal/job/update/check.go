@@ -7,13 +7,12 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/snapshot"
 )
 
-// change is new pins, and what they will be built with.
+// change is the new pins of one job, and the other snapshots that they will be built with.
 type change struct {
 	job    Job
 	fresh  []*snapshot.Descriptor // those that differ from the remote's
@@ -30,7 +29,7 @@ func (r *run) checked(ctx context.Context, c change, push func(diff string) (Pus
 	}
 	for _, f := range c.files {
 		sources.texts[f.path()] = f.ours.Text
-		if isSample(f.ours) { // it has no source to replace it from
+		if isSample(f.ours) { // It is still a sample because it has no source to pull from.
 			if err := r.mixing(c.fresh, input{local: f.ours, built: f.ours}); err != nil {
 				return Push{}, err
 			}
@@ -73,7 +72,7 @@ func (r *run) checked(ctx context.Context, c change, push func(diff string) (Pus
 
 // adopt copies a trial's tables to data/.
 func (r *run) adopt(ctx context.Context, trial engine.Request) error {
-	unlock, err := r.ws.Lock(ctx, build.RunLock, func() { r.Log.Note("Waiting for another run in this workspace") })
+	unlock, err := r.engine.Lock(ctx)
 	if err != nil {
 		return err
 	}

@@ -49,7 +49,7 @@ func Commit(ctx context.Context, eng *engine.Engine, dir string, names []string,
 
 // pending is what committing a job's descriptors would change.
 func (r *run) pending(ctx context.Context, job Job) (change, error) {
-	t, files, err := r.survey(ctx, job)
+	t, files, err := r.fetchAndCompare(ctx, job)
 	if err == nil {
 		err = r.merge(t, files)
 	}

@@ -33,8 +33,8 @@ func (u *updater) begin() (r *run, done func(), err error) {
 	return &run{updater: u, graph: graph}, done, nil
 }
 
-// survey fetches the branch, and compares a job's descriptors with it.
-func (u *updater) survey(ctx context.Context, job Job) (t *target, files []*file, err error) {
+// fetchAndCompare fetches the branch, and compares a job's descriptors with it.
+func (u *updater) fetchAndCompare(ctx context.Context, job Job) (t *target, files []*file, err error) {
 	unlock, err := u.lock(ctx)
 	if err != nil {
 		return nil, nil, err

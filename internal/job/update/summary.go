@@ -34,7 +34,7 @@ func (r *run) summarize(ctx context.Context, trial engine.Request, files []*file
 	if err != nil {
 		r.Log.Note("The tables were not compared with the previous ones: " + err.Error())
 	}
-	// A key's values are data too, and earlier stages hold the same ones.
+	// The values of a key are data too. If any target is restricted, none are quoted, since the other targets hold the same ones.
 	restricted := slices.ContainsFunc(targets, func(step *dag.Step) bool {
 		m, err := dataset.Load(dataset.Dir(r.engine.Data(trial.Output), step.URI))
 		return err != nil || !m.Meta.Redistributable()

@@ -1,0 +1,26 @@
+package watch
+
+import (
+	"context"
+	"fmt"
+	"io"
+)
+
+// Repeat calls run, and calls it again after each save, until ctx ends. Run is expected to call Follow.
+func (w *Watcher) Repeat(ctx context.Context, notes io.Writer, run func()) error {
+	for {
+		run()
+		if ctx.Err() != nil {
+			return nil
+		}
+		fmt.Fprintln(notes, "Watching for changes; Ctrl-C stops.")
+		saved, err := w.Wait(ctx)
+		if ctx.Err() != nil {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(notes, "\n%s changed.\n", saved)
+	}
+}
