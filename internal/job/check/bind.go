@@ -28,7 +28,8 @@ func (c *checker) bind(ctx context.Context, eng *engine.Engine) error {
 	sound := map[*dag.Step]bool{}
 	for _, step := range c.graph.Steps {
 		valid := c.descriptors[step.URI.Source()] != nil || c.codes[step] != nil && c.codes[step].valid
-		if sound[step] = valid && !slices.ContainsFunc(step.Deps, func(dep *dag.Step) bool { return !sound[dep] }); sound[step] {
+		if valid && allIn(sound, step.Deps) {
+			sound[step] = true
 			steps = append(steps, step)
 		}
 	}
@@ -57,7 +58,7 @@ func (c *checker) bind(ctx context.Context, eng *engine.Engine) error {
 				_, unpinned := d.NeedsPull()
 				current[step] = !unpinned && reader.Holds(d.Pin().Blob, step.URI.Private())
 			}
-			if c.isSQL(step) && !slices.ContainsFunc(step.Deps, func(dep *dag.Step) bool { return !current[dep] }) {
+			if c.isSQL(step) && allIn(current, step.Deps) {
 				ready = append(ready, step)
 			}
 		}
@@ -84,6 +85,10 @@ func (c *checker) bind(ctx context.Context, eng *engine.Engine) error {
 		c.fail(task.Code.Name, 1, err)
 	})
 	return sql.Close()
+}
+
+func allIn(set map[*dag.Step]bool, steps []*dag.Step) bool {
+	return !slices.ContainsFunc(steps, func(step *dag.Step) bool { return !set[step] })
 }
 
 func (c *checker) isSQL(step *dag.Step) bool {

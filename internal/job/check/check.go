@@ -121,6 +121,10 @@ func (c *checker) warn(file string, line int, format string, args ...any) {
 	c.add(Warning, file, line, fmt.Sprintf(format, args...))
 }
 
+func (c *checker) failStep(step *dag.Step, format string, args ...any) {
+	c.add(Error, step.File, step.Line, fmt.Sprintf(format, args...))
+}
+
 // fail reports each error in err, at its own place if it names one and otherwise at the given one.
 func (c *checker) fail(file string, line int, err error) {
 	var located *yamlfile.Error
@@ -142,16 +146,17 @@ func (c *checker) fail(file string, line int, err error) {
 func (c *checker) failText(file string, line int, text string) {
 	message := ""
 	flush := func() {
-		if message = strings.TrimSpace(message); message != "" {
-			c.add(Error, file, line, message)
+		if trimmed := strings.TrimSpace(message); trimmed != "" {
+			c.add(Error, file, line, trimmed)
 		}
 	}
 	place := regexp.MustCompile(`^([^\s:]+)(?::(\d+))?: `)
 	for next := range strings.Lines(text) {
 		if m := place.FindStringSubmatch(next); m != nil && c.exists(m[1]) {
 			flush()
-			file, message, next = m[1], "", next[len(m[0]):]
-			line, _ = strconv.Atoi(m[2]) // absent: the whole file
+			file = m[1]
+			line, _ = strconv.Atoi(m[2]) // without a number, it concerns the whole file
+			message, next = "", next[len(m[0]):]
 		}
 		message += next
 	}

@@ -1,9 +1,7 @@
 package check
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"path"
 	"strings"
@@ -14,7 +12,6 @@ import (
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/meta"
 	"github.com/etl/etl/internal/model/snapshot"
-	"github.com/etl/etl/internal/platform/parallel"
 	"github.com/etl/etl/internal/platform/suggest"
 	"github.com/etl/etl/internal/platform/textfile"
 	"github.com/etl/etl/internal/platform/yamlfile"
@@ -43,7 +40,7 @@ func (c *checker) descriptor(file string) {
 		}
 		return 1
 	}
-	// A run passes over these, since they cannot change the data.
+	// A run ignores unknown keys under meta, since they cannot change the data, so only this reports them.
 	if _, about := yamlfile.Lookup(root, "meta"); about != nil {
 		c.fail(file, 1, errors.Join(yamlfile.UnknownKeys[snapshot.Meta](file, about)...))
 	}
@@ -77,10 +74,10 @@ func (c *checker) step(step *dag.Step) {
 	u := step.URI
 	switch u.Kind() {
 	case dag.GitHub, dag.ETag:
-		c.add(Error, step.File, step.Line, fmt.Sprintf("%s cannot be built from; pin it as a snapshot, with its address as url_download", u))
+		c.failStep(step, "%s cannot be built from; pin it as a snapshot, with its address as url_download", u)
 	case dag.Snapshot:
 		if d, found := c.descriptors[u.Source()]; !found {
-			c.add(Error, step.File, step.Line, fmt.Sprintf("%s has no descriptor; write %s, or correct the URI%s", u, u.Source(), c.nearDescriptor(u)))
+			c.failStep(step, "%s has no descriptor; write %s, or correct the URI%s", u, u.Source(), c.nearDescriptor(u))
 		} else if d != nil {
 			if err := access.CheckDescriptor(step, d); err != nil {
 				c.add(Error, step.File, step.Line, err.Error())
@@ -89,10 +86,10 @@ func (c *checker) step(step *dag.Step) {
 	case dag.Data, dag.Export:
 		files, err := c.finder.Find(u)
 		if err != nil && step.Declared() {
-			c.add(Error, step.File, step.Line, fmt.Sprintf("%s: %v", u, err))
+			c.failStep(step, "%s: %v", u, err)
 		}
 		spec := c.spec(u.Source() + ".meta.yml")
-		valid := c.names(u.Source(), files) && spec != nil
+		valid := c.countryFilesValid(u.Source(), files) && spec != nil
 		c.mu.Lock()
 		c.report.Steps++
 		c.mu.Unlock()
@@ -108,7 +105,7 @@ func (c *checker) step(step *dag.Step) {
 }
 
 func (c *checker) nearDescriptor(u dag.URI) string {
-	beside, _ := fs.Glob(c.ws.Sources, path.Dir(u.Source())+"/*.dvc") // no hint, then
+	beside, _ := fs.Glob(c.ws.Sources, path.Dir(u.Source())+"/*.dvc") // an error only costs the hint
 	for i, file := range beside {
 		beside[i] = strings.TrimSuffix(path.Base(file), ".dvc")
 	}
@@ -125,14 +122,15 @@ func (c *checker) spec(file string) *meta.Spec {
 	if err == nil {
 		spec, err = meta.ParseSpec(file, text)
 	}
-	if c.fail(file, 1, err); err != nil {
+	if err != nil {
+		c.fail(file, 1, err)
 		return nil
 	}
 	return spec
 }
 
-// names reports whether a step's country files are valid.
-func (c *checker) names(stem string, files build.StepFiles) (valid bool) {
+// countryFilesValid reads a step's country files, and reports their problems.
+func (c *checker) countryFilesValid(stem string, files build.StepFiles) (valid bool) {
 	valid = true
 	for _, f := range files.Side {
 		suffix := strings.TrimPrefix(f.Name, stem)
@@ -154,62 +152,4 @@ func (c *checker) names(stem string, files build.StepFiles) (valid bool) {
 		valid = valid && err == nil
 	}
 	return valid
-}
-
-// strayFiles finds the files that belong to no step of the DAG.
-func (c *checker) strayFiles(ctx context.Context, descriptors []string) error {
-	owned, folders := map[string]bool{}, map[string]bool{}
-	for _, step := range c.graph.Steps {
-		owned[step.URI.Source()], folders[path.Dir(step.URI.Source())] = true, true
-	}
-	for _, file := range descriptors {
-		if c.whole && !owned[file] {
-			c.warn(file, 1, "no step depends on this snapshot; add one to the DAG, or delete the file")
-		}
-	}
-	var specs []string
-	err := fs.WalkDir(c.ws.Sources, "steps", func(file string, entry fs.DirEntry, err error) error {
-		switch {
-		case errors.Is(err, fs.ErrNotExist):
-			return nil
-		case err != nil:
-			return err
-		case entry.IsDir() && (entry.Name()[0] == '.' || entry.Name() == "__pycache__"):
-			return fs.SkipDir
-		case entry.IsDir() || entry.Name()[0] == '.' || strings.HasSuffix(file, "~") || path.Ext(file) == ".md":
-			return nil
-		case path.Dir(file) == build.MacrosDir && path.Ext(file) == ".sql", strings.HasPrefix(entry.Name(), "shared.") && folders[path.Dir(file)]:
-			return nil
-		}
-		for stem := file; path.Ext(stem) != ""; {
-			if stem = strings.TrimSuffix(stem, path.Ext(stem)); owned[stem] {
-				return nil
-			}
-		}
-		if strings.HasSuffix(file, ".meta.yml") {
-			specs = append(specs, file)
-		}
-		if c.whole {
-			c.warn(file, 1, "this file belongs to no step of the DAG; declare the step, or delete the file")
-		}
-		return nil
-	})
-	parallel.Visit(ctx, specs, func(file string) { c.spec(file) })
-	if c.whole {
-		c.strayDAGFiles()
-	}
-	return err
-}
-
-func (c *checker) strayDAGFiles() {
-	included := map[string]bool{}
-	for _, file := range c.graph.Files {
-		included[file] = true
-	}
-	beside, _ := fs.Glob(c.ws.Sources, path.Dir(c.graph.Files[0])+"/*.y*ml") // the pattern is valid
-	for _, file := range beside {
-		if !included[file] && path.Dir(file) != "." && path.Base(file)[0] != '.' {
-			c.warn(file, 1, "no file of the DAG includes this one; list it under include in %s, or delete it", c.graph.Files[0])
-		}
-	}
 }

@@ -20,7 +20,7 @@ import (
 // code is what a step's SQL, or a macro's, mentions. It errs towards too much, so that nothing used is called unused.
 type code struct {
 	files   build.StepFiles
-	valid   bool            // its metadata and country files are
+	valid   bool            // whether its metadata and country files are valid
 	names   map[string]bool // in lower case; nil for a script, which may read anything
 	defines []string        // tables and macros
 }
@@ -35,7 +35,9 @@ func (k *code) scan(sql string) {
 				k.names[part.Name()] = true
 			}
 		}
-		if i > 0 && tokens[i-1].Is("table", "macro", "function", "exists", "to") || i > 1 && tokens[i-2].Is("main") {
+		afterKeyword := i > 0 && tokens[i-1].Is("table", "macro", "function", "exists", "to")
+		inMainSchema := i > 1 && tokens[i-2].Is("main")
+		if afterKeyword || inMainSchema {
 			k.defines = append(k.defines, t.Name())
 		}
 	}
@@ -47,13 +49,17 @@ func (c *checker) read(files build.StepFiles, spec *meta.Spec) *code {
 	if err == nil && files.Language() == build.SQL {
 		text, _, err = textfile.Decode(files.Code.Name, text)
 	}
-	if c.fail(files.Code.Name, 1, err); err != nil || files.Language() != build.SQL {
+	c.fail(files.Code.Name, 1, err)
+	if err != nil || files.Language() != build.SQL {
 		return k
 	}
 	k.names = map[string]bool{}
 	k.scan(string(text))
-	for i := 0; spec != nil && i < len(spec.Tables); i++ {
-		for _, check := range spec.Tables[spec.TableNames()[i]].Checks {
+	if spec == nil {
+		return k
+	}
+	for _, table := range spec.Tables {
+		for _, check := range table.Checks {
 			k.scan(check.SQL)
 		}
 	}
@@ -92,13 +98,15 @@ func (c *checker) usage(step *dag.Step, macros []*code) {
 	for _, f := range k.files.Side {
 		suffix := strings.TrimPrefix(f.Name, step.URI.Source())
 		table, ext, _ := strings.Cut(suffix[1:], ".")
-		switch whole := strings.TrimSuffix(suffix[1:], path.Ext(suffix)); {
+		dotted := strings.TrimSuffix(suffix[1:], path.Ext(suffix))
+		tableNamed := ext == "" || names[tabular.SnakeCase(table)] || names[tabular.SnakeCase(dotted)]
+		switch {
 		case path.Ext(suffix) == ".md" || names[strings.ToLower(path.Base(f.Name))]:
 		case suffix == regions.MappingSuffix || suffix == regions.ExcludedSuffix:
 			if needs := sqlstep.NeedsOfHelpers(names); !needs.Exclusions && !needs.Reads(regions.RegionsTable) {
 				c.warn(f.Name, 1, "%s never calls harmonize, so this file has no effect; call it, or delete the file", k.files.Code.Name)
 			}
-		case !names["step"] || ext != "" && !names[tabular.SnakeCase(table)] && !names[tabular.SnakeCase(whole)]:
+		case !names["step"] || !tableNamed:
 			c.warn(f.Name, 1, "%s never reads this file; check its name, or delete it", k.files.Code.Name)
 		}
 	}
@@ -153,7 +161,8 @@ func (c *checker) superseded() {
 		}
 		for _, dep := range step.Deps {
 			if newest := newer(dep); newest != nil && newest != step && !slices.Contains(step.Deps, newest) {
-				c.warn(step.File, step.LineOf(dep), "%s depends on %s, which version %s supersedes; depend on that, or move on with 'etl bump %s'",
+				c.warn(step.File, step.LineOf(dep),
+					"%s depends on %s, which version %s supersedes; depend on that, or move on with 'etl bump %s'",
 					step.URI, dep.URI, newest.URI.Version(), step.URI.Path())
 			}
 		}

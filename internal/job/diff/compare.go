@@ -98,7 +98,8 @@ func (c *comparer) dataset(ctx context.Context, pair Pair) (Dataset, error) {
 	case pair.After == "":
 		d.URI, d.Status = before.URI, Removed
 	default:
-		if d.Metadata = metadataChanges(before, after); before.URI != after.URI {
+		d.Metadata = metadataChanges(before, after)
+		if before.URI != after.URI {
 			d.Before = before.URI
 		}
 	}
@@ -109,10 +110,11 @@ func (c *comparer) dataset(ctx context.Context, pair Pair) (Dataset, error) {
 			id := fmt.Sprintf("%s %s %s %q %q", t.Name, old.MD5, t.MD5, old.PrimaryKey, t.PrimaryKey)
 			if _, done := c.known[id]; !done {
 				c.known[id], err = c.table(ctx, side{old, builtBefore.Path(old.File())}, side{t, builtAfter.Path(t.File())})
+				if err != nil {
+					return d, fmt.Errorf("comparing table %s of %s: %w", t.Name, d.URI, err)
+				}
 			}
-			if table = c.known[id]; err != nil {
-				return d, fmt.Errorf("comparing table %s of %s: %w", t.Name, d.URI, err)
-			}
+			table = c.known[id]
 		}
 		d.Tables = append(d.Tables, table)
 	}
@@ -121,14 +123,15 @@ func (c *comparer) dataset(ctx context.Context, pair Pair) (Dataset, error) {
 			d.Tables = append(d.Tables, Table{Name: t.Name, Status: Removed, RowsBefore: t.Rows, Removed: t.Rows})
 		}
 	}
-	if d.Status == Same && (len(d.Metadata) > 0 || slices.ContainsFunc(d.Tables, func(t Table) bool { return t.Status != Same })) {
+	tablesDiffer := slices.ContainsFunc(d.Tables, func(t Table) bool { return t.Status != Same })
+	if d.Status == Same && (tablesDiffer || len(d.Metadata) > 0) {
 		d.Status = Changed
 	}
 	return d, nil
 }
 
-// counterpart finds t's namesake in other. Lone tables match whatever they are
-// called, since they are named after their steps.
+// counterpart finds the table of other that t is compared with: the one of the same name.
+// Where each dataset has one table they always match, and a new name counts as a change of metadata.
 func counterpart(t *dataset.Table, own, other *dataset.Manifest) *dataset.Table {
 	if len(own.Tables) == 1 && len(other.Tables) == 1 {
 		return &other.Tables[0]

@@ -49,13 +49,16 @@ func datasetFields(m *dataset.Manifest) fields {
 	}{m.Meta, !m.Private, m.Sample})
 }
 
-func tableFields(t *dataset.Table) fields {
+// tableFields gives the order of only those columns that other has too, since added and removed ones are reported already.
+func tableFields(t, other *dataset.Table) fields {
+	inBoth := slices.DeleteFunc(t.ColumnNames(), func(name string) bool { return other.Column(name) == nil })
 	return flatten(struct {
 		Title       string           `json:"title,omitempty"`
 		Description string           `json:"description,omitempty"`
 		Key         string           `json:"primary_key,omitempty"`
+		Order       string           `json:"column_order"`
 		Dimensions  []meta.Dimension `json:"dimensions,omitempty"`
-	}{t.Title, t.Description, strings.Join(t.PrimaryKey, ", "), t.Dimensions})
+	}{t.Title, t.Description, strings.Join(t.PrimaryKey, ", "), strings.Join(inBoth, ", "), t.Dimensions})
 }
 
 func columnFields(c *dataset.Column) fields {
@@ -77,7 +80,8 @@ func metadataChanges(before, after *dataset.Manifest) (changes []Change) {
 			}
 			id := fmt.Sprintf("%s %t %t %q %q", field, a == nil, b == nil, orNull(a), orNull(b))
 			if _, known := seen[id]; !known {
-				seen[id], changes = len(changes), append(changes, Change{Field: field, Before: a, After: b})
+				seen[id] = len(changes)
+				changes = append(changes, Change{Field: field, Before: a, After: b})
 			}
 			changes[seen[id]].Of = append(changes[seen[id]].Of, place)
 		}
@@ -89,7 +93,12 @@ func metadataChanges(before, after *dataset.Manifest) (changes []Change) {
 		if old == nil {
 			continue
 		}
-		compare(t.Name, tableFields(old), tableFields(t))
+		oldFields, nowFields := tableFields(old, t), tableFields(t, old)
+		// Tables that are named after their steps differ in name only because two steps are compared.
+		if old.Name != before.URI.Name() || t.Name != after.URI.Name() {
+			oldFields["name"], nowFields["name"] = &old.Name, &t.Name
+		}
+		compare(t.Name, oldFields, nowFields)
 		for j, c := range t.Columns {
 			if was := old.Column(c.Name); was != nil {
 				compare(t.Name+"."+c.Name, columnFields(was), columnFields(&t.Columns[j]))

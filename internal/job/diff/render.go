@@ -121,7 +121,8 @@ func (t Table) facts() []string {
 	if t.Status != Changed {
 		return []string{fmt.Sprintf("%s: table %s, %s", t.Name, t.Status, count(t.RowsBefore+t.RowsAfter, "row"))}
 	}
-	first := fmt.Sprintf("%s: %s -> %s; %s added, %s removed", t.Name, humanize.Comma(t.RowsBefore), count(t.RowsAfter, "row"), humanize.Comma(t.Added), humanize.Comma(t.Removed))
+	first := fmt.Sprintf("%s: %s -> %s; %s added, %s removed",
+		t.Name, humanize.Comma(t.RowsBefore), count(t.RowsAfter, "row"), humanize.Comma(t.Added), humanize.Comma(t.Removed))
 	if len(t.Key) > 0 {
 		first += ", " + humanize.Comma(t.Revised) + " revised"
 	} else {
@@ -174,10 +175,12 @@ func (r Report) Summary() string {
 				facts = append(facts, t.facts()...)
 			}
 		}
-		if d.Private || d.Sample || len(facts) == 0 || i > 0 && !r.Datasets[i-1].Private && d.repeats(r.Datasets[i-1]) {
+		saidAlready := i > 0 && !r.Datasets[i-1].Private && d.repeats(r.Datasets[i-1])
+		if d.Private || d.Sample || len(facts) == 0 || saidAlready {
 			continue
 		}
-		if listed++; listed <= most {
+		listed++
+		if listed <= most {
 			lines = append(lines, d.title())
 			for _, fact := range facts {
 				lines = append(lines, "  "+duck.Printable(fact))

@@ -21,10 +21,11 @@ func Targets(graph *dag.Graph, base *changes.Base, q dag.Query) ([]*dag.Step, er
 	left.Among = map[dag.URI]bool{}
 	versions := graph.Versions()
 	for _, step := range base.Graph.Steps {
-		// One that gave way to a new version is compared with that.
-		left.Among[step.URI] = graph.Step(step.URI) == nil && !slices.ContainsFunc(versions[step.URI.Family()], func(s *dag.Step) bool {
+		// A step that gave way to a new version is compared with that version, and does not count as removed.
+		replacesIt := func(s *dag.Step) bool {
 			return base.Graph.Step(s.URI) == nil && dag.CompareVersions(s.URI.Version(), step.URI.Version()) >= 0
-		})
+		}
+		left.Among[step.URI] = graph.Step(step.URI) == nil && !slices.ContainsFunc(versions[step.URI.Family()], replacesIt)
 	}
 	gone, _ := base.Graph.Select(left) // a pattern need not match on both sides
 	gone.Targets = slices.DeleteFunc(gone.Targets, func(s *dag.Step) bool { return !left.Among[s.URI] })
@@ -90,7 +91,8 @@ func match(before, after []*dag.Step) (pairs [][2]*dag.Step, err error) {
 				continue
 			}
 			if i := slices.IndexFunc(pairs, func(p [2]*dag.Step) bool { return p[0].URI.Channel() == a.URI.Channel() }); i >= 0 {
-				return nil, fmt.Errorf("that could mean %s against %s, or %s against %s; name each dataset in full", pairs[i][0].URI, pairs[i][1].URI, a.URI, b.URI)
+				return nil, fmt.Errorf("that could mean %s against %s, or %s against %s; name each dataset in full",
+					pairs[i][0].URI, pairs[i][1].URI, a.URI, b.URI)
 			}
 			pairs = append(pairs, [2]*dag.Step{a, b})
 		}

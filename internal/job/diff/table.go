@@ -71,7 +71,8 @@ func without(names, others []string) []string {
 func commonKey(before, after side) []string {
 	for _, pair := range [][2]side{{after, before}, {before, after}} {
 		key, other := pair[0].PrimaryKey, pair[1]
-		if len(other.PrimaryKey) > 0 && len(without(other.PrimaryKey, key))+len(without(key, other.ColumnNames())) == 0 {
+		includesOthers := len(other.PrimaryKey) > 0 && len(without(other.PrimaryKey, key)) == 0
+		if includesOthers && len(without(key, other.ColumnNames())) == 0 {
 			return key
 		}
 	}
@@ -81,7 +82,8 @@ func commonKey(before, after side) []string {
 func (c *comparer) table(ctx context.Context, before, after side) (t Table, err error) {
 	t = Table{
 		Name: after.Name, Status: Same, Key: commonKey(before, after), RowsBefore: before.Rows, RowsAfter: after.Rows,
-		ColumnsAdded: without(after.ColumnNames(), before.ColumnNames()), ColumnsRemoved: without(before.ColumnNames(), after.ColumnNames()),
+		ColumnsAdded:   without(after.ColumnNames(), before.ColumnNames()),
+		ColumnsRemoved: without(before.ColumnNames(), after.ColumnNames()),
 	}
 	if before.Blob == after.Blob {
 		return t, nil
@@ -104,7 +106,8 @@ func (c *comparer) table(ctx context.Context, before, after side) (t Table, err 
 		err = c.byKey(ctx, &t, before.rows(columns), after.rows(columns), axes, values)
 	} else {
 		axes = named("country", "entity", "year", "date", "TIME_PERIOD")
-		err = c.conn.QueryRowContext(ctx, "SELECT count(*) FROM (FROM "+after.rows(columns)+" EXCEPT ALL FROM "+before.rows(columns)+")").Scan(&t.Added)
+		added := "FROM " + after.rows(columns) + " EXCEPT ALL FROM " + before.rows(columns)
+		err = c.conn.QueryRowContext(ctx, "SELECT count(*) FROM ("+added+")").Scan(&t.Added)
 	}
 	if err != nil {
 		return t, err
@@ -133,9 +136,9 @@ func (c *comparer) table(ctx context.Context, before, after side) (t Table, err 
 
 // only lists, in order, the values of a column that one side has and the other lacks.
 func (c *comparer) only(ctx context.Context, column shared, has, lacks side) ([]string, error) {
-	return c.conn.Strings(ctx, fmt.Sprintf(
-		"SELECT %[1]s::VARCHAR FROM (SELECT DISTINCT %[1]s FROM %s EXCEPT SELECT DISTINCT %[1]s FROM %[3]s) AS v WHERE %[1]s IS NOT NULL ORDER BY v.%[1]s",
-		column.alias, has.rows([]shared{column}), lacks.rows([]shared{column})))
+	const query = `SELECT %[1]s::VARCHAR FROM (SELECT DISTINCT %[1]s FROM %s EXCEPT SELECT DISTINCT %[1]s FROM %[3]s) AS v
+		WHERE %[1]s IS NOT NULL ORDER BY v.%[1]s`
+	return c.conn.Strings(ctx, fmt.Sprintf(query, column.alias, has.rows([]shared{column}), lacks.rows([]shared{column})))
 }
 
 // differs is the condition under which a value counts as revised.
@@ -144,8 +147,9 @@ func (c *comparer) differs(column shared, before, after string) string {
 	if !column.number || c.Relative == 0 && c.Absolute == 0 {
 		return "(" + condition + ")"
 	}
-	return fmt.Sprintf("(%s AND NOT coalesce(isfinite(%[2]s::DOUBLE - %[3]s::DOUBLE) AND abs(%[2]s::DOUBLE - %[3]s::DOUBLE) <= greatest(%.17[4]e, %.17[5]e * abs(%[2]s::DOUBLE)), false))",
-		condition, before, after, c.Absolute, c.Relative)
+	gap := fmt.Sprintf("abs(%s::DOUBLE - %s::DOUBLE)", before, after)
+	allowed := fmt.Sprintf("greatest(%.17e, %.17e * abs(%s::DOUBLE))", c.Absolute, c.Relative, before)
+	return fmt.Sprintf("(%s AND NOT coalesce(isfinite(%s) AND %[2]s <= %s, false))", condition, gap, allowed)
 }
 
 // byKey joins the sides once, and keeps only the rows that differ for a closer look.
@@ -153,15 +157,17 @@ func (c *comparer) byKey(ctx context.Context, t *Table, before, after string, ke
 	var on, keys []string
 	kept, revised := []string{"old.here IS NULL AS added"}, []string{"old.here IS NULL"}
 	for _, k := range key {
-		on, keys = append(on, "old."+k.alias+" IS NOT DISTINCT FROM new."+k.alias), append(keys, k.alias)
+		on = append(on, "old."+k.alias+" IS NOT DISTINCT FROM new."+k.alias)
+		keys = append(keys, k.alias)
 		kept = append(kept, "new."+k.alias)
 	}
 	counts := []string{"count(*)"}
 	for _, v := range values {
 		kept = append(kept, fmt.Sprintf("old.%[1]s AS old_%[1]s, new.%[1]s AS new_%[1]s", v.alias))
 		revised = append(revised, c.differs(v, "old."+v.alias, "new."+v.alias))
-		counts = append(counts, fmt.Sprintf("count_if(%s), count_if(old_%[2]s IS NULL AND new_%[2]s IS NOT NULL), count_if(old_%[2]s IS NOT NULL AND new_%[2]s IS NULL)",
-			c.differs(v, "old_"+v.alias, "new_"+v.alias), v.alias))
+		counts = append(counts, "count_if("+c.differs(v, "old_"+v.alias, "new_"+v.alias)+")",
+			fmt.Sprintf("count_if(old_%[1]s IS NULL AND new_%[1]s IS NOT NULL)", v.alias),
+			fmt.Sprintf("count_if(old_%[1]s IS NOT NULL AND new_%[1]s IS NULL)", v.alias))
 	}
 	err := c.conn.Exec(ctx, fmt.Sprintf("CREATE OR REPLACE TEMP TABLE delta AS SELECT %s FROM %s AS new LEFT JOIN %s AS old ON %s WHERE %s",
 		strings.Join(kept, ", "), after, before, strings.Join(on, " AND "), strings.Join(revised, " OR ")))
@@ -175,8 +181,8 @@ func (c *comparer) byKey(ctx context.Context, t *Table, before, after string, ke
 	for i := range columns {
 		into = append(into, &columns[i].Revised, &columns[i].Filled, &columns[i].Emptied)
 	}
-	err = c.conn.QueryRowContext(ctx, "SELECT coalesce(COLUMNS(*), 0)::BIGINT FROM (SELECT "+strings.Join(counts, ", ")+" FROM delta WHERE NOT added)").Scan(into...)
-	if err != nil {
+	totals := "SELECT " + strings.Join(counts, ", ") + " FROM delta WHERE NOT added"
+	if err := c.conn.QueryRowContext(ctx, "SELECT coalesce(COLUMNS(*), 0)::BIGINT FROM ("+totals+")").Scan(into...); err != nil {
 		return err
 	}
 	limit := c.Largest

@@ -37,7 +37,7 @@ func (c *chain) uri(channel string) dag.URI {
 	if c.snapshot.Private() {
 		scheme = "data-private://"
 	}
-	return dag.URI(scheme + channel + "/" + stem(c.snapshot.Path()))
+	return dag.URI(scheme + channel + "/" + withoutExtension(c.snapshot))
 }
 
 func (c *chain) step(channel, sql, spec string, deps ...dag.URI) {

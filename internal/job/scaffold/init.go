@@ -87,18 +87,18 @@ func referenceFiles(sources fs.FS, onSamples map[string]*snapshot.Descriptor) (w
 		return nil, err
 	}
 	keep := map[string]bool{referenceDAG: true, workspace.SettingsFile: true, ".gitattributes": true}
+	finder := build.NewFinder(new(workspace.Workspace).WithSources(sources), nil)
 	for _, step := range graph.Steps {
-		keep[stem(step.URI.Source())] = true
+		listing, err := finder.List(step.URI)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range listing.All() {
+			keep[file] = true
+		}
 		if d, ok := onSamples[step.URI.Source()]; ok {
 			keep[path.Join(snapshot.SampleMirror, d.Pin().Key())] = true
 		}
 	}
-	return func(name string) bool { return keep[name] || keep[stem(name)] || path.Dir(name) == build.MacrosDir }, nil
-}
-
-// stem is a path up to the first dot of its last part.
-func stem(file string) string {
-	dir, name := path.Split(file)
-	name, _, _ = strings.Cut(name, ".")
-	return dir + name
+	return func(name string) bool { return keep[name] }, nil
 }

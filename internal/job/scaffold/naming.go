@@ -4,12 +4,17 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/etl/etl/internal/executor/sqlstep/regions"
+	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/platform/sqltype"
 )
+
+// withoutExtension cuts a snapshot's path at the first dot of its last part.
+func withoutExtension(u dag.URI) string { return path.Dir(u.Path()) + "/" + u.Name() }
 
 // freeName keeps a column from being taken for the entity or the time.
 func freeName(name string) string {

@@ -111,7 +111,7 @@ func (r Request) snapshotURI(ws *workspace.Workspace, graph *dag.Graph, ext stri
 		return "", fmt.Errorf("nothing says what format the file has; add its extension to the name, as in %s.csv", r.Name)
 	}
 	for _, step := range graph.Steps {
-		if stem(step.URI.Path()) == m[1] || strings.HasSuffix(step.URI.Path(), "/"+m[1]) {
+		if withoutExtension(step.URI) == m[1] || strings.HasSuffix(step.URI.Path(), "/"+m[1]) {
 			return "", fmt.Errorf("%s:%d: %s exists already; give another name, or copy it to a new version with 'etl bump'", step.File, step.Line, step.URI)
 		}
 	}

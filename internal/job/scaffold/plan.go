@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing/fstest"
 
 	"github.com/etl/etl/internal/model/dag"
@@ -36,12 +38,30 @@ type Plan struct {
 	root string
 }
 
-// Open implements fs.FS, for files alone.
+// Open implements fs.FS, for files alone; ReadDir lists folders.
 func (p *Plan) Open(name string) (fs.File, error) {
 	if f := p.file(name); f != nil {
 		return fstest.MapFS{name: {Data: f.Text}}.Open(name)
 	}
 	return os.DirFS(p.root).Open(name)
+}
+
+// ReadDir implements fs.ReadDirFS. It leaves out the subfolders that are only planned.
+func (p *Plan) ReadDir(dir string) ([]fs.DirEntry, error) {
+	entries, err := fs.ReadDir(os.DirFS(p.root), dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	added := fstest.MapFS{}
+	for _, f := range p.Files {
+		if parent, name := path.Split(f.Path); !f.Edited && strings.TrimSuffix(parent, "/") == dir {
+			added[name] = &fstest.MapFile{}
+		}
+	}
+	planned, err := added.ReadDir(".")
+	entries = append(entries, planned...)
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	return entries, err
 }
 
 func (p *Plan) file(name string) *File {
@@ -79,13 +99,11 @@ func (p *Plan) vacant() error {
 	return nil
 }
 
-// verify makes sure that the edited DAG loads and has the steps that were meant.
-func (p *Plan) verify(root string, steps ...dag.URI) error {
+// verify makes sure that the edited DAG loads and has a step that was added.
+func (p *Plan) verify(root string, added dag.URI) error {
 	graph, err := dag.Load(p, root)
-	for _, u := range steps {
-		if err == nil && graph.Step(u) == nil {
-			err = fmt.Errorf("it would lack %s", u)
-		}
+	if err == nil && graph.Step(added) == nil {
+		err = fmt.Errorf("it would lack %s", added)
 	}
 	if err != nil {
 		return badLayout(err)
@@ -97,31 +115,39 @@ func (p *Plan) verify(root string, steps ...dag.URI) error {
 // names a missing file. If a new one cannot be written, none stays.
 func (p *Plan) Write() error {
 	var made []string
-	for _, edited := range []bool{false, true} {
-		for _, f := range p.Files {
-			if f.Edited != edited {
-				continue
-			}
-			path := p.onDisk(f.Path)
-			if target, err := filepath.EvalSymlinks(path); err == nil {
-				path = target
-			}
-			err := os.MkdirAll(filepath.Dir(path), 0o777)
-			if err == nil && edited {
-				err = files.Write(path, f.Text)
-			} else if err == nil {
-				err = os.WriteFile(path, f.Text, f.Mode)
-			}
-			if err != nil {
-				for _, path := range made {
-					err = errors.Join(err, os.Remove(path))
-				}
-				return err
-			}
-			if made = append(made, path); edited {
-				made = nil
-			}
+	for _, f := range p.Files {
+		if f.Edited {
+			continue
 		}
+		file := p.onDisk(f.Path)
+		err := os.MkdirAll(filepath.Dir(file), 0o777)
+		if err == nil {
+			err = os.WriteFile(file, f.Text, f.Mode)
+		}
+		if err != nil {
+			return errors.Join(err, removeAll(made))
+		}
+		made = append(made, file)
+	}
+	for _, f := range p.Files {
+		if !f.Edited {
+			continue
+		}
+		file, err := filepath.EvalSymlinks(p.onDisk(f.Path))
+		if err == nil {
+			err = files.Write(file, f.Text)
+		}
+		if err != nil {
+			return errors.Join(err, removeAll(made))
+		}
+		made = nil // an edited file may name them now, so they must stay
 	}
 	return nil
+}
+
+func removeAll(paths []string) (err error) {
+	for _, file := range paths {
+		err = errors.Join(err, os.Remove(file))
+	}
+	return err
 }
