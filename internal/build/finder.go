@@ -94,14 +94,13 @@ func (f *Finder) List(u dag.URI) (Listing, error) {
 
 func (f *Finder) listSnapshot(u dag.URI) (Listing, error) {
 	descriptor := u.Source()
-	prefix := path.Dir(descriptor) + "/" + u.Name() + "."
-	beside, err := f.startingWith(prefix)
+	beside, err := f.startingWith(path.Dir(descriptor) + "/" + u.Name() + ".")
 	if err != nil {
 		return Listing{}, err
 	}
 	var l Listing
-	for _, name := range beside {
-		if _, isScript := f.ws.Settings.Interpreters[name[len(prefix):]]; isScript {
+	for _, name := range SnapshotScripts(f.ws.Settings, u) {
+		if slices.Contains(beside, name) {
 			l.Code = append(l.Code, name)
 		}
 	}
@@ -116,6 +115,16 @@ func (f *Finder) listSnapshot(u dag.URI) (Listing, error) {
 		l.Shared, err = f.sharedWith(u)
 	}
 	return l, err
+}
+
+// SnapshotScripts returns the paths at which the script that pulls a snapshot may be.
+func SnapshotScripts(settings workspace.Settings, u dag.URI) []string {
+	var paths []string
+	for ext := range settings.Interpreters {
+		paths = append(paths, path.Dir(u.Source())+"/"+u.Name()+"."+ext)
+	}
+	slices.Sort(paths)
+	return paths
 }
 
 func (f *Finder) sharedWith(script dag.URI) ([]string, error) {

@@ -6,13 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
+	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/platform/download"
 	"github.com/etl/etl/internal/platform/process"
 )
@@ -32,8 +31,7 @@ func (j *job) source() (fetcher, error) {
 		return j.fetchURL, nil
 	}
 	var scripts []string
-	for _, ext := range slices.Sorted(maps.Keys(j.ws.Settings.Interpreters)) {
-		script := path.Join(path.Dir(j.d.Path), j.d.URI.Name()+"."+ext)
+	for _, script := range build.SnapshotScripts(j.ws.Settings, j.d.URI) {
 		if _, err := fs.Stat(j.ws.Sources, script); err == nil {
 			scripts = append(scripts, script)
 		}

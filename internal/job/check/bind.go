@@ -78,8 +78,9 @@ func (c *checker) bind(ctx context.Context, eng *engine.Engine) error {
 	sql := &sqlstep.Executor{Files: aside{reader, dir}, Memory: c.ws.Settings.MemoryBytes()}
 	parallel.Visit(ctx, ready, func(step *dag.Step) {
 		task := build.Task{URI: step.URI, Private: step.Restricted, StepFiles: c.codes[step].files, Share: 1}
-		var err error
-		if task.Inputs, err = c.inputs(reader, step); err == nil {
+		inputs, err := c.inputs(reader, step)
+		if err == nil {
+			task.Inputs = inputs
 			err = sql.Bind(ctx, task)
 		}
 		c.fail(task.Code.Name, 1, err)

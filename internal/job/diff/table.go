@@ -169,7 +169,8 @@ func (c *comparer) byKey(ctx context.Context, t *Table, before, after string, ke
 			fmt.Sprintf("count_if(old_%[1]s IS NULL AND new_%[1]s IS NOT NULL)", v.alias),
 			fmt.Sprintf("count_if(old_%[1]s IS NOT NULL AND new_%[1]s IS NULL)", v.alias))
 	}
-	err := c.conn.Exec(ctx, fmt.Sprintf("CREATE OR REPLACE TEMP TABLE delta AS SELECT %s FROM %s AS new LEFT JOIN %s AS old ON %s WHERE %s",
+	err := c.conn.Exec(ctx, fmt.Sprintf("CREATE OR REPLACE TEMP TABLE delta AS SELECT %s FROM %s AS new "+
+		"LEFT JOIN %s AS old ON %s WHERE %s",
 		strings.Join(kept, ", "), after, before, strings.Join(on, " AND "), strings.Join(revised, " OR ")))
 	if err == nil {
 		err = c.conn.QueryRowContext(ctx, "SELECT count(*) FROM delta WHERE added").Scan(&t.Added)

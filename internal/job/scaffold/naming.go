@@ -26,13 +26,16 @@ func freeName(name string) string {
 
 // plain keeps a producer's text from being read as a template.
 func plain(text string) string {
-	return strings.NewReplacer("<<", "< <", "<%", "< %", "<#", "< #", "{definitions.", "{ definitions.").Replace(strings.Join(strings.Fields(text), " "))
+	markers := strings.NewReplacer("<<", "< <", "<%", "< %", "<#", "< #", "{definitions.", "{ definitions.")
+	return markers.Replace(strings.Join(strings.Fields(text), " "))
 }
 
 func (c *chain) measures(ctx context.Context, used []*column) (measures []measure) {
 	for _, column := range c.columns {
-		m := measure{freeName(column.Name), column.sql, plain(column.title), sqltype.IsNumber(column.Type) && !named(column, "id|code") && column.Name != "year"}
-		if !strings.Contains(m.title, " ") && strings.ToUpper(m.title) != m.title || m.title == "" { // a name for programs
+		isQuantity := sqltype.IsNumber(column.Type) && !named(column, "id|code") && column.Name != "year"
+		m := measure{freeName(column.Name), column.sql, plain(column.title), isQuantity}
+		isIdentifier := !strings.Contains(m.title, " ") && strings.ToUpper(m.title) != m.title
+		if isIdentifier || m.title == "" {
 			m.title = words(column.Name)
 		}
 		switch {
@@ -48,7 +51,8 @@ func (c *chain) measures(ctx context.Context, used []*column) (measures []measur
 		if column.text() && !c.sdmx && !named(column, "id|code") {
 			odd := c.ask(ctx, "SELECT DISTINCT %s FROM raw WHERE try_cast(%[1]s AS DOUBLE) IS NULL AND %[1]s IS NOT NULL ORDER BY 1 LIMIT 4", column.sql)
 			if len(odd) > 0 && len(odd) < 4 && int64(len(odd)) < column.distinct {
-				c.note("%s is text because of %s. If that marks a missing value, list it under read.missing in the descriptor, and chart the column in grapher.", column.Name, sample(odd))
+				c.note("%s is text because of %s. If that marks a missing value, "+
+					"list it under read.missing in the descriptor, and chart the column in grapher.", column.Name, sample(odd))
 			}
 		}
 		if slices.ContainsFunc(measures, func(other measure) bool { return other.title == m.title }) {

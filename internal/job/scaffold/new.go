@@ -105,14 +105,17 @@ func New(ctx context.Context, eng *engine.Engine, graph *dag.Graph, r Request) (
 func (r Request) snapshotURI(ws *workspace.Workspace, graph *dag.Graph, ext string) (dag.URI, error) {
 	m := regexp.MustCompile(`^([\w-]+/[\w-][\w.-]*/[a-z_][a-z0-9_]*)(?:\.([a-z0-9.]+))?$`).FindStringSubmatch(r.Name)
 	if m == nil {
-		return "", fmt.Errorf("%q is not namespace/version/name, such as who/latest/life_expectancy; the name takes lower-case letters, digits and _", r.Name)
+		return "", fmt.Errorf("%q is not namespace/version/name, such as who/latest/life_expectancy; "+
+			"the name takes lower-case letters, digits and _", r.Name)
 	}
-	if ext = cmp.Or(m[2], ext); ext == "" {
+	ext = cmp.Or(m[2], ext)
+	if ext == "" {
 		return "", fmt.Errorf("nothing says what format the file has; add its extension to the name, as in %s.csv", r.Name)
 	}
 	for _, step := range graph.Steps {
 		if withoutExtension(step.URI) == m[1] || strings.HasSuffix(step.URI.Path(), "/"+m[1]) {
-			return "", fmt.Errorf("%s:%d: %s exists already; give another name, or copy it to a new version with 'etl bump'", step.File, step.Line, step.URI)
+			return "", fmt.Errorf("%s:%d: %s exists already; give another name, or copy it to a new version with 'etl bump'",
+				step.File, step.Line, step.URI)
 		}
 	}
 	for _, pattern := range []string{"snapshots/", "steps/*/"} {

@@ -42,7 +42,8 @@ func (r Request) source(providers map[string]workspace.Provider) (s source, err 
 	switch id, flow, _ := strings.Cut(r.SDMX, "/"); {
 	case s.provider != nil:
 	case r.SDMX != "" && address == r.SDMX:
-		return s, fmt.Errorf("%s is no data address of a known provider; add the provider to etl.yml, or give PROVIDER/FLOW", download.Shown(address))
+		return s, fmt.Errorf("%s is no data address of a known provider; add the provider to etl.yml, or give PROVIDER/FLOW",
+			download.Shown(address))
 	case r.SDMX != "" && flow == "":
 		return s, fmt.Errorf("--sdmx takes PROVIDER/FLOW, such as ESTAT/une_rt_a; 'etl sdmx flows %s WORD' finds a flow", id)
 	case r.SDMX != "":
@@ -62,7 +63,8 @@ func (r Request) source(providers map[string]workspace.Provider) (s source, err 
 	default:
 		return downloadSource(r.URL)
 	}
-	if s.ext = "sdmx"; r.Key != "" {
+	s.ext = "sdmx"
+	if r.Key != "" {
 		s.query.Key, err = sdmxquery.ParseKey(r.Key)
 	}
 	return s, cmp.Or(err, s.query.Check())
@@ -74,11 +76,16 @@ func downloadSource(address string) (source, error) {
 		return source{}, errors.New("--url takes an address that starts with https://; for a file on this machine use --file")
 	}
 	// The descriptor is committed, and its origin is published.
-	if !strings.Contains(address, "${") && (u.User != nil || regexp.MustCompile(`(?i)(^|&)[\w-]*(api[_-]?key|token|secret|password|signature)=`).MatchString(u.RawQuery)) {
-		return source{}, errors.New("that address holds a secret, which would be committed; write ${NAME} in its place, in single quotes, and set NAME in the environment")
+	secretParameter := regexp.MustCompile(`(?i)(^|&)[\w-]*(api[_-]?key|token|secret|password|signature)=`)
+	hasSecret := u.User != nil || secretParameter.MatchString(u.RawQuery)
+	if hasSecret && !strings.Contains(address, "${") {
+		return source{}, errors.New("that address holds a secret, which would be committed; " +
+			"write ${NAME} in its place, in single quotes, and set NAME in the environment")
 	}
 	ext := extension(path.Base(u.Path))
-	if format := strings.ToLower(u.Query().Get("format")); slices.Contains([]string{"csv", "tsv", "json", "xlsx", "parquet"}, format) && !slices.Contains([]string{"zip", "gz"}, ext) {
+	format := strings.ToLower(u.Query().Get("format"))
+	packed := ext == "zip" || ext == "gz"
+	if !packed && slices.Contains([]string{"csv", "tsv", "json", "xlsx", "parquet"}, format) {
 		ext = format
 	}
 	if slices.Contains([]string{"php", "asp", "aspx", "ashx", "jsp"}, ext) {
@@ -140,7 +147,8 @@ func (r Request) descriptor(u dag.URI, s source, title string) string {
 	field("producer", scalar(cmp.Or(r.Producer, producer)))
 	field("title", scalar(title))
 	field("citation_full", "")
-	if field("url_main", page); s.url != "" && !strings.Contains(s.url, "${") {
+	field("url_main", page)
+	if s.url != "" && !strings.Contains(s.url, "${") {
 		field("url_download", scalar(s.url))
 	}
 	field("date_published", "")
@@ -149,7 +157,9 @@ func (r Request) descriptor(u dag.URI, s source, title string) string {
 	switch q := s.query; {
 	case s.provider != nil:
 		text += "source:\n  sdmx:\n"
-		for _, f := range [][2]string{{"provider", s.provider.ID}, {"dataflow", q.Dataflow}, {"agency", q.Agency}, {"version", q.Version}, {"key", q.Key.Text}} {
+		for _, f := range [][2]string{
+			{"provider", s.provider.ID}, {"dataflow", q.Dataflow}, {"agency", q.Agency}, {"version", q.Version}, {"key", q.Key.Text},
+		} {
 			if f[1] != "" {
 				field(f[0], scalar(f[1]))
 			}

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"strings"
 
+	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/git"
 )
@@ -123,8 +123,7 @@ func (u *updater) conflict(t *target, f *file, cause error) error {
 
 // sameScript fails if the remote has a newer script for d than the checkout.
 func (u *updater) sameScript(t *target, d *snapshot.Descriptor) error {
-	for ext := range u.ws.Settings.Interpreters {
-		script := strings.TrimSuffix(d.Path, d.URI.Ext()+".dvc") + ext
+	for _, script := range build.SnapshotScripts(u.ws.Settings, d.URI) {
 		pulled, _ := t.pulled.Version(script) // a link counts as no file, on both sides
 		theirs, _ := t.parent.Version(script)
 		var ours git.Hash

@@ -1,7 +1,6 @@
 package git
 
 import (
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -10,48 +9,36 @@ import (
 )
 
 // Changed lists, sorted, the files that the working tree has added, edited or
-// deleted since base, committed or not. New files that git ignores are left
-// out. Given paths, of any number, it looks only at and under them; those
+// deleted since base, committed or not. New files that git ignores count too, as a
+// build reads them. Given paths, it looks only at and under them; those
 // outside the repository are passed over. For a branch's own changes, take
 // base from ForkPoint.
 func (r *Repo) Changed(base *Revision, paths ...string) ([]string, error) {
 	if len(paths) == 0 {
 		paths = []string{"."}
 	}
-	// Git tries every path on every file, so it is given only their first folders.
-	wanted, roots := map[string]bool{}, map[string]bool{}
+	var roots []string
 	for _, name := range paths {
 		if full := r.full(name); filepath.IsLocal(full) {
-			wanted[full] = true
-			root, _, _ := strings.Cut(r.relative(full), "/")
-			if root == ".." {
-				root = name
-			}
-			roots[r.full(root)] = true
+			roots = append(roots, full)
 		}
 	}
 	if len(roots) == 0 {
 		return nil, nil
 	}
-	files, err := r.changedUnder(base, slices.Collect(maps.Keys(roots)))
+	files, err := r.changedUnder(base, roots)
 	if err != nil {
 		return nil, err
 	}
 	var changed []string
 	for _, full := range files {
-		above := full
-		for above != "." && !wanted[above] {
-			above = path.Dir(above)
-		}
-		if wanted[above] {
-			changed = append(changed, r.relative(full))
-		}
+		changed = append(changed, r.relative(full))
 	}
 	slices.Sort(changed)
 	return slices.Compact(changed), nil
 }
 
-// changedUnder is Changed for a few paths from the top of the repository. It may list a file twice.
+// changedUnder is Changed for paths from the top of the repository. It may list a file twice.
 func (r *Repo) changedUnder(base *Revision, roots []string) ([]string, error) {
 	// Whatever the user's settings, git is to suspect a file whose ctime has moved, and then compare its text.
 	edited, err := r.run(append([]string{
@@ -61,7 +48,7 @@ func (r *Repo) changedUnder(base *Revision, roots []string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	listed, err := r.run(append([]string{"ls-files", "-v", "-z", "--cached", "--others", "--exclude-standard", "--"}, roots...)...)
+	listed, err := r.run(append([]string{"ls-files", "-v", "-z", "--cached", "--others", "--"}, roots...)...)
 	if err != nil {
 		return nil, err
 	}

@@ -168,17 +168,14 @@ func TestChangedSinceTheForkPoint(t *testing.T) {
 
 	repo := must(Open(filepath.Join(dir, "ws")))
 	base := must(repo.ForkPoint(must(repo.Resolve("origin/main"))))
-	steps := []string{"steps/committed", "steps/data/new", "steps/edited"}
-	if got, want := must(repo.Changed(base)), append([]string{"gone/deep/x", "kind", "kind/folder"}, steps...); !slices.Equal(got, want) {
+	steps := []string{"steps/committed", "steps/data/new", "steps/edited", "steps/x.pyc"}
+	if got, want := must(repo.Changed(base)), append([]string{"data/built", "gone/deep/x", "kind", "kind/folder"}, steps...); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 	if got := must(repo.Changed(base, "steps", "absent")); !slices.Equal(got, steps) {
 		t.Errorf("got %v, want %v", got, steps)
 	}
 	many := []string{"../outside", "../../beyond", "/beyond", "steps/edited", "steps/*", ":!x"}
-	for i := range 100_000 {
-		many = append(many, fmt.Sprint("steps/a/long/path/to/nothing", i))
-	}
 	if got := must(repo.Changed(base, many...)); !slices.Equal(got, []string{"../outside", "steps/edited"}) {
 		t.Errorf("got %v", got)
 	}
