@@ -59,6 +59,9 @@ func (e *Engine) Build(ctx context.Context, request Request) (report Report, err
 		Puller:    noPull{},
 		Engine:    identifier(ws),
 	}
+	if request.Sources != nil {
+		builder.Script = sameLocksOnly{builder.Script, ws, e.Workspace}
+	}
 	if !request.NoPull {
 		builder.Puller = pull.ForBuild{Puller: pull.New(ws, e.Stores, progress.Downloads())}
 	}

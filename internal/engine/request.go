@@ -46,7 +46,7 @@ type Folder string
 // Data returns the data folder that a request with this Output builds into.
 func (e *Engine) Data(output Folder) string { return e.view(nil, output).Data }
 
-// view is the workspace as the executors of one request see it. Its settings stay the real ones.
+// view is the workspace as the executors of one request see it.
 func (e *Engine) view(sources fs.FS, output Folder) *workspace.Workspace {
 	ws := *e.Workspace
 	if sources != nil {
