@@ -53,9 +53,11 @@ func Autoupdate(ctx context.Context, eng *engine.Engine, names []string, o AutoO
 	results := make([]Result, len(jobs))
 	for i, job := range jobs {
 		result := &results[i]
-		result.Name, result.Snapshots = job.Name, []Pulled{}
-		if err = obstacles[i]; err == nil {
-			if err = r.job(ctx, job, result); err != nil {
+		*result = Result{Name: job.Name, Snapshots: []Pulled{}}
+		err := obstacles[i]
+		if err == nil {
+			err = r.job(ctx, job, result)
+			if err != nil {
 				r.Log.Failed()
 			}
 		}
@@ -82,7 +84,7 @@ func (r *run) preflight(ctx context.Context, jobs []Job, gitProblem error) ([]er
 	switch {
 	case gitProblem != nil || !slices.Contains(obstacles, nil):
 		return nil, usage.Mark(all)
-	case unreachable != nil: // which may pass
+	case unreachable != nil: // This is no usage error, since a retry may work.
 		return nil, all
 	}
 	for i, err := range obstacles {
@@ -99,7 +101,8 @@ func (r *run) preflight(ctx context.Context, jobs []Job, gitProblem error) ([]er
 // remote, so a job that fails or is killed has no descriptor to put back.
 func (r *run) job(ctx context.Context, job Job, result *Result) error {
 	r.Log.Section(job.Name + ": pull")
-	unlock, err := r.engine.Workspace.Lock(ctx, "job-"+url.PathEscape(job.Name), func() { r.Log.Note("Waiting for another run of this job") })
+	waiting := func() { r.Log.Note("Waiting for another run of this job") }
+	unlock, err := r.engine.Workspace.Lock(ctx, "job-"+url.PathEscape(job.Name), waiting)
 	if err != nil {
 		return err
 	}
@@ -122,15 +125,17 @@ func (r *run) job(ctx context.Context, job Job, result *Result) error {
 	}
 	result.Push, err = r.checked(ctx, change{job, fresh, files, inputs}, func(diff string) (Push, error) {
 		r.Log.Section(job.Name + ": push")
-		if err := r.share(ctx, t, files, inputs); err != nil {
+		if err := r.uploadOldPins(ctx, t, files, inputs); err != nil {
 			return Push{}, err
 		}
 		result.Diff = diff
 		p := proposal{message: commitMessage("Update "+job.Name, result.Changes()), edits: map[string]*file{}}
 		for _, f := range files {
 			// One that the remote already has is listed too, which finishes a run that was killed after its push.
-			if slices.Contains(fresh, f.ours) || identical(f.ours, f.theirs) && !f.kept {
-				p.paths, p.edits[f.path()] = append(p.paths, f.path()), f
+			isOnRemote := identical(f.ours, f.theirs) && !f.kept
+			if isOnRemote || slices.Contains(fresh, f.ours) {
+				p.paths = append(p.paths, f.path())
+				p.edits[f.path()] = f
 			}
 		}
 		return r.push(ctx, p)
@@ -157,7 +162,8 @@ func (r *run) rebase(ctx context.Context, t *target, job Job, files []*file) ([]
 		}
 		errs = append(errs, t.checkPrivacy(ctx, local))
 		f.kept = !samePin(local, f.base) && !samePin(local, start)
-		if f.edit = (edit{base: f.theirs, ours: start}); start.Autoupdate.Name != job.Name {
+		f.edit = edit{base: f.theirs, ours: start}
+		if start.Autoupdate.Name != job.Name {
 			r.Log.Note(fmt.Sprintf("%s: skipped: on %s it has left this job", start.URI, r.nameOf(t)))
 		}
 	}
@@ -174,12 +180,14 @@ func (r *run) pull(ctx context.Context, t *target, files []*file, result *Result
 	result.Snapshots = make([]Pulled, len(files))
 	pull.Each(ctx, descriptors, r.puller.Pull, pull.Options{Guard: t.guard}, func(i int, got pull.Result, err error) {
 		f := files[i]
-		if result.Snapshots[i].URI = f.ours.URI; err != nil {
+		result.Snapshots[i].URI = f.ours.URI
+		if err != nil {
 			errs[i] = fmt.Errorf("%s: %w", f.ours.URI, err)
 			r.Log.Note(errs[i].Error())
 			return
 		}
-		f.ours, f.kept = got.Descriptor, f.kept && got.Skipped != ""
+		f.ours = got.Descriptor
+		f.kept = f.kept && got.Skipped != ""
 		result.Snapshots[i] = pulled(got, f.theirs == nil)
 		r.Log.Note(result.Snapshots[i].String())
 	})
@@ -191,9 +199,9 @@ func (r *run) pull(ctx context.Context, t *target, files []*file, result *Result
 	return fresh, errors.Join(errs...)
 }
 
-// share uploads the bytes behind pins that were committed before there was a
+// uploadOldPins uploads the bytes behind pins that were committed before there was a
 // store, so that another checkout can build the job's dependants.
-func (r *run) share(ctx context.Context, t *target, files []*file, inputs []input) error {
+func (r *run) uploadOldPins(ctx context.Context, t *target, files []*file, inputs []input) error {
 	var descriptors []*snapshot.Descriptor
 	for _, f := range files {
 		descriptors = append(descriptors, f.ours)

@@ -17,14 +17,17 @@ func (u *updater) catchUp(a *attempt) error {
 	var paths []string
 	var errs []error
 	for _, f := range a.files {
-		if f.merged == nil || f.pristine && !f.changes() {
+		isUntouched := f.pristine && !f.changes()
+		if f.merged == nil || isUntouched {
 			continue
 		}
 		f.history.landed(tip.Hash.String())
 		f.history.Verbatim = !a.followed && sameText(f.merged, f.ours)
 		paths = append(paths, f.path())
 		// An edit made in the meantime stays, for the next commit.
-		if now, err := os.ReadFile(u.ws.Path(f.path())); a.followed && err == nil && bytes.Equal(now, f.disk) && !bytes.Equal(now, f.merged.Text) {
+		now, err := os.ReadFile(u.ws.Path(f.path()))
+		isUnedited := err == nil && bytes.Equal(now, f.disk)
+		if a.followed && isUnedited && !bytes.Equal(now, f.merged.Text) {
 			errs = append(errs, u.save(f.merged))
 		}
 	}

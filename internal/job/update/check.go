@@ -30,7 +30,7 @@ func (r *run) checked(ctx context.Context, c change, push func(diff string) (Pus
 	for _, f := range c.files {
 		sources.texts[f.path()] = f.ours.Text
 		if isSample(f.ours) { // It is still a sample because it has no source to pull from.
-			if err := r.mixing(c.fresh, input{local: f.ours, built: f.ours}); err != nil {
+			if err := r.checkNoMixing(c.fresh, input{local: f.ours, built: f.ours}); err != nil {
 				return Push{}, err
 			}
 		}

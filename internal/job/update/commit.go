@@ -75,7 +75,7 @@ func (r *run) pending(ctx context.Context, job Job) (change, error) {
 	if c.inputs, err = r.inputs(job, t); err != nil {
 		return change{}, err
 	}
-	if err := errors.Join(append(errs, r.unready(job, c.inputs))...); err != nil {
+	if err := errors.Join(append(errs, r.checkInputs(job, c.inputs))...); err != nil {
 		return change{}, usage.Mark(err)
 	}
 	return c, nil

@@ -20,8 +20,8 @@ type file struct {
 	history *history
 	// pristine means that the working tree and the index have it as it was pulled.
 	pristine bool
-	// orphan is a push that landed after the run that sent it had ended.
-	orphan *snapshot.Descriptor
+	// latePush is a push that landed after the run that sent it had ended.
+	latePush *snapshot.Descriptor
 	// kept means that a job must leave the working tree's pin, which was made by hand and not pushed.
 	kept bool
 	// merged is what the remote should have; set by merge.
@@ -56,9 +56,10 @@ func (u *updater) compareOne(t *target, l *ledger, name string, staged git.Hash)
 	if f.theirs, err = u.descriptorAt(t.parent, name); err != nil {
 		return nil, err
 	}
-	// Line endings are the checkout's own business (core.autocrlf), or an editor's.
-	if crlf := []byte("\r\n"); bytes.Contains(ours.Text, crlf) && f.theirs != nil && !bytes.Contains(f.theirs.Text, crlf) {
-		if f.ours, err = snapshot.Parse(name, bytes.ReplaceAll(ours.Text, crlf, crlf[1:])); err != nil {
+	// CRLF that the remote's file lacks comes from core.autocrlf or an editor, and is no edit.
+	crlf := []byte("\r\n")
+	if f.theirs != nil && bytes.Contains(ours.Text, crlf) && !bytes.Contains(f.theirs.Text, crlf) {
+		if f.ours, err = snapshot.Parse(name, bytes.ReplaceAll(ours.Text, crlf, []byte("\n"))); err != nil {
 			return nil, err
 		}
 	}
@@ -72,26 +73,34 @@ func (u *updater) compareOne(t *target, l *ledger, name string, staged git.Hash)
 		return nil, err
 	}
 
-	h := l.of(u.nameOf(t) + ":" + path.Join(u.repo.Folder(), name))
-	for _, commit := range h.Offered {
-		if v, offered := u.recall(commit, name); offered != nil && t.parent.Includes(v) {
-			h.Pushed, f.orphan = commit, offered
-		}
-	}
-	f.history, f.verbatim = h, h.Verbatim
-	// Once the checkout has pulled its push, HEAD says the rest.
-	if commit, pushed := u.recall(h.Pushed, name); pushed != nil && !identical(pushed, f.base) && !t.pulled.Includes(commit) {
-		// A push is staged, and whatever resets the working tree resets the index too.
-		// So the index tells a return to older data from a checkout that is merely stale.
-		if f.pushed = pushed; staged == git.HashOf(pushed.Text) {
-			f.base = pushed
-		}
-	}
+	f.history = l.of(u.nameOf(t) + ":" + path.Join(u.repo.Folder(), name))
+	u.applyHistory(t, f, staged)
 	return f, nil
 }
 
-// recall reads a commit of the ledger. One that git has since pruned is as good as forgotten.
-func (u *updater) recall(hash, name string) (*git.Revision, *snapshot.Descriptor) {
+// applyHistory tells f of this checkout's earlier pushes, so that they do not look like someone else's.
+func (u *updater) applyHistory(t *target, f *file, staged git.Hash) {
+	for _, hash := range f.history.Offered {
+		if commit, offered := u.readPushed(hash, f.path()); offered != nil && t.parent.Includes(commit) {
+			f.history.Pushed = hash
+			f.latePush = offered
+		}
+	}
+	f.verbatim = f.history.Verbatim
+	commit, pushed := u.readPushed(f.history.Pushed, f.path())
+	if pushed == nil || identical(pushed, f.base) || t.pulled.Includes(commit) {
+		return // There was no push, or the checkout has pulled it since.
+	}
+	f.pushed = pushed
+	// A push is staged, and whatever resets the working tree resets the index too. So while the index has
+	// the push, older data in the working tree is a deliberate return to it, and not a stale checkout.
+	if staged == git.HashOf(pushed.Text) {
+		f.base = pushed
+	}
+}
+
+// readPushed reads a commit of the ledger. One that git has since pruned is as good as forgotten.
+func (u *updater) readPushed(hash, name string) (*git.Revision, *snapshot.Descriptor) {
 	commit, err := u.repo.Revision(git.ParseHash(hash))
 	if err != nil {
 		return nil, nil
@@ -105,7 +114,8 @@ func (u *updater) merge(t *target, files []*file) error {
 	var errs []error
 	for _, f := range files {
 		var err error
-		if f.merged, err = f.onto(f.theirs); err == nil && f.changes() && !samePin(f.merged, f.theirs) {
+		f.merged, err = f.onto(f.theirs)
+		if err == nil && f.changes() && !samePin(f.merged, f.theirs) {
 			err = u.sameScript(t, f.ours)
 		}
 		errs = append(errs, u.conflict(t, f, err))
@@ -117,8 +127,8 @@ func (u *updater) conflict(t *target, f *file, cause error) error {
 	if cause == nil {
 		return nil
 	}
-	return fmt.Errorf("%s: nothing was pushed, because meanwhile on %s %w; bring the checkout up to date ('git stash' and 'git pull'), then pull the snapshot again",
-		f.path(), u.nameOf(t), cause)
+	return fmt.Errorf("%s: nothing was pushed, because meanwhile on %s %w; "+
+		"bring the checkout up to date ('git stash' and 'git pull'), then pull the snapshot again", f.path(), u.nameOf(t), cause)
 }
 
 // sameScript fails if the remote has a newer script for d than the checkout.

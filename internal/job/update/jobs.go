@@ -37,7 +37,7 @@ func Jobs(sources fs.FS) ([]Job, error) {
 			return nil, err
 		}
 		preview := textfile.Preview(text)
-		if !bytes.Contains(preview, []byte("autoupdate")) { // which saves parsing thousands
+		if !bytes.Contains(preview, []byte("autoupdate")) { // This saves parsing thousands of descriptors.
 			continue
 		}
 		name := ""
@@ -51,7 +51,9 @@ func Jobs(sources fs.FS) ([]Job, error) {
 			continue
 		}
 		job := jobs[name]
-		if job.Name, job.Err = name, errors.Join(job.Err, err); err == nil {
+		job.Name = name
+		job.Err = errors.Join(job.Err, err)
+		if err == nil {
 			job.Descriptors = append(job.Descriptors, d)
 		}
 		jobs[name] = job

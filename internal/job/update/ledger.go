@@ -14,7 +14,7 @@ import (
 const ledgerVersion = 1
 
 // ledger remembers what this checkout has pushed, which HEAD does not show
-// until the next pull. It lives in the git folder, which cleaning spares.
+// until the next pull. It lives in the git folder, which 'git clean' spares.
 // Without it the checkout's own push looks like someone else's, so losing it
 // can fail a job but never overwrite anything.
 type ledger struct {
@@ -62,7 +62,7 @@ func (h *history) offer(commit string) {
 	h.Offered = append(h.Offered[max(0, len(h.Offered)-kept):], commit)
 }
 
-func (h *history) landed(commit string) { h.Pushed, h.Offered = commit, nil }
+func (h *history) landed(commit string) { *h = history{Pushed: commit} }
 
 func (l *ledger) save() error {
 	text, err := json.Marshal(l)

@@ -44,7 +44,7 @@ func (e edit) onto(theirs *snapshot.Descriptor) (*snapshot.Descriptor, error) {
 	case sameText(e.ours, theirs):
 		return pin, nil
 	case sameText(e.ours, e.base):
-	case sameText(theirs, e.base) || e.verbatim && sameText(theirs, e.pushed):
+	case e.textIsUnedited(theirs):
 		text = e.ours
 	default:
 		return nil, errBothEdited
@@ -69,7 +69,7 @@ func (e edit) textOnto(theirs *snapshot.Descriptor) (*snapshot.Descriptor, error
 		return nil, errDeleted
 	case sameText(e.ours, theirs):
 		return theirs, nil
-	case sameText(theirs, e.base) || e.verbatim && sameText(theirs, e.pushed):
+	case e.textIsUnedited(theirs):
 		return withPinOf(e.ours, theirs)
 	case !sameSource(e.ours, theirs):
 		return nil, errOtherSource
@@ -77,6 +77,11 @@ func (e edit) textOnto(theirs *snapshot.Descriptor) (*snapshot.Descriptor, error
 		return theirs, nil
 	}
 	return nil, errBothEdited
+}
+
+// textIsUnedited reports whether nobody else has edited the text of theirs.
+func (e edit) textIsUnedited(theirs *snapshot.Descriptor) bool {
+	return sameText(theirs, e.base) || (e.verbatim && sameText(theirs, e.pushed))
 }
 
 var (

@@ -52,20 +52,25 @@ func (r *run) inputs(job Job, t *target) ([]input, error) {
 		if err != nil {
 			return nil, err
 		}
-		in := input{step, local, local}
-		if t != nil {
-			theirs, err := r.descriptorAt(t.parent, local.Path)
-			if in.built = theirs; err == nil && theirs != nil && sameSource(local, theirs) {
-				in.built, err = withPinOf(local, theirs)
-			}
-			if err != nil {
-				return nil, err
-			}
-			in.built = cmp.Or(in.built, local)
+		built, err := r.withRemotePin(t, local)
+		if err != nil {
+			return nil, err
 		}
-		inputs = append(inputs, in)
+		inputs = append(inputs, input{step, local, built})
 	}
 	return inputs, nil
+}
+
+// withRemotePin returns local with the remote's pin, or the remote's whole descriptor if their sources differ.
+func (r *run) withRemotePin(t *target, local *snapshot.Descriptor) (*snapshot.Descriptor, error) {
+	if t == nil {
+		return local, nil
+	}
+	theirs, err := r.descriptorAt(t.parent, local.Path)
+	if theirs != nil && sameSource(local, theirs) {
+		return withPinOf(local, theirs)
+	}
+	return cmp.Or(theirs, local), err
 }
 
 // obstacles lists what would keep a job from being pushed, and needs no download to tell.
@@ -77,19 +82,20 @@ func (r *run) obstacles(job Job, t *target) error {
 		}
 	}
 	inputs, err := r.inputs(job, t)
-	return errors.Join(append(errs, r.unready(job, inputs), err)...)
+	return errors.Join(append(errs, r.checkInputs(job, inputs), err)...)
 }
 
-// unready lists the inputs that a job's new data cannot be built with.
-func (r *run) unready(job Job, inputs []input) error {
+// checkInputs lists the inputs that a job's new data cannot be built with.
+func (r *run) checkInputs(job Job, inputs []input) error {
 	var errs []error
 	for _, in := range inputs {
 		_, unpinned := in.built.NeedsPull()
 		switch {
 		case isSample(in.built):
-			errs = append(errs, r.mixing(job.Descriptors, in))
+			errs = append(errs, r.checkNoMixing(job.Descriptors, in))
 		case unpinned && !r.noBuild:
-			errs = append(errs, fmt.Errorf("%s: the steps downstream also read %s, which is not pinned; %s", job.Name, in.step.URI, in.remedy()))
+			errs = append(errs, fmt.Errorf("%s: the steps downstream also read %s, which is not pinned; %s",
+				job.Name, in.step.URI, in.remedy()))
 		}
 	}
 	return errors.Join(errs...)
@@ -97,10 +103,11 @@ func (r *run) unready(job Job, inputs []input) error {
 
 func isSample(d *snapshot.Descriptor) bool { return d.Pin() != nil && d.Pin().Sample }
 
-// mixing names the first step that reads both fresh data and a sample, if any does.
-func (r *run) mixing(fresh []*snapshot.Descriptor, sample input) error {
+// checkNoMixing names the first step that reads both fresh data and a sample, if any does.
+func (r *run) checkNoMixing(fresh []*snapshot.Descriptor, sample input) error {
 	tainted := r.dependants([]*snapshot.Descriptor{sample.built})
-	for _, step := range r.dependants(slices.DeleteFunc(slices.Clone(fresh), func(d *snapshot.Descriptor) bool { return d == sample.built })) {
+	others := slices.DeleteFunc(slices.Clone(fresh), func(d *snapshot.Descriptor) bool { return d == sample.built })
+	for _, step := range r.dependants(others) {
 		if slices.Contains(tainted, step) {
 			return fmt.Errorf("%s would mix new data with the made-up sample in %s; %s", step.URI, sample.built.Path, sample.remedy())
 		}

@@ -41,8 +41,12 @@ type proposal struct {
 	checked []*file
 }
 
-// Whoever wins a race is done, so this many jobs can start at once.
-const maxAttempts = 100
+const (
+	// maxAttempts is how many jobs can start at once, since each race has a winner that is then done.
+	maxAttempts = 100
+	// maxBusyRetries limits retries while the remote says that it is busy but its branch does not move.
+	maxBusyRetries = 4
+)
 
 // push makes the commit on the remote's tip, again each time it loses a race.
 func (u *updater) push(ctx context.Context, p proposal) (Push, error) {
@@ -59,19 +63,19 @@ func (u *updater) push(ctx context.Context, p proposal) (Push, error) {
 			return Push{}, errors.Join(lost.err, err)
 		case err != nil:
 			return Push{}, err
-		case lost == nil:
-		case t.Tip != nil && t.Tip.Includes(lost.commit): // only the answer was lost
+		case lost == nil: // This is the first attempt.
+		case t.Tip != nil && t.Tip.Includes(lost.commit): // The push landed, and only the server's answer was lost.
 			return u.finish(lost), nil
 		case tries == maxAttempts:
 			return Push{}, lost.err
 		case tipOf(t) != tipOf(lost.target):
 			u.Log.Note(u.nameOf(t) + " moved; committing again on " + t.parent.String())
-		case !errors.Is(lost.err, git.ErrBusy) || stuck == 4:
+		case !errors.Is(lost.err, git.ErrBusy) || stuck == maxBusyRetries:
 			return Push{}, lost.err
 		default:
 			stuck++
 		}
-		a, err := u.try(ctx, t, &p)
+		a, err := u.try(ctx, t, p)
 		if err != nil {
 			return Push{}, err
 		}
@@ -103,7 +107,8 @@ type attempt struct {
 	err    error         // the push's own, which may be a lost race
 }
 
-func (u *updater) try(ctx context.Context, t *target, p *proposal) (a *attempt, err error) {
+// try commits on t and pushes once. A refused push is reported in the attempt, since it may be worth another.
+func (u *updater) try(ctx context.Context, t *target, p proposal) (a *attempt, err error) {
 	a = &attempt{target: t}
 	if a.files, a.ledger, err = u.compare(t, p.paths); err != nil {
 		return nil, err
@@ -113,7 +118,8 @@ func (u *updater) try(ctx context.Context, t *target, p *proposal) (a *attempt, 
 			return nil, fmt.Errorf("nothing was pushed, because %s was edited while it was being checked; run again", f.path())
 		}
 		if given := p.edits[f.path()]; given != nil {
-			f.edit, f.disk = edit{base: given.base, ours: given.ours, pushed: f.orphan}, given.disk
+			f.edit = edit{base: given.base, ours: given.ours, pushed: f.latePush}
+			f.disk = given.disk
 		}
 	}
 	if err := u.merge(t, a.files); err != nil {
@@ -163,7 +169,8 @@ func (u *updater) finish(a *attempt) Push {
 	}
 	pushed.followed = a.followed
 	if err := u.catchUp(a); err != nil {
-		u.Log.Note(fmt.Sprintf("Warning: %s is as it should be, but this checkout could not follow it, so 'git pull' may refuse until the next run: %v", pushed.Branch, err))
+		u.Log.Note(fmt.Sprintf("Warning: %s is as it should be, but this checkout could not follow it, "+
+			"so 'git pull' may refuse until the next run: %v", pushed.Branch, err))
 	}
 	return pushed
 }

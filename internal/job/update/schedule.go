@@ -43,20 +43,23 @@ func Schedule(ws *workspace.Workspace) ([]Scheduled, error) {
 		if err != nil {
 			return nil, err
 		}
-		s := Scheduled{[]string{strings.TrimSuffix(strings.TrimPrefix(script, "scripts/update-"), ".sh")}, []string{"bash", filepath.Join(folder, script)}}
+		name := strings.TrimSuffix(strings.TrimPrefix(script, "scripts/update-"), ".sh")
+		s := Scheduled{Names: []string{name}, Command: []string{"bash", filepath.Join(folder, script)}}
 		listed, called := readScript(string(text))
 		jobs = slices.DeleteFunc(jobs, func(job Job) bool {
 			own := job.paths()
-			shared := slices.IndexFunc(own, func(path string) bool { return slices.Contains(listed, path) })
-			missing := slices.IndexFunc(own, func(path string) bool { return !slices.Contains(listed, path) })
+			unlisted := slices.DeleteFunc(job.paths(), func(path string) bool { return slices.Contains(listed, path) })
+			listsSome, isNamesake := len(unlisted) < len(own), job.Name == name
 			switch {
 			case slices.Contains(called, job.Name):
-			case missing >= 0 && (shared >= 0 || job.Name == s.Names[0] && len(listed) > 0):
-				errs = append(errs, fmt.Errorf("%s stands in for job %s but does not list %s; list it there, or give it another autoupdate.name", script, job.Name, own[missing]))
-			case shared < 0 && job.Name != s.Names[0]:
+			case !listsSome && !isNamesake:
 				return false
+			case len(unlisted) > 0 && len(listed) > 0:
+				errs = append(errs, fmt.Errorf("%s stands in for job %s but does not list %s; "+
+					"list it there, or give it another autoupdate.name", script, job.Name, unlisted[0]))
 			}
-			s.Names, listed = append(s.Names, job.Name), append(listed, own...)
+			s.Names = append(s.Names, job.Name)
+			listed = append(listed, own...)
 			return true
 		})
 		for _, path := range listed {

@@ -1,6 +1,6 @@
 // Package update pushes new pins from unattended jobs that share a checkout
-// and a branch. Its order is: blob in the store, commit on the remote, and only
-// then the checkout, so a kill leaves a state that the next run can finish from.
+// and a branch. The blob goes to the store first, then the commit to the remote,
+// and only then does the checkout change. So the next run can finish one that was killed.
 package update
 
 import (
@@ -57,7 +57,8 @@ func open(eng *engine.Engine, o Options) (u *updater, gitProblem, err error) {
 	u.repo, gitProblem = git.Open(ws.Root)
 	switch {
 	case errors.Is(gitProblem, git.ErrNoRepository):
-		gitProblem = fmt.Errorf("%w, and so has no remote; run 'git init', commit the workspace, then 'git remote add %s URL' and 'git push -u %[2]s HEAD'", gitProblem, remote)
+		gitProblem = fmt.Errorf("%w, and so has no remote; run 'git init', commit the workspace, "+
+			"then 'git remote add %s URL' and 'git push -u %[2]s HEAD'", gitProblem, remote)
 	case gitProblem == nil:
 		u.remote, gitProblem = u.repo.Remote(remote)
 	}
@@ -78,7 +79,7 @@ type target struct {
 	guard    *access.Guard // judges privacy by the main branch as it was fetched
 }
 
-// fetch needs the lock.
+// fetch gets the main branch, and the review branch if there is one. The caller holds the lock.
 func (u *updater) fetch(ctx context.Context) (*target, error) {
 	main, err := u.remote.Fetch(ctx, u.ws.Settings.Git.Branch)
 	if err != nil {

@@ -52,10 +52,12 @@ func (t *treeFS) entries(hash Hash) ([]object.TreeEntry, error) {
 	if err != nil {
 		return nil, err
 	}
-	slices.SortFunc(entries, func(a, b object.TreeEntry) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(entries, byName)
 	t.trees.Store(hash, entries)
 	return entries, nil
 }
+
+func byName(a, b object.TreeEntry) int { return strings.Compare(a.Name, b.Name) }
 
 // treeEntries reads a tree. The zero hash gives an empty one.
 func (r *Repo) treeEntries(hash Hash) ([]object.TreeEntry, error) {
@@ -118,7 +120,7 @@ func (t *treeFS) find(full string, links int) (object.TreeEntry, error) {
 
 func (t *treeFS) child(folder Hash, name string) (object.TreeEntry, error) {
 	entries, err := t.entries(folder)
-	i, found := slices.BinarySearchFunc(entries, name, func(e object.TreeEntry, name string) int { return strings.Compare(e.Name, name) })
+	i, found := slices.BinarySearchFunc(entries, object.TreeEntry{Name: name}, byName)
 	if !found {
 		return object.TreeEntry{}, cmp.Or(err, fs.ErrNotExist)
 	}
