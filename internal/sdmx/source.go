@@ -20,16 +20,11 @@ import (
 
 	"github.com/etl/etl/internal/platform/download"
 	"github.com/etl/etl/internal/platform/textfile"
+	"github.com/etl/etl/internal/platform/unpack"
 	"github.com/etl/etl/internal/sdmx/scan"
 )
 
 const (
-	// MaxUnpacked is the most bytes that a compressed message may unpack to.
-	MaxUnpacked = 256 << 30
-	// MaxRatio is how many times its packed size a message may have, beyond the first freeBytes.
-	MaxRatio  = 500
-	freeBytes = 64 << 20
-
 	maxLayers  = 3
 	maxMembers = 1000
 	headBytes  = 64 << 10
@@ -109,7 +104,7 @@ func (s Source) documents(ctx context.Context, use func([]member) error) error {
 	}
 	members, err := u.members("", io.NewSectionReader(u, 0, size), 0)
 	if err == nil {
-		u.free = freeBytes / int64(max(1, len(members)))
+		u.files = len(members)
 		err = use(members)
 	}
 	if bad, ok := errors.AsType[*textfile.Error](err); ok {
@@ -129,10 +124,10 @@ type member struct {
 
 // unpacker counts the bytes that are read from a source, to compare with those that come out.
 type unpacker struct {
-	ctx  context.Context
-	from io.ReaderAt
-	read atomic.Int64
-	free int64 // each message's share of freeBytes
+	ctx   context.Context
+	from  io.ReaderAt
+	read  atomic.Int64
+	files int // how many messages share the limit
 }
 
 func (u *unpacker) ReadAt(p []byte, offset int64) (int, error) {
@@ -220,8 +215,9 @@ type bounded struct {
 
 func (b *bounded) Read(p []byte) (int, error) {
 	n, err := b.r.Read(p)
-	if b.out += int64(n); b.out > min(MaxUnpacked, b.u.free+MaxRatio*(b.u.read.Load()-b.start)) {
-		return 0, fmt.Errorf("the message unpacks to more than the limit of %d times its size or %d GB; unpack it first if you trust it", MaxRatio, MaxUnpacked>>30)
+	b.out += int64(n)
+	if err := unpack.Check(b.u.read.Load()-b.start, b.out, b.u.files); err != nil {
+		return 0, fmt.Errorf("%w; unpack it first if you trust it", err)
 	}
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		err = scan.ErrCutOff

@@ -13,6 +13,20 @@ import (
 
 const headBytes = 256 << 10
 
+// addCSV adds a file of delimited text.
+func (o *opener) addCSV(ctx context.Context, s *survey, p part) error {
+	p, err := o.asText(p, s.layout.Encoding)
+	if err != nil {
+		return err
+	}
+	g, err := o.csvGrid(ctx, p, s.layout)
+	if err != nil {
+		return err
+	}
+	_, err = s.addGrid(g, p.member)
+	return err
+}
+
 // csvGrid reads a file that is UTF-8.
 func (o *opener) csvGrid(ctx context.Context, p part, l readopts.Layout) (grid, error) {
 	head, err := readHead(p.path, headBytes)

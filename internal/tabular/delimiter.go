@@ -13,10 +13,7 @@ import (
 
 // sniffDelimiter asks DuckDB. The whole file is then held to its answer.
 func (o *opener) sniffDelimiter(ctx context.Context, p part, head string) (byte, error) {
-	usual := ","
-	if p.format == formatTSV {
-		usual = "\t"
-	}
+	usual := string(p.format.delimiter)
 	// With nothing to choose from, asking would cost more than reading a small file.
 	if usual == "," && !strings.ContainsAny(head, ";\t|") || usual == "\t" && strings.Contains(head, usual) {
 		return usual[0], nil

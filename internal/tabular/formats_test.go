@@ -8,14 +8,17 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/xuri/excelize/v2"
 
+	"github.com/etl/etl/internal/model/readopts"
 	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/platform/textfile"
+	"github.com/etl/etl/internal/platform/yamlfile"
 )
 
 func TestJSON(t *testing.T) {
@@ -207,4 +210,25 @@ func TestWorkbooks(t *testing.T) {
 		{"damaged", withSheetXML(header + "<row><c><v>1</v></c></row><row><c><v>\x01</v></c></row>"), "", "!not a whole xlsx"},
 		{"a page", "<html>", "", "!web page"},
 	})
+}
+
+func TestEveryFormatIsWholeAndDocumented(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/reading-files.md")
+	check(err)
+	keys := yamlfile.Fields(reflect.TypeFor[readopts.Layout]())
+	for _, f := range formats() {
+		if (f.addRows == nil) == (f.readTyped == nil) {
+			t.Errorf("%s must have exactly one reader", f.name)
+		}
+		for _, key := range f.keys {
+			if _, ok := keys[key]; !ok {
+				t.Errorf("%s takes %s, which is no read key", f.name, key)
+			}
+		}
+		for _, ext := range f.extensions {
+			if formatOf("x."+ext).id != f.id || !strings.Contains(string(manual), "`"+ext+"`") {
+				t.Errorf("%s: another format has the extension %s, or docs/reading-files.md lacks it", f.name, ext)
+			}
+		}
+	}
 }

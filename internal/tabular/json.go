@@ -3,6 +3,7 @@ package tabular
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -106,39 +107,74 @@ func (o *outline) walk(d *jsontext.Decoder) (bool, error) {
 }
 
 // addJSON adds the records of a file, or else the whole document as one value.
-func (s *survey) addJSON(p part) error {
-	lines, at := p.format == formatLines, "/"+strings.TrimPrefix(s.layout.Records, "/")
-	if !lines {
-		found, err := outlineOf(p)
-		switch {
-		case err != nil:
-			return err
-		case found.values > 1 && (s.layout.Records != "" || p.format == formatDocument):
-			return fmt.Errorf("%s: it holds more than one JSON document; read it with read: {format: jsonl} alone", p.label)
-		case found.values > 1:
-			lines = true
-		case s.layout.Records != "":
-		case len(found.lists) == 1 && p.format == formatJSON:
-			at = found.lists[0]
-		default:
-			return s.addDocument(p)
-		}
+func (o *opener) addJSON(_ context.Context, s *survey, p part) error {
+	p, err := o.asText(p, s.layout.Encoding)
+	if err != nil {
+		return err
 	}
+	found, err := outlineOf(p)
+	switch {
+	case err != nil:
+		return err
+	case found.values > 1 && s.layout.Records != "":
+		return errManyDocuments(p)
+	case found.values > 1:
+		s.addRecords(p, nil)
+	case s.layout.Records != "":
+		s.addRecords(p, new("/"+strings.TrimPrefix(s.layout.Records, "/")))
+	case len(found.lists) == 1:
+		s.addRecords(p, &found.lists[0])
+	default:
+		return s.addDocument(p)
+	}
+	return nil
+}
+
+// addJSONLines adds a file in which each value is a record.
+func (o *opener) addJSONLines(_ context.Context, s *survey, p part) error {
+	p, err := o.asText(p, s.layout.Encoding)
+	if err == nil {
+		s.addRecords(p, nil)
+	}
+	return err
+}
+
+// addJSONDocument adds a whole file as one value.
+func (o *opener) addJSONDocument(_ context.Context, s *survey, p part) error {
+	p, err := o.asText(p, s.layout.Encoding)
+	if err != nil {
+		return err
+	}
+	found, err := outlineOf(p)
+	if err != nil {
+		return err
+	}
+	if found.values > 1 {
+		return errManyDocuments(p)
+	}
+	return s.addDocument(p)
+}
+
+func errManyDocuments(p part) error {
+	return fmt.Errorf("%s: it holds more than one JSON document; read it with read: {format: jsonl} alone", p.label)
+}
+
+// addRecords adds the list at a JSON Pointer or, if that is nil, the values at the top of the file.
+func (s *survey) addRecords(p part, pointer *string) {
 	fields := &fields{survey: s, names: namer{}, root: field{column: -1}}
 	in := &place{p.label, "record"}
 	s.sources = append(s.sources, &source{origin: p.member, rows: func(yield func(row) error) error {
 		return withJSON(p, func(d *jsontext.Decoder) error {
-			if !lines {
-				if found, err := seek(d, at); err != nil {
+			if pointer != nil {
+				if found, err := seek(d, *pointer); err != nil {
 					return err
 				} else if !found {
-					return errNoRecords(p, at)
+					return errNoRecords(p, *pointer)
 				}
 			}
 			return fields.each(d, in, yield)
 		})
 	}})
-	return nil
 }
 
 func errNoRecords(p part, at string) error {

@@ -39,7 +39,7 @@ func layoutProblems(l readopts.Layout) (problems []string) {
 	}
 	_, rangeOK := parseRange(l.Range)
 	_, datesOK := dateLayout(l.DateFormat)
-	expect(l.Format == "" || formatOf(l.Format) != "", "format", l.Format, "csv, tsv, json, jsonl, document, parquet or xlsx")
+	expect(l.Format == "" || formatOf(l.Format) != nil, "format", l.Format, formatIDs())
 	expect(rangeOK, "range", l.Range, "like B4:F120, B4:F, B:F or 4:120")
 	expect(l.Delimiter == "" || statedDelimiter(l) != 0, "delimiter", l.Delimiter, "one ASCII character other than a quote or a line end")
 	expect(l.Encoding == "" || textfile.Known(l.Encoding), "encoding", l.Encoding, "a name such as utf-8, windows-1251 or shift_jis")
@@ -66,33 +66,4 @@ func statedDelimiter(l readopts.Layout) byte {
 		return d[0]
 	}
 	return 0
-}
-
-// unusedKey names a key that is set but means nothing for a format, since
-// ignoring it would read something other than what was asked for.
-func unusedKey(l readopts.Layout, f format) string {
-	text, cells := f != formatXLSX && f != formatParquet, f == formatCSV || f == formatTSV || f == formatXLSX
-	values := f != formatParquet && f != formatDocument
-	for _, k := range []struct {
-		key       string
-		set, used bool
-	}{
-		{"sheet", l.Sheet != "", f == formatXLSX},
-		{"records", l.Records != "", f == formatJSON},
-		{"delimiter", l.Delimiter != "", text && cells},
-		{"encoding", l.Encoding != "", text},
-		{"range", l.Range != "", cells},
-		{"header", l.Header != nil, cells},
-		{"header_rows", l.HeaderRows != 0, cells},
-		{"footer", l.Footer != nil, cells},
-		{"decimal", l.Decimal != "", values},
-		{"date_format", l.DateFormat != "", values},
-		{"missing", len(l.Missing) > 0, values},
-		{"types", len(l.Types) > 0, values},
-	} {
-		if k.set && !k.used {
-			return k.key
-		}
-	}
-	return ""
 }

@@ -14,7 +14,6 @@ import (
 	"io"
 	"maps"
 	"os"
-	"path"
 	"slices"
 
 	"github.com/etl/etl/internal/model/readopts"
@@ -23,14 +22,11 @@ import (
 
 // Limits on one file.
 const (
-	maxExpansion = 300       // unpacked bytes for each packed one; deflate reaches 1,032
-	minRoom      = 256 << 20 // unpacked bytes that any file may have
-	maxWorkbook  = 2 << 30   // unpacked
-	maxCells     = 50_000_000
-	maxColumns   = 16_384 // as in a spreadsheet
-	maxRecord    = 16 << 20
-	maxDocument  = 256 << 20
-	maxMatches   = 10_000
+	maxCells    = 50_000_000
+	maxColumns  = 16_384 // as in a spreadsheet
+	maxRecord   = 16 << 20
+	maxDocument = 256 << 20
+	maxMatches  = 10_000
 
 	headRows = 100 // the header and the delimiter show in this many
 	maxNotes = 50  // rows below a table that are taken for notes
@@ -77,7 +73,8 @@ type opener struct {
 	conn      *duck.Conn
 	scratch   string
 	blockSize int   // of the work that one core takes at a time
-	room      int64 // bytes that may still be unpacked
+	size      int64 // of the file
+	unpacked  int64 // bytes that have come out of it so far
 	extracted map[string]string
 	workbooks map[string]*workbook
 }
@@ -90,7 +87,9 @@ func (o *opener) open(ctx context.Context) ([]Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	o.room, o.extracted, o.workbooks = max(minRoom, maxExpansion*info.Size()), map[string]string{}, map[string]*workbook{}
+	o.size = info.Size()
+	o.extracted = map[string]string{}
+	o.workbooks = map[string]*workbook{}
 	defer func() {
 		for _, w := range o.workbooks {
 			w.close()
@@ -122,17 +121,25 @@ func (o *opener) table(ctx context.Context, l readopts.Layout) (Table, error) {
 	} else if isGlob(l.Member) {
 		sourceColumn = cmp.Or(sourceColumn, "member")
 	}
-	if !slices.ContainsFunc(parts, func(p part) bool { return p.format != formatParquet }) {
-		return o.readParquet(ctx, parts, sourceColumn)
+	first := parts[0].format
+	for _, p := range parts {
+		for _, typed := range []*format{first, p.format} {
+			if typed.readTyped != nil && p.format.id != first.id {
+				return Table{}, fmt.Errorf("%s: %s does not stack with other formats; narrow read.member", p.label, typed.name)
+			}
+		}
 	}
-	if sourceColumn == "" && parts[0].format.delimited() {
+	if first.readTyped != nil {
+		return first.readTyped(o, ctx, parts, sourceColumn)
+	}
+	if sourceColumn == "" && first.delimiter != 0 {
 		if t, err := o.inPlace(ctx, parts[0], l); err == nil {
 			return t, nil
 		}
 	}
 	s := newSurvey(o.Label, l)
 	for _, p := range parts {
-		if err := o.addPart(ctx, s, p); err != nil {
+		if err := p.format.addRows(o, ctx, s, p); err != nil {
 			return Table{}, err
 		}
 	}
@@ -146,53 +153,6 @@ func (o *opener) table(ctx context.Context, l readopts.Layout) (Table, error) {
 		return Table{}, err
 	}
 	return o.writeClean(ctx, s, sourceColumn)
-}
-
-func (o *opener) addPart(ctx context.Context, s *survey, p part) error {
-	switch p.format {
-	case formatParquet:
-		return fmt.Errorf("%s: Parquet does not stack with other formats; narrow read.member", p.label)
-	case formatXLSX:
-		return o.addSheets(ctx, s, p)
-	}
-	p, err := o.asUTF8(p, s.layout.Encoding)
-	if err != nil {
-		return err
-	}
-	if err := checkText(p); err != nil {
-		return err
-	}
-	if !p.format.delimited() {
-		return s.addJSON(p)
-	}
-	g, err := o.csvGrid(ctx, p, s.layout)
-	if err == nil {
-		_, err = s.addGrid(g, p.member)
-	}
-	return err
-}
-
-func (o *opener) addSheets(ctx context.Context, s *survey, p part) error {
-	w, err := o.workbook(p)
-	if err != nil {
-		return err
-	}
-	grids, names, err := w.grids(ctx, s.layout.Sheet)
-	if err != nil {
-		return err
-	}
-	for i, g := range grids {
-		origin := names[i]
-		if isGlob(s.layout.Member) && isGlob(s.layout.Sheet) {
-			origin = path.Join(p.member, origin)
-		} else if isGlob(s.layout.Member) {
-			origin = p.member
-		}
-		if _, err := s.addGrid(g, origin); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func errSourceColumn(label, name string) error {

@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/etl/etl/internal/platform/textfile"
 )
 
-// asUTF8 returns the part itself if it is UTF-8, and otherwise a converted copy.
-func (o *opener) asUTF8(p part, encoding string) (part, error) {
+// asText returns a part whose file is UTF-8: the same one, or a converted copy.
+func (o *opener) asText(p part, encoding string) (part, error) {
 	f, err := os.Open(p.path)
 	if err != nil {
 		return p, err
@@ -29,7 +30,10 @@ func (o *opener) asUTF8(p part, encoding string) (part, error) {
 	if bad, ok := errors.AsType[*textfile.Error](err); ok {
 		return p, fmt.Errorf("%s: %w; %s", p.label, bad, o.encodingRemedy(p, bad))
 	}
-	return p, err
+	if err != nil {
+		return p, err
+	}
+	return p, checkText(p)
 }
 
 func (o *opener) encodingRemedy(p part, bad *textfile.Error) string {
@@ -53,14 +57,17 @@ func checkText(p part) error {
 		return err
 	}
 	start := strings.ToLower(strings.TrimLeft(head, textfile.Mark+" \t\r\n"))
-	starts := func(prefix string) bool { return strings.HasPrefix(start, prefix) }
+	startsWith := func(prefixes ...string) bool {
+		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(start, prefix) })
+	}
 	switch {
 	case start == "" && len(head) < 512:
 		return fmt.Errorf("%s: the file is empty; get it from its producer again", p.label)
-	case starts("<!doctype") || starts("<html") || starts("<?xml") || starts("<head") || starts("<body"):
-		return fmt.Errorf("%s: this is a web page or XML, not %s; check the address that it came from", p.label, p.format)
-	case (starts(`{"`) || starts(`[{`) || starts("{\n") || starts("{\r")) && p.format.delimited():
-		return fmt.Errorf("%s: this is JSON, not %s; if it is the data and no error message, set read: {format: json}", p.label, p.format)
+	case startsWith("<!doctype", "<html", "<?xml", "<head", "<body"):
+		return fmt.Errorf("%s: this is a web page or XML, not %s; check the address that it came from", p.label, p.format.name)
+	case startsWith(`{"`, `[{`, "{\n", "{\r") && p.format.delimiter != 0:
+		return fmt.Errorf("%s: this is JSON, not %s; if it is the data and no error message, set read: {format: json}",
+			p.label, p.format.name)
 	}
 	return nil
 }

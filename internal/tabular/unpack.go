@@ -7,59 +7,28 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/etl/etl/internal/model/readopts"
 	"github.com/etl/etl/internal/platform/suggest"
+	"github.com/etl/etl/internal/platform/unpack"
 )
 
-type format string
-
-const (
-	formatCSV      format = "CSV"
-	formatTSV      format = "TSV"
-	formatJSON     format = "JSON"
-	formatLines    format = "JSON Lines"
-	formatDocument format = "a JSON document"
-	formatParquet  format = "Parquet"
-	formatXLSX     format = "xlsx"
-)
-
-func (f format) delimited() bool { return f == formatCSV || f == formatTSV }
-
-// formatOf reads a file's name or a value of read.format, and returns "" for others.
-func formatOf(name string) format {
-	switch path.Ext(strings.TrimSuffix("."+strings.ToLower(name), ".gz")) {
-	case ".csv":
-		return formatCSV
-	case ".tsv", ".tab":
-		return formatTSV
-	case ".json", ".geojson":
-		return formatJSON
-	case ".jsonl", ".ndjson":
-		return formatLines
-	case ".document":
-		return formatDocument
-	case ".parquet", ".pq":
-		return formatParquet
-	case ".xlsx", ".xlsm":
-		return formatXLSX
-	}
-	return ""
-}
+// encryptedFlag marks a member of a zip that has a password.
+const encryptedFlag = 1
 
 // part is a plain file of one format: a snapshot, or what was unpacked from it.
 type part struct {
 	path   string
 	label  string
 	member string
-	format format
+	format *format
 }
 
 // parts unpacks what a layout reads.
@@ -75,40 +44,49 @@ func (o *opener) parts(ctx context.Context, l readopts.Layout) ([]part, error) {
 	return []part{p}, err
 }
 
-// identify finds a part's format, and takes it out of gzip.
+// identify finds a part's format, takes it out of gzip, and checks that the layout suits it.
 func (o *opener) identify(ctx context.Context, p part, name string, l readopts.Layout) (part, error) {
-	if p.format = cmp.Or(formatOf(l.Format), formatOf(name)); p.format == "" && !strings.EqualFold(path.Ext(name), ".gz") {
-		return p, fmt.Errorf("%s: %w. They read CSV, TSV, JSON, JSON Lines, Parquet and xlsx: if it is one of those, "+
-			"say so as in read: {format: csv}; otherwise read it in a script step", p.label, ErrNotTabular)
+	p.format = cmp.Or(formatOf(l.Format), formatOf(name))
+	if p.format == nil && !strings.EqualFold(path.Ext(name), ".gz") {
+		return p, fmt.Errorf("%s: %w. If it is %s, say so as in read: {format: csv}; otherwise read it in a script step",
+			p.label, ErrNotTabular, formatIDs())
 	}
 	head, err := readHead(p.path, 4)
+	if err == nil && strings.HasPrefix(head, "\x1F\x8B") {
+		p, err = o.gunzip(ctx, p)
+	}
 	if err != nil {
 		return p, err
 	}
-	if strings.HasPrefix(head, "\x1F\x8B") {
-		f, err := os.Open(p.path)
-		if err != nil {
-			return p, err
-		}
-		defer f.Close()
-		z, err := gzip.NewReader(f)
-		if err != nil {
-			return p, damaged(p.label, "gzip", err)
-		}
-		if p.path, err = o.unpack(ctx, z, p.label, "gzip"); err != nil {
-			return p, err
-		}
-		p.format = cmp.Or(p.format, formatOf(z.Name))
-	}
-	switch key := unusedKey(l, p.format); {
-	case p.format == "":
+	if p.format == nil {
 		return p, fmt.Errorf("%s: %w, as far as its name tells; say what it holds, as in read: {format: csv}", p.label, ErrNotTabular)
-	case key != "":
-		return p, fmt.Errorf("%s: read.%s does not apply to %s; remove it", p.label, key, p.format)
-	case head == "PK\x03\x04" && p.format != formatXLSX:
-		return p, fmt.Errorf("%s: this is a zip or a workbook, not %s; end its name in .zip or .xlsx", p.label, p.format)
+	}
+	// To ignore a key would be to read something other than what was asked for.
+	for _, key := range l.Keys() {
+		if !p.format.takes(key) {
+			return p, fmt.Errorf("%s: read.%s does not apply to %s; remove it", p.label, key, p.format.name)
+		}
+	}
+	if head == "PK\x03\x04" && !p.format.isZip {
+		return p, fmt.Errorf("%s: this is a zip or a workbook, not %s; end its name in .zip or .xlsx", p.label, p.format.name)
 	}
 	return p, nil
+}
+
+// gunzip unpacks a part. If its format is unknown, the name that gzip kept may tell.
+func (o *opener) gunzip(ctx context.Context, p part) (part, error) {
+	f, err := os.Open(p.path)
+	if err != nil {
+		return p, err
+	}
+	defer f.Close()
+	z, err := gzip.NewReader(f)
+	if err != nil {
+		return p, damaged(p.label, "gzip", err)
+	}
+	p.format = cmp.Or(p.format, formatOf(z.Name))
+	p.path, err = o.saveUnpacked(ctx, z, p.label, "gzip")
+	return p, err
 }
 
 func (o *opener) members(ctx context.Context, l readopts.Layout) ([]part, error) {
@@ -118,7 +96,6 @@ func (o *opener) members(ctx context.Context, l readopts.Layout) ([]part, error)
 	}
 	defer archive.Close()
 	files := map[string]*zip.File{}
-	var names []string
 	for _, f := range archive.File {
 		name := strings.ReplaceAll(f.Name, `\`, "/")
 		if strings.HasSuffix(name, "/") || strings.HasPrefix(name, "__MACOSX/") || strings.HasPrefix(path.Base(name), ".") {
@@ -127,17 +104,16 @@ func (o *opener) members(ctx context.Context, l readopts.Layout) ([]part, error)
 		if files[name] != nil {
 			return nil, fmt.Errorf("%s: two members are named %s; pack it again with one", o.Label, name)
 		}
-		files[name], names = f, append(names, name)
+		files[name] = f
 	}
-	slices.Sort(names)
+	names := slices.Sorted(maps.Keys(files))
 	if l.Member == "" {
-		all := names
-		if names = slices.DeleteFunc(slices.Clone(all), func(n string) bool { return formatOf(n) == "" }); len(names) == 0 && l.Format != "" {
-			names = all
-		}
-		if len(names) == 0 {
+		known := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return formatOf(name) == nil })
+		if len(known) > 0 {
+			names = known
+		} else if l.Format == "" || len(names) == 0 {
 			return nil, fmt.Errorf("%s: %w: it holds %s. Name a table in it with read.member and read.format, or read it in a script step",
-				o.Label, ErrNotTabular, list(all))
+				o.Label, ErrNotTabular, list(names))
 		}
 	}
 	if names, err = choose(o.Label, "member", l.Member, names); err != nil {
@@ -162,10 +138,10 @@ func (o *opener) extract(ctx context.Context, f *zip.File, label string) (string
 	if done, ok := o.extracted[f.Name]; ok {
 		return done, nil
 	}
-	if f.UncompressedSize64 > uint64(o.room) {
-		return "", o.tooLarge()
+	if err := o.checkUnpacked(int64(min(f.UncompressedSize64, 1<<60))); err != nil {
+		return "", err
 	}
-	if encrypted := f.Flags&1 != 0; encrypted {
+	if f.Flags&encryptedFlag != 0 {
 		return "", fmt.Errorf("%s: it has a password; pack it again without one", label)
 	}
 	r, err := f.Open()
@@ -173,18 +149,21 @@ func (o *opener) extract(ctx context.Context, f *zip.File, label string) (string
 		return "", damaged(label, "zip", err)
 	}
 	defer r.Close()
-	o.extracted[f.Name], err = o.unpack(ctx, r, label, "zip")
+	o.extracted[f.Name], err = o.saveUnpacked(ctx, r, label, "zip")
 	return o.extracted[f.Name], err
 }
 
-func (o *opener) unpack(ctx context.Context, r io.Reader, label, kind string) (string, error) {
+// saveUnpacked copies what r unpacks to a file under scratch, and returns its path.
+func (o *opener) saveUnpacked(ctx context.Context, r io.Reader, label, kind string) (string, error) {
 	return o.save(func(w io.Writer) error {
 		for ctx.Err() == nil {
 			n, err := io.CopyN(w, r, 8<<20)
+			if err := o.checkUnpacked(n); err != nil {
+				return err
+			}
+			o.unpacked += n
 			var disk *os.PathError
-			switch o.room -= n; {
-			case o.room < 0:
-				return o.tooLarge()
+			switch {
 			case errors.Is(err, io.EOF):
 				return nil
 			case errors.As(err, &disk):
@@ -197,9 +176,12 @@ func (o *opener) unpack(ctx context.Context, r io.Reader, label, kind string) (s
 	})
 }
 
-func (o *opener) tooLarge() error {
-	return fmt.Errorf("%s: it unpacks to more than the limit of %d times its size (or %s); if that is right, pin the unpacked file",
-		o.Label, maxExpansion, humanize.IBytes(minRoom))
+// checkUnpacked fails if this many more bytes would be too much for the file.
+func (o *opener) checkUnpacked(more int64) error {
+	if err := unpack.Check(o.size, o.unpacked+more, 1); err != nil {
+		return fmt.Errorf("%s: %w; if that is right, pin the unpacked file", o.Label, err)
+	}
+	return nil
 }
 
 func damaged(label, kind string, err error) error {

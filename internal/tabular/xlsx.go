@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/xuri/excelize/v2"
+
+	"github.com/etl/etl/internal/platform/unpack"
 )
 
 // workbook is an open xlsx file. excelize reads its structure, texts and styles.
@@ -28,6 +30,30 @@ type workbook struct {
 	from1904 bool
 	styles   map[int]numberStyle
 	read     map[string][]row
+}
+
+// addSheets adds the sheets that read.sheet selects.
+func (o *opener) addSheets(ctx context.Context, s *survey, p part) error {
+	w, err := o.workbook(p)
+	if err != nil {
+		return err
+	}
+	grids, names, err := w.grids(ctx, s.layout.Sheet)
+	if err != nil {
+		return err
+	}
+	for i, g := range grids {
+		origin := names[i]
+		if isGlob(s.layout.Member) && isGlob(s.layout.Sheet) {
+			origin = path.Join(p.member, origin)
+		} else if isGlob(s.layout.Member) {
+			origin = p.member
+		}
+		if _, err := s.addGrid(g, origin); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (o *opener) workbook(p part) (*workbook, error) {
@@ -48,16 +74,19 @@ func (o *opener) workbook(p part) (*workbook, error) {
 	o.workbooks[p.path] = w
 	var size uint64
 	for _, f := range archive.File {
-		size += min(f.UncompressedSize64, maxWorkbook+1)
+		size += min(f.UncompressedSize64, unpack.MaxInMemory+1)
 	}
-	if size > maxWorkbook {
-		return nil, fmt.Errorf("%s: it unpacks to more than the limit of %d GiB for a workbook; save its sheets as CSV", p.label, maxWorkbook>>30)
+	if size > unpack.MaxInMemory {
+		return nil, fmt.Errorf("%s: it unpacks to more than the limit of %d GiB for a workbook; save its sheets as CSV",
+			p.label, unpack.MaxInMemory>>30)
 	}
-	if o.room -= int64(size); o.room < 0 {
-		return nil, o.tooLarge()
+	if err := o.checkUnpacked(int64(size)); err != nil {
+		return nil, err
 	}
+	o.unpacked += int64(size)
 	// With these limits excelize writes no temporary files.
-	if w.file, err = excelize.OpenFile(p.path, excelize.Options{UnzipSizeLimit: maxWorkbook, UnzipXMLSizeLimit: maxWorkbook}); err == nil {
+	w.file, err = excelize.OpenFile(p.path, excelize.Options{UnzipSizeLimit: unpack.MaxInMemory, UnzipXMLSizeLimit: unpack.MaxInMemory})
+	if err == nil {
 		err = w.load()
 	}
 	if err != nil {

@@ -21,6 +21,7 @@ import (
 	"github.com/etl/etl/internal/platform/download"
 	"github.com/etl/etl/internal/platform/workspace"
 	"github.com/etl/etl/internal/sdmx/rest"
+	"github.com/etl/etl/internal/tabular"
 )
 
 // source is where a new dataset comes from.
@@ -85,7 +86,7 @@ func downloadSource(address string) (source, error) {
 	ext := extension(path.Base(u.Path))
 	format := strings.ToLower(u.Query().Get("format"))
 	packed := ext == "zip" || ext == "gz"
-	if !packed && slices.Contains([]string{"csv", "tsv", "json", "xlsx", "parquet"}, format) {
+	if !packed && slices.Contains(tabular.Extensions(), format) {
 		ext = format
 	}
 	if slices.Contains([]string{"php", "asp", "aspx", "ashx", "jsp"}, ext) {
@@ -96,7 +97,8 @@ func downloadSource(address string) (source, error) {
 
 // extension is what a file's name says of its format, or "".
 func extension(name string) string {
-	m := regexp.MustCompile(`\.((?:(?:csv|tsv|txt|json|jsonl|ndjson|xlsx|parquet)\.gz)|[a-z][a-z0-9]*)$`).FindStringSubmatch(strings.ToLower(name))
+	known := strings.Join(tabular.Extensions(), "|")
+	m := regexp.MustCompile(`\.((?:(?:txt|` + known + `)\.gz)|[a-z][a-z0-9]*)$`).FindStringSubmatch(strings.ToLower(name))
 	if m == nil {
 		return ""
 	}

@@ -13,7 +13,7 @@ type Options struct {
 
 // Layout says where one table is in a file, and how its values are spelled.
 type Layout struct {
-	Format       string            `yaml:"format" json:"format,omitempty" doc:"csv, tsv, json, jsonl, parquet or xlsx, where the extension does not say; document reads JSON as one value."`
+	Format       string            `yaml:"format" json:"format,omitempty" doc:"The usual extension of what the file holds, such as csv, where its own does not say; document reads JSON as one value."`
 	Member       string            `yaml:"member" json:"member,omitempty" doc:"The file inside a zip. A glob stacks its matches."`
 	Sheet        string            `yaml:"sheet" json:"sheet,omitempty" doc:"The sheet of a workbook. A glob stacks its matches."`
 	SourceColumn string            `yaml:"source_column" json:"source_column,omitempty" doc:"The name of the column that says which match of a glob a row came from. Default: sheet or member."`

@@ -11,15 +11,12 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/klauspost/compress/gzip"
+
+	"github.com/etl/etl/internal/platform/unpack"
 )
 
-const (
-	// A compressed body may unpack to freeBytes plus maxRatio times its size.
-	maxRatio  = 500
-	freeBytes = 64 << 20
-	// minRate is in bytes a second. A slower download is given up, as it could run for days within the size limit.
-	minRate = 1000
-)
+// minRate is in bytes a second. A slower download is given up, as it could run for days within the size limit.
+const minRate = 1000
 
 // body is an answer's content, without its transfer compression and within limits.
 type body struct {
@@ -66,14 +63,14 @@ func (c *Client) openBody(answer *http.Response) (b *body, err error) {
 func (b *body) Read(p []byte) (int, error) {
 	n, err := b.content.Read(p)
 	b.read += int64(n)
+	outOfProportion := unpack.Check(b.wire.n, b.read, 1)
 	spent := time.Since(b.start)
 	tooSlow := spent > b.trickleAfter && b.read < int64(minRate*(spent-b.trickleAfter).Seconds())
 	switch {
 	case b.read > b.limit:
 		return 0, b.tooLarge()
-	case b.read > freeBytes+maxRatio*b.wire.n:
-		return 0, permanent{fmt.Errorf("it unpacks to more than the limit of %d times its size; "+
-			"if you trust it, download it with a script", maxRatio)}
+	case outOfProportion != nil:
+		return 0, permanent{fmt.Errorf("%w; if you trust it, download it with a script", outOfProportion)}
 	case err == nil && tooSlow:
 		return 0, permanent{fmt.Errorf("only %s came in %s, and at that rate it may never end; "+
 			"try again later, or raise download.stall_timeout in etl.yml",
