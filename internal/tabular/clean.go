@@ -16,9 +16,9 @@ import (
 // kept reports whether a column is part of the table.
 func (c *column) kept() bool { return !c.optional || c.seen&(kinds|marker) != 0 }
 
-// writeClean copies a surveyed table as CSV that DuckDB can read in only one
+// writeClean copies a scanned table as CSV that DuckDB can read in only one
 // way, so that the rules for values exist once, in Go.
-func (o *opener) writeClean(ctx context.Context, s *survey, sourceColumn string) (Table, error) {
+func (o *opener) writeClean(ctx context.Context, s *tableScan, sourceColumn string) (Table, error) {
 	t := Table{Rows: s.count, Headings: s.headings()}
 	if sourceColumn != "" {
 		t.Columns = append(t.Columns, duck.Column{Name: sourceColumn, Type: typeText})
@@ -38,11 +38,13 @@ func (o *opener) writeClean(ctx context.Context, s *survey, sourceColumn string)
 		var line []byte
 		for _, src := range s.sources {
 			err := src.rows(func(r row) error {
-				if line = line[:0]; sourceColumn != "" {
+				line = line[:0]
+				if sourceColumn != "" {
 					line = append(csvcell.AppendQuoted(line, src.origin), ',')
 				}
 				line = s.appendRow(line, r)
-				file.longest, file.size = max(file.longest, len(line)), file.size+int64(len(line))
+				file.longest = max(file.longest, len(line))
+				file.size += int64(len(line))
 				if _, err := w.Write(line); err != nil {
 					return err
 				}
@@ -58,7 +60,7 @@ func (o *opener) writeClean(ctx context.Context, s *survey, sourceColumn string)
 	return t, err
 }
 
-func (s *survey) appendRow(line []byte, r row) []byte {
+func (s *tableScan) appendRow(line []byte, r row) []byte {
 	for i, c := range s.columns {
 		if !c.kept() {
 			continue
@@ -98,7 +100,7 @@ func (c *column) appendValue(line []byte, cell string, stored storage) []byte {
 		t, fits = parseFormatted(cell, c.dateLayout)
 	}
 	if fits == 0 {
-		t, _ = parseDate(cell, c.monthLeads)
+		t, _ = parseDate(cell, c.monthIsFirst)
 	}
 	if c.sqlType == typeDate {
 		return t.AppendFormat(line, time.DateOnly)
@@ -106,8 +108,11 @@ func (c *column) appendValue(line []byte, cell string, stored storage) []byte {
 	return t.AppendFormat(line, "2006-01-02 15:04:05.999999")
 }
 
+// needsRespelling reports whether DuckDB would misread the values as they are written.
 func (c *column) needsRespelling() bool {
-	return c.sqlType != typeText && c.seen&(respelled|fitsFormat) != 0 || c.mark == ',' || c.sqlType == typeDate && c.seen&midnight != 0
+	unusualValues := c.sqlType != typeText && c.seen&(respelled|fitsFormat) != 0
+	datesWithTimes := c.sqlType == typeDate && c.seen&midnight != 0
+	return unusualValues || datesWithTimes || c.mark == ','
 }
 
 // csvFile is a file of which nothing is left for DuckDB to detect.

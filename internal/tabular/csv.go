@@ -14,7 +14,7 @@ import (
 const headBytes = 256 << 10
 
 // addCSV adds a file of delimited text.
-func (o *opener) addCSV(ctx context.Context, s *survey, p part) error {
+func (o *opener) addCSV(ctx context.Context, s *tableScan, p part) error {
 	p, err := o.asText(p, s.layout.Encoding)
 	if err != nil {
 		return err
@@ -59,11 +59,13 @@ func splitRows(rest io.Reader, head string, in *place, delimiter byte, yield fun
 	for width := 0; s.text != "" || s.more; {
 		r := row{in: in, at: s.lines + 1}
 		var err error
-		switch r.cells, err = s.next(make([]string, 0, width)); {
+		r.cells, err = s.next(make([]string, 0, width))
+		switch {
 		case len(r.cells) > maxColumns:
 			return r.errorf("more than the limit of %d fields; check read.delimiter", maxColumns)
 		case err == nil:
-			width, err = len(r.cells), yield(r)
+			width = len(r.cells)
+			err = yield(r)
 		case !errors.Is(err, errPartial):
 			return r.errorf("%w", err)
 		case len(s.text) > maxRecord:
@@ -73,7 +75,8 @@ func splitRows(rest io.Reader, head string, in *place, delimiter byte, yield fun
 			size := max(len(s.text), headBytes)
 			block.Grow(len(s.text) + size)
 			block.WriteString(s.text)
-			if _, err = io.CopyN(&block, rest, int64(size)); errors.Is(err, io.EOF) {
+			_, err = io.CopyN(&block, rest, int64(size))
+			if errors.Is(err, io.EOF) {
 				s.more, err = false, nil
 			}
 			s.text = block.String()

@@ -9,20 +9,20 @@ import (
 
 // parseDate reads a date in any common spelling, with or without a time. Its
 // shape is 0 if it is none. A time with a zone is turned into UTC.
-func parseDate(cell string, monthLeads bool) (time.Time, shape) {
+func parseDate(cell string, monthIsFirst bool) (time.Time, shape) {
 	const shortest, longest = len("1/1/20"), 48
 	if len(cell) < shortest || len(cell) > longest {
 		return time.Time{}, 0
 	}
 	colon := strings.IndexByte(cell, ':')
 	if colon < 0 {
-		return parseDay(cell, monthLeads)
+		return parseDay(cell, monthIsFirst)
 	}
 	gap := strings.LastIndexAny(cell[:colon], " T")
 	if gap < 0 {
 		return time.Time{}, 0
 	}
-	day, s := parseDay(strings.TrimRight(cell[:gap], ", "), monthLeads)
+	day, s := parseDay(strings.TrimRight(cell[:gap], ", "), monthIsFirst)
 	if s == 0 {
 		return day, 0
 	}
@@ -34,7 +34,8 @@ func parseDate(cell string, monthLeads bool) (time.Time, shape) {
 		if err != nil {
 			continue
 		}
-		if i > 1 || gap != len(time.DateOnly) || colon != gap+3 || strings.Contains(cell, ",") {
+		isISO := i <= 1 && gap == len(time.DateOnly) && colon == gap+3 && !strings.Contains(cell, ",")
+		if !isISO {
 			s |= respelled
 		}
 		t = day.Add(t.Sub(time.Date(0, time.January, 1, 0, 0, 0, 0, time.UTC)))
@@ -46,9 +47,9 @@ func parseDate(cell string, monthLeads bool) (time.Time, shape) {
 	return day, 0
 }
 
-func parseDay(cell string, monthLeads bool) (time.Time, shape) {
+func parseDay(cell string, monthIsFirst bool) (time.Time, shape) {
 	if len(cell) == len(time.DateOnly) && cell[4] == '-' && cell[7] == '-' {
-		return makeDay(cell[:4], small(cell[5:7]), cell[8:], date)
+		return makeDay(cell[:4], twoDigits(cell[5:7]), cell[8:], date)
 	}
 	parts := strings.FieldsFunc(cell, func(r rune) bool { return strings.ContainsRune("/-., ", r) })
 	if len(parts) != 3 || !strings.HasPrefix(cell, parts[0]) {
@@ -58,9 +59,10 @@ func parseDay(cell string, monthLeads bool) (time.Time, shape) {
 	separator := cell[len(a) : len(a)+1]
 	numeric := strings.Contains("/-.", separator) && strings.ReplaceAll(cell, ". ", ".") == a+separator+b+separator+c
 	s := date | respelled
-	if len(a) != 4 && len(c) == 2 || len(c) == 2 && monthNamed(a) > 0 {
+	if len(c) == 2 && (len(a) != 4 || monthNamed(a) > 0) {
 		s, c = shortYear, "20"+c
 	}
+	looksLikeCode := s == shortYear && separator != "/" && len(a)+len(b) < 4 // such as 1.2.10
 	switch {
 	case monthNamed(a) > 0:
 		return makeDay(c, monthNamed(a), b, s)
@@ -68,20 +70,20 @@ func parseDay(cell string, monthLeads bool) (time.Time, shape) {
 		return makeDay(a, monthNamed(b), c, s)
 	case monthNamed(b) > 0:
 		return makeDay(c, monthNamed(b), a, s)
-	case !numeric || s == shortYear && separator != "/" && len(a)+len(b) < 4: // 1.2.10 is a code
+	case !numeric || looksLikeCode:
 		return time.Time{}, 0
 	case len(a) == 4:
-		return makeDay(a, small(b), c, s)
+		return makeDay(a, twoDigits(b), c, s)
 	}
-	byDay, dayFits := makeDay(c, small(b), a, dayFirst|respelled)
-	byMonth, monthFits := makeDay(c, small(a), b, monthFirst|respelled)
-	if monthLeads || dayFits == 0 {
+	byDay, dayFits := makeDay(c, twoDigits(b), a, dayFirst|respelled)
+	byMonth, monthFits := makeDay(c, twoDigits(a), b, monthFirst|respelled)
+	if monthIsFirst || dayFits == 0 {
 		byDay = byMonth
 	}
 	switch {
 	case dayFits|monthFits == 0:
 		return byDay, 0
-	case s == shortYear || small(a) == small(b):
+	case s == shortYear || twoDigits(a) == twoDigits(b):
 		return byDay, s
 	case dayFits != 0 && monthFits != 0:
 		return byDay, eitherOrder | respelled
@@ -91,19 +93,19 @@ func parseDay(cell string, monthLeads bool) (time.Time, shape) {
 
 // makeDay returns s if the calendar has the day, and otherwise 0.
 func makeDay(yearText string, month int, dayText string, s shape) (time.Time, shape) {
-	day := small(dayText)
+	day := twoDigits(dayText)
 	if len(yearText) != 4 || !allDigits(yearText) || yearText == "0000" || month < 1 || month > 12 || day < 1 {
 		return time.Time{}, 0
 	}
-	t := time.Date(small(yearText[:2])*100+small(yearText[2:]), time.Month(month), day, 0, 0, 0, 0, time.UTC)
+	t := time.Date(twoDigits(yearText[:2])*100+twoDigits(yearText[2:]), time.Month(month), day, 0, 0, 0, 0, time.UTC)
 	if day > 28 && t.Day() != day {
 		return time.Time{}, 0
 	}
 	return t, s
 }
 
-// small reads one or two digits, and returns 0 for anything else.
-func small(s string) int {
+// twoDigits reads one or two digits, and returns 0 for anything else.
+func twoDigits(s string) int {
 	switch {
 	case len(s) == 1 && isDigit(s[0]):
 		return int(s[0] - '0')
@@ -145,14 +147,16 @@ func dateLayout(format string) (layout string, ok bool) {
 			'H': "15", 'I': "03", 'p': "PM", 'M': "04", 'S': "05", 'z': "Z07:00",
 		}[piece[0]]
 		// A field with separators around it needs no leading zero.
-		apart := (i == 0 || len(pieces[i]) > 1 && !strings.HasSuffix(layout, "_")) && (len(piece) > 1 || i == len(pieces)-2)
-		if apart && strings.Contains("mdI", piece[:1]) {
+		apartBefore := i == 0 || len(pieces[i]) > 1 && !strings.HasSuffix(layout, "_")
+		apartAfter := len(piece) > 1 || i == len(pieces)-2
+		if apartBefore && apartAfter && strings.Contains("mdI", piece[:1]) {
 			field = field[1:]
 		}
 		if field == "" {
 			return "", false
 		}
-		layout, used = layout+field+piece[1:], used+piece[:1]
+		layout += field + piece[1:]
+		used += piece[:1]
 	}
 	return layout, strings.ContainsAny(used, "Yy") && strings.ContainsAny(used, "mbB")
 }
@@ -160,17 +164,20 @@ func dateLayout(format string) (layout string, ok bool) {
 // parseFormatted is parseDate for one layout.
 func parseFormatted(cell, layout string) (time.Time, shape) {
 	var t time.Time
-	var err error
+	var ok bool
 	if layout == excelDays {
-		days, bad := strconv.ParseFloat(cell, 64)
-		var ok bool
-		if t, ok = spreadsheetTime(days, false); bad != nil || !ok {
-			return t, 0
-		}
-	} else if t, err = time.ParseInLocation(layout, cell, time.UTC); err != nil || t.Year() == 0 {
+		days, err := strconv.ParseFloat(cell, 64)
+		t, ok = spreadsheetTime(days, false)
+		ok = ok && err == nil
+	} else {
+		parsed, err := time.ParseInLocation(layout, cell, time.UTC)
+		t, ok = parsed, err == nil && parsed.Year() != 0
+	}
+	if !ok {
 		return t, 0
 	}
-	if t = t.UTC(); !t.Equal(t.Truncate(24 * time.Hour)) {
+	t = t.UTC()
+	if !t.Equal(t.Truncate(24 * time.Hour)) {
 		return t, date | respelled | clock
 	}
 	return t, date | respelled

@@ -14,8 +14,10 @@ import (
 // sniffDelimiter asks DuckDB. The whole file is then held to its answer.
 func (o *opener) sniffDelimiter(ctx context.Context, p part, head string) (byte, error) {
 	usual := string(p.format.delimiter)
-	// With nothing to choose from, asking would cost more than reading a small file.
-	if usual == "," && !strings.ContainsAny(head, ";\t|") || usual == "\t" && strings.Contains(head, usual) {
+	// Where there is no choice, asking would cost more than reading a small file.
+	onlyCommas := usual == "," && !strings.ContainsAny(head, ";\t|")
+	tsvWithTabs := usual == "\t" && strings.Contains(head, usual)
+	if onlyCommas || tsvWithTabs {
 		return usual[0], nil
 	}
 	lines := unquotedLines(head)
@@ -28,21 +30,24 @@ func (o *opener) sniffDelimiter(ctx context.Context, p part, head string) (byte,
 		return 0, err
 	}
 	var found string
-	err = o.conn.QueryRowContext(ctx, fmt.Sprintf(`SELECT Delimiter FROM sniff_csv(%s, header=true, all_varchar=true, quote='"', escape='"', `+
-		`comment='', null_padding=true, sample_size=-1, max_line_size=%d, buffer_size=%[2]d)`, duck.File(path), 2*len(sample)+1024)).Scan(&found)
-	if err != nil {
+	const sniff = `SELECT Delimiter FROM sniff_csv(%s, header=true, all_varchar=true, quote='"', escape='"',
+		comment='', null_padding=true, sample_size=-1, max_line_size=%d, buffer_size=%[2]d)`
+	if err := o.conn.QueryRowContext(ctx, fmt.Sprintf(sniff, duck.File(path), 2*len(sample)+1024)).Scan(&found); err != nil {
 		return 0, fmt.Errorf(`%s: its delimiter is unclear; name it, as in read: {delimiter: ";"}: %w`, p.label, err)
 	}
-	// One line below others is no table, but a value that holds this character.
+	// A character that is in only one line, and not the first, is part of a value.
 	if linesWith(lines, found) <= 1 && linesWith(lines[:1], found) == 0 {
 		found = usual
 	}
 	// DuckDB does not say when it was a close call, or took the table for titles.
 	length, width := evenRun(lines, found)
 	for _, rival := range []string{"\t", ";", ",", "|"} {
-		l, w := evenRun(lines, rival)
-		if rival != found && l > 1 && (l > length || l == length && (rival == "\t" || w >= width && found != "\t")) {
-			return 0, fmt.Errorf("%s: both %q and %q could separate its fields; say which, as in read: {delimiter: %[3]q}", p.label, found, rival)
+		rivalLength, rivalWidth := evenRun(lines, rival)
+		winsTie := rival == "\t" || rivalWidth >= width && found != "\t"
+		fitsAsWell := rivalLength > length || rivalLength == length && winsTie
+		if rival != found && rivalLength > 1 && fitsAsWell {
+			return 0, fmt.Errorf("%s: both %q and %q could separate its fields; say which, as in read: {delimiter: %[3]q}",
+				p.label, found, rival)
 		}
 	}
 	return found[0], nil
@@ -95,7 +100,8 @@ func evenRun(lines []string, delimiter string) (length, width int) {
 		if n := strings.Count(line, delimiter); n != last {
 			run, last = 0, n
 		}
-		if run++; last > 0 && run > length {
+		run++
+		if last > 0 && run > length {
 			length, width = run, last
 		}
 	}

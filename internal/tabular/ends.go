@@ -8,17 +8,18 @@ import (
 // checkEnds refuses tables whose first or last rows do not look like the rest.
 // Dropping such rows would be a guess, and keeping them would turn columns of
 // numbers into text or count a total twice.
-func (s *survey) checkEnds() error {
+func (s *tableScan) checkEnds() error {
 	for _, src := range s.sources {
 		if src.first != nil && !src.header.stated && s.allWords(*src.first) {
 			return src.first.errorf("words stand above columns of numbers or dates. If they are units or more of the header, "+
-				"set read: {header_rows: 2}, or leave them out with read: {header: %d, range: \"%d:\"}; if they are data, set read: {header: %[1]d}",
+				"set read: {header_rows: 2}, or leave them out with read: {header: %d, range: \"%d:\"}; "+
+				"if they are data, set read: {header: %[1]d}",
 				src.header.at, src.first.at+1)
 		}
 	}
 	for _, src := range s.sources {
 		if src.first != nil {
-			s.note(*src.first)
+			s.addShapes(*src.first)
 		}
 	}
 	a, _ := parseRange(s.layout.Range)
@@ -28,11 +29,11 @@ func (s *survey) checkEnds() error {
 		}
 		if at := slices.IndexFunc(src.last, s.isFooter); at >= 0 {
 			return src.last[at].errorf("%s looks like a note or a total below the table. Leave it out with read: {footer: %d}, "+
-				"or keep it as data with read: {footer: 0}", excerpt(src.last[at].lead()), len(src.last)-at)
+				"or keep it as data with read: {footer: 0}", excerpt(src.last[at].firstValue()), len(src.last)-at)
 		}
 	}
 	for _, src := range s.sources {
-		s.note(src.last...)
+		s.addShapes(src.last...)
 	}
 	for _, src := range s.sources {
 		if src.header != nil && !src.header.stated {
@@ -45,7 +46,7 @@ func (s *survey) checkEnds() error {
 }
 
 // allWords reports whether r has words, and no values, in the typed columns.
-func (s *survey) allWords(r row) bool {
+func (s *tableScan) allWords(r row) bool {
 	var found shape
 	for i, c := range s.columns {
 		if c.seen.typed() && s.layout.Types[c.name] == "" {
@@ -55,12 +56,14 @@ func (s *survey) allWords(r row) bool {
 	return found.only(text)
 }
 
-func (s *survey) isFooter(r row) bool {
-	lead := strings.ToLower(r.lead())
+func (s *tableScan) isFooter(r row) bool {
+	lead := strings.ToLower(r.firstValue())
 	word, _, _ := strings.Cut(strings.ReplaceAll(lead, ":", " "), " ")
-	if lone(r) && len(s.columns) > 1 {
-		return r.gap && valueShape(lead) == text || s.allWords(r) || strings.HasPrefix(lead, "*") || strings.HasPrefix(lead, "©") ||
-			slices.Contains([]string{"source", "sources", "note", "notes"}, word) && word != lead
+	if hasOneValue(r) && len(s.columns) > 1 {
+		textAfterGap := r.gap && valueShape(lead) == text
+		hasNoteSign := strings.HasPrefix(lead, "*") || strings.HasPrefix(lead, "©")
+		hasNoteLabel := slices.Contains([]string{"source", "sources", "note", "notes"}, word) && word != lead
+		return textAfterGap || hasNoteSign || hasNoteLabel || s.allWords(r)
 	}
 	if !slices.Contains([]string{"total", "totals", "grand total", "sum"}, strings.TrimSuffix(lead, ":")) {
 		return false
@@ -68,7 +71,9 @@ func (s *survey) isFooter(r row) bool {
 	// A total that has every label of the other rows is one of the producer's categories.
 	for i, c := range s.columns {
 		found := c.shapeAt(r, i)
-		if c.seen.typed() && found&text != 0 || found&blank != 0 && c.seen&blank == 0 {
+		wordAmongValues := c.seen.typed() && found&text != 0
+		onlyBlank := found&blank != 0 && c.seen&blank == 0
+		if wordAmongValues || onlyBlank {
 			return true
 		}
 	}
@@ -76,7 +81,7 @@ func (s *survey) isFooter(r row) bool {
 }
 
 // checkHeader refuses a header that leaves values unnamed, or that looks like a row of them.
-func (s *survey) checkHeader(src *source) error {
+func (s *tableScan) checkHeader(src *source) error {
 	h := src.header
 	_, left, _ := h.filled()
 	var years, overYears int
@@ -87,17 +92,19 @@ func (s *survey) checkHeader(src *source) error {
 			// R and pandas leave the first column, their index, unnamed.
 			if c.seen&kinds != 0 && i != left-1 {
 				e := c.example(kinds)
-				return e.errorf("%s is in column %d, which has no name in the header on %s %d. Name the header with read: {header: %[4]d}, "+
-					"adding header_rows if it has several, or leave the column out with read.range", excerpt(e.value), i+1, h.in.unit, h.at)
+				return e.errorf("%s is in column %d, which has no name in the header on %s %d. "+
+					"Name the header with read: {header: %[4]d}, adding header_rows if it has several, or leave the column out with read.range",
+					excerpt(e.value), i+1, h.in.unit, h.at)
 			}
 			continue
 		}
-		if i >= len(h.cells) || tidy(h.cells[i]) == "" {
+		if tidyAt(h.cells, i) == "" {
 			continue
 		}
 		switch heading := valueShape(tidy(h.cells[i])); {
 		case heading == year:
-			if years++; c.seen.only(year) {
+			years++
+			if c.seen.only(year) {
 				overYears++
 			}
 		case heading&dates != 0:
@@ -107,7 +114,8 @@ func (s *survey) checkHeader(src *source) error {
 		}
 	}
 	if isData || years == 1 && overYears == 1 {
-		return h.errorf("%s would be the header, but looks like data. Say where the header is with read: {header: %d}, or {header: 0} if there is none",
+		return h.errorf("%s would be the header, but looks like data. "+
+			"Say where the header is with read: {header: %d}, or {header: 0} if there is none",
 			excerpt(strings.Join(h.cells, ", ")), h.at)
 	}
 	return nil

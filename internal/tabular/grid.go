@@ -50,7 +50,8 @@ func (r row) errorf(format string, args ...any) error {
 func (r row) filled() (count, first, end int) {
 	for i, cell := range r.cells {
 		if tidy(cell) != "" {
-			if count++; count == 1 {
+			count++
+			if count == 1 {
 				first = i
 			}
 			end = i + 1
@@ -59,10 +60,11 @@ func (r row) filled() (count, first, end int) {
 	return count, first, end
 }
 
-// lead returns the first value.
-func (r row) lead() string {
+// firstValue returns the first cell that is not blank.
+func (r row) firstValue() string {
 	for _, cell := range r.cells {
-		if cell = tidy(cell); cell != "" {
+		cell = tidy(cell)
+		if cell != "" {
 			return cell
 		}
 	}
@@ -97,7 +99,8 @@ func parseRange(text string) (area, bool) {
 	if right > 0 {
 		a.right = right - 1
 	}
-	return a, text == "" || ok && fromOK && toOK && a.top <= a.bottom && a.left <= a.right
+	inOrder := a.top <= a.bottom && a.left <= a.right
+	return a, text == "" || ok && fromOK && toOK && inOrder
 }
 
 // parseCell reads B4, B or 4 as numbers from 1, with 0 for what is left out.
@@ -124,19 +127,21 @@ func (g grid) within(a area, l readopts.Layout, yield func(row) error) error {
 		if r.at > a.bottom {
 			return errEnough
 		}
-		if r.at < a.top && (header == 0 || r.at < header || r.at >= header+max(l.HeaderRows, 1)) {
+		inHeader := header > 0 && r.at >= header && r.at < header+max(l.HeaderRows, 1)
+		if r.at < a.top && !inHeader {
 			return nil
 		}
 		r.fields = len(r.cells)
 		r.cells = r.cells[min(a.left, len(r.cells)):min(a.right+1, len(r.cells))]
 		r.stored = r.stored[min(a.left, len(r.stored)):]
-		if r.lead() == "" {
+		if r.firstValue() == "" {
 			gap = true
 			return nil
 		}
 		// A sheet leaves its empty rows out.
 		r.gap = gap || g.delimiter == 0 && r.at > last+1
-		gap, last = false, r.at
+		gap = false
+		last = r.at
 		return yield(r)
 	})
 	if errors.Is(err, errEnough) {
@@ -148,16 +153,21 @@ func (g grid) within(a area, l readopts.Layout, yield func(row) error) error {
 // body yields the rows between the header and the footer.
 func (g grid) body(h header, l readopts.Layout, yield func(row) error) error {
 	a, _ := parseRange(l.Range)
-	var held []row
-	var ragged row
-	width, after, resumes := 0, 0, false
+	var (
+		held    []row // the latest rows, which may turn out to be the footer
+		width   int   // how many fields each line must have
+		ragged  row   // the first line that has another number
+		after   int   // how many rows have come from that one on
+		resumes bool  // one of them has the right number again
+	)
 	cut := a.left > 0 || a.right < maxColumns
 	err := g.within(a, l, func(r row) error {
 		if r.at <= h.end {
 			return nil
 		}
 		if l.Footer != nil {
-			if held = append(held, r); len(held) <= *l.Footer {
+			held = append(held, r)
+			if len(held) <= *l.Footer {
 				return nil
 			}
 			r, held = held[0], held[1:]
@@ -167,15 +177,18 @@ func (g grid) body(h header, l readopts.Layout, yield func(row) error) error {
 		} else if width == 0 {
 			width = h.fieldsLike(r)
 		}
+		wrongWidth := r.fields != width && r.fields != h.fields && (!cut || r.fields > width)
 		switch {
 		case after > maxNotes:
 			return errEnough
 		case after > 0:
-			after, resumes = after+1, resumes || r.fields == width
-		case g.delimiter != 0 && r.fields != width && r.fields != h.fields && (!cut || r.fields > width):
+			after++
+			resumes = resumes || r.fields == width
+		case g.delimiter != 0 && wrongWidth:
 			ragged, after = r, 1
 		case h.repeatedIn(r.cells):
-			return r.errorf("the header comes again; read one table with read: {range: \"%d:%d\"}, or several with read.tables", h.at, r.at-1)
+			return r.errorf("the header comes again; read one table with read: {range: \"%d:%d\"}, or several with read.tables",
+				h.at, r.at-1)
 		default:
 			return yield(r)
 		}
@@ -184,7 +197,8 @@ func (g grid) body(h header, l readopts.Layout, yield func(row) error) error {
 	if after == 0 {
 		return err
 	}
-	remedy := "a field that holds the delimiter needs quotes, and no field may be left out; if the delimiter is another, set read.delimiter"
+	remedy := "a field that holds the delimiter needs quotes, and no field may be left out; " +
+		"if the delimiter is another, set read.delimiter"
 	if ragged.fields < width && after <= maxNotes && !resumes {
 		remedy = fmt.Sprintf("if the file is whole and this starts notes below the table, set read: {footer: %d}", after+len(held))
 	} else if width == 1 {

@@ -20,7 +20,9 @@ type header struct {
 // programs end only the header, or only the other lines, with a delimiter.
 func (h header) fieldsLike(first row) int {
 	_, _, named := h.filled()
-	if _, _, end := first.filled(); h.end == 0 || end <= named && len(first.cells) >= named && len(first.cells) <= len(h.cells)+1 {
+	_, _, end := first.filled()
+	differsInEmptyFields := end <= named && len(first.cells) >= named && len(first.cells) <= len(h.cells)+1
+	if h.end == 0 || differsInEmptyFields {
 		return len(first.cells)
 	}
 	return len(h.cells)
@@ -46,12 +48,15 @@ func (g grid) header(l readopts.Layout) (header, error) {
 	switch {
 	case len(head) == 0 && err != nil:
 		return h, err
+	case len(head) == 0 && h.stated:
+		return h, fmt.Errorf("%s: no cell has a value where read.range or read.header points", g.label)
 	case len(head) == 0:
-		return h, fmt.Errorf("%s: no cell has a value%s", g.label, map[bool]string{true: " where read.range or read.header points"}[h.stated])
+		return h, fmt.Errorf("%s: no cell has a value", g.label)
 	case l.Header != nil && *l.Header == 0:
 		return h, nil
 	case l.Header != nil && head[0].at != *l.Header:
-		return h, fmt.Errorf("%s: read.header is %d, but that %s is empty; the next with a value is %d", g.label, *l.Header, g.unit, head[0].at)
+		return h, fmt.Errorf("%s: read.header is %d, but that %s is empty; the next with a value is %d",
+			g.label, *l.Header, g.unit, head[0].at)
 	case l.Header == nil && a.top == 0:
 		titles := countTitles(head)
 		head, h.skipped = head[titles:], titles > 0
@@ -83,7 +88,7 @@ func countTitles(head []row) int {
 			return i
 		case count == 1 && (width > 2 || first <= left): // not ",value", which heads an unnamed index
 		case count == 2 && end <= left+2 && width > 4: // "Exported on, 2 May"
-		case strings.HasPrefix(head[i].lead(), "#") && end < left+width:
+		case strings.HasPrefix(head[i].firstValue(), "#") && end < left+width:
 		default:
 			block := narrowBlock(head[i:])
 			if block == 0 {
@@ -120,10 +125,12 @@ func checkSecondStart(head []row) error {
 			continue
 		}
 		words, overValue := 0, false
-		for j, cell := range r.cells {
-			if cell = tidy(cell); cell != "" && valueShape(cell) == text {
+		for j := range r.cells {
+			cell := tidyAt(r.cells, j)
+			if cell != "" && valueShape(cell) == text {
 				words++
-				overValue = overValue || j < len(next.cells) && tidy(next.cells[j]) != "" && valueShape(tidy(next.cells[j])).typed()
+				below := tidyAt(next.cells, j)
+				overValue = overValue || below != "" && valueShape(below).typed()
 			}
 		}
 		if count, _, _ := r.filled(); count > 1 && words == count && overValue {
@@ -146,11 +153,9 @@ func joinHeadings(rows []row) []string {
 		var words []string
 		own := false
 		for level, r := range rows {
-			cell := ""
-			if i < len(r.cells) {
-				cell = tidy(r.cells[i])
-			}
-			if own = own || cell != ""; own || level == len(rows)-1 {
+			cell := tidyAt(r.cells, i)
+			own = own || cell != ""
+			if own || level == len(rows)-1 {
 				groups[level] = cell
 			}
 			words = append(words, groups[level])

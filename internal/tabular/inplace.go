@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"runtime"
@@ -20,7 +21,7 @@ import (
 )
 
 // A large CSV file is mostly written by a program, and regular. Such a file is
-// surveyed on all cores and DuckDB reads it where it is. At the first doubt the
+// scanned on all cores and DuckDB reads it where it is. At the first doubt the
 // general path starts over, and it alone words errors.
 
 var errIrregular = errors.New("the file needs the general path")
@@ -33,25 +34,26 @@ func (o *opener) inPlace(ctx context.Context, p part, l readopts.Layout) (Table,
 	}
 	defer f.Close()
 	info, err := f.Stat()
-	if err != nil || info.Size() < 2*int64(o.blockSize) || l.Range != "" || l.Encoding != "" || l.HeaderRows > 1 ||
-		l.Footer != nil && *l.Footer > 0 || checkText(p) != nil {
+	hasFooter := l.Footer != nil && *l.Footer > 0
+	plainLayout := l.Range == "" && l.Encoding == "" && l.HeaderRows <= 1 && !hasFooter
+	if err != nil || info.Size() < 2*int64(o.blockSize) || !plainLayout || checkText(p) != nil {
 		return Table{}, errIrregular
 	}
 	g, err := o.csvGrid(ctx, p, l)
 	if err != nil {
 		return Table{}, err
 	}
-	s := newSurvey(p.label, l)
+	s := newTableScan(p.label, l)
 	src, err := s.addGrid(g, "")
 	if err != nil || src.header.at != 1 || len(s.columns) < 2 {
 		return Table{}, errIrregular
 	}
-	scan := &scan{survey: s, src: src, blocks: blocks{file: f, left: info.Size(), size: o.blockSize}}
+	scan := &parallelScan{tableScan: s, src: src, blocks: blocks{file: f, left: info.Size(), size: o.blockSize}}
 	scan.file = csvFile{path: p.path, delimiter: g.delimiter, header: true, size: info.Size()}
 	if err := scan.run(ctx); err != nil {
 		return Table{}, err
 	}
-	if err := s.settle(); err != nil {
+	if err := s.chooseTypes(); err != nil {
 		return Table{}, err
 	}
 	if slices.ContainsFunc(s.columns, func(c *column) bool { return c.seen&untidy != 0 || c.needsRespelling() }) {
@@ -60,9 +62,9 @@ func (o *opener) inPlace(ctx context.Context, p part, l readopts.Layout) (Table,
 	return scan.table(), nil
 }
 
-// scan is the survey of one file by several goroutines.
-type scan struct {
-	*survey
+// parallelScan is the scan of one file by several goroutines.
+type parallelScan struct {
+	*tableScan
 	src    *source
 	blocks blocks
 	file   csvFile
@@ -72,15 +74,15 @@ type scan struct {
 	shapes []shape // of the blocks between the first and the last
 }
 
-func (s *scan) run(ctx context.Context) error {
+func (s *parallelScan) run(ctx context.Context) error {
 	s.shapes = make([]shape, len(s.columns))
-	// The first and last blocks go through the survey, which judges a table's ends.
-	toSurvey := func(cells []string) { s.add(s.src, row{in: s.src.header.in, cells: slices.Clone(cells)}) }
+	// The first and last blocks go row by row through the tableScan, which checks for units and notes.
+	addRow := func(cells []string) { s.add(s.src, row{in: s.src.header.in, cells: slices.Clone(cells)}) }
 	first, err := s.blocks.next(nil)
 	if err != nil {
 		return err
 	}
-	if err := s.split(bytes.TrimPrefix(first, []byte(textfile.Mark)), true, toSurvey); err != nil {
+	if err := s.split(bytes.TrimPrefix(first, []byte(textfile.Mark)), true, addRow); err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
@@ -107,16 +109,17 @@ func (s *scan) run(ctx context.Context) error {
 			last = last[:len(last)-len(end)]
 		}
 	}
-	if err := s.split(last, false, toSurvey); err != nil {
+	if err := s.split(last, false, addRow); err != nil {
 		return err
 	}
-	if s.file.newline = map[lineEnds]string{endLF: `\n`, endCRLF: `\r\n`}[s.ends]; s.file.newline == "" {
+	s.file.newline = map[lineEnds]string{endLF: `\n`, endCRLF: `\r\n`}[s.ends]
+	if s.file.newline == "" {
 		return errIrregular
 	}
 	return nil
 }
 
-func (s *scan) work(ctx context.Context) error {
+func (s *parallelScan) work(ctx context.Context) error {
 	var block []byte
 	var count int64
 	shapes := make([]shape, len(s.columns), len(s.columns)+16) // the slack keeps workers off each other's cache lines
@@ -150,7 +153,7 @@ func (s *scan) work(ctx context.Context) error {
 }
 
 // split yields the records of a block. They share its memory.
-func (s *scan) split(block []byte, hasHeader bool, yield func(cells []string)) error {
+func (s *parallelScan) split(block []byte, hasHeader bool, yield func(cells []string)) error {
 	if !textfile.IsPlain(block) {
 		return errIrregular
 	}
@@ -166,7 +169,7 @@ func (s *scan) split(block []byte, hasHeader bool, yield func(cells []string)) e
 		longest = max(longest, before-len(sp.text))
 		switch {
 		case hasHeader:
-		case len(cells) != len(s.columns) || s.src.header.repeatedIn(cells) || (row{cells: cells}).lead() == "":
+		case len(cells) != len(s.columns) || s.src.header.repeatedIn(cells) || (row{cells: cells}).firstValue() == "":
 			return errIrregular
 		default:
 			yield(cells)
@@ -174,14 +177,15 @@ func (s *scan) split(block []byte, hasHeader bool, yield func(cells []string)) e
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.ends, s.file.longest = s.ends|sp.ends, max(s.file.longest, longest)
+	s.ends |= sp.ends
+	s.file.longest = max(s.file.longest, longest)
 	if sp.lenient {
 		return errIrregular
 	}
 	return nil
 }
 
-func (s *scan) table() Table {
+func (s *parallelScan) table() Table {
 	t := Table{Rows: s.count, Headings: s.headings()}
 	var fields []duck.Column
 	var list []string
@@ -190,15 +194,18 @@ func (s *scan) table() Table {
 		if c.kept() {
 			t.Columns = append(t.Columns, field)
 		}
-		if typed := c.sqlType != typeText; c.seen&declared != 0 || typed && c.seen&marker != 0 {
+		typed := c.sqlType != typeText
+		hasMissing := c.seen&declared != 0 || typed && c.seen&marker != 0
+		if hasMissing {
 			none := c.missing
 			if typed {
 				none = append(markers(), none...)
 			}
 			field.Type = typeText
-			value = "CAST(CASE WHEN " + value + " NOT IN (" + duck.Literals(none) + ") THEN " + value + " END AS " + c.sqlType + ") AS " + value
+			value = fmt.Sprintf("CAST(CASE WHEN %s NOT IN (%s) THEN %[1]s END AS %[3]s) AS %[1]s", value, duck.Literals(none), c.sqlType)
 		}
-		if fields = append(fields, field); c.kept() {
+		fields = append(fields, field)
+		if c.kept() {
 			list = append(list, value)
 		}
 	}
@@ -215,7 +222,7 @@ type blocks struct {
 	carry []byte
 }
 
-// next reuses buffer. Where quotes are regular, which split checks, a line break
+// next returns the next block, in buffer. Where quotes are regular, which split checks, a line break
 // ends a record if an even number of them come before it.
 func (b *blocks) next(buffer []byte) ([]byte, error) {
 	b.mu.Lock()

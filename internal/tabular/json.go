@@ -37,7 +37,8 @@ func withJSON(p part, read func(*jsontext.Decoder) error) error {
 	if _, err := io.Copy(&lines, io.NewSectionReader(f, 0, syntax.ByteOffset)); err != nil {
 		return err
 	}
-	return fmt.Errorf("%s: line %d: not valid JSON: %w; correct it, or get the file from its producer again", p.label, lines+1, syntax.Err)
+	return fmt.Errorf("%s: line %d: not valid JSON: %w; correct it, or get the file from its producer again",
+		p.label, lines+1, syntax.Err)
 }
 
 type lineCounter int
@@ -84,8 +85,11 @@ func (o *outline) walk(d *jsontext.Decoder) (bool, error) {
 	}
 	before, items, objects := len(o.lists), 0, 0
 	for ; d.PeekKind() != '}' && d.PeekKind() != ']'; items++ {
-		if kind == '[' && objects == items && items > 1 && d.PeekKind() == '{' {
-			if objects++; d.SkipValue() == nil {
+		// After two objects this is a list of records, and what is inside the rest does not matter.
+		inRecords := kind == '[' && objects == items && items > 1
+		if inRecords && d.PeekKind() == '{' {
+			objects++
+			if d.SkipValue() == nil {
 				continue
 			}
 		}
@@ -107,7 +111,7 @@ func (o *outline) walk(d *jsontext.Decoder) (bool, error) {
 }
 
 // addJSON adds the records of a file, or else the whole document as one value.
-func (o *opener) addJSON(_ context.Context, s *survey, p part) error {
+func (o *opener) addJSON(_ context.Context, s *tableScan, p part) error {
 	p, err := o.asText(p, s.layout.Encoding)
 	if err != nil {
 		return err
@@ -131,7 +135,7 @@ func (o *opener) addJSON(_ context.Context, s *survey, p part) error {
 }
 
 // addJSONLines adds a file in which each value is a record.
-func (o *opener) addJSONLines(_ context.Context, s *survey, p part) error {
+func (o *opener) addJSONLines(_ context.Context, s *tableScan, p part) error {
 	p, err := o.asText(p, s.layout.Encoding)
 	if err == nil {
 		s.addRecords(p, nil)
@@ -140,7 +144,7 @@ func (o *opener) addJSONLines(_ context.Context, s *survey, p part) error {
 }
 
 // addJSONDocument adds a whole file as one value.
-func (o *opener) addJSONDocument(_ context.Context, s *survey, p part) error {
+func (o *opener) addJSONDocument(_ context.Context, s *tableScan, p part) error {
 	p, err := o.asText(p, s.layout.Encoding)
 	if err != nil {
 		return err
@@ -160,8 +164,8 @@ func errManyDocuments(p part) error {
 }
 
 // addRecords adds the list at a JSON Pointer or, if that is nil, the values at the top of the file.
-func (s *survey) addRecords(p part, pointer *string) {
-	fields := &fields{survey: s, names: namer{}, root: field{column: -1}}
+func (s *tableScan) addRecords(p part, pointer *string) {
+	fields := &fields{tableScan: s, names: namer{}, root: field{column: -1}}
 	in := &place{p.label, "record"}
 	s.sources = append(s.sources, &source{origin: p.member, rows: func(yield func(row) error) error {
 		return withJSON(p, func(d *jsontext.Decoder) error {
@@ -182,7 +186,8 @@ func errNoRecords(p part, at string) error {
 	for i, pointer := range found.lists {
 		found.lists[i] = strings.TrimPrefix(pointer, "/")
 	}
-	return fmt.Errorf("%s: read.records is %q, but no list is there; the file has lists of records at: %s", p.label, at[1:], list(found.lists))
+	return fmt.Errorf("%s: read.records is %q, but no list is there; the file has lists of records at: %s",
+		p.label, at[1:], list(found.lists))
 }
 
 // seek reads up to and including the bracket that opens the list at a pointer.
@@ -217,11 +222,12 @@ func seek(d *jsontext.Decoder, pointer string) (found bool, err error) {
 	return open.Kind() == '[', err
 }
 
-func (s *survey) addDocument(p part) error {
+func (s *tableScan) addDocument(p part) error {
 	if info, err := os.Stat(p.path); err != nil {
 		return err
 	} else if info.Size() > maxDocument {
-		return fmt.Errorf("%s: larger than the limit of %d MiB for one JSON value; point at its records with read.records", p.label, maxDocument>>20)
+		return fmt.Errorf("%s: larger than the limit of %d MiB for one JSON value; point at its records with read.records",
+			p.label, maxDocument>>20)
 	}
 	r := row{in: &place{p.label, "record"}, at: 1}
 	err := withJSON(p, func(d *jsontext.Decoder) error {

@@ -41,8 +41,10 @@ func layoutProblems(l readopts.Layout) (problems []string) {
 	_, datesOK := dateLayout(l.DateFormat)
 	expect(l.Format == "" || formatOf(l.Format) != nil, "format", l.Format, formatIDs())
 	expect(rangeOK, "range", l.Range, "like B4:F120, B4:F, B:F or 4:120")
-	expect(l.Delimiter == "" || statedDelimiter(l) != 0, "delimiter", l.Delimiter, "one ASCII character other than a quote or a line end")
-	expect(l.Encoding == "" || textfile.Known(l.Encoding), "encoding", l.Encoding, "a name such as utf-8, windows-1251 or shift_jis")
+	expect(l.Delimiter == "" || statedDelimiter(l) != 0, "delimiter", l.Delimiter,
+		"one ASCII character other than a quote or a line end")
+	expect(l.Encoding == "" || textfile.Known(l.Encoding), "encoding", l.Encoding,
+		"a name such as windows-1252, utf-16le or shift_jis")
 	expect(l.Decimal == "" || l.Decimal == "." || l.Decimal == ",", "decimal", l.Decimal, `"." or ","`)
 	expect(datesOK, "date_format", l.DateFormat, "excel, or a year and a month spelled with %Y %y %m %b %B %d %H %I %p %M %S %z")
 	expect(l.SourceColumn == SnakeCase(l.SourceColumn), "source_column", l.SourceColumn, "snake case")

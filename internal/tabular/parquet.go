@@ -13,7 +13,7 @@ func (o *opener) readParquet(ctx context.Context, parts []part, sourceColumn str
 	var t Table
 	var selects []string
 	for _, p := range parts {
-		from := " FROM read_parquet(" + duck.File(p.path) + ", hive_partitioning=false)"
+		from := fromParquet(p.path)
 		columns, err := o.conn.Describe(ctx, from)
 		if err != nil {
 			return t, damaged(p.label, "Parquet", err)
@@ -24,7 +24,8 @@ func (o *opener) readParquet(ctx context.Context, parts []part, sourceColumn str
 		}
 		names := namer{}
 		for i, c := range columns {
-			if columns[i].Name = names.name(c.Name, i); columns[i].Name == sourceColumn {
+			columns[i].Name = names.name(c.Name, i)
+			if columns[i].Name == sourceColumn {
 				return t, errSourceColumn(p.label, sourceColumn)
 			}
 			list = append(list, duck.Ident(c.Name)+" AS "+duck.Ident(columns[i].Name))
@@ -33,10 +34,12 @@ func (o *opener) readParquet(ctx context.Context, parts []part, sourceColumn str
 		if err := o.conn.QueryRowContext(ctx, "SELECT count(*)"+from).Scan(&count); err != nil {
 			return t, damaged(p.label, "Parquet", err)
 		}
-		t.Columns, t.Rows = columns, t.Rows+count
+		t.Columns = columns
+		t.Rows += count
 		selects = append(selects, "SELECT "+strings.Join(list, ", ")+from)
 	}
-	if t.Query = selects[0]; sourceColumn == "" {
+	t.Query = selects[0]
+	if sourceColumn == "" {
 		return t, nil
 	}
 	t.Query = "SELECT * FROM (" + stack(selects) + ")"
@@ -45,6 +48,10 @@ func (o *opener) readParquet(ctx context.Context, parts []part, sourceColumn str
 		return t, fmt.Errorf("%s: its members do not stack: %w", o.Label, err)
 	}
 	return t, nil
+}
+
+func fromParquet(path string) string {
+	return " FROM read_parquet(" + duck.File(path) + ", hive_partitioning=false)"
 }
 
 // stack nests by halves, since DuckDB limits the depth of a query.

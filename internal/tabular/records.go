@@ -10,9 +10,9 @@ import (
 // fields turns JSON objects into rows. A nested object's fields become columns
 // named by their path; a list stays JSON.
 type fields struct {
-	survey *survey
-	names  namer
-	root   field
+	tableScan *tableScan
+	names     namer
+	root      field
 }
 
 // field is a key, wherever in the records it comes.
@@ -25,7 +25,7 @@ type field struct {
 
 func (f *fields) each(d *jsontext.Decoder, in *place, yield func(row) error) error {
 	for at := 1; d.PeekKind() != ']' || d.StackDepth() == 0; at++ {
-		r := row{in: in, at: at, cells: make([]string, len(f.survey.columns)), stored: make([]storage, len(f.survey.columns))}
+		r := row{in: in, at: at, cells: make([]string, len(f.tableScan.columns)), stored: make([]storage, len(f.tableScan.columns))}
 		if d.PeekKind() != '{' {
 			value, err := d.ReadValue()
 			if errors.Is(err, io.EOF) {
@@ -54,7 +54,7 @@ func (f *fields) object(d *jsontext.Decoder, parent *field, r *row) error {
 		parent.children = map[string]*field{}
 	}
 	if parent.column >= 0 {
-		f.survey.columns[parent.column].optional = true // it may only ever be null
+		f.tableScan.columns[parent.column].optional = true // it may only ever be null
 	}
 	for d.PeekKind() != '}' {
 		token, err := d.ReadToken()
@@ -87,10 +87,11 @@ func (f *fields) value(d *jsontext.Decoder, of *field, r *row) error {
 		return f.object(d, of, r)
 	case kind == 'n' && of.children != nil:
 		return d.SkipValue()
-	case of.column < 0 && len(f.survey.columns) >= maxColumns:
-		return r.errorf("the records have more than the limit of %d keys; to take the file apart in SQL, set read: {format: document}", maxColumns)
+	case of.column < 0 && len(f.tableScan.columns) >= maxColumns:
+		return r.errorf("the records have more than the limit of %d keys; to take the file apart in SQL, set read: {format: document}",
+			maxColumns)
 	case of.column < 0:
-		of.column = f.survey.column(f.names.name(of.path, len(f.names)))
+		of.column = f.tableScan.column(f.names.name(of.path, len(f.names)))
 	}
 	if kind == '{' || kind == '[' {
 		value, err := compactValue(d)

@@ -19,7 +19,7 @@ type column struct {
 	reading
 }
 
-func (s *survey) headings() map[string]string {
+func (s *tableScan) headings() map[string]string {
 	headings := map[string]string{}
 	for _, c := range s.columns {
 		headings[c.name] = c.heading
@@ -63,13 +63,13 @@ type source struct {
 	header    *header // nil for records that name their own fields
 	positions []int   // the table's column for each of the header's
 
-	// The ends of a grid are where notes hide, so they are judged by the rest.
+	// The first and last rows may be units or notes, so they are kept aside and compared with the rest.
 	first *row
 	last  []row // the last row, or the last run of rows with one value each
 }
 
-// survey is a table being read for its names and types.
-type survey struct {
+// tableScan is the first pass over a table, which finds its columns and their types.
+type tableScan struct {
 	label   string
 	layout  readopts.Layout
 	columns []*column
@@ -78,19 +78,21 @@ type survey struct {
 	count   int64
 }
 
-func newSurvey(label string, l readopts.Layout) *survey {
-	return &survey{label: label, layout: l, index: map[string]int{}}
+func newTableScan(label string, l readopts.Layout) *tableScan {
+	return &tableScan{label: label, layout: l, index: map[string]int{}}
 }
 
 // column returns the position of a column, adding it if it is new.
-func (s *survey) column(name string) int {
+func (s *tableScan) column(name string) int {
 	if i, ok := s.index[name]; ok {
 		return i
 	}
 	c := &column{name: name, spelling: spelling{missing: s.layout.Missing}}
 	stated := sqlType(s.layout.Types[name])
 	layout, _ := dateLayout(s.layout.DateFormat)
-	if stated == typeDate || stated == typeTimestamp || stated == "" && (layout != excelDays || namesDate(name)) {
+	// Any whole number fits a spreadsheet's days, so that format is only for columns that are called dates.
+	mayBeDate := stated == "" && (layout != excelDays || namesDate(name))
+	if stated == typeDate || stated == typeTimestamp || mayBeDate {
 		c.dateLayout = layout
 	}
 	s.index[name] = len(s.columns)
@@ -101,7 +103,7 @@ func (s *survey) column(name string) int {
 func namesDate(name string) bool { return slices.Contains(strings.Split(name, "_"), "date") }
 
 // addGrid finds a grid's header and lines its columns up with the table's, by name.
-func (s *survey) addGrid(g grid, origin string) (*source, error) {
+func (s *tableScan) addGrid(g grid, origin string) (*source, error) {
 	h, err := g.header(s.layout)
 	if err != nil {
 		return nil, err
@@ -110,20 +112,19 @@ func (s *survey) addGrid(g grid, origin string) (*source, error) {
 	names, inOrder := namer{}, true
 	widen := func(width int) {
 		for i := len(src.positions); i < width; i++ {
-			heading := ""
-			if i < len(h.cells) {
-				heading = tidy(h.cells[i])
-			}
+			heading := tidyAt(h.cells, i)
 			at := s.column(names.name(heading, i))
 			s.columns[at].heading = heading
 			s.columns[at].optional = heading == "" && h.end > 0
-			src.positions, inOrder = append(src.positions, at), inOrder && at == i
+			src.positions = append(src.positions, at)
+			inOrder = inOrder && at == i
 		}
 	}
 	widen(len(h.cells))
 	src.rows = func(yield func(row) error) error {
 		return g.body(h, s.layout, func(r row) error {
-			if widen(len(r.cells)); inOrder {
+			widen(len(r.cells))
+			if inOrder {
 				return yield(r)
 			}
 			cells, stored := make([]string, len(s.columns)), make([]storage, len(s.columns))
@@ -138,8 +139,8 @@ func (s *survey) addGrid(g grid, origin string) (*source, error) {
 	return src, nil
 }
 
-// read surveys every row of every source.
-func (s *survey) read(ctx context.Context) error {
+// read scans every row of every source.
+func (s *tableScan) read(ctx context.Context) error {
 	for _, src := range s.sources {
 		err := src.rows(func(r row) error {
 			s.add(src, r)
@@ -152,27 +153,36 @@ func (s *survey) read(ctx context.Context) error {
 	return nil
 }
 
-func (s *survey) add(src *source, r row) {
+func (s *tableScan) add(src *source, r row) {
 	s.count++
 	switch {
 	case src.header == nil:
-		s.note(r)
+		s.addShapes(r)
 	case src.first == nil:
 		first := r
 		src.first = &first
-	case len(src.last) > 0 && len(src.last) < maxNotes && lone(r) && lone(src.last[0]) && (src.last[0].gap || !r.gap):
+	case src.continuesNotes(r):
 		src.last = append(src.last, r)
 	default:
-		s.note(src.last...)
+		s.addShapes(src.last...)
 		src.last = append(src.last[:0], r)
 	}
 }
 
-func lone(r row) bool {
+// continuesNotes reports whether r joins a run of rows that may be notes below the table.
+func (src *source) continuesNotes(r row) bool {
+	if len(src.last) == 0 || len(src.last) >= maxNotes {
+		return false
+	}
+	return hasOneValue(r) && hasOneValue(src.last[0]) && (src.last[0].gap || !r.gap)
+}
+
+func hasOneValue(r row) bool {
 	count := 0
 	for _, cell := range r.cells {
 		if cell != "" && tidy(cell) != "" {
-			if count++; count > 1 {
+			count++
+			if count > 1 {
 				return false
 			}
 		}
@@ -180,8 +190,8 @@ func lone(r row) bool {
 	return true
 }
 
-// note adds the shapes of rows to their columns.
-func (s *survey) note(rows ...row) {
+// addShapes adds the shapes of rows to their columns.
+func (s *tableScan) addShapes(rows ...row) {
 	for _, r := range rows {
 		for i, c := range s.columns {
 			found := c.shapeAt(r, i)

@@ -2,9 +2,8 @@ package tabular
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os"
+	"io"
 	"reflect"
 	"strings"
 
@@ -15,12 +14,12 @@ import (
 
 // openSDMX gives a snapshot's observations, their codelists, and the
 // observations with labels. Columns keep the ids of their components.
-func openSDMX(ctx context.Context, scratch string, f File) ([]Table, error) {
-	if !reflect.ValueOf(f.Read).IsZero() {
-		return nil, fmt.Errorf("%s: an SDMX snapshot takes no read: keys; remove them", f.Label)
+func (o *opener) openSDMX(ctx context.Context) ([]Table, error) {
+	if !reflect.ValueOf(o.Read).IsZero() {
+		return nil, fmt.Errorf("%s: an SDMX snapshot takes no read: keys; remove them", o.Label)
 	}
-	src := sdmx.File(f.Path)
-	src.Name = f.Label
+	src := sdmx.File(o.Path)
+	src.Name = o.Label
 	m, err := sdmx.ReadCurrent(ctx, src, sdmx.Options{})
 	if err != nil {
 		return nil, err
@@ -28,31 +27,20 @@ func openSDMX(ctx context.Context, scratch string, f File) ([]Table, error) {
 	defer m.Close()
 	codes, err := tables.Codes(m)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", f.Label, err)
+		return nil, fmt.Errorf("%s: %w", o.Label, err)
 	}
 	defer codes.Close()
 	observations := tables.Of(m, true)
-	observationsPath, err := saveParquet(ctx, scratch, observations)
+	observationsPath, err := o.save(func(w io.Writer) error { return observations.WriteParquet(ctx, w) })
 	if err != nil {
 		return nil, err
 	}
-	codesPath, err := saveParquet(ctx, scratch, codes)
+	codesPath, err := o.save(func(w io.Writer) error { return codes.WriteParquet(ctx, w) })
 	return []Table{
-		sdmxTable(f.Name, observationsPath, observations, false),
-		sdmxTable(f.Name+"_codes", codesPath, codes, false),
-		sdmxTable(f.Name+"_labelled", observationsPath, observations, true),
+		sdmxTable(o.Name, observationsPath, observations, false),
+		sdmxTable(o.Name+"_codes", codesPath, codes, false),
+		sdmxTable(o.Name+"_labelled", observationsPath, observations, true),
 	}, err
-}
-
-func saveParquet(ctx context.Context, scratch string, t *tables.Table) (string, error) {
-	if err := os.MkdirAll(scratch, 0o777); err != nil {
-		return "", err
-	}
-	file, err := os.CreateTemp(scratch, "sdmx-")
-	if err != nil {
-		return "", err
-	}
-	return file.Name(), errors.Join(t.WriteParquet(ctx, file), file.Close())
 }
 
 func sdmxTable(name, path string, t *tables.Table, labels bool) Table {
@@ -68,6 +56,6 @@ func sdmxTable(name, path string, t *tables.Table, labels bool) Table {
 			out.Titles[c.Name] = c.Title
 		}
 	}
-	out.Query = "SELECT " + strings.Join(list, ", ") + " FROM read_parquet(" + duck.File(path) + ", hive_partitioning=false)"
+	out.Query = "SELECT " + strings.Join(list, ", ") + fromParquet(path)
 	return out
 }

@@ -47,7 +47,6 @@ const (
 	untidy    // differs from its tidy text
 	respelled // DuckDB would not read it as we do
 
-	nothing = blank | declared | marker
 	whole   = year | serial | integer
 	numbers = whole | fraction | zeroLed | huge | infinite | pointOrGroup | commaOrGroup
 	dates   = date | dayFirst | monthFirst | eitherOrder | shortYear
@@ -59,11 +58,12 @@ func (s shape) only(of shape) bool { return s&of != 0 && s&kinds&^of == 0 }
 
 // typed reports whether the values make something other than text.
 func (s shape) typed() bool {
-	return s.only(boolean) || s.only(dates) ||
-		s.only(numbers&^zeroLed) && !s.only(infinite) && (s&huge == 0 || !s.only(whole|huge))
+	longCodes := s&huge != 0 && s.only(whole|huge)
+	numeric := s.only(numbers&^zeroLed) && !s.only(infinite) && !longCodes
+	return numeric || s.only(boolean) || s.only(dates)
 }
 
-// markers leaves out a dash, which many tables use for zero.
+// markers returns the texts that mean no value. A dash is not one, because many tables use it for zero.
 func markers() []string {
 	return []string{
 		"NA", "N/A", "n/a", "na", "n.a.", "NaN", "nan", "NULL", "null", "None", `\N`, ".", "..", "...", "…", ":",
@@ -77,16 +77,17 @@ type spelling struct {
 	dateLayout string // for time.Parse, or excelDays
 }
 
-// shapeOf classifies a cell. Of a column known to be text it asks less.
+// shapeOf classifies a cell. In a column that is known to be text, it does not try numbers and dates.
 func (sp *spelling) shapeOf(cell string, isText bool) shape {
 	if cell == "" {
 		return blank
 	}
 	var s shape
 	if t := tidy(cell); t != cell {
-		if cell, s = t, untidy; cell == "" {
+		if t == "" {
 			return blank | untidy
 		}
+		cell, s = t, untidy
 	}
 	switch {
 	case len(sp.missing) > 0 && slices.Contains(sp.missing, cell):
@@ -144,4 +145,12 @@ func tidy(cell string) string {
 	}
 	cell = strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || r == 0 || r == '\uFEFF' || r == '\u200B' })
 	return norm.NFC.String(strings.ReplaceAll(strings.ReplaceAll(cell, "\r\n", "\n"), "\r", "\n"))
+}
+
+// tidyAt returns a tidy cell, or "" past the end of the row.
+func tidyAt(cells []string, i int) string {
+	if i >= len(cells) {
+		return ""
+	}
+	return tidy(cells[i])
 }

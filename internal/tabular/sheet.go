@@ -30,7 +30,7 @@ type sheetReader struct {
 	inPhonetic bool
 }
 
-// readSheet stops early if enough, which may be nil, says so of the row being read.
+// readSheet returns a sheet's rows. It stops at the first row for which enough, if given, is true.
 func (w *workbook) readSheet(ctx context.Context, name string, in *place, enough func(row) bool) ([]row, error) {
 	f, err := w.archive.Open(w.paths[name])
 	if err != nil {
@@ -38,7 +38,8 @@ func (w *workbook) readSheet(ctx context.Context, name string, in *place, enough
 	}
 	defer f.Close()
 	s := sheetReader{workbook: w, in: in}
-	for d := xml.NewDecoder(f); enough == nil || len(s.rows) == 0 || !enough(s.rows[len(s.rows)-1]); {
+	done := func() bool { return enough != nil && len(s.rows) > 0 && enough(s.rows[len(s.rows)-1]) }
+	for d := xml.NewDecoder(f); !done(); {
 		token, err := d.Token()
 		if errors.Is(err, io.EOF) {
 			break
@@ -53,7 +54,8 @@ func (w *workbook) readSheet(ctx context.Context, name string, in *place, enough
 				s.value = append(s.value, t...)
 			}
 		case xml.EndElement:
-			s.inValue, s.inPhonetic = false, s.inPhonetic && t.Name.Local != "rPh"
+			s.inValue = false
+			s.inPhonetic = s.inPhonetic && t.Name.Local != "rPh"
 			if t.Name.Local == "c" {
 				err = cmp.Or(s.endCell(), ctx.Err())
 			}
@@ -81,11 +83,14 @@ func (s *sheetReader) start(e xml.StartElement) error {
 		s.at, s.column = cmp.Or(at, s.at+1), 0
 	case "c":
 		column, _, ok := parseCell(attribute(e, "r"))
-		if s.column = cmp.Or(column, s.column+1); !ok || s.column > maxColumns {
+		s.column = cmp.Or(column, s.column+1)
+		if !ok || s.column > maxColumns {
 			return damaged(s.in.label, "xlsx", fmt.Errorf("a cell of row %d is outside the sheet", s.at))
 		}
 		s.styleID, _ = strconv.Atoi(attribute(e, "s"))
-		s.kind, s.value, s.hasValue, s.hasFormula = attribute(e, "t"), s.value[:0], false, false
+		s.kind = attribute(e, "t")
+		s.value = s.value[:0]
+		s.hasValue, s.hasFormula = false, false
 	case "v", "t":
 		s.inValue, s.hasValue = !s.inPhonetic, true
 	case "f":
@@ -104,7 +109,8 @@ func (s *sheetReader) endCell() error {
 	cell, stored := string(s.value), asText
 	switch {
 	case cell == "" && s.hasFormula && (!s.hasValue || s.kind != "str"):
-		return row{in: s.in, at: s.at}.errorf("the formula in column %d has no saved result; open the workbook in a spreadsheet program and save it", s.column)
+		return row{in: s.in, at: s.at}.errorf("the formula in column %d has no saved result; "+
+			"open the workbook in a spreadsheet program and save it", s.column)
 	case cell == "":
 	case s.kind == "s":
 		i, err := strconv.Atoi(strings.TrimSpace(cell))
@@ -131,7 +137,8 @@ func (s *sheetReader) endCell() error {
 }
 
 func (s *sheetReader) set(r *row, i int, cell string, stored storage) error {
-	if s.cells += max(i+1-len(r.cells), 1); s.cells > maxCells {
+	s.cells += max(i+1-len(r.cells), 1)
+	if s.cells > maxCells {
 		return r.errorf("the sheet spans more than the limit of %d million cells; save it as CSV", maxCells/1_000_000)
 	}
 	r.set(i, cell, stored)

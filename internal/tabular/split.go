@@ -35,18 +35,19 @@ var (
 func (s *splitter) next(cells []string) ([]string, error) {
 	t, delimiter, i, breaks := s.text, s.delimiter, 0, 0
 	for {
-		start := i
+		start, isQuoted := i, false
 		if i < len(t) && (t[i] == '"' || t[i] == ' ') {
 			cell, end, err := s.quoted(i)
 			if err != nil {
 				return cells, err
 			}
 			if end > 0 {
-				cells, i, start = append(cells, cell), end, -1
+				cells = append(cells, cell)
+				i, isQuoted = end, true
 				breaks += strings.Count(cell, "\n")
 			}
 		}
-		if start >= 0 {
+		if !isQuoted {
 			for ; i < len(t); i++ {
 				if b := t[i]; b == delimiter || b <= '"' && s.endsField(b) {
 					break
@@ -68,11 +69,13 @@ func (s *splitter) next(cells []string) ([]string, error) {
 		default:
 			i, s.ends = i+1, s.ends|endCR
 		}
-		s.text, s.lines = t[i:], s.lines+breaks+1
+		s.text = t[i:]
+		s.lines += breaks + 1
 		return cells, nil
 	}
 }
 
+// endsField reports whether b is a line end. On the way it notes a quote inside an unquoted field.
 func (s *splitter) endsField(b byte) bool {
 	if b == '"' {
 		s.lenient = true
@@ -95,7 +98,8 @@ func (s *splitter) quoted(start int) (cell string, end int, err error) {
 		} else if n < 0 {
 			return "", 0, errOpenQuote
 		}
-		if shut += n; shut+1 == len(t) || t[shut+1] != '"' {
+		shut += n
+		if shut+1 == len(t) || t[shut+1] != '"' {
 			break
 		}
 		shut, doubled = shut+2, true

@@ -1,7 +1,7 @@
 // Package tabular turns a file, as its producer published it, into typed tables.
 //
-// Every format but Parquet becomes rows of text. One pass over them, the survey,
-// collects the shapes of each column's values; those settle its type, or show an
+// Every format but Parquet becomes rows of text. A first pass over them, the scan,
+// collects the shapes of each column's values; those decide its type, or show an
 // ambiguity. A second pass writes a clean CSV file for DuckDB, unless the
 // original is one already.
 package tabular
@@ -28,7 +28,7 @@ const (
 	maxDocument = 256 << 20
 	maxMatches  = 10_000
 
-	headRows = 100 // the header and the delimiter show in this many
+	headRows = 100 // rows in which the header and the delimiter are looked for
 	maxNotes = 50  // rows below a table that are taken for notes
 )
 
@@ -60,10 +60,10 @@ type Table struct {
 // Open finds the tables of a file, in the order of their names. It writes only
 // under scratch, which must outlive the queries, and creates nothing in the database.
 func Open(ctx context.Context, conn *duck.Conn, scratch string, f File) ([]Table, error) {
-	if f.Ext == "sdmx" {
-		return openSDMX(ctx, scratch, f)
-	}
 	o := opener{File: f, conn: conn, scratch: scratch, blockSize: 256 << 10}
+	if f.Ext == "sdmx" {
+		return o.openSDMX(ctx)
+	}
 	return o.open(ctx)
 }
 
@@ -123,10 +123,9 @@ func (o *opener) table(ctx context.Context, l readopts.Layout) (Table, error) {
 	}
 	first := parts[0].format
 	for _, p := range parts {
-		for _, typed := range []*format{first, p.format} {
-			if typed.readTyped != nil && p.format.id != first.id {
-				return Table{}, fmt.Errorf("%s: %s does not stack with other formats; narrow read.member", p.label, typed.name)
-			}
+		eitherIsTyped := first.readTyped != nil || p.format.readTyped != nil
+		if eitherIsTyped && p.format.id != first.id {
+			return Table{}, fmt.Errorf("%s: %s does not stack with %s; narrow read.member", p.label, p.format.name, first.name)
 		}
 	}
 	if first.readTyped != nil {
@@ -137,7 +136,7 @@ func (o *opener) table(ctx context.Context, l readopts.Layout) (Table, error) {
 			return t, nil
 		}
 	}
-	s := newSurvey(o.Label, l)
+	s := newTableScan(o.Label, l)
 	for _, p := range parts {
 		if err := p.format.addRows(o, ctx, s, p); err != nil {
 			return Table{}, err
@@ -149,22 +148,23 @@ func (o *opener) table(ctx context.Context, l readopts.Layout) (Table, error) {
 	if _, taken := s.index[sourceColumn]; taken {
 		return Table{}, errSourceColumn(o.Label, sourceColumn)
 	}
-	if err := s.settle(); err != nil {
+	if err := s.chooseTypes(); err != nil {
 		return Table{}, err
 	}
 	return o.writeClean(ctx, s, sourceColumn)
 }
 
 func errSourceColumn(label, name string) error {
-	return fmt.Errorf("%s: it has a column %s already; name the one that says where a row came from with read.source_column", label, name)
+	return fmt.Errorf("%s: it has a column %s already; name the one that says where a row came from with read.source_column",
+		label, name)
 }
 
 // save writes a new file under scratch and returns its path.
 func (o *opener) save(write func(io.Writer) error) (string, error) {
-	f, err := os.CreateTemp(o.scratch, "table-")
-	if errors.Is(err, os.ErrNotExist) && os.MkdirAll(o.scratch, 0o777) == nil {
-		f, err = os.CreateTemp(o.scratch, "table-")
+	if err := os.MkdirAll(o.scratch, 0o777); err != nil {
+		return "", err
 	}
+	f, err := os.CreateTemp(o.scratch, "table-")
 	if err != nil {
 		return "", err
 	}

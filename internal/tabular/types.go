@@ -22,32 +22,21 @@ const (
 
 // sqlType translates a value of read.types, and returns "" for a wrong one.
 func sqlType(name string) string {
-	switch name {
-	case "text":
-		return typeText
-	case "boolean":
-		return typeBoolean
-	case "integer":
-		return typeInteger
-	case "number":
-		return typeNumber
-	case "date":
-		return typeDate
-	case "timestamp":
-		return typeTimestamp
-	}
-	return ""
+	return map[string]string{
+		"text": typeText, "boolean": typeBoolean, "integer": typeInteger,
+		"number": typeNumber, "date": typeDate, "timestamp": typeTimestamp,
+	}[name]
 }
 
 // reading is the one way in which all of a column's values are read.
 type reading struct {
-	sqlType    string
-	mark       byte // the decimal mark
-	monthLeads bool
+	sqlType      string
+	mark         byte // the decimal mark
+	monthIsFirst bool
 }
 
-// settle gives every column its type, or says what keeps it from having one.
-func (s *survey) settle() error {
+// chooseTypes gives every column its type, or says what keeps it from having one.
+func (s *tableScan) chooseTypes() error {
 	if err := s.checkEnds(); err != nil {
 		return err
 	}
@@ -68,7 +57,7 @@ func (s *survey) settle() error {
 	said := map[string]bool{}
 	for _, c := range s.columns {
 		// The remedy is mostly the same for all columns, so once is enough.
-		if e, problem := s.settleColumn(c, table); e != nil && !said[problem] && len(errs) < 10 {
+		if e, problem := s.chooseColumnType(c, table); e != nil && !said[problem] && len(errs) < 10 {
 			said[problem] = true
 			errs = append(errs, e.errorf("%s in column %s %s", excerpt(e.value), c.name, problem))
 		}
@@ -76,12 +65,13 @@ func (s *survey) settle() error {
 	return errors.Join(errs...)
 }
 
-// settleColumn returns the value in the way, if any, and what is wrong with it.
-func (s *survey) settleColumn(c *column, table shape) (*example, string) {
+// chooseColumnType returns the value in the way, if any, and what is wrong with it.
+func (s *tableScan) chooseColumnType(c *column, table shape) (*example, string) {
 	stated := sqlType(s.layout.Types[c.name])
 	numberedDays := c.seen&fitsFormat != 0 && c.seen&missesFormat == 0 && c.seen.only(numbers|date)
 	allowed := kinds
-	switch c.sqlType = stated; {
+	c.sqlType = stated
+	switch {
 	case stated == typeText:
 	case stated == typeBoolean:
 		allowed = boolean
@@ -111,20 +101,23 @@ func (s *survey) settleColumn(c *column, table shape) (*example, string) {
 	}
 	switch c.sqlType {
 	case typeInteger, typeNumber:
-		return s.settleNumbers(c, table, stated)
+		return s.chooseNumberType(c, table, stated)
 	case typeDate, typeTimestamp:
-		return s.settleDates(c, table, stated)
+		return s.chooseDateType(c, table, stated)
 	}
 	return nil, ""
 }
 
-func (s *survey) settleNumbers(c *column, table shape, stated string) (*example, string) {
+func (s *tableScan) chooseNumberType(c *column, table shape, stated string) (*example, string) {
 	const marks = pointMark | commaMark
 	if stated == "" && c.seen&bookkeeping != 0 {
-		return c.example(bookkeeping), fmt.Sprintf("may be a negative number; if so set read: {types: {%s: number}}, and otherwise {%[1]s: text}", c.name)
+		return c.example(bookkeeping),
+			fmt.Sprintf("may be a negative number; if so set read: {types: {%s: number}}, and otherwise {%[1]s: text}", c.name)
 	}
 	if stated == "" && c.seen.only(serial) && namesDate(c.name) {
-		return c.example(serial), fmt.Sprintf("may be a spreadsheet's number for a day; if so set read: {date_format: excel}, and otherwise {types: {%s: integer}}", c.name)
+		return c.example(serial),
+			fmt.Sprintf("may be a spreadsheet's number for a day; "+
+				"if so set read: {date_format: excel}, and otherwise {types: {%s: integer}}", c.name)
 	}
 	semicolons := slices.ContainsFunc(s.sources, func(src *source) bool { return src.delimiter == ';' })
 	// Where decimal commas are used, spreadsheets save with semicolons or tabs. Three
@@ -136,51 +129,63 @@ func (s *survey) settleNumbers(c *column, table shape, stated string) (*example,
 	case s.layout.Decimal != "":
 		evidence = map[string]shape{".": pointMark, ",": commaMark}[s.layout.Decimal]
 		if against := c.seen & marks &^ evidence; against != 0 {
-			return c.example(against), fmt.Sprintf("is no number with the decimal mark of read.decimal; correct that, or set read: {types: {%s: text}}", c.name)
+			return c.example(against),
+				fmt.Sprintf("is no number with the decimal mark of read.decimal; correct that, or set read: {types: {%s: text}}", c.name)
 		}
 	case evidence == marks:
-		return c.example(commaMark), fmt.Sprintf("has a decimal comma, but %s has a decimal point; set read: {types: {%s: text}} and convert it in SQL",
-			excerpt(c.example(pointMark).value), c.name)
+		return c.example(commaMark),
+			fmt.Sprintf("has a decimal comma, but %s has a decimal point; set read: {types: {%s: text}} and convert it in SQL",
+				excerpt(c.example(pointMark).value), c.name)
 	case evidence != 0 || c.seen&(pointOrGroup|commaOrGroup) == 0:
 	case table&marks == pointMark, table&marks == commaMark && (semicolons || c.seen&pointOrGroup == 0):
 		evidence = table & marks
 	case c.seen&commaOrGroup != 0 || mayGroup || table&commaMark != 0:
-		return c.example(pointOrGroup | commaOrGroup), `may have decimals or thousands, and no other number tells; name the decimal mark with read: {decimal: "."} or {decimal: ","}`
+		return c.example(pointOrGroup | commaOrGroup),
+			`may have decimals or thousands, and no other number tells; name the decimal mark with read: {decimal: "."} or {decimal: ","}`
 	}
 	decimals := fraction | huge | infinite | pointOrGroup
-	if c.mark = '.'; evidence == commaMark {
-		c.mark, decimals = ',', decimals&^pointOrGroup|commaOrGroup
+	c.mark = '.'
+	if evidence == commaMark {
+		c.mark = ','
+		decimals = decimals&^pointOrGroup | commaOrGroup
 	}
 	if c.seen&decimals != 0 {
-		if c.sqlType = typeNumber; stated == typeInteger {
+		c.sqlType = typeNumber
+		if stated == typeInteger {
 			return c.example(decimals), "is no integer, which read.types asks for; make it number"
 		}
 	}
 	return nil, ""
 }
 
-func (s *survey) settleDates(c *column, table shape, stated string) (*example, string) {
+func (s *tableScan) chooseDateType(c *column, table shape, stated string) (*example, string) {
 	const orders = dayFirst | monthFirst
 	if c.seen&clock != 0 {
-		if c.sqlType = typeTimestamp; stated == typeDate {
+		c.sqlType = typeTimestamp
+		if stated == typeDate {
 			return c.example(clock), "has a time of day, but read.types asks for a date; make it timestamp"
 		}
 	}
 	evidence := cmp.Or(c.seen&orders, table&orders)
-	c.monthLeads = evidence == monthFirst
+	c.monthIsFirst = evidence == monthFirst
 	switch unsure := c.seen & (orders | eitherOrder | shortYear); {
 	case unsure != 0 && c.dateLayout != "":
-		return c.example(unsure), fmt.Sprintf("does not match read.date_format %q; correct that, or set read: {types: {%s: text}}", s.layout.DateFormat, c.name)
+		return c.example(unsure),
+			fmt.Sprintf("does not match read.date_format %q; correct that, or set read: {types: {%s: text}}", s.layout.DateFormat, c.name)
 	case c.seen&shortYear != 0:
-		return c.example(shortYear), fmt.Sprintf(`may be a date with a two-digit year; spell it out, as in read: {date_format: "%s"}, or set {types: {%s: text}}`,
-			suggestFormat(c.example(shortYear).value, "%d", "%m", "%y"), c.name)
+		return c.example(shortYear),
+			fmt.Sprintf(`may be a date with a two-digit year; spell it out, as in read: {date_format: "%s"}, or set {types: {%s: text}}`,
+				suggestFormat(c.example(shortYear).value, "%d", "%m", "%y"), c.name)
 	case c.seen&orders == orders:
-		return c.example(monthFirst), fmt.Sprintf("has the month first, but %s has the day first; set read: {types: {%s: text}} and convert it in SQL",
-			excerpt(c.example(dayFirst).value), c.name)
+		return c.example(monthFirst),
+			fmt.Sprintf("has the month first, but %s has the day first; set read: {types: {%s: text}} and convert it in SQL",
+				excerpt(c.example(dayFirst).value), c.name)
 	case c.seen&eitherOrder != 0 && evidence != dayFirst && evidence != monthFirst:
 		e := c.example(eitherOrder)
-		return e, fmt.Sprintf(`may have the day or the month first, since no day is above 12; set read: {date_format: "%s"} or {date_format: "%s"}`,
-			suggestFormat(e.value, "%d", "%m", "%Y"), suggestFormat(e.value, "%m", "%d", "%Y"))
+		return e,
+			fmt.Sprintf(`may have the day or the month first, since no day is above 12; `+
+				`set read: {date_format: "%s"} or {date_format: "%s"}`,
+				suggestFormat(e.value, "%d", "%m", "%Y"), suggestFormat(e.value, "%m", "%d", "%Y"))
 	}
 	return nil, ""
 }

@@ -112,7 +112,8 @@ func (o *opener) members(ctx context.Context, l readopts.Layout) ([]part, error)
 		if len(known) > 0 {
 			names = known
 		} else if l.Format == "" || len(names) == 0 {
-			return nil, fmt.Errorf("%s: %w: it holds %s. Name a table in it with read.member and read.format, or read it in a script step",
+			return nil, fmt.Errorf("%s: %w: it holds %s. "+
+				"Name a table in it with read.member and read.format, or read it in a script step",
 				o.Label, ErrNotTabular, list(names))
 		}
 	}
@@ -193,7 +194,8 @@ func isGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?") }
 // choose returns the sheets or members that a key selects. With no pattern there must be just one.
 func choose(label, key, pattern string, names []string) ([]string, error) {
 	if pattern == "" && len(names) != 1 {
-		return nil, fmt.Errorf("%s: it has %d %ss: %s. Name one with read.%[3]s, stack those that match a glob, or list several under read.tables",
+		return nil, fmt.Errorf("%s: it has %d %ss: %s. "+
+			"Name one with read.%[3]s, stack those that match a glob, or list several under read.tables",
 			label, len(names), key, list(names))
 	}
 	if pattern == "" {

@@ -33,7 +33,7 @@ type workbook struct {
 }
 
 // addSheets adds the sheets that read.sheet selects.
-func (o *opener) addSheets(ctx context.Context, s *survey, p part) error {
+func (o *opener) addSheets(ctx context.Context, s *tableScan, p part) error {
 	w, err := o.workbook(p)
 	if err != nil {
 		return err
@@ -61,7 +61,8 @@ func (o *opener) workbook(p part) (*workbook, error) {
 		return w, nil
 	}
 	if head, _ := readHead(p.path, 4); head == "\xD0\xCF\x11\xE0" {
-		return nil, fmt.Errorf("%s: %w: it is an old xls workbook, or has a password. Save it as xlsx without one, or read it in a script step", p.label, ErrNotTabular)
+		return nil, fmt.Errorf("%s: %w: it is an old xls workbook, or has a password. "+
+			"Save it as xlsx without one, or read it in a script step", p.label, ErrNotTabular)
 	}
 	archive, err := zip.OpenReader(p.path)
 	if err != nil {
@@ -125,16 +126,18 @@ func (w *workbook) load() error {
 	targets := map[string]string{}
 	for _, link := range links.Relationship {
 		if path.Base(link.Type) == "worksheet" { // not a chart
-			absolute, ok := strings.CutPrefix(link.Target, "/")
-			if targets[link.ID] = absolute; !ok {
-				targets[link.ID] = path.Join("xl", link.Target)
+			target, isAbsolute := strings.CutPrefix(link.Target, "/")
+			if !isAbsolute {
+				target = path.Join("xl", target)
 			}
+			targets[link.ID] = target
 		}
 	}
 	w.paths = map[string]string{}
 	for _, sheet := range w.file.WorkBook.Sheets.Sheet {
 		if target, ok := targets[sheet.ID]; ok {
-			w.sheets, w.paths[sheet.Name] = append(w.sheets, sheet.Name), target
+			w.sheets = append(w.sheets, sheet.Name)
+			w.paths[sheet.Name] = target
 		}
 	}
 	if len(w.sheets) == 0 {
@@ -157,7 +160,8 @@ func (w *workbook) load() error {
 
 // grids returns the sheets that a pattern selects, and their names.
 func (w *workbook) grids(ctx context.Context, pattern string) (grids []grid, names []string, err error) {
-	if names = w.sheets; len(names) > 1 && (pattern == "" || isGlob(pattern)) {
+	names = w.sheets
+	if len(names) > 1 && (pattern == "" || isGlob(pattern)) {
 		names = w.sheetsWith(ctx, 1, names)
 	}
 	if len(names) > 1 && pattern == "" {
@@ -241,7 +245,8 @@ func customStyle(format string) numberStyle {
 			_, rest, _ = strings.Cut(rest, `"`)
 		case '[':
 			var inside string
-			if inside, rest, _ = strings.Cut(rest, "]"); strings.Trim(inside, "hms") == "" {
+			inside, rest, _ = strings.Cut(rest, "]")
+			if strings.Trim(inside, "hms") == "" {
 				return numberStyle{} // a duration, which stays a number of days
 			}
 		case '\\', '_', '*':

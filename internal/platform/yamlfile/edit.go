@@ -50,7 +50,8 @@ func (e *Editor) Splice(start, end int, with string) {
 	}
 	e.text = e.text[:start] + with + e.text[end:]
 	root, err := Parse(e.file, []byte(e.text))
-	if e.err = err; err == nil {
+	e.err = err
+	if err == nil {
 		e.Root = root
 	}
 }

@@ -31,7 +31,8 @@ func unknownKeys(file string, n *yaml.Node, t reflect.Type) (errs []error) {
 	case reflect.Pointer:
 		return unknownKeys(file, n, t.Elem())
 	case reflect.Slice:
-		if n = Resolve(n); n.Kind == yaml.SequenceNode {
+		n = Resolve(n)
+		if n.Kind == yaml.SequenceNode {
 			for _, item := range n.Content {
 				errs = append(errs, unknownKeys(file, item, t.Elem())...)
 			}

@@ -67,15 +67,18 @@ func Parse(file string, text []byte) (*yaml.Node, error) {
 
 // CheckSize refuses a tree whose shared nodes would expand past MaxNodes.
 func CheckSize(file string, root *yaml.Node) error {
-	if budget := MaxNodes; !fits(root, &budget, 0) {
+	budget := MaxNodes
+	if !fits(root, &budget, 0) {
 		return Errorf(file, 0, "its aliases expand to more than %d values, or contain themselves; write the values out", MaxNodes)
 	}
 	return nil
 }
 
+// fits counts the nodes under n against the budget, and reports whether it lasts.
 func fits(n *yaml.Node, budget *int, depth int) bool {
 	const maxDepth = 10_000
-	if *budget--; *budget < 0 || depth > maxDepth {
+	*budget--
+	if *budget < 0 || depth > maxDepth {
 		return false
 	}
 	for _, child := range Resolve(n).Content {
@@ -113,7 +116,8 @@ func reword(message string) string {
 		"string": "text", "bool": "true or false", "int": "a whole number", "int64": "a whole number", "float64": "a number",
 	}[m[4]]
 	if !known {
-		if want = "a mapping"; m[4][0] == '[' {
+		want = "a mapping"
+		if strings.HasPrefix(m[4], "[") {
 			want = "a list"
 		}
 	}
@@ -121,6 +125,7 @@ func reword(message string) string {
 	return fmt.Sprintf("%sexpected %s, found%s", m[1], want, found)
 }
 
+// locate turns a message of the YAML library, which may start with a line, into an Error.
 func locate(file, message, prefix string) *Error {
 	m := regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`).FindStringSubmatch(message)
 	line, _ := strconv.Atoi(m[1]) // absent: the whole file
@@ -130,9 +135,11 @@ func locate(file, message, prefix string) *Error {
 // explain names a cause of a syntax error that editors do not show. The parser
 // reports a line near the one at fault, or where the value or block starts.
 func explain(e *Error, text []byte) error {
-	at, hidden := 0, regexp.MustCompile(`^ *(\t)\s*[^\s#]|^[ -]*(?:[\w./-]+(?::\S+)?:)?\x{A0}`)
+	at := 0
+	hidden := regexp.MustCompile(`^ *(\t)\s*[^\s#]|^[ -]*(?:[\w./-]+(?::\S+)?:)?\x{A0}`)
 	for line := range bytes.Lines(text) {
-		if at++; at < e.Line-1 {
+		at++
+		if at < e.Line-1 {
 			continue
 		}
 		switch m := hidden.FindSubmatch(line); {
