@@ -15,10 +15,6 @@ const headBytes = 256 << 10
 
 // addCSV adds a file of delimited text.
 func (o *opener) addCSV(ctx context.Context, s *tableScan, p part) error {
-	p, err := o.asText(p, s.layout.Encoding)
-	if err != nil {
-		return err
-	}
 	g, err := o.csvGrid(ctx, p, s.layout)
 	if err != nil {
 		return err

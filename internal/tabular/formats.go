@@ -17,6 +17,7 @@ type format struct {
 	isZip      bool     // the file itself is a zip, as a workbook is
 
 	// addRows reads a format whose types must be found from its values.
+	// If the format takes the key encoding, its file has been turned into UTF-8 by then.
 	addRows func(o *opener, ctx context.Context, s *tableScan, p part) error
 	// readTyped reads files that state their own types, and stacks them.
 	readTyped func(o *opener, ctx context.Context, parts []part, sourceColumn string) (Table, error)

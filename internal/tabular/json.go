@@ -112,10 +112,6 @@ func (o *outline) walk(d *jsontext.Decoder) (bool, error) {
 
 // addJSON adds the records of a file, or else the whole document as one value.
 func (o *opener) addJSON(_ context.Context, s *tableScan, p part) error {
-	p, err := o.asText(p, s.layout.Encoding)
-	if err != nil {
-		return err
-	}
 	found, err := outlineOf(p)
 	switch {
 	case err != nil:
@@ -136,19 +132,12 @@ func (o *opener) addJSON(_ context.Context, s *tableScan, p part) error {
 
 // addJSONLines adds a file in which each value is a record.
 func (o *opener) addJSONLines(_ context.Context, s *tableScan, p part) error {
-	p, err := o.asText(p, s.layout.Encoding)
-	if err == nil {
-		s.addRecords(p, nil)
-	}
-	return err
+	s.addRecords(p, nil)
+	return nil
 }
 
 // addJSONDocument adds a whole file as one value.
 func (o *opener) addJSONDocument(_ context.Context, s *tableScan, p part) error {
-	p, err := o.asText(p, s.layout.Encoding)
-	if err != nil {
-		return err
-	}
 	found, err := outlineOf(p)
 	if err != nil {
 		return err

@@ -138,6 +138,11 @@ func (o *opener) table(ctx context.Context, l readopts.Layout) (Table, error) {
 	}
 	s := newTableScan(o.Label, l)
 	for _, p := range parts {
+		if p.format.takes("encoding") {
+			if p, err = o.asText(p, l.Encoding); err != nil {
+				return Table{}, err
+			}
+		}
 		if err := p.format.addRows(o, ctx, s, p); err != nil {
 			return Table{}, err
 		}

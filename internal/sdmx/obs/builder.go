@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"unicode/utf8"
 
 	"github.com/zeebo/xxh3"
 )
@@ -172,7 +171,8 @@ func (b *Builder) copyRow(from *Batch, row, held int) {
 	}
 }
 
-func isText(text []byte) bool { return utf8.Valid(text) && bytes.IndexByte(text, 0) < 0 }
+// isText looks only for zero bytes, because the readers give nothing but UTF-8.
+func isText(text []byte) bool { return bytes.IndexByte(text, 0) < 0 }
 
 // flush stores the batch, and carries the texts still in use over to the next.
 func (b *Builder) flush() {
