@@ -41,7 +41,7 @@ func Since(ws *workspace.Workspace, graph *dag.Graph, rev string) (*Base, error)
 			return nil, fmt.Errorf("the DAG of %s is not valid; give another revision with --rev:\n%w", base.Name, err)
 		}
 	}
-	paths, err := repo.Changed(revision, append(ws.Settings.LockPaths(), "steps", "snapshots")...)
+	paths, err := repo.Changed(revision, "steps", "snapshots")
 	if err != nil {
 		return nil, err
 	}

@@ -92,3 +92,17 @@ func TestEachEditAffectsJustItsSteps(t *testing.T) {
 		shell(t, top, "git reset -q --hard; git clean -qfdx")
 	}
 }
+
+func TestWhatARevisionCannotHoldIsAlwaysAffected(t *testing.T) {
+	top := t.TempDir()
+	root := top + "/ws"
+	testkit.WriteFiles(t, root, map[string]string{
+		"dag/main.yml":          "steps:\n  data://g/a/1/plain:\n  data://g/a/1/outside:\n  data://g/sub/1/inside:\n",
+		"steps/g/a/1/plain.sql": "", "../beyond.sql": "", "steps/g/sub/1/inside.sql": "",
+	})
+	shell(t, root, `ln -s ../../../../../beyond.sql steps/g/a/1/outside.sql
+		for dir in steps/g/sub .; do (cd $dir; git init -qb main; git add .; git commit -qm Start); done`)
+	if got := affectedNames(t, root); got != "inside outside" {
+		t.Errorf("got %q", got)
+	}
+}

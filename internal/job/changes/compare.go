@@ -13,27 +13,37 @@ import (
 )
 
 // comparison tells whether a step's files differ between a revision and the working tree.
-// The finder says which files those are, and git's list of changed paths saves reading most of them.
+// The finder says which files those are, and git's list of paths that may have changed saves looking at most steps.
 type comparison struct {
 	old, now           *workspace.Workspace
 	oldFiles, nowFiles *build.Finder
-	links              *workspace.Links
-	changed            map[string]bool // the paths that git lists
+	listed             map[string]bool // the paths that git lists
 	touched            map[string]bool // the folders that hold them
 	differs            map[string]bool // the answers of fileDiffers so far
+	// commonDiffers means a change to something that steps of any folder may use: a macro, a lock file or an interpreter.
+	commonDiffers bool
 }
 
 func newComparison(ws *workspace.Workspace, revision fs.FS, paths []string) *comparison {
 	old := ws.WithSources(revision)
 	c := &comparison{
 		old: old, oldFiles: build.NewFinder(old, nil),
-		now: ws, nowFiles: build.NewFinder(ws, nil), links: ws.Links(),
-		changed: map[string]bool{}, touched: map[string]bool{}, differs: map[string]bool{},
+		now: ws, nowFiles: build.NewFinder(ws, nil),
+		listed: map[string]bool{}, touched: map[string]bool{}, differs: map[string]bool{},
 	}
 	for _, name := range paths {
-		c.changed[path.Clean(name)] = true
+		c.listed[name] = true
 		c.touched[path.Dir(name)] = true
 	}
+	// Git was not asked about the lock files, which may be anywhere.
+	for _, name := range ws.Settings.LockPaths() {
+		c.differs[name] = !c.sameBytes(name)
+	}
+	oldMacros, oldErr := c.oldFiles.MacroNames()
+	nowMacros, nowErr := c.nowFiles.MacroNames()
+	macrosDiffer := oldErr != nil || nowErr != nil || c.anyDiffers(oldMacros, nowMacros)
+	locksDiffer := c.otherLockFiles() || slices.ContainsFunc(ws.Settings.LockPaths(), c.fileDiffers)
+	c.commonDiffers = macrosDiffer || locksDiffer || !maps.Equal(old.Settings.Interpreters, ws.Settings.Interpreters)
 	return c
 }
 
@@ -59,44 +69,49 @@ func (c *comparison) affected(before, after *dag.Graph) (map[dag.URI]bool, error
 }
 
 func (c *comparison) filesDiffer(u dag.URI) (bool, error) {
+	dir := path.Dir(u.Source())
+	if !c.commonDiffers && !c.touched[dir] && !c.underListed(dir) {
+		return false, nil
+	}
 	now, err := c.nowFiles.List(u)
 	if err != nil {
 		return false, err
 	}
-	otherLocks := now.Interpreter != "" && !slices.Equal(c.old.Settings.LockFiles, c.now.Settings.LockFiles)
-	if otherLocks || slices.ContainsFunc(now.All(), c.fileDiffers) {
-		return true, nil
-	}
-	// What remains is a file that is gone, or another interpreter. Listing the
-	// revision's folder is slow, so it is done only where either is possible.
-	sameInterpreters := maps.Equal(c.old.Settings.Interpreters, c.now.Settings.Interpreters)
-	if sameInterpreters && !c.mayLackFiles(path.Dir(u.Source())) && !c.mayLackFiles(build.MacrosDir) {
-		return false, nil
-	}
 	old, err := c.oldFiles.List(u)
-	return old.Interpreter != now.Interpreter || !slices.Equal(old.All(), now.All()), err
+	otherEnvironment := old.Interpreter != now.Interpreter || now.Interpreter != "" && c.otherLockFiles()
+	return otherEnvironment || c.anyDiffers(old.All(), now.All()), err
 }
 
-func (c *comparison) mayLackFiles(dir string) bool { return c.touched[dir] || c.unseenByGit(dir) }
+// otherLockFiles compares the setting as it is spelled, as a script's key does.
+func (c *comparison) otherLockFiles() bool {
+	return !slices.Equal(c.old.Settings.LockFiles, c.now.Settings.LockFiles)
+}
+
+func (c *comparison) anyDiffers(old, now []string) bool {
+	return !slices.Equal(old, now) || slices.ContainsFunc(now, c.fileDiffers)
+}
 
 func (c *comparison) fileDiffers(name string) bool {
 	differs, known := c.differs[name]
-	if !known {
-		differs = c.changed[name] || c.unseenByGit(name) && !c.sameBytes(name)
+	if !known && c.underListed(name) {
+		differs = c.editedInPlace(name) || !c.sameBytes(name)
 		c.differs[name] = differs
 	}
 	return differs
 }
 
-// unseenByGit reports whether a path could differ though git does not list it: git
-// does not look through a link, and lists a submodule or a replaced link only by its own path.
-func (c *comparison) unseenByGit(name string) bool {
-	for dir := name; dir != "."; dir = path.Dir(dir) {
-		if c.changed[dir] {
-			return true
-		}
+// underListed reports whether git lists a path or a folder above it, which is then a link or a submodule.
+func (c *comparison) underListed(name string) bool {
+	for name != "." && !c.listed[name] {
+		name = path.Dir(name)
 	}
-	return len(c.links.Route(name)) > 1
+	return c.listed[name]
+}
+
+// editedInPlace saves reading a regular file that git has compared already.
+func (c *comparison) editedInPlace(name string) bool {
+	info, err := fs.Lstat(c.now.Sources, name)
+	return c.listed[name] && err == nil && info.Mode().IsRegular()
 }
 
 // sameBytes is false for a file that either side cannot read, such as one outside the repository.

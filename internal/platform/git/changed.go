@@ -10,7 +10,8 @@ import (
 
 // Changed lists, sorted, the files that the working tree has added, edited or
 // deleted since base, committed or not. New files that git ignores count too, as a
-// build reads them. Given paths, it looks only at and under them; those
+// build reads them, and so does every link and submodule, since git does not
+// look behind those. Given paths, it looks only at and under them; those
 // outside the repository are passed over. For a branch's own changes, take
 // base from ForkPoint.
 func (r *Repo) Changed(base *Revision, paths ...string) ([]string, error) {
@@ -48,16 +49,21 @@ func (r *Repo) changedUnder(base *Revision, roots []string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	listed, err := r.run(append([]string{"ls-files", "-v", "-z", "--cached", "--others", "--"}, roots...)...)
+	listed, err := r.run(append([]string{"ls-files", "-v", "-z", "--stage", "--others", "--"}, roots...)...)
 	if err != nil {
 		return nil, err
 	}
 	files, tree := records(edited), base.tree()
 	for _, record := range records(listed) {
-		switch tag, full, _ := strings.Cut(record, " "); tag {
-		case "?": // Git does not track it.
-			files = append(files, path.Clean(full))
-		case "h", "s", "S": // It is marked assume-unchanged or skip-worktree, so git did not look at it.
+		// A record is "? PATH" for a file that git does not track, or else "TAG MODE HASH STAGE\tPATH".
+		tag, rest, _ := strings.Cut(record, " ")
+		_, full, _ := strings.Cut(rest, "\t")
+		switch {
+		case tag == "?":
+			files = append(files, path.Clean(rest))
+		case !strings.HasPrefix(rest, "100"): // It is no regular file.
+			files = append(files, full)
+		case strings.Contains("hsS", tag): // It is marked assume-unchanged or skip-worktree, so git did not look at it.
 			before, _ := tree.find(full, maxLinks)
 			text, err := os.ReadFile(filepath.Join(r.top, full))
 			if err == nil && HashOf(text) != before.Hash {
