@@ -60,7 +60,8 @@ func (r *run) datasetStep(ctx context.Context, n *node, share int) error {
 			return err
 		}
 	}
-	task := Task{URI: u, Private: n.step.Restricted, Force: n.force, Lazy: r.mayDefer(n), StepFiles: files, Inputs: inputs, Share: share}
+	task := Task{URI: u, Private: n.step.Restricted, Force: n.force, StepFiles: files, Inputs: inputs, Share: share}
+	task.Lazy = r.mayDefer(n)
 	spec, err := task.LoadSpec(ctx, r.Files)
 	if err != nil {
 		return err
@@ -73,7 +74,7 @@ func (r *run) datasetStep(ctx context.Context, n *node, share int) error {
 	case after != "":
 		n.wouldBuild(cmp.Or(reason, fmt.Sprintf("if %s changes", after)))
 		return nil
-	case reason == "":
+	case reason == "": // The present tables will do.
 	case r.DryRun:
 		built = r.cachedManifest(ctx, task)
 		if built == nil {
@@ -82,7 +83,7 @@ func (r *run) datasetStep(ctx context.Context, n *node, share int) error {
 		}
 		n.end(Restored, reason)
 	case n.restoring && r.cachedManifest(ctx, task) == nil:
-		return nil
+		return nil // The scheduler runs the step again, once a worker is free.
 	default:
 		if built, err = r.runExecutor(ctx, n, task, reason); err != nil {
 			return err

@@ -38,7 +38,8 @@ func decodeLastRun(fields []string) lastRun {
 func (r *run) hashFiles(ctx context.Context, n *node) {
 	u := n.step.URI
 	last := decodeLastRun(r.Files.hints.Get(string(u)))
-	if last.metadataKey == "" || last.deferred && !r.mayDefer(n) {
+	neededNow := last.deferred && !r.mayDefer(n)
+	if last.metadataKey == "" || neededNow {
 		return
 	}
 	n.last = last

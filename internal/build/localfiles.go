@@ -117,9 +117,10 @@ func (d *LocalFiles) Lend(ctx context.Context, m *dataset.Manifest, f dataset.Fi
 		return nil, err
 	}
 	return func() {
-		_ = os.Remove(to) // else it goes with the scratch folder
-		// Linking moved the file's change time, which would cost the next run a rehash.
-		if after, err := os.Stat(from); err == nil && os.SameFile(before, after) && after.ModTime().Equal(before.ModTime()) {
+		_ = os.Remove(to) // If this fails, the link goes with the scratch folder.
+		// Linking moved the file's change time. Unless the hint is renewed, the next run hashes the file again.
+		after, err := os.Stat(from)
+		if err == nil && os.SameFile(before, after) && after.ModTime().Equal(before.ModTime()) {
 			d.hints.Wrote(from, f.Blob)
 		}
 	}, nil

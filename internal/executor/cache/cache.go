@@ -57,7 +57,7 @@ func Lost(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(e
 
 // Has reports whether the cache holds something of b's name and size.
 func (c *Cache) Has(ctx context.Context, b store.Blob) (has bool, err error) {
-	err = c.watched(ctx, func(ctx context.Context, _ watch) error {
+	err = c.unlessStalled(ctx, func(ctx context.Context, _ progress) error {
 		size, err := c.Store.Size(ctx, blobPrefix+b.Key())
 		has = err == nil && size == b.Size
 		return err
@@ -104,7 +104,7 @@ func (c *Cache) Write(ctx context.Context, data []byte) (store.Blob, error) {
 }
 
 func (c *Cache) get(ctx context.Context, key string, to io.Writer, verify func(io.Reader) io.Reader) error {
-	return c.watched(ctx, func(ctx context.Context, w watch) error {
+	return c.unlessStalled(ctx, func(ctx context.Context, w progress) error {
 		body, err := c.Store.Get(ctx, key)
 		if err != nil {
 			return err
@@ -116,24 +116,24 @@ func (c *Cache) get(ctx context.Context, key string, to io.Writer, verify func(i
 }
 
 func (c *Cache) put(ctx context.Context, key string, r io.Reader, size int64) error {
-	// S3 reads a whole part and then sends it, which is allowed a slow link's time.
-	const part, slowest = 16 << 20, 50 << 10
-	slow := Cache{Store: c.Store, Patience: c.Patience + time.Duration(min(size, part)/slowest)*time.Second}
-	return slow.watched(ctx, func(ctx context.Context, w watch) error {
+	// S3 reads a whole part before it sends any, so sending looks like a stall. Allow it the time that a slow link needs.
+	const partBytes, slowestBytesPerSecond = 16 << 20, 50 << 10
+	slow := Cache{Store: c.Store, Patience: c.Patience + time.Duration(min(size, partBytes)/slowestBytesPerSecond)*time.Second}
+	return slow.unlessStalled(ctx, func(ctx context.Context, w progress) error {
 		return c.Store.Put(ctx, key, io.TeeReader(r, w), size)
 	})
 }
 
-// watch is told of each byte that moves.
-type watch func()
+// progress is a writer that is called whenever bytes move.
+type progress func()
 
-func (w watch) Write(p []byte) (int, error) {
+func (w progress) Write(p []byte) (int, error) {
 	w()
 	return len(p), nil
 }
 
-// watched ends a transfer that stalls, since a build can do without it.
-func (c *Cache) watched(parent context.Context, transfer func(context.Context, watch) error) error {
+// unlessStalled runs a transfer, and ends it if it stalls, since a build can do without it.
+func (c *Cache) unlessStalled(parent context.Context, transfer func(context.Context, progress) error) error {
 	ctx, cancel := context.WithCancel(parent)
 	defer cancel()
 	timer := time.AfterFunc(c.Patience, cancel)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/etl/etl/internal/build"
@@ -19,8 +20,7 @@ import (
 // transfers is how many of one step's files move at once.
 const transfers = 8
 
-// entry is a step's result. Its time is when it was last written, which the store knows
-// too but does not say on a read.
+// entry is a step's result. It holds its own time, because a store gives that only in a listing.
 type entry struct {
 	Written  time.Time       `json:"written"`
 	MD5      string          `json:"md5"` // of Manifest
@@ -41,15 +41,17 @@ func (c *Cache) load(ctx context.Context, name string) (m dataset.Manifest, writ
 		return m, written, err
 	}
 	var e entry
-	sound := json.Unmarshal(text.Bytes(), &e) == nil && store.Sum(e.Manifest).MD5 == e.MD5 &&
-		json.Unmarshal(e.Manifest, &m) == nil && len(m.Key) > 2 && entryKey(m.Key) == name
-	for _, f := range m.Payload() {
-		sound = sound && f.Valid() && filepath.IsLocal(f.Name)
-	}
-	if !sound {
+	intact := json.Unmarshal(text.Bytes(), &e) == nil && store.Sum(e.Manifest).MD5 == e.MD5
+	if !intact || json.Unmarshal(e.Manifest, &m) != nil || !belongsAt(m, name) {
 		return dataset.Manifest{}, written, fmt.Errorf("its entry is %w", store.ErrCorrupt)
 	}
 	return m.Bare(), e.Written, nil
+}
+
+// belongsAt reports whether m is the manifest for an entry's name, and all its files stay inside a dataset's folder.
+func belongsAt(m dataset.Manifest, name string) bool {
+	unsafe := func(f dataset.File) bool { return !f.Valid() || !filepath.IsLocal(f.Name) }
+	return len(m.Key) > 2 && entryKey(m.Key) == name && !slices.ContainsFunc(m.Payload(), unsafe)
 }
 
 // Restore stages the files of a task's manifest.
@@ -59,7 +61,8 @@ func (c *Cache) Restore(ctx context.Context, task build.Task, m dataset.Manifest
 		return err
 	}
 	return parallel.Each(ctx, transfers, m.Payload(), func(ctx context.Context, f dataset.File) error {
-		switch err := c.Download(ctx, f.Blob, filepath.Join(stage, filepath.FromSlash(f.Name))); {
+		err := c.Download(ctx, f.Blob, filepath.Join(stage, filepath.FromSlash(f.Name)))
+		switch {
 		case errors.Is(err, store.ErrCorrupt):
 			return fmt.Errorf("%s is %w", f.Name, err)
 		case Lost(err):
@@ -75,7 +78,7 @@ func (c *Cache) Save(ctx context.Context, task build.Task, m dataset.Manifest, f
 	if task.Private {
 		return fmt.Errorf("%s is private, and cannot be cached", task.URI)
 	}
-	const small = 256 << 10 // sent sooner than asked about
+	const small = 256 << 10 // Up to this size, uploading is quicker than asking whether the cache has the file.
 	m.URI, m.Key = task.URI, task.Key
 	err := parallel.Each(ctx, transfers, m.Payload(), func(ctx context.Context, f dataset.File) error {
 		if f.Size > small && !task.Force {

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// rest is how long a cache that failed is left alone, so that not every step waits for it.
-	rest = time.Minute
+	// retryAfter is how long a cache that failed is left alone, so that not every step waits for it.
+	retryAfter = time.Minute
 	// renewal is the age at which a used entry is written again, so that trimming by age spares it.
 	renewal = 24 * time.Hour
 )
@@ -80,7 +80,7 @@ func (c *Client) lookup(ctx context.Context, task build.Task) answer {
 	if a, ok := c.peeked.LoadAndDelete(task.Key); ok {
 		return a.(answer)
 	}
-	if task.Force || task.Private || c.reads.resting() {
+	if task.Force || task.Private || c.reads.failedLately() {
 		return answer{err: errMiss}
 	}
 	m, written, err := c.Cache.Lookup(ctx, task.Key)
@@ -119,7 +119,7 @@ func (c *Client) warn(ctx context.Context, task build.Task, err error) error {
 }
 
 func (c *Client) write(ctx context.Context, put func() error) {
-	if c.reads.resting() || c.writes.resting() {
+	if c.reads.failedLately() || c.writes.failedLately() {
 		return
 	}
 	if err := put(); err != nil && ctx.Err() == nil && c.writes.trip() {
@@ -127,19 +127,19 @@ func (c *Client) write(ctx context.Context, put func() error) {
 	}
 }
 
-// breaker remembers the last failure.
+// breaker remembers the last failure, so that a cache that is down is left alone for a while.
 type breaker struct {
 	mu     sync.Mutex
 	failed time.Time
 }
 
-func (b *breaker) resting() bool {
+func (b *breaker) failedLately() bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return time.Since(b.failed) < rest
+	return time.Since(b.failed) < retryAfter
 }
 
-// trip reports whether the failure is the first.
+// trip records a failure, and reports whether it is the first.
 func (b *breaker) trip() bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()

@@ -49,7 +49,7 @@ func (c *Cache) Trim(ctx context.Context, limits Limits) (Trimmed, error) {
 		return t, err
 	}
 
-	kept := map[string]bool{} // of the blobs that some entry names
+	kept := map[string]bool{} // for each blob that some entry names, whether it stays
 	var oldEntries, oldBlobs []string
 	full := false
 	for _, e := range entries {
@@ -59,24 +59,32 @@ func (c *Cache) Trim(ctx context.Context, limits Limits) (Trimmed, error) {
 				size += blobs[key].Size
 			}
 		}
-		full = full || limits.Bytes > 0 && t.KeptBytes+size > limits.Bytes
-		keep := !full && !e.damaged && (limits.Age == 0 || time.Since(e.Written) <= limits.Age)
+		if limits.Bytes > 0 && t.KeptBytes+size > limits.Bytes {
+			full = true
+		}
+		expired := limits.Age != 0 && time.Since(e.Written) > limits.Age
+		keep := !full && !expired && !e.damaged
 		for _, key := range e.blobs {
 			kept[key] = kept[key] || keep
 		}
 		if keep {
-			t.KeptSteps, t.KeptBytes = t.KeptSteps+1, t.KeptBytes+size
+			t.KeptSteps++
+			t.KeptBytes += size
 		} else {
-			t.Steps, t.Bytes, oldEntries = t.Steps+1, t.Bytes+e.Size, append(oldEntries, e.Key)
+			t.Steps++
+			t.Bytes += e.Size
+			oldEntries = append(oldEntries, e.Key)
 		}
 	}
 	for key, blob := range blobs {
-		switch keep, named := kept[key]; {
+		keep, named := kept[key]
+		switch {
 		case keep:
 		case !named && time.Since(blob.Written) < grace:
 			t.KeptBytes += blob.Size
 		default:
-			t.Bytes, oldBlobs = t.Bytes+blob.Size, append(oldBlobs, key)
+			t.Bytes += blob.Size
+			oldBlobs = append(oldBlobs, key)
 		}
 	}
 	if limits.DryRun {
@@ -100,7 +108,8 @@ func (c *Cache) entries(ctx context.Context) ([]*listed, error) {
 	slices.SortFunc(entries, func(a, b *listed) int { return cmp.Or(b.Written.Compare(a.Written), cmp.Compare(a.Key, b.Key)) })
 	return entries, parallel.Each(ctx, transfers, entries, func(ctx context.Context, e *listed) error {
 		m, _, err := c.load(ctx, e.Key)
-		if e.damaged = Lost(err); e.damaged {
+		if Lost(err) {
+			e.damaged = true
 			return nil
 		}
 		for _, f := range m.Payload() {

@@ -35,10 +35,12 @@ func Connect(ctx context.Context, a Address, warnings io.Writer) (*Connection, e
 	a.Server = cmp.Or(a.Server, options.HostPort, client.DefaultHostPort)
 	a.Namespace = cmp.Or(a.Namespace, options.Namespace, client.DefaultNamespace)
 	options.HostPort, options.Namespace = a.Server, a.Namespace
-	options.Logger = log.NewStructuredLogger(slog.New(quiet{slog.NewTextHandler(warnings, &slog.HandlerOptions{Level: slog.LevelWarn})}))
+	handler := slog.NewTextHandler(warnings, &slog.HandlerOptions{Level: slog.LevelWarn})
+	options.Logger = log.NewStructuredLogger(slog.New(quiet{handler}))
 	c, err := client.DialContext(ctx, options)
 	if err != nil {
-		return nil, fmt.Errorf("cannot reach Temporal at %s; check --address, and for a hosted one TEMPORAL_API_KEY or TEMPORAL_TLS_*: %w", a.Server, err)
+		return nil, fmt.Errorf("cannot reach Temporal at %s; check --address, "+
+			"and for a hosted one TEMPORAL_API_KEY or TEMPORAL_TLS_*: %w", a.Server, err)
 	}
 	return &Connection{c, a}, nil
 }

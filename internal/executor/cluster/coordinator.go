@@ -38,7 +38,7 @@ type Coordinator struct {
 	environments sync.Map // language to func() (scriptstep.Environment, error)
 	reachable    sync.Map // the blobs that workers should find
 	supplies     singleflight.Group
-	lookAround   sync.Once
+	checkQueue   sync.Once
 }
 
 // Run implements build.Executor.
@@ -46,7 +46,7 @@ func (c *Coordinator) Run(ctx context.Context, task build.Task) (dataset.Manifes
 	if task.Private {
 		return dataset.Manifest{}, fmt.Errorf("%s is private, and cannot be sent to a worker", task.URI)
 	}
-	c.lookAround.Do(func() { c.noteEmptyQueue(ctx) })
+	c.checkQueue.Do(func() { c.noteEmptyQueue(ctx) })
 	if err := c.supply(ctx, task); err != nil {
 		return dataset.Manifest{}, err
 	}
@@ -56,17 +56,17 @@ func (c *Coordinator) Run(ctx context.Context, task build.Task) (dataset.Manifes
 		switch {
 		case ctx.Err() != nil:
 			return dataset.Manifest{}, ctx.Err()
-		case temporal.IsCanceledError(err): // by another build that shared it
+		case temporal.IsCanceledError(err): // Another build that shared the workflow was interrupted.
 			continue
 		case lost.Valid() && !resent[lost]:
 			resent[lost] = true
 			err = c.resend(ctx, task, lost)
 		case err == nil:
-			var m dataset.Manifest
-			if m, err = c.collect(ctx, task); !cache.Lost(err) || task.Force {
+			m, err := c.collect(ctx, task)
+			if !cache.Lost(err) || task.Force {
 				return m, err
 			}
-			task.Force, err = true, nil
+			task.Force = true // The worker found an entry whose files are lost, so it must build the step.
 		}
 		if err != nil {
 			return dataset.Manifest{}, err
@@ -81,7 +81,7 @@ func (c *Coordinator) noteEmptyQueue(ctx context.Context) {
 	}
 }
 
-func (c *Coordinator) pack(ctx context.Context, task build.Task) (store.Blob, error) {
+func (c *Coordinator) uploadParcel(ctx context.Context, task build.Task) (store.Blob, error) {
 	identify, _ := c.environments.LoadOrStore(task.Language(), sync.OnceValues(func() (scriptstep.Environment, error) {
 		return scriptstep.Identify(ctx, c.Workspace, task.Language())
 	}))
@@ -107,7 +107,7 @@ func engine() string { return store.Sum([]byte(sqlstep.Engine())).MD5 }
 // attempt runs the task's workflow, or joins it. If the worker could not get an input, lost is its blob.
 func (c *Coordinator) attempt(ctx context.Context, task build.Task) (lost store.Blob, err error) {
 	o := order{URI: task.URI, Heartbeat: c.Heartbeat}
-	if o.Parcel, err = c.pack(ctx, task); err != nil {
+	if o.Parcel, err = c.uploadParcel(ctx, task); err != nil {
 		return lost, err
 	}
 	temporalClient, queue := c.Connection.client, c.Connection.Queue
@@ -123,7 +123,8 @@ func (c *Coordinator) attempt(ctx context.Context, task build.Task) (lost store.
 		return lost, fmt.Errorf("cannot start the step on Temporal at %s: %w", c.Connection.Server, err)
 	}
 	var result outcome
-	if err = run.Get(ctx, &result); ctx.Err() != nil {
+	err = run.Get(ctx, &result)
+	if ctx.Err() != nil {
 		ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 		defer cancel()
 		return lost, temporalClient.CancelWorkflow(ending, id, run.GetRunID())
@@ -153,7 +154,8 @@ func (c *Coordinator) attempt(ctx context.Context, task build.Task) (lost store.
 // collect gets the result that a worker has left in the cache.
 func (c *Coordinator) collect(ctx context.Context, task build.Task) (dataset.Manifest, error) {
 	m, _, err := c.Cache.Lookup(ctx, task.Key)
-	if m.Deferred = task.Lazy; err == nil && !task.Lazy {
+	m.Deferred = task.Lazy
+	if err == nil && !task.Lazy {
 		err = c.Cache.Restore(ctx, task, m, c.Files)
 	}
 	if err != nil {

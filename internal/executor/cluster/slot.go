@@ -28,9 +28,9 @@ type slot struct {
 	sql    *sqlstep.Executor
 	parcel parcel
 
-	mu      sync.Mutex
-	fetched map[store.Blob]string
-	trouble error // why an input could not be fetched, which is no fault of the step
+	mu       sync.Mutex
+	fetched  map[store.Blob]string
+	fetchErr error // why an input could not be fetched, which is no fault of the step
 }
 
 func newSlot(w *Worker, dir string) *slot {
@@ -43,7 +43,7 @@ func (s *slot) inputs() string { return filepath.Join(s.dir, "inputs") }
 func (s *slot) stage() string  { return filepath.Join(s.dir, "stage") }
 
 func (s *slot) run(ctx context.Context, p parcel) (outcome, error) {
-	s.parcel, s.fetched, s.trouble = p, map[store.Blob]string{}, nil
+	s.parcel, s.fetched, s.fetchErr = p, map[store.Blob]string{}, nil
 	defer os.RemoveAll(s.inputs())
 	defer os.RemoveAll(s.stage())
 	printed := &process.Tail{Limit: 64 << 10}
@@ -57,10 +57,10 @@ func (s *slot) run(ctx context.Context, p parcel) (outcome, error) {
 	m, err := executor.Run(ctx, p.Task)
 	result := outcome{Output: printed.String()}
 	switch {
-	case err != nil && s.trouble != nil:
-		return result, s.trouble
+	case err != nil && s.fetchErr != nil:
+		return result, s.fetchErr
 	case err != nil:
-		return result, final(stepFailed, err, result)
+		return result, nonRetryable(stepFailed, err, result)
 	}
 	if err := s.worker.Cache.Save(ctx, p.Task, m, s); err != nil {
 		return result, fmt.Errorf("a worker cannot write to the cache: %w", err)
@@ -88,11 +88,11 @@ func (s *slot) Path(ctx context.Context, m *dataset.Manifest, f dataset.File) (s
 		s.fetched[f.Blob] = path
 		return path, nil
 	}
-	s.trouble = fmt.Errorf("a worker cannot get %s of %s: %w", f.Name, m.URI, err)
+	s.fetchErr = fmt.Errorf("a worker cannot get %s of %s: %w", f.Name, m.URI, err)
 	if cache.Lost(err) {
-		s.trouble = final(inputLost, s.trouble, f.Blob)
+		s.fetchErr = nonRetryable(inputLost, s.fetchErr, f.Blob)
 	}
-	return "", s.trouble
+	return "", s.fetchErr
 }
 
 func (s *slot) fetch(ctx context.Context, m *dataset.Manifest, b store.Blob) (string, error) {

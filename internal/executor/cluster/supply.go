@@ -23,16 +23,19 @@ func (c *Coordinator) supply(ctx context.Context, task build.Task) error {
 	})
 }
 
-func (c *Coordinator) supplyFile(ctx context.Context, input *dataset.Manifest, f dataset.File) (err error) {
-	_, there := c.reachable.Load(f.Blob)
-	if !there && input.Snapshot != nil && c.Store != nil {
-		size, err := c.Store.Size(ctx, f.Key())
-		there = err == nil && size == f.Size
+func (c *Coordinator) supplyFile(ctx context.Context, input *dataset.Manifest, f dataset.File) error {
+	if _, known := c.reachable.Load(f.Blob); known {
+		return nil
 	}
-	if !there {
-		if there, err = c.Cache.Has(ctx, f.Blob); err == nil && !there {
-			err = c.upload(ctx, input, f)
+	if input.Snapshot != nil && c.Store != nil {
+		if size, err := c.Store.Size(ctx, f.Key()); err == nil && size == f.Size {
+			c.reachable.Store(f.Blob, true)
+			return nil
 		}
+	}
+	cached, err := c.Cache.Has(ctx, f.Blob)
+	if err == nil && !cached {
+		err = c.upload(ctx, input, f)
 	}
 	if err == nil {
 		c.reachable.Store(f.Blob, true)

@@ -63,7 +63,7 @@ func (w *Worker) Serve(ctx context.Context) error {
 		MaxConcurrentActivityExecutionSize: w.Slots,
 		MaxConcurrentActivityTaskPollers:   min(w.Slots, pollers),
 		MaxConcurrentWorkflowTaskPollers:   pollers,
-		MaxHeartbeatThrottleInterval:       100 * time.Millisecond, // beat sets the pace
+		MaxHeartbeatThrottleInterval:       100 * time.Millisecond, // sendHeartbeats sets the pace
 		StickyScheduleToStartTimeout:       2 * time.Second,
 		WorkerStopTimeout:                  10 * time.Second,
 		OnFatalError:                       stop,
@@ -75,7 +75,8 @@ func (w *Worker) Serve(ctx context.Context) error {
 	if err := poller.Start(); err != nil {
 		return fmt.Errorf("cannot work for Temporal at %s: %w", w.Connection.Server, err)
 	}
-	fmt.Fprintf(w.Notes, "Working for the queue %q at %s with the cache %s; slots: %d.\n", w.Connection.Queue, w.Connection.Server, w.Cache, w.Slots)
+	fmt.Fprintf(w.Notes, "Working for the queue %q at %s with the cache %s; slots: %d.\n",
+		w.Connection.Queue, w.Connection.Server, w.Cache, w.Slots)
 	<-ctx.Done()
 	poller.Stop()
 	if cause := context.Cause(ctx); !errors.Is(cause, context.Canceled) {
@@ -110,7 +111,7 @@ func (w *Worker) work(step, serving context.Context, o order) (outcome, error) {
 	ctx, cancel := context.WithCancel(step)
 	defer cancel()
 	defer context.AfterFunc(serving, cancel)()
-	go beat(ctx, o.Heartbeat)
+	go sendHeartbeats(ctx, o.Heartbeat)
 	s := <-w.idle
 	defer func() { w.idle <- s }()
 
@@ -123,14 +124,15 @@ func (w *Worker) work(step, serving context.Context, o order) (outcome, error) {
 	} else if err != nil {
 		event.Status = build.Failed
 	}
-	if w.Notify(event); event.Status == build.Failed {
+	w.Notify(event)
+	if event.Status == build.Failed {
 		fmt.Fprintf(w.Notes, "  %v\n", err)
 	}
 	return result, err
 }
 
-// beat shows that the worker lives. The answer is also how it learns of a cancellation.
-func beat(ctx context.Context, timeout time.Duration) {
+// sendHeartbeats shows that the worker lives. The answer is also how it learns of a cancellation.
+func sendHeartbeats(ctx context.Context, timeout time.Duration) {
 	ticker := time.NewTicker(max(100*time.Millisecond, min(timeout/5, 3*time.Second)))
 	defer ticker.Stop()
 	for {
@@ -158,15 +160,15 @@ func (w *Worker) build(ctx context.Context, s *slot, o order) (outcome, error) {
 			return outcome{}, nil
 		}
 	}
-	if err := w.match(ctx, p); err != nil {
+	if err := w.checkEnvironment(ctx, p); err != nil {
 		return outcome{}, err
 	}
 	p.Task.Share = w.Slots
 	return s.run(ctx, p)
 }
 
-// match refuses a step whose key describes another environment than this worker's.
-func (w *Worker) match(ctx context.Context, p parcel) error {
+// checkEnvironment refuses a step whose key describes another environment than this worker's.
+func (w *Worker) checkEnvironment(ctx context.Context, p parcel) error {
 	host, _ := os.Hostname() // only for messages
 	if p.Engine != engine() {
 		return fmt.Errorf("the worker on %s is another release of etl-cluster than the coordinator; install the same on both", host)
@@ -179,7 +181,8 @@ func (w *Worker) match(ctx context.Context, p parcel) error {
 	if version != want.Version {
 		here, _, _ := strings.Cut(version, "\n")
 		there, _, _ := strings.Cut(want.Version, "\n")
-		return fmt.Errorf("%s is %q on the worker on %s, and %q on the coordinator; install the same on both", want.Interpreter, here, host, there)
+		return fmt.Errorf("%s is %q on the worker on %s, and %q on the coordinator; install the same on both",
+			want.Interpreter, here, host, there)
 	}
 	for _, lock := range want.Locks {
 		found, err := store.SumFile(w.Workspace.Path(lock.Name))
@@ -190,9 +193,11 @@ func (w *Worker) match(ctx context.Context, p parcel) error {
 	return nil
 }
 
-func final(kind string, err error, details ...any) error {
+// nonRetryable makes an error end the workflow at once.
+func nonRetryable(kind string, err error, details ...any) error {
 	// Temporal refuses large failures, and text that is not UTF-8.
 	const longest = 64 << 10
 	message := err.Error()
-	return temporal.NewNonRetryableApplicationError(strings.ToValidUTF8(message[:min(len(message), longest)], "\uFFFD"), kind, nil, details...)
+	message = strings.ToValidUTF8(message[:min(len(message), longest)], "\uFFFD")
+	return temporal.NewNonRetryableApplicationError(message, kind, nil, details...)
 }

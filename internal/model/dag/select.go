@@ -110,7 +110,8 @@ func (g *Graph) leftOut(q Query) ([]exclusions, error) {
 		}
 	}
 	for i, s := range g.Steps {
-		switch kind := s.URI.Kind(); {
+		kind := s.URI.Kind()
+		switch {
 		case s.URI.Private() && !q.Private:
 			leftOut[i] |= needsPrivate
 		case kind == Grapher && !q.Grapher:

@@ -66,7 +66,8 @@ func (m *Manifest) Documents() []Document {
 	idx.ETL.Checksum = checksum(idx.ETL.Manifest)
 	var docs []Document
 	for _, t := range m.Tables {
-		s := sidecar{t.Name, t.Title, t.Description, idx.about, append([]string{}, t.PrimaryKey...), t.Dimensions, map[string]meta.Column{}}
+		key := append([]string{}, t.PrimaryKey...) // so that no key is written as [], and not as null
+		s := sidecar{t.Name, t.Title, t.Description, idx.about, key, t.Dimensions, map[string]meta.Column{}}
 		for _, c := range t.Columns {
 			s.Fields[c.Name] = c.Meta
 		}
