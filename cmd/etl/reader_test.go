@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,30 +9,27 @@ import (
 	"github.com/etl/etl/internal/platform/files"
 )
 
-// twoTables makes a workspace whose one dataset has two tables, and returns a function that gives both a new value.
-func twoTables(t *testing.T) (dir string, edit func(value int)) {
-	dir = t.TempDir()
+// twoTables makes a workspace whose one dataset has two tables, which both get the same new value from each build.
+func twoTables(t *testing.T) string {
+	dir := t.TempDir()
 	write := func(name, text string) {
 		path := filepath.Join(dir, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-			t.Error(err)
+			t.Fatal(err)
 		}
-		if err := files.WriteVia(dir, path, []byte(text)); err != nil {
-			t.Error(err)
+		if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+			t.Fatal(err)
 		}
 	}
 	write("dag/main.yml", "steps:\n  data://garden/t/latest/a:\n  data://garden/t/latest/user:\n    - data://garden/t/latest/a\n")
 	write("steps/garden/t/latest/user.sql", "FROM garden.one")
-	edit = func(value int) {
-		write("steps/garden/t/latest/a.sql", fmt.Sprintf("CREATE TABLE one AS SELECT %d AS x; CREATE TABLE two AS SELECT %[1]d AS y;", value))
-	}
-	edit(0)
+	write("steps/garden/t/latest/a.sh", `printf "x\n$$\n" > "$ETL_OUTPUT/one.csv"; printf "y\n$$\n" > "$ETL_OUTPUT/two.csv"`)
 	etl(t, dir, "run", "latest/a")
-	return dir, edit
+	return dir
 }
 
 func TestReadersBesideRebuildsSeeOneWholeBuild(t *testing.T) {
-	dir, edit := twoTables(t)
+	dir := twoTables(t)
 	first := t.TempDir()
 	if err := os.CopyFS(first, os.DirFS(filepath.Join(dir, "data/garden/t/latest/a"))); err != nil {
 		t.Fatal(err)
@@ -41,14 +37,13 @@ func TestReadersBesideRebuildsSeeOneWholeBuild(t *testing.T) {
 	stop, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(stopped)
-		for value := 1; ; value++ {
+		for {
 			select {
 			case <-stop:
 				return
 			default:
 			}
-			edit(value)
-			if out := call(command(dir, "run", "latest/a")); out.code != 0 {
+			if out := call(command(dir, "run", "latest/a", "--force")); out.code != 0 {
 				t.Errorf("a rebuild failed: %s", out.stderr)
 			}
 		}
@@ -70,7 +65,7 @@ func TestReadersBesideRebuildsSeeOneWholeBuild(t *testing.T) {
 }
 
 func TestReadersDoNotWaitForARun(t *testing.T) {
-	dir, _ := twoTables(t)
+	dir := twoTables(t)
 	unlock, err := files.Lock(t.Context(), filepath.Join(dir, ".etl/state/run.lock"), func() {})
 	if err != nil {
 		t.Fatal(err)

@@ -34,14 +34,16 @@ checks downstream pass. A job that fails does not stop the others.`,
 				results, err = update.Autoupdate(cmd.Context(), eng, names, options)
 			}
 			if len(results) == 0 {
-				a.annotate(cmd.Context(), "autoupdate", buildkite.Annotation{Failed: true, Title: "No update could start", Details: err.Error()})
+				annotation := buildkite.Annotation{Failed: true, Title: "No update could start", Details: err.Error()}
+				a.annotate(cmd.Context(), "autoupdate", annotation)
 				return err
 			}
 			return cmp.Or(err, a.reportJobs(cmd.Context(), results, asJSON))
 		},
 	}
 	pushFlags(cmd, &options.Options)
-	cmd.Flags().BoolVar(&options.NoBuild, "no-build", false, "push without first building and checking what depends on the new data")
+	cmd.Flags().BoolVar(&options.NoBuild, "no-build", false,
+		"push without first building and checking what depends on the new data")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print each job's outcome as JSON")
 	return cmd
 }

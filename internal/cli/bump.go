@@ -38,7 +38,8 @@ The old version stays. Copied descriptors lose their pins, so the new release mu
 	}
 	f := cmd.Flags()
 	f.StringVar(&version, "version", "", "the new `VERSION` (default: today's date)")
-	f.BoolVar(&usages, "include-usages", false, "move the steps that depend on them too: dated ones are copied, latest ones rewired")
+	f.BoolVar(&usages, "include-usages", false,
+		"move the steps that depend on them too: dated ones are copied, latest ones rewired")
 	f.BoolVar(&dryRun, "dry-run", false, "list the files, and write none")
 	dagPath.register(cmd)
 	return cmd

@@ -41,11 +41,12 @@ SQL is bound where its inputs are built. Errors make the exit code 2; warnings d
 			if err := errors.Join(err, out.Flush()); err != nil {
 				return err
 			}
+			count := func(n int, noun string) string { return english.Plural(n, noun, "") }
 			errs, warnings := report.Count(check.Error), report.Count(check.Warning)
 			fmt.Fprintf(a.stderr, "%s and %s in %s.\n",
-				english.Plural(errs, "error", ""), english.Plural(warnings, "warning", ""), english.Plural(report.Steps, "step", ""))
+				count(errs, "error"), count(warnings, "warning"), count(report.Steps, "step"))
 			if report.Unbound > 0 {
-				fmt.Fprintf(a.stderr, "The SQL of %s was not tried, for want of valid, built inputs.\n", english.Plural(report.Unbound, "step", ""))
+				fmt.Fprintf(a.stderr, "The SQL of %s was not tried, for want of valid, built inputs.\n", count(report.Unbound, "step"))
 			}
 			if errs > 0 || (strict && warnings > 0) {
 				return usage.Mark(errReported)

@@ -64,7 +64,8 @@ func completionExamples(root *cobra.Command) {
 			cmd.Short = "Print a script that completes commands and step names in a shell"
 			cmd.Example = "  source <(etl completion bash)"
 			for _, shell := range cmd.Commands() {
-				shell.Example = "  etl completion " + shell.Name() + " > etl." + strings.Replace(shell.Name(), "powershell", "ps1", 1)
+				extension := strings.Replace(shell.Name(), "powershell", "ps1", 1)
+				shell.Example = "  etl completion " + shell.Name() + " > etl." + extension
 			}
 		}
 	}

@@ -18,7 +18,8 @@ import (
 type trimFlags struct{ age, size string }
 
 func (t *trimFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&t.age, "cache-max-age", "", "remove from the shared cache what was not used for `AGE`, such as 30d or 48h")
+	cmd.Flags().StringVar(&t.age, "cache-max-age", "",
+		"remove from the shared cache what was not used for `AGE`, such as 30d or 48h")
 	cmd.Flags().StringVar(&t.size, "cache-max-size", "", "keep the most recently used `SIZE` of the shared cache, such as 200GB")
 }
 

@@ -34,7 +34,8 @@ No suggestion is ever taken unasked. It exits with 1 while names are left, excep
 	}
 	f := cmd.Flags()
 	f.BoolVar(&flags.json, "json", false, "print the names with their ranked suggestions, and ask nothing")
-	f.StringArrayVar(&flags.mappings, "map", nil, "map `RAW=NAME`, and ask nothing; RAW==NAME for a name that is no region; may be repeated")
+	f.StringArrayVar(&flags.mappings, "map", nil,
+		"map `RAW=NAME`, and ask nothing; RAW==NAME for a name that is no region; may be repeated")
 	f.StringArrayVar(&flags.exclusions, "drop", nil, "drop the rows of the name `RAW`, and ask nothing; may be repeated")
 	flags.dagPath.register(cmd)
 	cmd.MarkFlagsMutuallyExclusive("json", "map")

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/etl/etl"
 	"github.com/spf13/cobra"
 
-	"github.com/etl/etl"
 	"github.com/etl/etl/internal/job/scaffold"
 	"github.com/etl/etl/internal/platform/duck"
 )
@@ -33,7 +33,8 @@ func (a *app) initCommand() *cobra.Command {
 				return err
 			}
 			fmt.Fprintf(a.stdout, "Made a workspace in %s.\n", dir)
-			fmt.Fprintln(a.stderr, "In that folder:\n  etl run                                        builds its datasets, from made-up samples\n"+
+			fmt.Fprintln(a.stderr, "In that folder:\n"+
+				"  etl run                                        builds its datasets, from made-up samples\n"+
 				"  etl new NAMESPACE/VERSION/NAME --file FILE     adds one of your own\n"+
 				"  git init && git add . && git commit -m Start   gives 'etl diff' something to compare with")
 			return nil

@@ -29,8 +29,8 @@ func (a *app) runCommand() *cobra.Command {
 		Short: "Build the selected steps, and what they depend on",
 		Long: "Build the steps whose URI matches a pattern (a regular expression), and what they depend on.\n" +
 			"With no pattern, build every public dataset. Steps that are up to date are left alone.",
-		Example: "  etl run covid/latest/cases_deaths\n  etl run covid --refresh --grapher\n  etl run garden/regions --downstream --dry-run\n" +
-			"  etl run garden/covid --watch\n  etl run --modified",
+		Example: "  etl run covid/latest/cases_deaths\n  etl run covid --refresh --grapher\n" +
+			"  etl run garden/regions --downstream --dry-run\n  etl run garden/covid --watch\n  etl run --modified",
 		RunE: func(cmd *cobra.Command, patterns []string) error {
 			return a.run(cmd.Context(), flags, patterns)
 		},
@@ -40,7 +40,8 @@ func (a *app) runCommand() *cobra.Command {
 	f.BoolVar(&flags.options.DryRun, "dry-run", false, "say what would run and why, and write nothing")
 	f.BoolVarP(&flags.options.Force, "force", "f", false, "run the whole selection, up to date or not")
 	f.BoolVar(&flags.options.Refresh, "refresh", false, "first ask the producers for new data, for latest versions and samples")
-	f.BoolVar(&flags.options.ContinueOnFailure, "continue-on-failure", false, "after a failure, go on with the steps that do not depend on it")
+	f.BoolVar(&flags.options.ContinueOnFailure, "continue-on-failure", false,
+		"after a failure, go on with the steps that do not depend on it")
 	f.IntVarP(&flags.options.Workers, "workers", "w", 0, "run at most `N` steps at once (default: one for each core)")
 	f.BoolVar(&flags.json, "json", false, "print each step's status as JSON")
 	f.BoolVar(&flags.watch, "watch", false, "run again whenever one of the selection's files is saved")

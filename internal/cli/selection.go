@@ -46,11 +46,13 @@ func (s *selectionFlags) register(cmd *cobra.Command) {
 	f.BoolVarP(&s.query.Exact, "exact-match", "x", false, "patterns are whole URIs, not regular expressions")
 	f.BoolVarP(&s.query.Only, "only", "o", false, "leave out what the matching steps depend on")
 	f.BoolVarP(&s.query.Downstream, "downstream", "d", false, "add the steps that depend on the matching ones")
-	f.StringSliceVarP(&s.query.Exclude, "exclude", "e", nil, "leave out steps that match these `PATTERNS`, and all that depends on them")
+	f.StringSliceVarP(&s.query.Exclude, "exclude", "e", nil,
+		"leave out steps that match these `PATTERNS`, and all that depends on them")
 	f.BoolVarP(&s.query.Private, "private", "p", false, "allow private steps and those built from them")
 	f.BoolVarP(&s.query.Grapher, "grapher", "g", false, "allow grapher:// steps, which load the warehouse")
 	f.BoolVar(&s.query.Export, "export", false, "allow export:// steps")
-	f.BoolVarP(&s.modified, "modified", "m", false, "match only steps changed since the remote's main branch, and those that depend on them")
+	f.BoolVarP(&s.modified, "modified", "m", false,
+		"match only steps changed since the remote's main branch, and those that depend on them")
 	f.StringVar(&s.rev, "rev", "", "with --modified, the git `REVISION` to compare with")
 	s.dagPath.register(cmd)
 }

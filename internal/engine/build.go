@@ -87,14 +87,16 @@ func (e *Engine) Build(ctx context.Context, request Request) (report Report, err
 		}
 	}
 	report.Report, err = builder.Run(ctx, request.Selection, request.Options)
-	if report.TidyErr != nil && slices.ContainsFunc(report.Steps, func(r build.Result) bool { return r.Reason == report.TidyErr.Error() }) {
+	failedAlike := func(r build.Result) bool { return r.Reason == report.TidyErr.Error() }
+	if report.TidyErr != nil && slices.ContainsFunc(report.Steps, failedAlike) {
 		report.TidyErr = nil // A step that failed in the same way reports it.
 	}
 	return report, err
 }
 
 // share puts the shared cache, and the cluster if there is one, in front of a builder's executors.
-func (e *Engine) share(ctx context.Context, request Request, builder *build.Builder, progress Progress) (disconnect func(), err error) {
+// It returns a function that disconnects from the cluster.
+func (e *Engine) share(ctx context.Context, request Request, builder *build.Builder, progress Progress) (func(), error) {
 	shared, err := e.Cache()
 	if e.Remote != nil {
 		shared, err = e.ClusterCache(!request.DryRun)

@@ -52,7 +52,8 @@ func (a Annotation) Send(ctx context.Context, topic string) error {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, "buildkite-agent", "annotate", "--style", style, "--context", "etl-"+topic+"-"+os.Getenv("BUILDKITE_STEP_ID"))
+	cmd := exec.CommandContext(ctx, "buildkite-agent", "annotate", "--style", style,
+		"--context", "etl-"+topic+"-"+os.Getenv("BUILDKITE_STEP_ID"))
 	cmd.Stdin = strings.NewReader(a.html())
 	if said, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("buildkite-agent annotate: %w: %s", err, oneLine(string(said)))

@@ -31,7 +31,8 @@ func (r *runner) command(program *cli.Program) *cobra.Command {
 	workers := cmd.Flags().Lookup("workers")
 	workers.Usage, workers.DefValue = "keep at most `N` steps in flight, on all workers together", inFlight
 	_ = workers.Value.Set(inFlight) // a number
-	cmd.Flags().DurationVar(&r.heartbeat, "heartbeat-timeout", 30*time.Second, "give a step to another worker once its own has been silent this long")
+	cmd.Flags().DurationVar(&r.heartbeat, "heartbeat-timeout", 30*time.Second,
+		"give a step to another worker once its own has been silent this long")
 	run := cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, patterns []string) error {
 		if r.heartbeat < time.Second {

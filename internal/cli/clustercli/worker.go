@@ -37,7 +37,8 @@ func workerCommand(program *cli.Program, address *cluster.Address) *cobra.Comman
 			if err != nil {
 				return usage.Mark(err)
 			}
-			if w.Connection, err = cluster.Connect(cmd.Context(), *address, log); err != nil {
+			w.Connection, err = cluster.Connect(cmd.Context(), *address, log)
+			if err != nil {
 				return err
 			}
 			defer w.Connection.Close()

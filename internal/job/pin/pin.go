@@ -55,5 +55,6 @@ func Failures(outcomes []Outcome) error {
 	case len(outcomes) == 1:
 		return errors.New(failures[0])
 	}
-	return fmt.Errorf("%d of %d snapshots failed, and keep their pins:\n%s", len(failures), len(outcomes), strings.Join(failures, "\n"))
+	return fmt.Errorf("%d of %d snapshots failed, and keep their pins:\n%s",
+		len(failures), len(outcomes), strings.Join(failures, "\n"))
 }

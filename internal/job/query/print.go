@@ -30,7 +30,8 @@ func printCSV(ctx context.Context, conn *duck.Conn, query string, out io.Writer)
 		return err
 	}
 	query = duck.ForSpreadsheets(query, columns)
-	if columns, err = conn.Describe(ctx, query); err != nil {
+	columns, err = conn.Describe(ctx, query)
+	if err != nil {
 		return err
 	}
 	record := make([]string, len(columns))
@@ -66,7 +67,8 @@ func printJSON(ctx context.Context, conn *duck.Conn, query string, out io.Writer
 	}
 	separator := ""
 	fmt.Fprint(out, "[")
-	err = conn.EachRow(ctx, "SELECT json_object("+strings.Join(fields, ", ")+")::VARCHAR FROM ("+query+")", func(cells []sql.NullString) error {
+	objects := "SELECT json_object(" + strings.Join(fields, ", ") + ")::VARCHAR FROM (" + query + ")"
+	err = conn.EachRow(ctx, objects, func(cells []sql.NullString) error {
 		_, err := fmt.Fprint(out, separator, "\n  ", cells[0].String)
 		separator = ","
 		return err

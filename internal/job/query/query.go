@@ -39,10 +39,12 @@ func Run(ctx context.Context, eng *engine.Engine, text string, print Printer, ou
 	reader := eng.Read()
 	defer reader.Close()
 	q := sqlstep.Query{SQL: text, Files: reader}
-	if q.Macros, err = reader.Finder().Macros(); err != nil {
+	q.Macros, err = reader.Finder().Macros()
+	if err != nil {
 		return false, err
 	}
-	if q.Inputs, sample, err = inputs(ws.Data, reader, graph, mentionsIn(text)); err != nil {
+	q.Inputs, err = inputs(ws.Data, reader, graph, mentionsIn(text))
+	if err != nil {
 		return false, err
 	}
 	buffered := bufio.NewWriter(out)
@@ -53,7 +55,7 @@ func Run(ctx context.Context, eng *engine.Engine, text string, print Printer, ou
 	if err != nil {
 		return false, errors.Join(err, inCache(reader, graph, text))
 	}
-	return sample, buffered.Flush()
+	return slices.ContainsFunc(q.Inputs, func(m *dataset.Manifest) bool { return m.Sample }), buffered.Flush()
 }
 
 // inCache explains a table that a run has restored without fetching it.
@@ -99,7 +101,8 @@ func anyIsAmong(tables, wanted []string) bool {
 
 // inputs opens what the SQL names, without reading every manifest of a large workspace.
 // It adds a few datasets that the SQL does not name, so that an error can list what there is.
-func inputs(data string, reader *engine.Reader, graph *dag.Graph, named mentions) (found []*dataset.Manifest, sample bool, err error) {
+// Those are loaded bare, and so never count as sample data.
+func inputs(data string, reader *engine.Reader, graph *dag.Graph, named mentions) (found []*dataset.Manifest, err error) {
 	var others []dag.URI
 	for _, step := range graph.Steps {
 		u := step.URI
@@ -115,11 +118,10 @@ func inputs(data string, reader *engine.Reader, graph *dag.Graph, named mentions
 			others = append(others, u)
 		}
 		if err != nil {
-			return nil, false, err
+			return nil, err
 		}
 		if m != nil {
 			found = append(found, m)
-			sample = sample || m.Sample
 		}
 	}
 	const listed = 30
@@ -130,7 +132,7 @@ func inputs(data string, reader *engine.Reader, graph *dag.Graph, named mentions
 			found = append(found, m)
 		}
 	}
-	return found, sample, nil
+	return found, nil
 }
 
 // namedSnapshot returns a snapshot's manifest if one of tables may come from it, and otherwise nil.

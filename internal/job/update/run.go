@@ -40,8 +40,10 @@ func (u *updater) fetchAndCompare(ctx context.Context, job Job) (t *target, file
 		return nil, nil, err
 	}
 	defer unlock()
-	if t, err = u.fetch(ctx); err == nil {
-		files, _, err = u.compare(t, job.paths())
+	t, err = u.fetch(ctx)
+	if err != nil {
+		return nil, nil, err
 	}
+	files, _, err = u.compare(t, job.paths())
 	return t, files, err
 }

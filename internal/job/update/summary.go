@@ -17,7 +17,7 @@ func (r *run) summarize(ctx context.Context, trial engine.Request, files []*file
 	before := overlay{trial.Sources, map[string][]byte{}}
 	for _, f := range files {
 		if f.theirs == nil || f.theirs.Pin() == nil || isSample(f.theirs) {
-			return "" // there was no real data before
+			return "" // There was no real data before.
 		}
 		before.texts[f.path()] = f.theirs.Text
 	}
