@@ -42,7 +42,8 @@ func (c *chain) uri(channel string) dag.URI {
 
 func (c *chain) step(channel, sql, spec string, deps ...dag.URI) {
 	u := c.uri(channel)
-	if c.create(u.Source()+".sql", sql); spec != "" {
+	c.create(u.Source()+".sql", sql)
+	if spec != "" {
 		c.create(u.Source()+".meta.yml", spec)
 	}
 	c.entries += string(u) + ":\n"
@@ -54,7 +55,8 @@ func (c *chain) step(channel, sql, spec string, deps ...dag.URI) {
 func selectList(items []string) string { return "SELECT\n    " + strings.Join(items, ",\n    ") + "\n" }
 
 func (c *chain) alias(sql, name string) string {
-	if name = c.ident(name); sql != name {
+	name = c.ident(name)
+	if sql != name {
 		return sql + " AS " + name
 	}
 	return sql
@@ -149,7 +151,8 @@ func (c *chain) unpivot(ctx context.Context, from string, years []*column) (stri
 	}
 	titles := map[string]string{value: c.title}
 	for _, column := range c.columns {
-		if titles[column.Name] = column.title; column.distinct == 1 && column.text() && named(column, "indicator_name|series_name") {
+		titles[column.Name] = column.title
+		if column.distinct == 1 && column.text() && named(column, "indicator_name|series_name") {
 			titles[value] = strings.Join(c.ask(ctx, "SELECT max(%s) FROM raw", column.sql), "")
 		}
 	}
@@ -206,7 +209,8 @@ func (c *chain) garden(ctx context.Context, from string, time *axis, among []*co
 	var items, names, roles []string
 	for _, a := range key {
 		items, names = append(items, c.alias(a.sql, a.name)), append(names, a.name)
-		if roles = append(roles, a.name); a.name != a.from[0].Name && a.from[0].Name != yearHeading {
+		roles = append(roles, a.name)
+		if a.name != a.from[0].Name && a.from[0].Name != yearHeading {
 			roles[len(roles)-1] += " (from " + a.from[0].Name + ")"
 		}
 	}
@@ -255,7 +259,8 @@ func (c *chain) grapher(key []string, measures []measure) {
 			"    primary_key: " + list(key) + "\n    variables:\n"
 	}
 	for _, m := range measures {
-		if items = append(items, c.ident(m.name)); len(key) > 2 {
+		items = append(items, c.ident(m.name))
+		if len(key) > 2 {
 			spec += fmt.Sprintf("      %s:\n        title: %s\n", scalar(m.name), quoted(m.title+": << "+strings.Join(key[2:], " >>, << ")+" >>"))
 		}
 	}

@@ -98,7 +98,8 @@ func (s *survey) chosen(flag, name string) ([]*column, error) {
 	}
 	var names []string
 	for _, c := range s.columns {
-		if names = append(names, c.Name); strings.EqualFold(c.Name, name) || c.title == name || strings.EqualFold(words(c.Name), name) {
+		names = append(names, c.Name)
+		if strings.EqualFold(c.Name, name) || c.title == name || strings.EqualFold(words(c.Name), name) {
 			return []*column{c}, nil
 		}
 	}
