@@ -59,6 +59,7 @@ func TestReadersBesideRebuildsSeeOneWholeBuild(t *testing.T) {
 			}
 		}
 		etl(t, dir, "check")
+		etl(t, dir, "run", "--dry-run")
 		etl(t, dir, "site", site)
 		etl(t, dir, "diff", first, filepath.Join(dir, "data/garden/t/latest/a"))
 	}

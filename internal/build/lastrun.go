@@ -103,7 +103,8 @@ func (r *run) keepLastRun(n *node) {
 	}
 	n.manifest = sync.OnceValues(func() (*dataset.Manifest, error) {
 		m, current, err := r.stored(n.step)
-		if err == nil && current != n.digest {
+		// A dry run holds no lock and writes nothing, so it goes on with what a run beside it has just built.
+		if err == nil && current != n.digest && !r.DryRun {
 			return nil, fmt.Errorf("%s changed during the run; run again", n.step.URI)
 		}
 		return m, err
