@@ -60,15 +60,14 @@ func (r *Reader) Path(ctx context.Context, m *dataset.Manifest, f dataset.File) 
 	if built == nil {
 		return current, damage
 	}
-	held := built.Path(f)
 	if !built.Replaced(f) {
-		return held, damage
+		return built.Path(f), damage
 	}
-	found, err := store.SumFile(held)
+	found, err := store.SumFile(built.Path(f))
 	if err != nil {
 		return "", err
 	}
-	return held, f.Match(found)
+	return built.Path(f), f.Match(found)
 }
 
 // Lend implements build.Files.

@@ -159,10 +159,15 @@ func (g Garbage) remove() error {
 	if err := os.RemoveAll(g.Path); err != nil {
 		return err
 	}
-	for dir := filepath.Dir(g.Path); dir != g.top; dir = filepath.Dir(dir) {
+	removeEmpty(filepath.Dir(g.Path), g.top)
+	return nil
+}
+
+// removeEmpty removes dir and the folders above it, below top, until one is not empty.
+func removeEmpty(dir, top string) {
+	for ; dir != top; dir = filepath.Dir(dir) {
 		if err := os.Remove(dir); err != nil {
-			break // It is not empty.
+			return
 		}
 	}
-	return nil
 }

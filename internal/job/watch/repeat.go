@@ -8,19 +8,17 @@ import (
 
 // Repeat calls run, and calls it again after each save, until ctx ends. Run is expected to call Follow.
 func (w *Watcher) Repeat(ctx context.Context, notes io.Writer, run func()) error {
-	for {
+	for ctx.Err() == nil {
 		run()
-		if ctx.Err() != nil {
-			return nil
+		if ctx.Err() == nil {
+			fmt.Fprintln(notes, "Watching for changes; Ctrl-C stops.")
 		}
-		fmt.Fprintln(notes, "Watching for changes; Ctrl-C stops.")
 		saved, err := w.Wait(ctx)
-		if ctx.Err() != nil {
-			return nil
-		}
-		if err != nil {
+		if err == nil {
+			fmt.Fprintf(notes, "\n%s changed.\n", saved)
+		} else if ctx.Err() == nil {
 			return err
 		}
-		fmt.Fprintf(notes, "\n%s changed.\n", saved)
 	}
+	return nil
 }

@@ -3,6 +3,7 @@ package dataset
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -50,6 +51,8 @@ func (b *Built) Path(f File) string {
 	if file == nil {
 		return filepath.Join(b.dir, f.Name) // The table is missing, as whoever reads this path will report.
 	}
+	// On macOS, whoever opens this path shares the position in the file, so it is rewound for them.
+	_, _ = file.Seek(0, io.SeekStart)
 	return fmt.Sprintf("/dev/fd/%d", file.Fd())
 }
 
