@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
+	"github.com/etl/etl/internal/sdmx/obs"
 	"github.com/etl/etl/internal/sdmx/scan"
 )
 
@@ -38,6 +40,9 @@ func readNodeWithin(x *scan.XML, room *int) *node {
 		if !entered {
 			if len(n.children) == 0 {
 				n.text = strings.TrimSpace(string(text))
+			}
+			if !utf8.ValidString(n.text) {
+				x.Fail(obs.ErrEncoding)
 			}
 			return n
 		}

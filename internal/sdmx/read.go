@@ -49,7 +49,7 @@ func (c contents) structure() (*Structure, error) {
 	for _, open := range c.structures {
 		s, err := readStructure(open)
 		if err != nil {
-			return nil, err
+			return nil, open.locate(err)
 		}
 		if all == nil {
 			all = s
@@ -102,7 +102,7 @@ func (c contents) read(ctx context.Context, options Options) (m *Message, err er
 	r := &reading{Builder: obs.NewBuilder(), options: options}
 	if err := r.read(ctx, c.data); err != nil {
 		r.Discard()
-		return nil, err
+		return nil, c.data.locate(err)
 	}
 	return &r.message, nil
 }

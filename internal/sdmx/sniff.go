@@ -13,6 +13,7 @@ import (
 
 	"github.com/etl/etl/internal/platform/download"
 	"github.com/etl/etl/internal/platform/textfile"
+	"github.com/etl/etl/internal/sdmx/obs"
 	"github.com/etl/etl/internal/sdmx/scan"
 )
 
@@ -62,6 +63,8 @@ func (open document) start() (*bufio.Reader, syntax, error) {
 	switch {
 	case len(head) == 0 && err != nil:
 		return nil, 0, &Error{Kind: EmptyBody, Format: "empty"}
+	case bytes.HasPrefix(head, []byte("<\x00")):
+		return nil, 0, &textfile.Error{Line: 1, Encoding: "UTF-8", HasZeros: true}
 	case len(head) == 0 || head[0] == '<':
 		if download.IsHTML(head) {
 			e := &Error{Kind: HTMLPage, Format: "html"}
@@ -71,7 +74,7 @@ func (open document) start() (*bufio.Reader, syntax, error) {
 		label, err := declaredEncoding(head)
 		return asText(r, label), syntaxXML, err
 	case head[0] == '{':
-		return asText(r, ""), syntaxJSON, nil
+		return bufio.NewReader(textfile.NewReader(r, "")), syntaxJSON, nil
 	case csvSeparator(head) != 0:
 		return asText(r, ""), syntaxCSV, nil
 	case isShort && utf8.Valid(head) && head[0] != '[' && !bytes.ContainsAny(head, "\x00\n"): // one line of text
@@ -83,8 +86,22 @@ func (open document) start() (*bufio.Reader, syntax, error) {
 		"but starts %.60q", ErrNotSDMX, head)
 }
 
-func asText(r io.Reader, label string) *bufio.Reader {
-	return bufio.NewReaderSize(textfile.NewReader(r, label), headBytes)
+// asText leaves XML and CSV unchecked, and their readers check the values that they
+// keep. Stored messages have bad bytes in comments and other unused parts, and must open.
+func asText(r *bufio.Reader, label string) *bufio.Reader {
+	return bufio.NewReaderSize(textfile.Unchecked(r, label), headBytes)
+}
+
+// locate gives an error about bad text the line of the document's first bad byte.
+func (open document) locate(err error) error {
+	if !errors.Is(err, obs.ErrEncoding) {
+		return err
+	}
+	r, located := open()
+	if located == nil {
+		_, located = io.Copy(io.Discard, textfile.NewReader(r, ""))
+	}
+	return cmp.Or(located, err)
 }
 
 // declaredEncoding returns the label in an XML declaration, or "" for UTF-8.

@@ -77,6 +77,26 @@ func TestPackingMakesNoDifference(t *testing.T) {
 	}
 }
 
+func TestBadBytesInUnusedPartsAreSkipped(t *testing.T) {
+	const row = `<Obs A="a" B="b" TIME_PERIOD="2020" OBS_VALUE="1"/>`
+	for _, data := range []string{
+		specific("<!-- caf\xe9 --><DataSet>" + row + "</DataSet>"),
+		"\ufeff" + specific("<DataSet><Annotations>caf\xe9</Annotations>"+row+"</DataSet>"),
+		`<?xml version="1.0" encoding="windows-1252"?>` + specific("<!-- \x81 --><DataSet>"+row+"</DataSet>"),
+		"DATAFLOW,A,B,TIME_PERIOD,OBS_VALUE,\nX:D,a,b,2020,1,caf\xe9\n",
+	} {
+		clean := strings.NewReplacer("\xe9", "e", "\x81", "e").Replace(data)
+		for stored, want := range map[string]string{
+			data:                                     clean,
+			snapshot(t, data, "<!-- \xe9 -->"+keyAB): snapshot(t, clean, keyAB),
+		} {
+			if got := listing(t, sdmx.Read, stored, sdmx.Options{}); got != listing(t, sdmx.Read, want, sdmx.Options{}) {
+				t.Errorf("%q: got %s", data, got)
+			}
+		}
+	}
+}
+
 func TestNoCutOffMessageIsRead(t *testing.T) {
 	d := sdmxtest.Dataset{Seed: 5, Observations: 4, Awkward: true}
 	csv := string(d.Bytes(sdmxtest.CSV1))

@@ -4,6 +4,7 @@
 package textfile
 
 import (
+	"bufio"
 	"bytes"
 	"fmt"
 	"io"
@@ -60,6 +61,22 @@ func (f Form) Encode(text string) []byte {
 	}
 	raw, _ := f.marked.NewEncoder().Bytes([]byte(text)) // UTF-8 and UTF-16 hold every character.
 	return raw
+}
+
+// Unchecked converts a file as a [Reader] does, but lets bad bytes pass. It serves
+// a reader that skips parts of a file, and checks the text that it keeps.
+func Unchecked(file *bufio.Reader, label string) io.Reader {
+	head, _ := file.Peek(len(Mark)) // The next read meets any error again.
+	from, _ := htmlindex.Get(label) // It is nil for no label.
+	switch marked := formOf(head).marked; {
+	case marked == unicode.UTF8BOM:
+		_, _ = file.Discard(len(Mark)) // These bytes are in the buffer.
+	case marked != nil:
+		return marked.NewDecoder().Reader(file)
+	case from != nil && from != unicode.UTF8:
+		return from.NewDecoder().Reader(file)
+	}
+	return file
 }
 
 // Preview decodes the first bytes of a file by its byte order mark, and checks

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"unicode/utf8"
 
 	"github.com/zeebo/xxh3"
 )
@@ -171,8 +172,8 @@ func (b *Builder) copyRow(from *Batch, row, held int) {
 	}
 }
 
-// isText looks only for zero bytes, because the readers give nothing but UTF-8.
-func isText(text []byte) bool { return bytes.IndexByte(text, 0) < 0 }
+// isText also refuses zero bytes, which end the parts of a sort key.
+func isText(text []byte) bool { return utf8.Valid(text) && bytes.IndexByte(text, 0) < 0 }
 
 // flush stores the batch, and carries the texts still in use over to the next.
 func (b *Builder) flush() {
