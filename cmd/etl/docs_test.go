@@ -10,7 +10,6 @@ import (
 
 	"github.com/etl/etl/internal/testkit"
 	"github.com/etl/etl/internal/testkit/providertest"
-	"github.com/etl/etl/internal/testkit/samples"
 	"github.com/etl/etl/internal/testkit/sdmxtest"
 )
 
@@ -42,7 +41,7 @@ func shownCommands(page string) (commands []string) {
 func TestCommandsInTheManual(t *testing.T) {
 	t.Parallel()
 	runs := regexp.MustCompile(`^etl (run|ls|query|site|init|bump|check|graph|gc|buildkite|sdmx (read|inspect|convert|providers|\w+ (ESTAT|INSEE)))\b`)
-	provider := providertest.Start(samples.Employment())
+	provider := providertest.Start(employmentFlow())
 	t.Cleanup(provider.Close)
 	for _, page := range manual(t) {
 		commands := shownCommands(string(readFile(t, page)))

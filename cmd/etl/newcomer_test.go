@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/testkit"
-	"github.com/etl/etl/internal/testkit/samples"
 )
 
 // The path of docs/scheduled-updates.md, with a loopback server for the producers.
@@ -19,17 +19,18 @@ func TestFromSamplesToAFreshCloneOfNewData(t *testing.T) {
 	d := deploy(t, 0)
 	env := testkit.StartMinIO(t, "bucket").Env
 	c := checkout{deployment: d, dir: shipped(t), env: env}
-	generated, err := samples.Generate(os.DirFS(c.dir))
+	pinned, err := snapshot.OnSamples(os.DirFS(c.dir))
 	d.ok(err)
 	var who string
-	for _, sample := range generated {
-		name := filepath.Base(sample.Descriptor)
-		if address := regexp.MustCompile(`url_download: .*`).FindString(c.read(sample.Descriptor)); address != "" {
-			c.edit(sample.Descriptor, address, "url_download: "+d.producer+"/"+name)
+	for path, descriptor := range pinned {
+		data := c.read(snapshot.SampleMirror + "/" + descriptor.Pin().Key())
+		name := filepath.Base(path)
+		if address := regexp.MustCompile(`url_download: .*`).FindString(c.read(path)); address != "" {
+			c.edit(path, address, "url_download: "+d.producer+"/"+name)
 		}
-		d.serve(name, string(sample.Data)+"\n")
+		d.serve(name, data+"\n")
 		if name == "cases_deaths.csv.dvc" {
-			who = string(sample.Data)
+			who = data
 		}
 	}
 	// For now WHO lacks its last day.

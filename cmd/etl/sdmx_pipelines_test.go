@@ -10,7 +10,6 @@ import (
 
 	"github.com/etl/etl/internal/testkit"
 	"github.com/etl/etl/internal/testkit/providertest"
-	"github.com/etl/etl/internal/testkit/samples"
 )
 
 func readFile(t *testing.T, path ...string) []byte {
@@ -22,16 +21,59 @@ func readFile(t *testing.T, path ...string) []byte {
 	return data
 }
 
+type namedCodes = [][2]string
+
+// employmentFlow is a made-up part of Eurostat's lfsa_egai2d.
+func employmentFlow() providertest.Flow {
+	sexes := namedCodes{{"F", "Females"}, {"M", "Males"}, {"T", "Total"}}
+	occupations := namedCodes{{"OC22", "Health professionals"}, {"OC23", "Teaching professionals"}, {"OC52", "Sales workers"}}
+	places := namedCodes{
+		{"EU27_2020", "European Union - 27 countries (from 2020)"}, {"EA20", "Euro area – 20 countries (2023-2025)"},
+		{"CZ", "Czechia"}, {"DE", "Germany"}, {"EL", "Greece"}, {"FR", "France"}, {"TR", "Türkiye"}, {"UK", "United Kingdom"},
+	}
+	return providertest.Flow{
+		Agency: "ESTAT", ID: "LFSA_EGAI2D", Name: "Employed persons by detailed occupation (sample)",
+		Dimensions: []providertest.Component{
+			{ID: "freq", Name: "Time frequency", Codes: namedCodes{{"A", "Annual"}}},
+			{ID: "isco08", Name: "International Standard Classification of Occupations 2008 (ISCO-08)", Codes: occupations},
+			{ID: "age", Name: "Age class", Codes: namedCodes{{"Y15-64", "From 15 to 64 years"}}},
+			{ID: "sex", Name: "Sex", Codes: sexes},
+			{ID: "unit", Name: "Unit of measure", Codes: namedCodes{{"THS_PER", "Thousand persons"}}},
+			{ID: "geo", Name: "Geopolitical entity (reporting)", Codes: places},
+		},
+		Attributes: []providertest.Component{
+			{ID: "OBS_FLAG", Name: "Observation status (Flag)", Codes: namedCodes{{"b", "break in time series"}, {"u", "low reliability"}}},
+		},
+		Rows: [][]string{
+			{"A", "OC22", "Y15-64", "F", "THS_PER", "EL", "2024", "70.1", ""},
+			{"A", "OC22", "Y15-64", "F", "THS_PER", "EA20", "2024", "3000", "b"},
+			{"A", "OC22", "Y15-64", "M", "THS_PER", "EL", "2024", "", "u"},
+		},
+	}
+}
+
+// exchangeRatesFlow is a made-up part of the ECB's EXR.
+func exchangeRatesFlow() providertest.Flow {
+	currencies := namedCodes{{"CHF", "Swiss franc"}, {"GBP", "UK pound sterling"}, {"JPY", "Japanese yen"}, {"USD", "US dollar"}}
+	return providertest.Flow{
+		Agency: "ECB", ID: "EXR", Name: "Exchange Rates (sample)",
+		Dimensions: []providertest.Component{
+			{ID: "FREQ", Name: "Frequency", Codes: namedCodes{{"D", "Daily"}}},
+			{ID: "CURRENCY", Name: "Currency", Codes: currencies},
+			{ID: "CURRENCY_DENOM", Name: "Currency denominator", Codes: namedCodes{{"EUR", "Euro"}}},
+			{ID: "EXR_TYPE", Name: "Exchange rate type", Codes: namedCodes{{"SP00", "Spot"}}},
+			{ID: "EXR_SUFFIX", Name: "Series variation - EXR context", Codes: namedCodes{{"A", "Average"}}},
+		},
+		Attributes: []providertest.Component{
+			{ID: "OBS_STATUS", Name: "Observation status", Codes: namedCodes{{"A", "Normal value"}, {"H", "Missing value; holiday or weekend"}}},
+		},
+		Rows: [][]string{{"D", "USD", "EUR", "SP00", "A", "2025-01-02", "1.25", "A"}},
+	}
+}
+
 func TestShippedSDMXPipelines(t *testing.T) {
 	t.Parallel()
-	employment, rates := samples.Employment(), samples.ExchangeRates()
-	employment.Rows = [][]string{
-		{"A", "OC22", "Y15-64", "F", "THS_PER", "EL", "2024", "70.1", ""},
-		{"A", "OC22", "Y15-64", "F", "THS_PER", "EA20", "2024", "3000", "b"},
-		{"A", "OC22", "Y15-64", "M", "THS_PER", "EL", "2024", "", "u"},
-	}
-	rates.Rows = [][]string{{"D", "USD", "EUR", "SP00", "A", "2025-01-02", "1.25", "A"}}
-	provider := providertest.Start(employment, rates)
+	provider := providertest.Start(employmentFlow(), exchangeRatesFlow())
 	defer provider.Close()
 	dir := shipped(t)
 	testkit.WriteFiles(t, dir, map[string]string{

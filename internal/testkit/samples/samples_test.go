@@ -17,43 +17,42 @@ import (
 	"github.com/etl/etl/internal/platform/store"
 )
 
-const repository = "../../.."
+const (
+	repository  = "../../.."
+	regionsFile = "steps/garden/regions/2023-01-01/regions.entities.csv"
+)
 
-func generate(t *testing.T) []Sample {
+// committed returns each sample's bytes, by the path of its descriptor.
+func committed(t *testing.T) map[string][]byte {
 	t.Helper()
-	all, err := Generate(os.DirFS(repository))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return all
-}
-
-func TestMirrorIsCurrent(t *testing.T) {
-	const remedy = "run: go run ./internal/testkit/samples/write"
-	all, size := generate(t), 0
 	indexed, err := snapshot.OnSamples(os.DirFS(repository))
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, s := range all {
-		size += len(s.Data)
-		if d := indexed[s.Descriptor]; d == nil || d.Pin().Blob != store.Sum(s.Data) {
-			t.Errorf("the index lacks the sample of %s; %s", s.Descriptor, remedy)
+	all := map[string][]byte{}
+	for path, d := range indexed {
+		all[path], err = os.ReadFile(filepath.Join(repository, snapshot.SampleMirror, d.Pin().Key()))
+		if err != nil || store.Sum(all[path]) != d.Pin().Blob {
+			t.Fatalf("the mirror lacks the indexed sample of %s (%v)", path, err)
 		}
-		blob, err := os.ReadFile(filepath.Join(repository, snapshot.SampleMirror, store.Sum(s.Data).Key()))
-		if err != nil || !bytes.Equal(blob, s.Data) {
-			t.Errorf("the mirror lacks the sample of %s; %s", s.Descriptor, remedy)
-		}
-		text, err := os.ReadFile(filepath.Join(repository, s.Descriptor))
+	}
+	return all
+}
+
+func TestMirrorIndexAndPinsAgree(t *testing.T) {
+	all, size := committed(t), 0
+	for path, data := range all {
+		size += len(data)
+		d, err := snapshot.Load(os.DirFS(repository), path)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if bytes.Contains(text, []byte("sample: true")) && !bytes.Contains(text, []byte(store.Sum(s.Data).MD5)) {
-			t.Errorf("%s is pinned to an old sample; %s", s.Descriptor, remedy)
+		if pin := d.Pin(); pin != nil && pin.Sample != (pin.Blob == store.Sum(data)) {
+			t.Errorf("%s must say sample: true exactly when it is pinned to its sample, %s", path, store.Sum(data).MD5)
 		}
 	}
 	if blobs, _ := filepath.Glob(filepath.Join(repository, snapshot.SampleMirror, "*", "*")); len(blobs) != len(all) {
-		t.Errorf("the mirror holds %d files for %d samples; %s", len(blobs), len(all), remedy)
+		t.Errorf("the mirror holds %d files for %d samples", len(blobs), len(all))
 	}
 	if size > 700_000 {
 		t.Errorf("the samples take %d bytes", size)
@@ -61,7 +60,7 @@ func TestMirrorIsCurrent(t *testing.T) {
 }
 
 func TestCasesHaveTheRealFilesQuirks(t *testing.T) {
-	text := string(generate(t)[0].Data)
+	text := string(committed(t)["snapshots/covid/latest/cases_deaths.csv.dvc"])
 	for _, quirk := range []string{",NA,Namibia,", ",,0,,0\n", ",-", "International conveyance", "\uFFFD", "\n2021-02-", "Pitcairn"} {
 		if !strings.Contains(text, quirk) {
 			t.Errorf("no %q in the sample", quirk)
