@@ -20,7 +20,7 @@ import (
 func TestCommitOverHTTPS(t *testing.T) {
 	t.Parallel()
 	d := deploy(t, 1)
-	backend := testkit.GitHandler(t, d.bare)
+	backend := gitHandler(t, d.bare)
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if _, password, _ := r.BasicAuth(); password != "right-token" {
 			w.Header().Set("WWW-Authenticate", "Basic")

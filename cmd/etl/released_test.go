@@ -152,7 +152,7 @@ func TestReleasedDuckDBWarehouseTakesAReload(t *testing.T) {
 func TestReleasedPostgreSQLWarehouseTakesAReload(t *testing.T) {
 	t.Parallel()
 	l := loading{T: t, dir: t.TempDir(), url: testkit.StartPostgres(t)}
-	testkit.Psql(t, l.url, string(readFile(t, released, "warehouse.postgres.sql")))
+	runPsql(t, l.url, string(readFile(t, released, "warehouse.postgres.sql")))
 	keepsReleasedRowsAndIDs(l)
 }
 

@@ -86,7 +86,7 @@ func overBothTransports(t *testing.T, datasets int, test func(*testing.T, *deplo
 		t.Run(transport, func(t *testing.T) {
 			d := deploy(t, datasets)
 			if transport == "http" {
-				d.url = testkit.GitOverHTTP(t, d.bare)
+				d.url = gitOverHTTP(t, d.bare)
 			}
 			test(t, d)
 			testkit.Git(t, d.bare, "fsck", "--strict")

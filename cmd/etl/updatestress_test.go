@@ -9,8 +9,6 @@ import (
 	"syscall"
 	"testing"
 	"time"
-
-	"github.com/etl/etl/internal/testkit"
 )
 
 func TestEightJobsAtOnce(t *testing.T) {
@@ -64,7 +62,7 @@ func TestEightJobsAtOnce(t *testing.T) {
 }
 
 func TestUpdaterKilledAtRandom(t *testing.T) {
-	rounds := testkit.Rounds(4, 50)
+	rounds := testRounds(4, 50)
 	overBothTransports(t, 1, func(t *testing.T, d *deployment) {
 		c, rows, random := d.clone(), 10, rand.New(rand.NewPCG(4, 4))
 		for _, args := range [][]string{{"autoupdate"}, {"commit", "-m", "Update", dvc("d0")}} {

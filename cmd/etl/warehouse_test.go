@@ -88,7 +88,7 @@ func (l loading) load(args ...string) string {
 func (l loading) sql(query string) string {
 	l.Helper()
 	if l.url != "" {
-		return testkit.Psql(l, l.url, query)
+		return runPsql(l, l.url, query)
 	}
 	conn, err := duck.Open(l.Context(), duck.Options{Path: filepath.Join(l.dir, "data", "warehouse.duckdb")})
 	if err != nil {
@@ -143,7 +143,7 @@ func TestWarehouse(t *testing.T) {
 					l := loading{T: t, dir: t.TempDir()}
 					testkit.WriteFiles(t, l.dir, healthWorkspace())
 					if server != "" {
-						testkit.Psql(t, server, "CREATE DATABASE db_"+name)
+						runPsql(t, server, "CREATE DATABASE db_"+name)
 						l.url = strings.TrimSuffix(server, "postgres") + "db_" + name
 					}
 					test(l)

@@ -1,9 +1,6 @@
 package testkit
 
 import (
-	"net/http"
-	"net/http/cgi"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -55,19 +52,4 @@ func GitRemote(t testing.TB, files map[string]string) (bare, checkout string) {
 	Git(t, checkout, "remote", "add", "origin", bare)
 	Git(t, checkout, "push", "-qu", "origin", "main")
 	return bare, checkout
-}
-
-// GitHandler serves a bare repository at /<its name> with git http-backend.
-func GitHandler(t testing.TB, bare string) http.Handler {
-	return &cgi.Handler{
-		Path: Program(t, "git"), Args: []string{"http-backend"},
-		Env: append(GitEnv(), "GIT_PROJECT_ROOT="+filepath.Dir(bare), "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=test"),
-	}
-}
-
-// GitOverHTTP serves a bare repository on loopback, and returns its URL.
-func GitOverHTTP(t testing.TB, bare string) string {
-	server := httptest.NewServer(GitHandler(t, bare))
-	t.Cleanup(server.Close)
-	return server.URL + "/" + filepath.Base(bare)
 }

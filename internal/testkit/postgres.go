@@ -70,15 +70,3 @@ func postgresFolder() (dir string, owner *syscall.Credential, err error) {
 	gid, _ := strconv.Atoi(nobody.Gid)
 	return dir, &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}, os.Chown(dir, uid, gid)
 }
-
-// Psql runs SQL, and returns a line for each row, with | between cells.
-func Psql(t testing.TB, url, sql string) string {
-	t.Helper()
-	cmd := exec.Command("psql", "-XAtq", "-v", "ON_ERROR_STOP=1", "-c", sql, url)
-	cmd.Env = append(os.Environ(), "PGCLIENTENCODING=UTF8")
-	out, err := cmd.CombinedOutput()
-	if err != nil {
-		t.Fatalf("%s: %v\n%s", sql, err, out)
-	}
-	return strings.TrimSuffix(string(out), "\n")
-}

@@ -51,11 +51,3 @@ func WriteFiles(t testing.TB, dir string, files map[string]string) {
 		}
 	}
 }
-
-// Rounds is quick, or thorough where ETL_THOROUGH is set.
-func Rounds(quick, thorough int) int {
-	if os.Getenv("ETL_THOROUGH") != "" {
-		return thorough
-	}
-	return quick
-}

@@ -13,7 +13,6 @@ import (
 
 // authorSuite times the commands that an author waits for.
 func authorSuite(b *bench) {
-	defer func(env []string) { b.env = env }(b.env)
 	b.env = testkit.GitEnv()
 	b.covidWorkspace()
 	b.once("sh", "-ec", "git init -q -b main; git add dag steps snapshots; git commit -qm Start")
@@ -21,15 +20,9 @@ func authorSuite(b *bench) {
 	b.report(row{work: "A saved `.meta.yml` of the COVID pipeline, under `--watch`", got: b.watched(), limit: 200 * ms})
 
 	const garden = "garden/" + covidStep
-	differs := func(t timing) timing {
-		if !strings.Contains(t.stdout, " revised") {
-			must(fmt.Errorf("etl diff printed %q", t.stdout))
-		}
-		return t
-	}
 	b.once(b.etl, "snapshot", covidStep, "--force", "--path-to-file", corpus("covid/who-weekly-2024-semicolon.csv"))
-	b.report(row{work: "`diff` of two WHO releases, building the new one", got: differs(b.once(b.etl, "diff", covidStep))})
-	b.report(row{work: "The same, with both built", got: differs(b.measure(nil, b.etl, "diff", covidStep)), limit: 2 * time.Second})
+	b.report(row{work: "`diff` of two WHO releases, building the new one", got: b.once(b.etl, "diff", covidStep).saying(" revised")})
+	b.report(row{work: "The same, with both built", got: b.measure(nil, b.etl, "diff", covidStep).saying(" revised"), limit: 2 * time.Second})
 
 	b.once("git", "checkout", "snapshots")
 	b.write("dag/revised.yml", "include: [dag/main.yml]\nsteps:\n  data://garden/covid/latest/revised: [data://"+garden+"]\n")
@@ -37,7 +30,7 @@ func authorSuite(b *bench) {
 	b.write("steps/garden/covid/latest/revised.meta.yml", "tables: {revised: {primary_key: [country, date]}}")
 	b.once(b.etl, "run", "--dag-path", "dag/revised.yml", "latest/revised")
 	got := b.measure(nil, b.etl, "diff", "--dag-path", "dag/revised.yml", garden, "latest/revised")
-	b.report(row{work: "`diff` of two 500,000-row COVID tables, every value revised", got: differs(got), limit: 2 * time.Second})
+	b.report(row{work: "`diff` of two 500,000-row COVID tables, every value revised", got: got.saying(" revised"), limit: 2 * time.Second})
 
 	b.writeCatalogue("usual", 1000)
 	b.report(row{work: "`check` of 3,000 steps, none built", got: b.measure(nil, b.etl, "-C", "usual", "check"), limit: 3 * time.Second})

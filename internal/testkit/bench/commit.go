@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
-	"strings"
 	"time"
 
 	"github.com/etl/etl/internal/platform/store"
@@ -16,7 +15,6 @@ import (
 // commitAndPush times one new pin, from the edited descriptor to the remote, in a large repository.
 func commitAndPush(b *bench) {
 	const files, commits, owned = 15_000, 10_000, "snapshots/demo/latest/owned.csv.dvc"
-	defer func(env []string) { b.env = env }(b.env)
 	b.env = append(testkit.GitEnv(), "ETL_STORE="+b.path("store"))
 	random := rand.New(rand.NewPCG(b.seed, 0))
 	descriptor := func(data string) string {
@@ -68,11 +66,7 @@ func commitAndPush(b *bench) {
 		return b.median(func() timing {
 			prepare()
 			pin("job")
-			got := b.once(b.etl, "-C", "job", "commit", "-m", "Update", owned)
-			if !strings.HasPrefix(got.stdout, "Pushed") {
-				must(fmt.Errorf("etl commit printed %q", got.stdout))
-			}
-			return got
+			return b.once(b.etl, "-C", "job", "commit", "-m", "Update", owned).saying("Pushed")
 		})
 	}
 	peer := b.median(func() timing {

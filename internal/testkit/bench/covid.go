@@ -1,8 +1,8 @@
 package main
 
 import (
+	"os/exec"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/etl/etl/internal/testkit/samples"
@@ -12,11 +12,9 @@ const covidStep = "covid/latest/cases_deaths"
 
 // covidWorkspace makes b.dir a copy of the repository's workspace, pinned to WHO's real file.
 func (b *bench) covidWorkspace() {
-	dir := b.dir
-	b.dir = ""
-	root := filepath.Dir(strings.TrimSpace(b.once("go", "env", "GOMOD").stdout))
-	b.dir = dir
-	must(samples.CopyWorkspace(root, b.dir))
+	module, err := exec.Command("go", "env", "GOMOD").Output()
+	must(err)
+	must(samples.CopyWorkspace(filepath.Dir(string(module)), b.dir))
 	b.once(b.etl, "snapshot", covidStep, "--path-to-file", corpus("covid/who-weekly-2025-06.csv"))
 	b.once(b.etl, "snapshot", "demography/2024-07-15/population", "--path-to-file", corpus("covid/population.csv"))
 }

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"time"
 )
 
@@ -15,7 +14,8 @@ func largeCSV(b *bench) {
 	if b.quick {
 		size, label = 200_000_000, "200 MB"
 	}
-	count := b.writeObservations("large.csv", size)
+	var count int
+	b.stream("large.csv", func(w *bufio.Writer) { count = b.writeObservations(w, size) })
 	b.write("etl.yml", "memory_limit: 1GB\n")
 	b.write("dag/main.yml", "steps:\n  data://meadow/bench/latest/large:\n    - snapshot://bench/latest/large.csv\n")
 	b.write("snapshots/bench/latest/large.csv.dvc", "meta:\n  origin: {producer: Nobody, title: Made-up observations}\n")
@@ -33,27 +33,20 @@ assert ours == theirs and ours[0] == %d, (ours, theirs)`, count))
 }
 
 // writeObservations writes a CSV file of about size bytes, and counts its rows.
-func (b *bench) writeObservations(name string, size int) (count int) {
-	f, err := os.Create(b.path(name))
-	must(err)
-	defer f.Close()
-	w, r := bufio.NewWriterSize(f, 1<<20), rand.New(rand.NewPCG(b.seed, 0))
+func (b *bench) writeObservations(w *bufio.Writer, size int) (count int) {
+	r := rand.New(rand.NewPCG(b.seed, 0))
 	var days []string
 	for i := range 9000 {
 		days = append(days, time.Date(2000, 1, 1+i, 0, 0, 0, 0, time.UTC).Format(time.DateOnly))
 	}
-	line := []byte("country,code,date,indicator,cases,total,rate,status\n")
-	for ; ; count++ {
-		_, err := w.Write(line)
-		must(err)
-		if size <= len(line) {
-			must(w.Flush())
-			return count
-		}
-		size -= len(line)
+	written, _ := w.WriteString("country,code,date,indicator,cases,total,rate,status\n")
+	for ; written < size; count++ {
 		country := r.IntN(240)
-		line = fmt.Appendf(line[:0], "%s,C%d,%s,IND_%d,%d,%d,%d.%04d,%s\n",
+		n, err := fmt.Fprintf(w, "%s,C%d,%s,IND_%d,%d,%d,%d.%04d,%s\n",
 			fmt.Sprintf([]string{"Country %d", "Country %d", `"Côte %d, Rep."`}[country%3], country), country,
 			days[count%len(days)], count/100_000, r.IntN(5000), r.Int64N(1e9), r.IntN(1000), r.IntN(10_000), []string{"", "", "p", "e"}[r.IntN(4)])
+		must(err)
+		written += n
 	}
+	return count
 }

@@ -5,6 +5,7 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -70,24 +71,21 @@ func (b *bench) runSuites(names []string) error {
 		}
 	}
 	fmt.Println("| Work | Time | CPU | Memory | Peer | Target | Met |\n|---|--:|--:|--:|---|---|---|")
-	failed := 0
+	var failures []error
 	for _, s := range suites() {
 		if len(names) > 0 && !slices.Contains(names, s.name) {
 			continue
 		}
+		b.env = nil
 		if b.dir, err = os.MkdirTemp(root, s.name); err != nil {
 			return err
 		}
 		if err := attempt(func() { s.run(b) }); err != nil {
-			fmt.Fprintf(os.Stderr, "bench: %s: %v\n", s.name, err)
-			failed++
+			failures = append(failures, fmt.Errorf("%s did not finish: %w", s.name, err))
 		}
 		os.RemoveAll(b.dir)
 	}
-	if failed > 0 {
-		return fmt.Errorf("%d suites did not finish", failed)
-	}
-	return nil
+	return errors.Join(failures...)
 }
 
 func startup(b *bench) {

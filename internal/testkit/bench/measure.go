@@ -1,14 +1,17 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -53,6 +56,14 @@ type timing struct {
 	wall, cpu time.Duration
 	megabytes int64 // peak resident memory
 	stdout    string
+}
+
+// saying keeps a run that skipped its work from counting.
+func (t timing) saying(text string) timing {
+	if !strings.Contains(t.stdout, text) {
+		must(fmt.Errorf("want %s in the output:\n%s", text, t.stdout))
+	}
+	return t
 }
 
 // once runs a command, which must succeed.
@@ -108,8 +119,18 @@ func (b *bench) build(name string) string {
 func (b *bench) path(name string) string { return filepath.Join(b.dir, filepath.FromSlash(name)) }
 
 func (b *bench) write(name, text string) {
+	b.stream(name, func(w *bufio.Writer) { _, _ = w.WriteString(text) })
+}
+
+// stream writes a file piece by piece, because a child's peak memory starts from
+// this process's. The writer keeps its first error, so fill need not check any.
+func (b *bench) stream(name string, fill func(*bufio.Writer)) {
 	must(os.MkdirAll(filepath.Dir(b.path(name)), 0o777))
-	must(os.WriteFile(b.path(name), []byte(text), 0o666))
+	file, err := os.Create(b.path(name))
+	must(err)
+	w := bufio.NewWriter(file)
+	fill(w)
+	must(errors.Join(w.Flush(), file.Close()))
 }
 
 func (b *bench) remove(names ...string) {

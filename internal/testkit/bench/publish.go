@@ -23,7 +23,6 @@ func warehouseSuite(b *bench) {
 	defer server.close()
 	url := testkit.StartPostgresWith(server, "fsync=on")
 	b.env = []string{"ETL_WAREHOUSE=" + url}
-	defer func() { b.env = nil }()
 	psql := func(command string) timing {
 		return b.once("psql", "-XAtq", "-v", "ON_ERROR_STOP=1", "-c", command, url)
 	}

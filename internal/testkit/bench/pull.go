@@ -3,10 +3,10 @@ package main
 import (
 	"bufio"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"os/exec"
 
 	"github.com/etl/etl/internal/testkit/providertest"
@@ -24,17 +24,12 @@ func pulls(b *bench) {
 	}
 	r := rand.New(rand.NewPCG(b.seed, 3))
 
-	// Streamed, because a child's peak memory starts from this process's.
-	b.write("site/big.csv", "")
-	f, err := os.Create(b.path("site/big.csv"))
-	must(err)
-	csv := bufio.NewWriter(f)
-	fmt.Fprintln(csv, "DATAFLOW,sex,geo,TIME_PERIOD,OBS_VALUE,OBS_FLAG")
-	for i := range 1_000_000 {
-		fmt.Fprintf(csv, "TEST:big(1.0),%c,G%04d,%d,%.1f,\n", "FM"[i%2], i/2%5000, 1925+i/10000, r.Float64()*1e4)
-	}
-	must(csv.Flush())
-	must(f.Close())
+	b.stream("site/big.csv", func(w *bufio.Writer) {
+		fmt.Fprintln(w, "DATAFLOW,sex,geo,TIME_PERIOD,OBS_VALUE,OBS_FLAG")
+		for i := range 1_000_000 {
+			fmt.Fprintf(w, "TEST:big(1.0),%c,G%04d,%d,%.1f,\n", "FM"[i%2], i/2%5000, 1925+i/10000, r.Float64()*1e4)
+		}
+	})
 	big := providertest.Example("big")
 	big.DataFile = b.path("site/big.csv")
 	provider.Put(big)
@@ -51,15 +46,11 @@ func pulls(b *bench) {
 	b.report(row{work: "Pull, check and pin a CSV file of 1,000,000 rows",
 		got: b.measure(unpin("big.csv", "{url: "+site.URL+"/big.csv}"), b.etl, "snapshot", "big.csv")})
 
-	f, err = os.Create(b.path("site/blob.bin"))
-	must(err)
-	block := make([]byte, 1<<20)
-	for range 200 {
-		_, _ = rand.NewChaCha8([32]byte{byte(r.Uint32())}).Read(block)
-		_, err := f.Write(block)
-		must(err)
-	}
-	must(f.Close())
+	b.stream("site/blob.bin", func(w *bufio.Writer) {
+		for range 200 {
+			_, _ = io.CopyN(w, rand.NewChaCha8([32]byte{byte(r.Uint32())}), 1<<20)
+		}
+	})
 	download := row{work: "Download and pin 200 MiB",
 		got: b.measure(unpin("blob.bin", "{url: "+site.URL+"/blob.bin}"), b.etl, "snapshot", "blob"), megabytes: 100}
 	if _, err := exec.LookPath("curl"); err == nil {

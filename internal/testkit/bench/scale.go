@@ -59,7 +59,6 @@ func expect(t timing, status string, times int) timing {
 func cacheSuite(b *bench) {
 	servers := &host{b: b}
 	defer servers.close()
-	defer func() { b.env = nil }()
 	s3 := append(testkit.StartMinIO(servers, "team").Env, "ETL_CACHE=s3://team/cache")
 	b.covidWorkspace()
 	clean := func() { b.remove("data", ".etl/state") }
@@ -106,7 +105,7 @@ type load struct {
 // onCluster builds a load on servers of its own. It returns the coordinator's timing, and the others' CPU time in words.
 func (b *bench) onCluster(program string, l load) (timing, string) {
 	temporal, minio, workers := &host{b: b}, &host{b: b}, &host{b: b}
-	defer func() { workers.close(); temporal.close(); minio.close(); b.env = nil }()
+	defer func() { workers.close(); temporal.close(); minio.close() }()
 	b.env = append(testkit.StartMinIO(minio, "team").Env, "ETL_CACHE=s3://team/cache", "TEMPORAL_ADDRESS="+testkit.StartTemporal(temporal),
 		"TEMPORAL_CONFIG_FILE="+b.path("none.toml"), "TEMPORAL_API_KEY=", "TEMPORAL_NAMESPACE=default")
 	for range l.workers {

@@ -144,8 +144,8 @@ func (f Flow) CSV(lastUpdate string) []byte {
 	return out.Bytes()
 }
 
-// XML is the data in structure-specific SDMX-ML 2.1, with a series for each run of rows that share a key.
-func (f Flow) XML(messageID string) []byte {
+// xml is the data in structure-specific SDMX-ML 2.1, with a series for each run of rows that share a key.
+func (f Flow) xml(messageID string) []byte {
 	out := bytes.NewBufferString(opening("StructureSpecificData", messageID))
 	out.WriteString(`<m:Structure structureID="S" dimensionAtObservation="TIME_PERIOD"><c:StructureUsage><Ref ` + f.names(f.ID) +
 		"/></c:StructureUsage></m:Structure></m:Header>\n<m:DataSet>\n")

@@ -11,6 +11,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -93,7 +94,10 @@ func (p *Provider) serve(w http.ResponseWriter, r *http.Request) {
 func (p *Provider) find(to route) (flows []Flow) {
 	p.locked(func() {
 		if to.id != "" {
-			flows = slices.Concat(p.flows[strings.ToUpper(to.id)], p.flows[strings.ToUpper(after(to.id, "DF_"))])
+			flows = slices.Clone(p.flows[strings.ToUpper(to.id)])
+			if bare, ok := strings.CutPrefix(to.id, "DF_"); ok {
+				flows = append(flows, p.flows[strings.ToUpper(bare)]...)
+			}
 			return
 		}
 		for _, id := range slices.Sorted(maps.Keys(p.flows)) {
@@ -106,14 +110,6 @@ func (p *Provider) find(to route) (flows []Flow) {
 	})
 	slices.SortStableFunc(flows, func(a, b Flow) int { return cmp.Compare(b.version(), a.version()) })
 	return flows
-}
-
-// after returns what follows prefix, or "".
-func after(text, prefix string) string {
-	if rest, ok := strings.CutPrefix(text, prefix); ok {
-		return rest
-	}
-	return ""
 }
 
 func (p *Provider) answer(w http.ResponseWriter, r *http.Request, to route, serial int) {
@@ -135,7 +131,9 @@ func (p *Provider) answer(w http.ResponseWriter, r *http.Request, to route, seri
 	case len(flows) == 0:
 		body = nil
 	case to.kind == Data && flows[0].DataFile != "":
-		http.ServeFile(&withoutDate{w}, r, flows[0].DataFile)
+		file, _ := os.Open(flows[0].DataFile) // a missing file is answered with a 500
+		defer file.Close()
+		http.ServeContent(w, r, flows[0].DataFile, time.Time{}, file) // with no time, which would be a validator
 		return
 	case to.kind == Data:
 		tag(flows[0].Rows, flows[0].Data)
@@ -162,14 +160,6 @@ func (p *Provider) answer(w http.ResponseWriter, r *http.Request, to route, seri
 	}
 	w.Header().Set("Content-Type", "application/octet-stream")
 	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(body))
-}
-
-// withoutDate keeps a file's time from becoming a validator.
-type withoutDate struct{ http.ResponseWriter }
-
-func (w *withoutDate) WriteHeader(status int) {
-	w.Header().Del("Last-Modified")
-	w.ResponseWriter.WriteHeader(status)
 }
 
 func listing(resource string, flows []Flow, messageID string) []byte {
@@ -219,5 +209,5 @@ func (f Flow) data(r *http.Request, key string, serial int) []byte {
 	case query.Has("format") || strings.Contains(accept, "csv"):
 		return f.CSV("")
 	}
-	return f.XML(fmt.Sprint("MESSAGE", serial))
+	return f.xml(fmt.Sprint("MESSAGE", serial))
 }

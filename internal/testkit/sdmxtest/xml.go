@@ -1,10 +1,11 @@
 package sdmxtest
 
 import (
-	"bufio"
 	"bytes"
+	_ "embed"
 	"encoding/xml"
 	"strings"
+	"text/template"
 )
 
 const schemas = "http://www.sdmx.org/resources/sdmxml/schemas/"
@@ -152,56 +153,24 @@ func (x xmlWriter) genericSeries(s *series, format Format, names []string) {
 	}
 }
 
+//go:embed structure.xml.tmpl
+var structureTemplate string
+
 // Structure returns the dataflow with all that it refers to, in SDMX-ML 2.1.
 func (d Dataset) Structure() []byte {
-	var buf bytes.Buffer
-	p := printer{bufio.NewWriter(&buf)}
-	open := func(kind, id, name string) {
-		p.print(`<s:`, kind, ` id="`, id, `" agencyID="TEST" version="1.0"><c:Name xml:lang="en">`, name, `</c:Name>`)
-	}
-	item := func(kind, id string) {
-		p.print(`<s:`, kind, ` id="`, id, `"><c:Name xml:lang="en">`, label(id), `</c:Name></s:`, kind, ">\n")
-	}
-	p.print(xml.Header, `<m:Structure xmlns:m="`, schemas, `v2_1/message" xmlns:s="`, schemas, `v2_1/structure" xmlns:c="`, schemas, `v2_1/common">`,
-		`<m:Header><m:ID>SAMPLE</m:ID><m:Test>true</m:Test></m:Header><m:Structures><s:Dataflows>`)
-	open("Dataflow", "SAMPLE", "Sample data")
-	p.print(`<s:Structure><Ref id="DSD_SAMPLE" agencyID="TEST" version="1.0"/></s:Structure></s:Dataflow></s:Dataflows><s:Codelists>`)
 	codes := d.codes()
-	for i, list := range append(codes[:], strings.Split(statuses, "")) {
-		open("Codelist", "CL_"+append(Dimensions(), "OBS_STATUS")[i], "Sample codes")
-		for _, code := range list {
-			item("Code", code)
-		}
-		p.print("</s:Codelist>")
+	functions := template.FuncMap{
+		"label": label, "dimensions": Dimensions, "schemas": func() string { return schemas },
+		"coded": func() []string { return append(Dimensions(), "OBS_STATUS") },
+		"codes": func(i int) []string { return append(codes[:], strings.Split(statuses, ""))[i] },
+		"concepts": func() []string {
+			return append(Dimensions(), "TIME_PERIOD", "OBS_VALUE", "OBS_STATUS", "UNIT_MULT", "TITLE")
+		},
 	}
-	p.print("</s:Codelists><s:Concepts>")
-	open("ConceptScheme", "CS", "Sample concepts")
-	for _, id := range append(Dimensions(), "TIME_PERIOD", "OBS_VALUE", "OBS_STATUS", "UNIT_MULT", "TITLE") {
-		item("Concept", id)
+	message := template.Must(template.New("structure").Funcs(functions).Parse(structureTemplate))
+	var out bytes.Buffer
+	if err := message.Execute(&out, d); err != nil {
+		panic(err) // only a mistake in the template
 	}
-	p.print("</s:ConceptScheme></s:Concepts><s:DataStructures>")
-	open("DataStructure", "DSD_SAMPLE", "Sample structure")
-	component := func(kind, id string, coded bool, more string) {
-		p.print(`<s:`, kind, ` id="`, id, `"><s:ConceptIdentity><Ref id="`, id, `" maintainableParentID="CS" maintainableParentVersion="1.0" agencyID="TEST"/></s:ConceptIdentity>`)
-		if coded {
-			p.print(`<s:LocalRepresentation><s:Enumeration><Ref id="CL_`, id, `" agencyID="TEST" version="1.0"/></s:Enumeration></s:LocalRepresentation>`)
-		}
-		p.print(more, `</s:`, kind, ">\n")
-	}
-	p.print("<s:DataStructureComponents><s:DimensionList>")
-	for _, id := range Dimensions() {
-		component("Dimension", id, true, "")
-	}
-	component("TimeDimension", "TIME_PERIOD", false, "")
-	p.print("</s:DimensionList><s:AttributeList>")
-	component("Attribute", "OBS_STATUS", true, `<s:AttributeRelationship><s:PrimaryMeasure><Ref id="OBS_VALUE"/></s:PrimaryMeasure></s:AttributeRelationship>`)
-	component("Attribute", "UNIT_MULT", false, "")
-	if d.Awkward {
-		component("Attribute", "TITLE", false, "")
-	}
-	p.print("</s:AttributeList><s:MeasureList>")
-	component("PrimaryMeasure", "OBS_VALUE", false, "")
-	p.print("</s:MeasureList></s:DataStructureComponents></s:DataStructure></s:DataStructures></m:Structures></m:Structure>\n")
-	_ = p.Flush() // a buffer does not fail
-	return buf.Bytes()
+	return out.Bytes()
 }
