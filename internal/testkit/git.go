@@ -1,9 +1,11 @@
 package testkit
 
 import (
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -33,11 +35,7 @@ func Git(t testing.TB, dir string, args ...string) string {
 func GitCommit(t testing.TB, dir string, files map[string]string) {
 	t.Helper()
 	WriteFiles(t, dir, files)
-	add := []string{"add", "--"}
-	for name := range files {
-		add = append(add, name)
-	}
-	Git(t, dir, add...)
+	Git(t, dir, slices.AppendSeq([]string{"add", "--"}, maps.Keys(files))...)
 	Git(t, dir, "commit", "-qm", "Edit")
 }
 

@@ -3,10 +3,13 @@
 package testkit
 
 import (
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"github.com/etl/etl/internal/platform/store"
 )
 
 // Corpus returns a path inside the folder that ETL_CORPUS names.
@@ -50,4 +53,20 @@ func WriteFiles(t testing.TB, dir string, files map[string]string) {
 			t.Fatal(err)
 		}
 	}
+}
+
+// Sums identifies every file under dir, by slash-separated path.
+func Sums(t testing.TB, dir string) map[string]store.Blob {
+	t.Helper()
+	sums := map[string]store.Blob{}
+	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			sums[name], err = store.SumFile(filepath.Join(dir, name))
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return sums
 }

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/etl/etl/internal/testkit"
 )
 
 const ms = time.Millisecond
@@ -139,13 +141,9 @@ func (b *bench) remove(names ...string) {
 	}
 }
 
-// corpus returns a path inside the folder that ETL_CORPUS names.
+// corpus returns the absolute path of a file in the folder that ETL_CORPUS names.
 func corpus(name string) string {
-	root := os.Getenv("ETL_CORPUS")
-	if root == "" {
-		must(fmt.Errorf("set ETL_CORPUS to the folder that holds %s", name))
-	}
-	path, err := filepath.Abs(filepath.Join(root, name))
+	path, err := filepath.Abs(testkit.Corpus(&host{}, name))
 	must(err)
 	return path
 }

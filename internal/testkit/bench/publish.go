@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os/exec"
 	"strings"
 	"time"
 
@@ -54,14 +53,13 @@ func siteSuite(b *bench) {
 		got: b.measure(func() { b.remove("public") }, b.etl, "site", "public"), limit: 5 * time.Second})
 	b.report(row{work: "`site` again, unchanged", got: b.measure(nil, b.etl, "site", "public")})
 
-	chromium, err := exec.LookPath("chromium")
-	must(err)
-	host := httptest.NewServer(http.FileServer(http.Dir(b.path("public"))))
-	defer host.Close()
+	chromium := testkit.Program(&host{}, "chromium")
+	site := httptest.NewServer(http.FileServer(http.Dir(b.path("public"))))
+	defer site.Close()
 	tab := browser.Open(chromium, must)
 	defer tab.Close()
 	// Its values have the most digits.
-	tab.Visit(host.URL + "/datasets/grapher/" + covidStep + "/cases_deaths/new_cases_per_million_7_day_avg_right.html")
+	tab.Visit(site.URL + "/datasets/grapher/" + covidStep + "/cases_deaths/new_cases_per_million_7_day_avg_right.html")
 	tab.Wait(`document.querySelector("#plot canvas")`)
 	verdict := "yes"
 	if tab.Transferred() >= 1e6 {
