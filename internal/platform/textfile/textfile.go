@@ -25,17 +25,21 @@ func Known(label string) bool {
 }
 
 // Form is how a file was saved. The zero value is UTF-8 without a byte order mark.
-type Form struct{ marked encoding.Encoding }
+type Form struct {
+	mark, name string
+	encoding   encoding.Encoding
+}
 
 // formOf reads the byte order mark at the start of head, if there is one.
 func formOf(head []byte) Form {
-	switch {
-	case bytes.HasPrefix(head, []byte(Mark)):
-		return Form{unicode.UTF8BOM}
-	case bytes.HasPrefix(head, []byte("\xff\xfe")):
-		return Form{unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)}
-	case bytes.HasPrefix(head, []byte("\xfe\xff")):
-		return Form{unicode.UTF16(unicode.BigEndian, unicode.UseBOM)}
+	for _, form := range []Form{
+		{Mark, "UTF-8", unicode.UTF8},
+		{"\xff\xfe", "UTF-16", unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)},
+		{"\xfe\xff", "UTF-16", unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)},
+	} {
+		if bytes.HasPrefix(head, []byte(form.mark)) {
+			return form
+		}
 	}
 	return Form{}
 }
@@ -44,7 +48,7 @@ func formOf(head []byte) Form {
 // SQL or YAML. The text may share raw's memory.
 func Decode(file string, raw []byte) (text []byte, form Form, err error) {
 	form = formOf(raw)
-	if form.marked == nil && IsPlain(raw) {
+	if form.mark == "" && IsPlain(raw) {
 		return raw, form, nil
 	}
 	text, err = io.ReadAll(NewReader(bytes.NewReader(raw), ""))
@@ -56,10 +60,10 @@ func Decode(file string, raw []byte) (text []byte, form Form, err error) {
 
 // Encode undoes Decode, so that an edited file is saved in the way that it came.
 func (f Form) Encode(text string) []byte {
-	if f.marked == nil {
+	if f.mark == "" {
 		return []byte(text)
 	}
-	raw, _ := f.marked.NewEncoder().Bytes([]byte(text)) // UTF-8 and UTF-16 hold every character.
+	raw, _ := f.encoding.NewEncoder().Bytes([]byte(Mark + text)) // UTF-8 and UTF-16 hold every character.
 	return raw
 }
 
