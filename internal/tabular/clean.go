@@ -16,17 +16,24 @@ import (
 // kept reports whether a column is part of the table.
 func (c *column) kept() bool { return !c.optional || c.seen&(kinds|marker) != 0 }
 
-// writeClean copies a scanned table as CSV that DuckDB can read in only one
-// way, so that the rules for values exist once, in Go.
-func (o *opener) writeClean(ctx context.Context, s *tableScan, sourceColumn string) (Table, error) {
-	t := Table{Rows: s.count, Headings: s.headings()}
-	if sourceColumn != "" {
-		t.Columns = append(t.Columns, duck.Column{Name: sourceColumn, Type: typeText})
-	}
+// describe returns a scanned table without its query.
+func (s *tableScan) describe() Table {
+	t := Table{Rows: s.count, Headings: map[string]string{}}
 	for _, c := range s.columns {
+		t.Headings[c.name] = c.heading
 		if c.kept() {
 			t.Columns = append(t.Columns, duck.Column{Name: c.name, Type: c.sqlType})
 		}
+	}
+	return t
+}
+
+// writeClean copies a scanned table as CSV that DuckDB can read in only one
+// way, so that the rules for values exist once, in Go.
+func (o *opener) writeClean(ctx context.Context, s *tableScan, sourceColumn string) (Table, error) {
+	t := s.describe()
+	if sourceColumn != "" {
+		t.Columns = slices.Insert(t.Columns, 0, duck.Column{Name: sourceColumn, Type: typeText})
 	}
 	if len(t.Columns) == 0 {
 		return t, fmt.Errorf("%s: no record has a field, so there is no table; get the file from its producer again", s.label)

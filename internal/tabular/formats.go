@@ -39,7 +39,7 @@ func formats() []format {
 			name: "JSON Lines", id: "jsonl", extensions: []string{"jsonl", "ndjson"},
 			keys: slices.Concat(values, []string{"encoding"}), addRows: (*opener).addJSONLines,
 		},
-		{name: "a JSON document", id: "document", keys: []string{"encoding"}, addRows: (*opener).addJSONDocument},
+		{name: "a JSON document", id: "document", keys: []string{"encoding"}, addRows: (*opener).addJSON},
 		{name: "Parquet", id: "parquet", extensions: []string{"parquet", "pq"}, readTyped: (*opener).readParquet},
 		{
 			name: "xlsx", id: "xlsx", extensions: []string{"xlsx", "xlsm"},

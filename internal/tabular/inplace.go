@@ -7,16 +7,14 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"unsafe"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/etl/etl/internal/model/readopts"
 	"github.com/etl/etl/internal/platform/duck"
+	"github.com/etl/etl/internal/platform/parallel"
 	"github.com/etl/etl/internal/platform/textfile"
 )
 
@@ -85,11 +83,8 @@ func (s *parallelScan) run(ctx context.Context) error {
 	if err := s.split(bytes.TrimPrefix(first, []byte(textfile.Mark)), true, addRow); err != nil {
 		return err
 	}
-	group, ctx := errgroup.WithContext(ctx)
-	for range runtime.GOMAXPROCS(0) {
-		group.Go(func() error { return s.work(ctx) })
-	}
-	if err := group.Wait(); err != nil {
+	workers := parallel.Cores()
+	if err := parallel.For(ctx, workers, workers, s.work); err != nil {
 		return err
 	}
 	for i, c := range s.columns {
@@ -119,7 +114,7 @@ func (s *parallelScan) run(ctx context.Context) error {
 	return nil
 }
 
-func (s *parallelScan) work(ctx context.Context) error {
+func (s *parallelScan) work(ctx context.Context, _ int) error {
 	var block []byte
 	var count int64
 	shapes := make([]shape, len(s.columns), len(s.columns)+16) // the slack keeps workers off each other's cache lines
@@ -186,14 +181,11 @@ func (s *parallelScan) split(block []byte, hasHeader bool, yield func(cells []st
 }
 
 func (s *parallelScan) table() Table {
-	t := Table{Rows: s.count, Headings: s.headings()}
+	t := s.describe()
 	var fields []duck.Column
 	var list []string
 	for _, c := range s.columns {
 		field, value := duck.Column{Name: c.name, Type: c.sqlType}, duck.Ident(c.name)
-		if c.kept() {
-			t.Columns = append(t.Columns, field)
-		}
 		typed := c.sqlType != typeText
 		hasMissing := c.seen&declared != 0 || typed && c.seen&marker != 0
 		if hasMissing {

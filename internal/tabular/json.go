@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strconv"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -112,17 +112,18 @@ func (o *outline) walk(d *jsontext.Decoder) (bool, error) {
 
 // addJSON adds the records of a file, or else the whole document as one value.
 func (o *opener) addJSON(_ context.Context, s *tableScan, p part) error {
+	isDocument := p.format.id == "document"
 	found, err := outlineOf(p)
 	switch {
 	case err != nil:
 		return err
-	case found.values > 1 && s.layout.Records != "":
-		return errManyDocuments(p)
+	case found.values > 1 && (isDocument || s.layout.Records != ""):
+		return fmt.Errorf("%s: it holds more than one JSON document; read it with read: {format: jsonl} alone", p.label)
 	case found.values > 1:
 		s.addRecords(p, nil)
 	case s.layout.Records != "":
 		s.addRecords(p, new("/"+strings.TrimPrefix(s.layout.Records, "/")))
-	case len(found.lists) == 1:
+	case len(found.lists) == 1 && !isDocument:
 		s.addRecords(p, &found.lists[0])
 	default:
 		return s.addDocument(p)
@@ -134,22 +135,6 @@ func (o *opener) addJSON(_ context.Context, s *tableScan, p part) error {
 func (o *opener) addJSONLines(_ context.Context, s *tableScan, p part) error {
 	s.addRecords(p, nil)
 	return nil
-}
-
-// addJSONDocument adds a whole file as one value.
-func (o *opener) addJSONDocument(_ context.Context, s *tableScan, p part) error {
-	found, err := outlineOf(p)
-	if err != nil {
-		return err
-	}
-	if found.values > 1 {
-		return errManyDocuments(p)
-	}
-	return s.addDocument(p)
-}
-
-func errManyDocuments(p part) error {
-	return fmt.Errorf("%s: it holds more than one JSON document; read it with read: {format: jsonl} alone", p.label)
 }
 
 // addRecords adds the list at a JSON Pointer or, if that is nil, the values at the top of the file.
@@ -181,34 +166,17 @@ func errNoRecords(p part, at string) error {
 
 // seek reads up to and including the bracket that opens the list at a pointer.
 func seek(d *jsontext.Decoder, pointer string) (found bool, err error) {
-	for step := range jsontext.Pointer(pointer).Tokens() {
-		open, err := d.ReadToken()
-		kind := open.Kind()
-		if err != nil || kind != '{' && kind != '[' {
+	steps := slices.Collect(jsontext.Pointer(pointer).Tokens())
+	for {
+		token, err := d.ReadToken()
+		if err != nil || d.StackDepth() == 0 {
 			return false, err
 		}
-		for i := 0; ; i++ {
-			if next := d.PeekKind(); next == '}' || next == ']' {
-				return false, nil
-			}
-			name := strconv.Itoa(i)
-			if kind == '{' {
-				key, err := d.ReadToken()
-				if err != nil {
-					return false, err
-				}
-				name = key.String()
-			}
-			if name == step {
-				break
-			}
-			if err := d.SkipValue(); err != nil {
-				return false, err
-			}
+		opensList := token.Kind() == '[' && d.StackDepth() == len(steps)+1
+		if opensList && slices.Equal(slices.Collect(d.StackPointer().Tokens()), steps) {
+			return true, nil
 		}
 	}
-	open, err := d.ReadToken()
-	return open.Kind() == '[', err
 }
 
 func (s *tableScan) addDocument(p part) error {

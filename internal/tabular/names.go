@@ -12,6 +12,7 @@ import (
 // letters lose their accents, signs that tell columns apart become words, and a
 // leading digit gets an underscore, so that SQL needs no quotes.
 func SnakeCase(name string) string {
+	signWords := map[rune]string{'%': "pct", '+': "plus", '<': "lt", '>': "gt", '≤': "le", '≥': "ge"}
 	var letters []rune
 	for _, r := range norm.NFKD.String(name) {
 		switch {
@@ -20,7 +21,7 @@ func SnakeCase(name string) string {
 		case unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r):
 			letters = append(letters, r)
 		default:
-			letters = append(letters, []rune(" "+signWord(r)+" ")...)
+			letters = append(letters, []rune(" "+signWords[r]+" ")...)
 		}
 	}
 	var spaced strings.Builder
@@ -35,24 +36,6 @@ func SnakeCase(name string) string {
 		return "_" + snake
 	}
 	return snake
-}
-
-func signWord(r rune) string {
-	switch r {
-	case '%':
-		return "pct"
-	case '+':
-		return "plus"
-	case '<':
-		return "lt"
-	case '>':
-		return "gt"
-	case '≤':
-		return "le"
-	case '≥':
-		return "ge"
-	}
-	return ""
 }
 
 // startsWord splits incomeLevel, countryID, iso2Code and GDPGrowth at the

@@ -12,19 +12,16 @@ import (
 // column is what is known of one column: first its shapes, then its type.
 type column struct {
 	name, heading string
-	spelling
-	seen     shape
-	examples [32]*example // a value of each shape
-	optional bool         // left out if it has no values
-	reading
-}
+	missing       []string
+	dateLayout    string // for time.Parse, or excelDays
+	seen          shape
+	examples      [32]*example // a value of each shape
+	optional      bool         // left out if it has no values
 
-func (s *tableScan) headings() map[string]string {
-	headings := map[string]string{}
-	for _, c := range s.columns {
-		headings[c.name] = c.heading
-	}
-	return headings
+	// These are the one way in which all of its values are read.
+	sqlType      string
+	mark         byte // the decimal mark
+	monthIsFirst bool
 }
 
 // example is a value and where it stands, for messages.
@@ -87,7 +84,7 @@ func (s *tableScan) column(name string) int {
 	if i, ok := s.index[name]; ok {
 		return i
 	}
-	c := &column{name: name, spelling: spelling{missing: s.layout.Missing}}
+	c := &column{name: name, missing: s.layout.Missing}
 	stated := sqlType(s.layout.Types[name])
 	layout, _ := dateLayout(s.layout.DateFormat)
 	// Any whole number fits a spreadsheet's days, so that format is only for columns that are called dates.

@@ -71,14 +71,8 @@ func markers() []string {
 	}
 }
 
-// spelling is how one column writes its values.
-type spelling struct {
-	missing    []string
-	dateLayout string // for time.Parse, or excelDays
-}
-
 // shapeOf classifies a cell. In a column that is known to be text, it does not try numbers and dates.
-func (sp *spelling) shapeOf(cell string, isText bool) shape {
+func (c *column) shapeOf(cell string, isText bool) shape {
 	if cell == "" {
 		return blank
 	}
@@ -90,12 +84,12 @@ func (sp *spelling) shapeOf(cell string, isText bool) shape {
 		cell, s = t, untidy
 	}
 	switch {
-	case len(sp.missing) > 0 && slices.Contains(sp.missing, cell):
+	case len(c.missing) > 0 && slices.Contains(c.missing, cell):
 		return s | declared
 	case isText:
 		return s | text
-	case sp.dateLayout != "":
-		return s | sp.formattedShape(cell)
+	case c.dateLayout != "":
+		return s | c.formattedShape(cell)
 	}
 	return s | valueShape(cell)
 }
@@ -116,8 +110,8 @@ func valueShape(cell string) shape {
 	return numberShape(cell)
 }
 
-func (sp *spelling) formattedShape(cell string) shape {
-	_, fits := parseFormatted(cell, sp.dateLayout)
+func (c *column) formattedShape(cell string) shape {
+	_, fits := parseFormatted(cell, c.dateLayout)
 	switch s := valueShape(cell); {
 	case s&numbers != 0 && fits != 0:
 		return s | fitsFormat | fits&clock

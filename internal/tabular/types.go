@@ -28,13 +28,6 @@ func sqlType(name string) string {
 	}[name]
 }
 
-// reading is the one way in which all of a column's values are read.
-type reading struct {
-	sqlType      string
-	mark         byte // the decimal mark
-	monthIsFirst bool
-}
-
 // chooseTypes gives every column its type, or says what keeps it from having one.
 func (s *tableScan) chooseTypes() error {
 	if err := s.checkEnds(); err != nil {

@@ -163,11 +163,10 @@ func (o *opener) saveUnpacked(ctx context.Context, r io.Reader, label, kind stri
 				return err
 			}
 			o.unpacked += n
-			var disk *os.PathError
 			switch {
 			case errors.Is(err, io.EOF):
 				return nil
-			case errors.As(err, &disk):
+			case errors.As(err, new(*os.PathError)):
 				return err
 			case err != nil:
 				return damaged(label, kind, err)
