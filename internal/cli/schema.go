@@ -1,9 +1,6 @@
 package cli
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/spf13/cobra"
 
 	"github.com/etl/etl/internal/job/schema"
@@ -14,8 +11,8 @@ func (a *app) schemaCommand() *cobra.Command {
 		Use:       "schema (dag | descriptor | meta | settings)",
 		Short:     "Print the JSON Schema of a kind of file, for an editor",
 		Example:   "  etl schema meta > .vscode/meta.schema.json",
-		ValidArgs: slices.Sorted(maps.Keys(schema.All())),
+		ValidArgs: schema.Names(),
 		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
-		RunE:      func(_ *cobra.Command, args []string) error { return printJSON(a.stdout, schema.All()[args[0]]()) },
+		RunE:      func(_ *cobra.Command, args []string) error { return printJSON(a.stdout, schema.Named(args[0])) },
 	}
 }

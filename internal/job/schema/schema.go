@@ -2,6 +2,7 @@
 package schema
 
 import (
+	_ "embed"
 	"encoding/json"
 	"reflect"
 	"time"
@@ -23,7 +24,6 @@ type Schema struct {
 	Type        []string           `json:"type,omitempty"`
 	Pattern     string             `json:"pattern,omitempty"`
 	Properties  map[string]*Schema `json:"properties,omitempty"`
-	Names       *Schema            `json:"propertyNames,omitempty"`
 	Values      *Schema            `json:"additionalProperties,omitempty"`
 	Items       *Schema            `json:"items,omitempty"`
 	Definitions map[string]*Schema `json:"definitions,omitempty"`
@@ -40,21 +40,28 @@ func (s Schema) MarshalJSON() ([]byte, error) {
 	return json.Marshal(plain(s))
 }
 
-// All lists the schemas by name.
-func All() map[string]func() *Schema {
-	return map[string]func() *Schema{
-		"dag":        dagFile,
-		"descriptor": func() *Schema { return of[snapshot.Document]("A snapshot's descriptor", false) },
-		"settings":   func() *Schema { return of[workspace.Settings]("A workspace's etl.yml", false) },
-		"meta": func() *Schema {
-			s := of[meta.Spec]("A step's .meta.yml", true)
-			s.Properties["definitions"].Properties = map[string]*Schema{"common": {Ref: "#/definitions/meta.Column"}}
-			return s
-		},
-	}
-}
+// dagSchema is written out, since the DAG's loader walks nodes and fills no struct.
+//
+//go:embed dag.json
+var dagSchema string
 
-const draft = "http://json-schema.org/draft-07/schema#"
+// Names lists the schemas that [Named] knows.
+func Names() []string { return []string{"dag", "descriptor", "meta", "settings"} }
+
+// Named returns the schema with one of the [Names].
+func Named(name string) json.Marshaler {
+	switch name {
+	case "descriptor":
+		return of[snapshot.Document]("A snapshot's descriptor", false)
+	case "settings":
+		return of[workspace.Settings]("A workspace's etl.yml", false)
+	case "meta":
+		s := of[meta.Spec]("A step's .meta.yml", true)
+		s.Properties["definitions"].Properties = map[string]*Schema{"common": {Ref: "#/definitions/meta.Column"}}
+		return s
+	}
+	return json.RawMessage(dagSchema)
+}
 
 type generator struct {
 	structs map[string]*Schema
@@ -65,7 +72,7 @@ type generator struct {
 func of[T any](title string, references bool) *Schema {
 	g := generator{map[string]*Schema{}, references}
 	s := g.object(reflect.TypeFor[T]())
-	s.Draft, s.Title, s.Definitions = draft, title, g.structs
+	s.Draft, s.Title, s.Definitions = "http://json-schema.org/draft-07/schema#", title, g.structs
 	return s
 }
 
@@ -125,30 +132,4 @@ func (g generator) value(t reflect.Type) *Schema {
 		return g.typed("number")
 	}
 	return g.typed("integer")
-}
-
-// dagFile is written out, since the DAG's loader walks nodes and fills no struct.
-func dagFile() *Schema {
-	const uri = `^((snapshot|data)(-private)?|grapher|export|github|etag)://\S+$`
-	dependencies := &Schema{Ref: "#/definitions/dependencies"}
-	include := &Schema{
-		Description: "More files of the DAG, by their paths from the workspace's root.",
-		Type:        []string{"array", "null"},
-		Items:       &Schema{Type: []string{"string"}},
-	}
-	steps := &Schema{
-		Description: "Each step's URI, and what it depends on.",
-		Type:        []string{"object", "null"}, Names: &Schema{Pattern: uri}, Values: dependencies,
-	}
-	dependency := &Schema{
-		Description: "A URI, or 'URI:' with its own dependencies.",
-		Type:        []string{"string", "object"}, Pattern: uri, Names: &Schema{Pattern: uri}, Values: dependencies,
-	}
-	return &Schema{
-		Draft: draft, Title: "A file of the DAG", Type: []string{"object", "null"}, Values: &Schema{never: true},
-		Properties: map[string]*Schema{"include": include, "steps": steps},
-		Definitions: map[string]*Schema{
-			"dependencies": {Type: []string{"array", "object", "null"}, Names: &Schema{Pattern: uri}, Items: dependency},
-		},
-	}
 }

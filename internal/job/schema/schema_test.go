@@ -30,7 +30,7 @@ func validate(t *testing.T, kind string, text []byte) error {
 		t.Fatal(err)
 	}
 	compiler := jsonschema.NewCompiler()
-	if err := compiler.AddResource(kind, asJSON(All()[kind]())); err != nil {
+	if err := compiler.AddResource(kind, asJSON(Named(kind))); err != nil {
 		t.Fatal(err)
 	}
 	return compiler.MustCompile(kind).Validate(asJSON(document))
