@@ -40,36 +40,25 @@ func (c *Conn) Preview(ctx context.Context, query string, limit int) (text strin
 	if err != nil {
 		return "", false, err
 	}
-	var out strings.Builder
-	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	line := func(cells []string) {
-		for i, cell := range cells {
-			cells[i] = Printable(cell)
-		}
-		fmt.Fprintln(table, strings.Join(cells, "\t"))
+	var names []string
+	for _, column := range columns {
+		names = append(names, Printable(column.Name))
 	}
-	texts := make([]string, len(columns))
-	for i, column := range columns {
-		texts[i] = column.Name
-	}
-	line(texts)
-	rows := 0
-	err = c.EachRow(ctx, fmt.Sprintf("%s LIMIT %d", AsText(query), limit+1), func(cells []sql.NullString) error {
-		rows++
-		if rows > limit {
-			return nil
+	lines := []string{strings.Join(names, "\t")}
+	firstRows := fmt.Sprintf("SELECT coalesce(COLUMNS(*), 'NULL') FROM (%s) LIMIT %d", AsText(query), limit+1)
+	err = c.EachRow(ctx, firstRows, func(cells []sql.NullString) error {
+		var texts []string
+		for _, cell := range cells {
+			texts = append(texts, Printable(cell.String))
 		}
-		for i, cell := range cells {
-			texts[i] = cell.String
-			if !cell.Valid {
-				texts[i] = "NULL"
-			}
-		}
-		line(texts)
+		lines = append(lines, strings.Join(texts, "\t"))
 		return nil
 	})
-	_ = table.Flush() // into memory
-	return out.String(), rows > limit, err
+	var out strings.Builder
+	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, strings.Join(lines[:min(len(lines), limit+1)], "\n"))
+	_ = table.Flush() // It writes into memory.
+	return out.String(), len(lines) > limit+1, err
 }
 
 // Printable keeps a provider's text from moving the cursor or breaking a line.

@@ -2,10 +2,13 @@ package store
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"io"
+	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/etl/etl/internal/platform/files"
 )
@@ -40,10 +43,7 @@ func (f Folder) Put(ctx context.Context, key string, r io.Reader, size int64) er
 		return err
 	}
 	err := files.Stream(path, func(w io.Writer) error {
-		n, err := io.Copy(w, cancellable{ctx, r})
-		if err == nil && n != size {
-			return fmt.Errorf("%s: got %d bytes of %d", path, n, size)
-		}
+		_, err := io.Copy(w, &sizedReader{ctx, r, size})
 		return err
 	})
 	if err != nil {
@@ -52,14 +52,39 @@ func (f Folder) Put(ctx context.Context, key string, r io.Reader, size int64) er
 	return files.Sync(dir)
 }
 
-type cancellable struct {
-	ctx context.Context
-	r   io.Reader
+// List implements Trimmable.
+func (f Folder) List(ctx context.Context, prefix string) iter.Seq2[Entry, error] {
+	return func(yield func(Entry, error) bool) {
+		start := "."
+		if i := strings.LastIndex(prefix, "/"); i > 0 {
+			start = prefix[:i]
+		}
+		err := fs.WalkDir(os.DirFS(filepath.Clean(string(f))), start, func(key string, d fs.DirEntry, err error) error {
+			var info fs.FileInfo
+			// Put's temporary files start with a dot.
+			isBlob := err == nil && !d.IsDir() && !strings.HasPrefix(d.Name(), ".")
+			if isBlob && strings.HasPrefix(key, prefix) {
+				info, err = d.Info()
+			}
+			switch {
+			case errors.Is(err, fs.ErrNotExist): // never written, or deleted meanwhile
+			case err != nil:
+				return err
+			case info != nil && !yield(Entry{key, info.Size(), info.ModTime()}, nil):
+				return fs.SkipAll
+			}
+			return ctx.Err()
+		})
+		if err != nil {
+			yield(Entry{}, err)
+		}
+	}
 }
 
-func (c cancellable) Read(p []byte) (int, error) {
-	if err := c.ctx.Err(); err != nil {
-		return 0, err
+// Delete implements Trimmable.
+func (f Folder) Delete(_ context.Context, key string) error {
+	if err := os.Remove(f.Path(key)); !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
-	return c.r.Read(p)
+	return nil
 }

@@ -108,7 +108,7 @@ func (s *S3) Size(ctx context.Context, key string) (int64, error) {
 // Put implements Store. It holds one part of 16 MiB in memory at a time, so
 // that the server can check each against its MD5 and a failed one can be resent.
 func (s *S3) Put(ctx context.Context, key string, r io.Reader, size int64) error {
-	body := &sizedReader{r: r, left: size}
+	body := &sizedReader{ctx, r, size}
 	var err error
 	if size == 0 { // the client would not read at all
 		_, err = io.Copy(io.Discard, body)
@@ -118,33 +118,6 @@ func (s *S3) Put(ctx context.Context, key string, r io.Reader, size int64) error
 		_, err = s.client.PutObject(ctx, s.bucket, s.prefix+key, body, size, options)
 	}
 	return s.explain(key, err)
-}
-
-// sizedReader withholds a reader's last bytes until it has seen that the reader
-// ends there, because the client stops reading at the size it was given.
-type sizedReader struct {
-	r    io.Reader
-	left int64
-}
-
-func (e *sizedReader) Read(p []byte) (int, error) {
-	n, err := e.r.Read(p)
-	e.left -= int64(n)
-	if e.left == 0 && err == nil {
-		var extra int64
-		extra, err = io.CopyN(io.Discard, e.r, 1)
-		e.left -= extra
-	}
-	switch {
-	case err != nil && err != io.EOF: //nolint:errorlint // a wrapped EOF is a broken connection, not the end
-		// Wrapped, since the client takes a bare io.ErrUnexpectedEOF for the end.
-		return 0, fmt.Errorf("reading what to upload: %w", err)
-	case e.left < 0:
-		return 0, errors.New("got more bytes than announced")
-	case e.left > 0 && err != nil:
-		return 0, fmt.Errorf("got %d bytes fewer than announced", e.left)
-	}
-	return n, err
 }
 
 // List implements Trimmable.

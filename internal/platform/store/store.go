@@ -3,10 +3,13 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 // Source is a place to read from. Keys are slash-separated, and a missing one
@@ -49,4 +52,52 @@ func OpenMirror(location, base string) (Source, error) {
 		return openWeb(location), nil
 	}
 	return Open(location, base)
+}
+
+// Trimmable is a Store that can be listed and emptied, as a cache must be.
+// Code that handles snapshots takes a Store, and so cannot delete one.
+type Trimmable interface {
+	Store
+	// List yields each key that starts with prefix, in no order, and ends at
+	// the first error. A Put that has not finished is not listed.
+	List(ctx context.Context, prefix string) iter.Seq2[Entry, error]
+	// Delete removes key. A missing one is no error.
+	Delete(ctx context.Context, key string) error
+}
+
+// Entry describes what a key holds.
+type Entry struct {
+	Key     string
+	Size    int64
+	Written time.Time
+}
+
+// sizedReader is what Put reads. It withholds the last bytes until it has seen that
+// r ends there, because the S3 client stops reading at the size it was given.
+type sizedReader struct {
+	ctx  context.Context
+	r    io.Reader
+	left int64
+}
+
+func (s *sizedReader) Read(p []byte) (int, error) {
+	n, err := s.r.Read(p)
+	s.left -= int64(n)
+	if s.left == 0 && err == nil {
+		var extra int64
+		extra, err = io.CopyN(io.Discard, s.r, 1)
+		s.left -= extra
+	}
+	switch {
+	case s.ctx.Err() != nil:
+		return 0, s.ctx.Err()
+	case err != nil && err != io.EOF: //nolint:errorlint // a wrapped EOF is a broken connection, not the end
+		// It is wrapped, since the S3 client takes a bare io.ErrUnexpectedEOF for the end.
+		return 0, fmt.Errorf("%w", err)
+	case s.left < 0:
+		return 0, errors.New("got more bytes than announced")
+	case s.left > 0 && err != nil:
+		return 0, fmt.Errorf("got %d bytes fewer than announced", s.left)
+	}
+	return n, err
 }

@@ -2,7 +2,9 @@ package workspace
 
 import (
 	"errors"
+	"io/fs"
 	"os"
+	"path"
 )
 
 // Settings is etl.yml, with its defaults and variables applied. To add a setting,
@@ -32,6 +34,18 @@ type Git struct {
 
 // MemoryBytes is MemoryLimit in bytes, or 0 where none is set.
 func (s Settings) MemoryBytes() uint64 { return uint64(s.MemoryLimit) }
+
+// LockPaths returns LockFiles as paths of the workspace's sources.
+// It leaves out any that is outside the workspace, which a build refuses.
+func (s Settings) LockPaths() []string {
+	var paths []string
+	for _, name := range s.LockFiles {
+		if name := path.Clean(name); fs.ValidPath(name) {
+			paths = append(paths, name)
+		}
+	}
+	return paths
+}
 
 // FindSettings returns the settings of the workspace that holds dir or, outside
 // any, the defaults with the environment applied.

@@ -82,3 +82,14 @@ func (w *Workspace) Path(name string) string {
 func (w *Workspace) Lock(ctx context.Context, name string, waiting func()) (unlock func(), err error) {
 	return files.Lock(ctx, filepath.Join(w.State, name+".lock"), waiting)
 }
+
+// WithSources returns the workspace with another revision's sources. The settings that are part of a
+// step's recipe come from that revision. Stores, limits and the like stay those of the working tree.
+func (w *Workspace) WithSources(sources fs.FS) *Workspace {
+	// A mistake elsewhere in the old file, which may be the very thing being mended, does not matter here.
+	old, _ := loadSettings(sources)
+	other := *w
+	other.Sources = sources
+	other.Settings.Interpreters, other.Settings.LockFiles = old.Interpreters, old.LockFiles
+	return &other
+}
