@@ -92,7 +92,7 @@ func (o *opener) open(ctx context.Context) ([]Table, error) {
 	o.workbooks = map[string]*workbook{}
 	defer func() {
 		for _, w := range o.workbooks {
-			w.close()
+			w.archive.Close()
 		}
 	}()
 	var tables []Table

@@ -85,7 +85,7 @@ func (o *opener) workbook(p part) (*workbook, error) {
 		return nil, err
 	}
 	o.unpacked += int64(size)
-	// With these limits excelize writes no temporary files.
+	// With these limits excelize writes no temporary files, so it has nothing to close.
 	w.file, err = excelize.OpenFile(p.path, excelize.Options{UnzipSizeLimit: unpack.MaxInMemory, UnzipXMLSizeLimit: unpack.MaxInMemory})
 	if err == nil {
 		err = w.load()
@@ -94,13 +94,6 @@ func (o *opener) workbook(p part) (*workbook, error) {
 		return nil, damaged(p.label, "xlsx", err)
 	}
 	return w, nil
-}
-
-func (w *workbook) close() {
-	w.archive.Close()
-	if w.file != nil {
-		w.file.Close()
-	}
 }
 
 func (w *workbook) load() error {

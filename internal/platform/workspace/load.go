@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-viper/mapstructure/v2"
 	"github.com/spf13/viper"
 	"go.yaml.in/yaml/v3"
 
@@ -34,7 +33,7 @@ func loadSettings(sources fs.FS) (Settings, error) {
 		errs = append(errs, yamlfile.UnknownKeys[Settings](SettingsFile, root)...)
 	}
 
-	v := viper.NewWithOptions(viper.WithDecodeHook(decodeValue))
+	v := viper.New()
 	v.AllowEmptyEnv(true)
 	var settings Settings
 	errs = append(errs, resolveSection(v, "", root, reflect.ValueOf(&settings).Elem()))
@@ -67,7 +66,7 @@ func resolve(v *viper.Viper, key, byDefault string, written *yaml.Node, field re
 	// The default is decoded on its own first, so that a mapping in the file adds
 	// to it, and so that an empty value leaves it in place.
 	v.SetDefault(key, byDefault)
-	if err := decodeKey(v, key, field); err != nil {
+	if err := assign(field, v.Get(key)); err != nil {
 		return fmt.Errorf("the default of %s %w", key, err)
 	}
 	if !yamlfile.IsNull(written) {
@@ -84,7 +83,7 @@ func resolve(v *viper.Viper, key, byDefault string, written *yaml.Node, field re
 		v.MustBindEnv(key, variable)
 	}
 
-	err := decodeKey(v, key, field)
+	err := assign(field, v.Get(key))
 	if err == nil || errors.As(err, new(*yamlfile.Error)) {
 		return err
 	}
@@ -97,16 +96,4 @@ func resolve(v *viper.Viper, key, byDefault string, written *yaml.Node, field re
 // variableOf returns the variable that overrides a key: ETL_GIT_BRANCH for git.branch.
 func variableOf(key string) string {
 	return "ETL_" + strings.ToUpper(strings.ReplaceAll(key, ".", "_"))
-}
-
-// decodeKey puts the value that wins for key in field, unless it is empty.
-func decodeKey(v *viper.Viper, key string, field reflect.Value) error {
-	if v.Get(key) == "" {
-		return nil
-	}
-	err := v.UnmarshalKey(key, field.Addr().Interface())
-	if wrapper, ok := errors.AsType[*mapstructure.DecodeError](err); ok {
-		return wrapper.Unwrap()
-	}
-	return err
 }

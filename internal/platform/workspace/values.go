@@ -17,26 +17,27 @@ import (
 // Size is a number of bytes, which people write like 4GB.
 type Size int64
 
-// decodeValue is viper's decode hook. It turns a node of etl.yml, or the text of
-// a variable or a default, into the type of a setting.
-func decodeValue(_, to reflect.Type, value any) (any, error) {
-	switch value := value.(type) {
-	case string:
-		return parseText(value, to)
-	case *yaml.Node:
+// assign puts a node of etl.yml, or the text of a variable or a default, in the
+// field of a setting. An empty text leaves the field as it is.
+func assign(field reflect.Value, value any) error {
+	text, _ := value.(string)
+	if node, ok := value.(*yaml.Node); ok {
 		// Numbers have units and limits, so they are read as a variable's text is.
-		if reflect.Zero(to).CanInt() {
-			var text string
-			if err := yamlfile.Decode(SettingsFile, value, &text); err != nil || text == "" {
-				return nil, err
-			}
-			return parseText(text, to)
+		if !field.CanInt() {
+			return yamlfile.Decode(SettingsFile, node, &yamlTarget{field.Addr().Interface()})
 		}
-		target := reflect.New(to)
-		err := yamlfile.Decode(SettingsFile, value, &yamlTarget{target.Interface()})
-		return target.Elem().Interface(), err
+		if err := yamlfile.Decode(SettingsFile, node, &text); err != nil {
+			return err
+		}
 	}
-	return value, nil
+	if text == "" {
+		return nil
+	}
+	parsed, err := parseText(text, field.Type())
+	if err == nil {
+		field.Set(reflect.ValueOf(parsed))
+	}
+	return err
 }
 
 // yamlTarget lets yamlfile decode into a pointer whose type is known only at run time.
