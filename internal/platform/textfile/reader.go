@@ -9,7 +9,6 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -45,19 +44,9 @@ type Reader struct {
 // NewReader reads a file. The label is empty or [Known], and yields to a byte order mark.
 func NewReader(file io.Reader, label string) *Reader {
 	raw := bufio.NewReaderSize(file, blockSize)
-	head, _ := raw.Peek(len(Mark)) // A file that cannot be read fails again in Read.
-	form := formOf(head)
-	_, _ = raw.Discard(len(form.mark)) // These bytes are in the buffer.
-
-	d := &strictDecoder{from: unicode.UTF8, name: "UTF-8"}
-	if form.mark != "" {
-		d.from, d.name = form.encoding, form.name
-	} else if named, err := htmlindex.Get(label); err == nil && named != unicode.UTF8 {
-		d.from = named
-		d.name, _ = htmlindex.Name(named)
-	}
-	d.Transformer = d.from.NewDecoder()
-	return &Reader{transform.NewReader(raw, d), d.from != unicode.UTF8}
+	from, name := skipMark(raw, label)
+	decoder := &strictDecoder{Transformer: from.NewDecoder(), from: from, name: name}
+	return &Reader{transform.NewReader(raw, decoder), from != unicode.UTF8}
 }
 
 // strictDecoder fails where the library's decoder would put U+FFFD for bad bytes.

@@ -44,6 +44,21 @@ func formOf(head []byte) Form {
 	return Form{}
 }
 
+// skipMark reads past a file's byte order mark, and returns the file's encoding.
+func skipMark(file *bufio.Reader, label string) (from encoding.Encoding, name string) {
+	head, _ := file.Peek(len(Mark)) // The next read meets any error again.
+	if form := formOf(head); form.mark != "" {
+		_, _ = file.Discard(len(form.mark)) // These bytes are in the buffer.
+		return form.encoding, form.name
+	}
+	from, err := htmlindex.Get(label)
+	if err != nil || from == unicode.UTF8 {
+		return unicode.UTF8, "UTF-8"
+	}
+	name, _ = htmlindex.Name(from)
+	return from, name
+}
+
 // Decode returns the text of a file for which no encoding can be named, such as
 // SQL or YAML. The text may share raw's memory.
 func Decode(file string, raw []byte) (text []byte, form Form, err error) {
@@ -70,14 +85,7 @@ func (f Form) Encode(text string) []byte {
 // Unchecked converts a file as a [Reader] does, but lets bad bytes pass. It serves
 // a reader that skips parts of a file, and checks the text that it keeps.
 func Unchecked(file *bufio.Reader, label string) io.Reader {
-	head, _ := file.Peek(len(Mark)) // The next read meets any error again.
-	from, _ := htmlindex.Get(label) // It is nil for no label.
-	switch marked := formOf(head).marked; {
-	case marked == unicode.UTF8BOM:
-		_, _ = file.Discard(len(Mark)) // These bytes are in the buffer.
-	case marked != nil:
-		return marked.NewDecoder().Reader(file)
-	case from != nil && from != unicode.UTF8:
+	if from, _ := skipMark(file, label); from != unicode.UTF8 {
 		return from.NewDecoder().Reader(file)
 	}
 	return file
