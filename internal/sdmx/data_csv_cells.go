@@ -101,16 +101,11 @@ func (d *csvReader) conclude(ctx context.Context) error {
 			return err
 		}
 		if f.title != "" {
-			c := m.Columns[column]
-			own := Field{ID: c.ID, Role: c.Role, Concept: &Concept{ID: f.id, Name: Text{"en": f.title}}}
-			own.Coded = len(f.codes) > 0 && own.Role != obs.Time
-			if own.Coded {
-				own.Codelist = &Codelist{Artefact: Artefact{Ref: Ref{ID: f.id}}}
-				for _, code := range slices.Sorted(maps.Keys(f.codes)) {
-					own.Codelist.Codes = append(own.Codelist.Codes, Code{ID: code, Name: Text{"en": f.codes[code]}})
-				}
+			var codes []Code
+			for _, code := range slices.Sorted(maps.Keys(f.codes)) {
+				codes = append(codes, Code{ID: code, Name: Text{"en": f.codes[code]}})
 			}
-			d.own = append(d.own, own)
+			d.addOwn(m.Columns[column], &Concept{ID: f.id, Name: Text{"en": f.title}}, codes)
 		}
 	}
 	return nil

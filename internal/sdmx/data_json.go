@@ -16,10 +16,22 @@ import (
 
 // jsonDataSet is all of a data set but its observations.
 type jsonDataSet struct {
-	action     string
-	structure  *int
-	links      []jsonLink
-	attributes jsontext.Value
+	Action       string         `json:"action"`
+	Structure    *int           `json:"structure"`
+	Links        []jsonLink     `json:"links"`
+	Attributes   jsontext.Value `json:"attributes"`
+	Series       skippedObject  `json:"series"`
+	Observations skippedObject  `json:"observations"`
+}
+
+// skippedObject skips whole values, which is several times faster than skipping their tokens.
+type skippedObject struct{}
+
+func (*skippedObject) UnmarshalJSONFrom(d *jsontext.Decoder) error {
+	return eachMember(d, func([]byte) error {
+		_, err := d.ReadValue()
+		return err
+	})
 }
 
 // jsonReader reads in two passes, since the members of an object come in any
@@ -42,7 +54,7 @@ func (r *reading) readJSON(in io.Reader, reopen document) error {
 	if err != nil {
 		return err
 	}
-	if len(j.layouts) == 0 && len(j.dataSets) > 0 && root.sent == nil {
+	if len(j.layouts) == 0 && len(j.dataSets) > 0 {
 		return errors.New("the JSON has dataSets but no structure to read them by")
 	}
 	version := "1.0"
@@ -58,7 +70,7 @@ func (r *reading) readJSON(in io.Reader, reopen document) error {
 	}
 	d, n := newJSON(in), 0
 	err = new(jsonRoot).walk(d, func(name string) error {
-		if name != "dataSets" || len(j.layouts) == 0 {
+		if name != "dataSets" {
 			return d.SkipValue()
 		}
 		return eachElement(d, func() error {
@@ -66,13 +78,7 @@ func (r *reading) readJSON(in io.Reader, reopen document) error {
 			return j.dataSet(d, n-1)
 		})
 	})
-	switch {
-	case err != nil:
-		return err
-	case root.sent != nil:
-		return root.sent
-	}
-	return r.Err()
+	return cmp.Or(err, r.Err())
 }
 
 // outline is the first pass, which reads everything but the observations.
@@ -89,36 +95,14 @@ func (j *jsonReader) outline(d *jsontext.Decoder) (root jsonRoot, err error) {
 			j.literals = true
 			return eachElement(d, addLayout)
 		case "dataSets":
-			return eachElement(d, func() error { return j.outlineDataSet(d) })
-		}
-		return d.SkipValue()
-	})
-	return root, err
-}
-
-func (j *jsonReader) outlineDataSet(d *jsontext.Decoder) error {
-	var s jsonDataSet
-	err := eachMember(d, func(name []byte) error {
-		switch string(name) {
-		case "action":
-			return json.UnmarshalDecode(d, &s.action)
-		case "structure":
-			return json.UnmarshalDecode(d, &s.structure)
-		case "links":
-			return json.UnmarshalDecode(d, &s.links)
-		case "attributes":
-			return json.UnmarshalDecode(d, &s.attributes)
-		case "series", "observations":
-			// Skipping whole values is several times faster than skipping their tokens.
-			return eachMember(d, func([]byte) error {
-				_, err := d.ReadValue()
-				return err
+			return eachElement(d, func() error {
+				j.dataSets = append(j.dataSets, jsonDataSet{})
+				return json.UnmarshalDecode(d, &j.dataSets[len(j.dataSets)-1])
 			})
 		}
 		return d.SkipValue()
 	})
-	j.dataSets = append(j.dataSets, s)
-	return err
+	return root, err
 }
 
 func (j *jsonReader) dataSet(d *jsontext.Decoder, n int) (err error) {
@@ -127,20 +111,16 @@ func (j *jsonReader) dataSet(d *jsontext.Decoder, n int) (err error) {
 	}
 	s := j.dataSets[n]
 	listed := slices.IndexFunc(j.layouts, func(l *jsonLayout) bool { return slices.Contains(l.DataSets, n) })
-	at := *cmp.Or(s.structure, new(max(listed, 0)))
+	at := *cmp.Or(s.Structure, new(max(listed, 0)))
 	if at < 0 || at >= len(j.layouts) {
 		return fmt.Errorf("data set %d names structure %d, and the message has %d", n, at, len(j.layouts))
 	}
 	j.layout = j.layouts[at]
-	if j.action, err = parseAction(s.action); err != nil {
+	if j.action, err = parseAction(s.Action); err != nil {
 		return err
 	}
-	ref := cmp.Or(linkedRef(j.layout.Links), linkedRef(s.links))
-	j.name(ref)
-	j.StartDataSet()
-	if ref.ID != "" {
-		j.Set(j.column(obs.StructureID, obs.Extra), []byte(ref.String()))
-	}
+	ref := cmp.Or(linkedRef(j.layout.Links), linkedRef(s.Links))
+	j.startDataSet(ref)
 	mark := j.Mark()
 	defer j.Restore(mark)
 	for _, f := range j.layout.Dimensions.DataSet {
@@ -149,7 +129,7 @@ func (j *jsonReader) dataSet(d *jsontext.Decoder, n int) (err error) {
 		}
 	}
 	keyed := j.Mark()
-	if err := j.values(s.attributes, j.layout.Attributes.DataSet); err != nil {
+	if err := j.values(s.Attributes, j.layout.Attributes.DataSet); err != nil {
 		return fmt.Errorf("data set %d: %w", n, err)
 	}
 	if j.Mark() > keyed {

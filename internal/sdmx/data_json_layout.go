@@ -18,8 +18,10 @@ type jsonLayout struct {
 	Measures   *jsonLevels `json:"measures"`
 	Attributes jsonLevels  `json:"attributes"`
 	DataSets   []int       `json:"dataSets"`
+}
 
-	dimensions []*jsonField // of all levels, in key order
+type jsonLink struct {
+	URN string `json:"urn"`
 }
 
 type jsonLevels struct {
@@ -104,11 +106,11 @@ func (l *jsonLayout) prepare(r *reading) {
 			*fields = slices.DeleteFunc(*fields, func(f *jsonField) bool { return f == nil })
 		}
 	}
-	l.dimensions = slices.Concat(l.Dimensions.DataSet, l.Dimensions.Series, l.Dimensions.Observation)
-	position := func(f *jsonField) int { return *cmp.Or(f.KeyPosition, new(len(l.dimensions))) }
-	slices.SortStableFunc(l.dimensions, func(a, b *jsonField) int { return cmp.Compare(position(a), position(b)) })
-	hasTime := slices.ContainsFunc(l.dimensions, func(f *jsonField) bool { return f.ID == obs.TimePeriod })
-	for _, f := range l.dimensions {
+	dimensions := slices.Concat(l.Dimensions.DataSet, l.Dimensions.Series, l.Dimensions.Observation)
+	position := func(f *jsonField) int { return *cmp.Or(f.KeyPosition, new(len(dimensions))) }
+	slices.SortStableFunc(dimensions, func(a, b *jsonField) int { return cmp.Compare(position(a), position(b)) })
+	hasTime := slices.ContainsFunc(dimensions, func(f *jsonField) bool { return f.ID == obs.TimePeriod })
+	for _, f := range dimensions {
 		if !hasTime && (f.Role.String() == obs.TimePeriod || f.Role.String() == "time") {
 			f.ID, hasTime = obs.TimePeriod, true
 		}
@@ -128,24 +130,16 @@ func (l *jsonLayout) prepare(r *reading) {
 func (f *jsonField) prepare(r *reading, role obs.Role) {
 	f.column = r.Column([]byte(f.ID))
 	r.Columns[f.column].Role = min(r.Columns[f.column].Role, role)
-	list := &Codelist{Artefact: Artefact{Ref: Ref{ID: f.ID}}}
+	var codes []Code
 	for _, v := range f.Values {
 		text := cmp.Or(v.ID, string(v.Value), string(v.Values), string(v.IDs), v.name().String())
 		f.texts = append(f.texts, []byte(text))
 		if v.ID != "" {
-			list.Codes = append(list.Codes, Code{ID: v.ID, Name: v.name()})
+			codes = append(codes, Code{ID: v.ID, Name: v.name()})
 		}
 	}
-	own := Field{ID: f.ID, Role: role, Concept: &Concept{ID: f.ID, Name: f.name(), Description: f.description()}}
 	if f.ID == obs.TimePeriod {
-		own.Role = obs.Time
-	} else if len(list.Codes) > 0 {
-		own.Coded, own.Codelist = true, list
+		role = obs.Time
 	}
-	switch at := slices.IndexFunc(r.own, func(g Field) bool { return g.ID == f.ID }); {
-	case at < 0:
-		r.own = append(r.own, own)
-	case r.own[at].Codelist != nil:
-		r.own[at].Codelist.Codes = append(r.own[at].Codelist.Codes, list.Codes...)
-	}
+	r.addOwn(obs.Column{ID: f.ID, Role: role}, &Concept{ID: f.ID, Name: f.name()}, codes)
 }

@@ -135,12 +135,7 @@ func (d *xmlReader) dataSet() {
 	if d.action, err = parseAction(cmp.Or(string(d.x.Attr("action")), d.header.child("DataSetAction").content())); err != nil {
 		d.x.Fail(err)
 	}
-	ref := d.structureRef(structure)
-	d.name(ref)
-	d.StartDataSet()
-	if ref.ID != "" {
-		d.Set(d.column(obs.StructureID, obs.Extra), []byte(ref.String()))
-	}
+	d.startDataSet(d.structureRef(structure))
 	d.scope(atDataSet)
 }
 

@@ -27,33 +27,27 @@ const (
 
 // Error is what a provider sent in place of data or structures.
 type Error struct {
-	Kind     ErrorKind
-	Format   string   // such as sdmx-ml-2.1-footer
-	Code     string   // the provider's, such as 413
-	Texts    []string // the provider's words, with white space collapsed
-	AsyncURL string   // where a footer says the result will appear
-	JobID    string   // Queued only
-	Status   string   // Queued only: SUBMITTED, PROCESSING, AVAILABLE, EXPIRED...
+	Kind     ErrorKind `json:"-"`
+	Format   string    `json:"-"`                   // such as sdmx-ml-2.1-footer
+	Code     string    `json:"code"`                // the provider's, such as 413
+	Texts    []string  `json:"texts"`               // the provider's words, with white space collapsed
+	AsyncURL string    `json:"async_url,omitempty"` // where a footer says the result will appear
+	JobID    string    `json:"job_id,omitempty"`    // Queued only
+	Status   string    `json:"status,omitempty"`    // Queued only: SUBMITTED, PROCESSING, AVAILABLE, EXPIRED...
 }
 
 func (e *Error) Error() string {
-	var s string
-	switch e.Kind {
-	case Queued:
+	if e.Kind == Queued {
 		return fmt.Sprintf("the provider queued the request as job %q (%q) and sent no data yet", e.JobID, e.Status)
-	case EmptyBody:
-		return "the message is empty"
-	case Footer:
-		s = "the provider sent a footer in place of complete data"
-	case Fault:
-		s = "the provider sent a SOAP fault"
-	case HTMLPage:
-		s = "this is an HTML page, not an SDMX message"
-	case PlainText:
-		s = "this is plain text, not an SDMX message"
-	default:
-		s = "the provider sent an error"
 	}
+	s := map[ErrorKind]string{
+		ErrorMessage: "the provider sent an error",
+		Footer:       "the provider sent a footer in place of complete data",
+		Fault:        "the provider sent a SOAP fault",
+		HTMLPage:     "this is an HTML page, not an SDMX message",
+		PlainText:    "this is plain text, not an SDMX message",
+		EmptyBody:    "the message is empty",
+	}[e.Kind]
 	if e.Code != "" {
 		s += fmt.Sprintf(" (code %.40s)", e.Code)
 	}
@@ -74,7 +68,8 @@ func (e *Error) IsMessage() bool {
 	return e.Kind != HTMLPage && e.Kind != PlainText && e.Kind != EmptyBody
 }
 
-func (e *Error) add(code string, texts ...string) {
+// add takes in the provider's code and words, and returns e.
+func (e *Error) add(code string, texts ...string) *Error {
 	e.Code = cmp.Or(e.Code, collapse(code))
 	for _, text := range texts {
 		text = collapse(text)
@@ -87,6 +82,7 @@ func (e *Error) add(code string, texts ...string) {
 			e.AsyncURL = text
 		}
 	}
+	return e
 }
 
 func collapse(text string) string { return strings.Join(strings.Fields(text), " ") }
@@ -100,8 +96,7 @@ func messagesError(kind ErrorKind, version string, n *node) *Error {
 			e.add("", text.text)
 		}
 	}
-	e.add(n.attr("code"), n.text)
-	return e
+	return e.add(n.attr("code"), n.text)
 }
 
 // isFailure tells whether an element of this name reports an error.
@@ -121,9 +116,8 @@ func onlyInforms(footer *node) bool {
 func soapError(n *node) *Error {
 	if fault := n.find("Fault"); fault != nil {
 		e := &Error{Kind: Fault, Format: "soap-fault"}
-		e.add(cmp.Or(fault.child("faultcode").content(), fault.child("Code").child("Value").content()),
+		return e.add(cmp.Or(fault.child("faultcode").content(), fault.child("Code").child("Value").content()),
 			fault.child("faultstring").content(), fault.child("Reason").child("Text").content())
-		return e
 	}
 	job := cmp.Or(n.find("syncResponse").child("queued"), n.find("asyncResponse").child("status"))
 	if job == nil {

@@ -36,14 +36,8 @@ type DataFacts struct {
 	Last  map[string]string `json:"last"`
 }
 
-// ErrorFacts is an [Error].
-type ErrorFacts struct {
-	Code     string   `json:"code"`
-	Texts    []string `json:"texts"`
-	AsyncURL string   `json:"async_url,omitempty"`
-	JobID    string   `json:"job_id,omitempty"`
-	Status   string   `json:"status,omitempty"`
-}
+// ErrorFacts is an [Error] as a finding.
+type ErrorFacts Error
 
 // Inspect reads a whole message of any kind. What a provider sent in place of
 // data is a finding here, not an error, unless it is no SDMX or SOAP at all.
@@ -60,8 +54,8 @@ func Inspect(ctx context.Context, src Source) (found *Inspection, err error) {
 		return err
 	})
 	if e, ok := errors.AsType[*Error](err); ok && e.IsMessage() {
-		facts := &ErrorFacts{e.Code, append([]string{}, e.Texts...), e.AsyncURL, e.JobID, e.Status}
-		return &Inspection{Kind: "error", Format: e.Format, ErrorFacts: facts}, nil
+		e.Texts = append([]string{}, e.Texts...) // JSON then has a list, and never null.
+		return &Inspection{Kind: "error", Format: e.Format, ErrorFacts: (*ErrorFacts)(e)}, nil
 	}
 	return found, err
 }
@@ -121,7 +115,7 @@ type Counts struct {
 func (s *Structure) Counts() Counts {
 	c := Counts{
 		Dataflows: len(s.Dataflows), DataStructures: len(s.DataStructures),
-		Codelists: len(s.Codelists), CategorySchemes: len(s.CategorySchemes),
+		Codelists: len(s.Codelists), CategorySchemes: len(s.CategorySchemes), Categorisations: len(s.Categorisations),
 	}
 	for _, d := range s.DataStructures {
 		c.Dimensions += len(d.Dimensions)
@@ -132,7 +126,6 @@ func (s *Structure) Counts() Counts {
 	for _, scheme := range s.CategorySchemes {
 		c.Categories += countCategories(scheme.Categories)
 	}
-	c.Categorisations = len(s.Categorisations)
 	return c
 }
 

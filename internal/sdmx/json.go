@@ -43,42 +43,16 @@ func jsonError(err error) error {
 	return err
 }
 
-// enter reads the opening of an object or array, and tells whether there is one and not a null.
-func enter(d *jsontext.Decoder, kind jsontext.Kind) (bool, error) {
+// eachIn calls read until an object or array ends. A null counts as an empty one.
+func eachIn(d *jsontext.Decoder, opening, closing jsontext.Kind, read func() error) error {
 	token, err := d.ReadToken()
-	if err == nil && token.Kind() != kind && token.Kind() != 'n' {
-		err = fmt.Errorf("at %.200s: expected %v and found %v", d.StackPointer(), kind, token.Kind())
-	}
-	return err == nil && token.Kind() == kind, err
-}
-
-// eachMember calls read with each name of an object; read must consume the value.
-// The name is valid until then, and its escapes are left as they are.
-func eachMember(d *jsontext.Decoder, read func(name []byte) error) error {
-	entered, err := enter(d, '{')
-	if !entered {
+	if err != nil || token.Kind() == 'n' {
 		return err
 	}
-	for d.PeekKind() != '}' {
-		name, err := d.ReadValue()
-		if err != nil {
-			return err
-		}
-		if err := read(name[1 : len(name)-1]); err != nil {
-			return err
-		}
+	if token.Kind() != opening {
+		return fmt.Errorf("at %.200s: expected %v and found %v", d.StackPointer(), opening, token.Kind())
 	}
-	_, err = d.ReadToken()
-	return err
-}
-
-// eachElement calls read for each element of an array; read must consume it.
-func eachElement(d *jsontext.Decoder, read func() error) error {
-	entered, err := enter(d, '[')
-	if !entered {
-		return err
-	}
-	for d.PeekKind() != ']' {
+	for d.PeekKind() != closing {
 		if err := read(); err != nil {
 			return err
 		}
@@ -87,14 +61,29 @@ func eachElement(d *jsontext.Decoder, read func() error) error {
 	return err
 }
 
+// eachElement calls read for each element of an array; read must consume it.
+func eachElement(d *jsontext.Decoder, read func() error) error { return eachIn(d, '[', ']', read) }
+
+// eachMember calls read with each name of an object; read must consume the value.
+// The name is valid until then, and its escapes are left as they are.
+func eachMember(d *jsontext.Decoder, read func(name []byte) error) error {
+	return eachIn(d, '{', '}', func() error {
+		name, err := d.ReadValue()
+		if err != nil {
+			return err
+		}
+		return read(name[1 : len(name)-1])
+	})
+}
+
 // jsonRoot is what surrounds the content of a message.
 type jsonRoot struct {
-	wrapped bool // its content is under data
-	schema  string
-	sent    *Error
+	schema string
+	sent   *Error
 }
 
 // walk calls read with each member of the root and of its data, except those that it knows itself.
+// If the message lists errors, walk ends with them.
 func (root *jsonRoot) walk(d *jsontext.Decoder, read func(name string) error) error {
 	err := eachMember(d, func(name []byte) error {
 		switch name := string(name); name {
@@ -102,7 +91,6 @@ func (root *jsonRoot) walk(d *jsontext.Decoder, read func(name string) error) er
 			if d.PeekKind() != '{' {
 				return d.SkipValue()
 			}
-			root.wrapped = true
 			return eachMember(d, func(name []byte) error { return read(string(name)) })
 		case "meta":
 			var meta struct {
@@ -130,6 +118,9 @@ func (root *jsonRoot) walk(d *jsontext.Decoder, read func(name string) error) er
 	}
 	if _, err := d.ReadToken(); !errors.Is(err, io.EOF) {
 		return cmp.Or(jsonError(err), errors.New("more follows the end of the JSON document; keep one message to a file"))
+	}
+	if root.sent != nil {
+		return root.sent
 	}
 	return nil
 }
@@ -189,23 +180,8 @@ func sniffJSON(r io.Reader) (kind Kind, err error) {
 		return kind, nil
 	case err != nil:
 		return "", err
-	case root.sent != nil:
-		return "", root.sent
 	case strings.Contains(root.schema, "sdmx-json-structure"):
 		return Structures, nil
 	}
 	return "", fmt.Errorf("%w: the JSON has no dataSets and no structures", ErrNotSDMX)
-}
-
-func jsonStructure(r io.Reader) (*Structure, error) {
-	var root jsonRoot
-	s, d := &Structure{}, newJSON(r)
-	if err := root.walk(d, func(name string) error { return s.jsonArtefacts(d, name) }); err != nil {
-		return nil, err
-	}
-	if root.sent != nil {
-		return nil, root.sent
-	}
-	s.Format = "sdmx-json-" + root.version("1.0") + "-structure"
-	return s, nil
 }

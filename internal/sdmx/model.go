@@ -9,6 +9,9 @@
 package sdmx
 
 import (
+	"cmp"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/etl/etl/internal/sdmx/obs"
@@ -78,8 +81,8 @@ func (t Text) String() string {
 
 // Annotation is a provider's note on an artefact.
 type Annotation struct {
-	ID, Type, Title, URL, Value string
-	Text                        Text
+	ID, Type, Title, Value string
+	Text                   Text
 }
 
 // Artefact is what every maintained structure has.
@@ -88,9 +91,7 @@ type Artefact struct {
 	Name, Description Text
 	Annotations       []Annotation
 	ValidFrom         string
-	ValidTo           string
-	External          bool   // a stub, whose content is elsewhere
-	StructureURL      string // where, if the provider says
+	External          bool // a stub, whose content is elsewhere
 }
 
 func (a *Artefact) artefact() *Artefact { return a }
@@ -100,10 +101,8 @@ func (a *Artefact) artefact() *Artefact { return a }
 func (a *Artefact) Annotation(typeOrID string) string {
 	for _, n := range a.Annotations {
 		if strings.EqualFold(n.Type, typeOrID) || strings.EqualFold(n.ID, typeOrID) {
-			for _, text := range [...]string{n.Title, n.Value, n.Text.String()} {
-				if text != "" {
-					return text
-				}
+			if text := cmp.Or(n.Title, n.Value, n.Text.String()); text != "" {
+				return text
 			}
 		}
 	}
@@ -166,9 +165,9 @@ type ConceptScheme struct {
 
 // Concept is an item of a ConceptScheme.
 type Concept struct {
-	ID                string
-	Name, Description Text
-	Codelist          Ref // its core representation
+	ID       string
+	Name     Text
+	Codelist Ref // its core representation
 }
 
 // Codelist lists the values of a component.
@@ -187,9 +186,9 @@ type Extension struct {
 
 // Code is an item of a Codelist.
 type Code struct {
-	ID                string
-	Name, Description Text
-	Parent            string
+	ID     string
+	Name   Text
+	Parent string
 }
 
 // Labels returns each code's name by its id. A nil list has none.
@@ -204,6 +203,18 @@ func (c *Codelist) Labels() map[string]string {
 	return labels
 }
 
+// Sorted returns the codes by id, and of those that share an id the last. A nil list has none.
+func (c *Codelist) Sorted() []Code {
+	if c == nil {
+		return nil
+	}
+	byID := map[string]Code{}
+	for _, code := range c.Codes {
+		byID[code.ID] = code
+	}
+	return slices.SortedFunc(maps.Values(byID), func(a, b Code) int { return cmp.Compare(a.ID, b.ID) })
+}
+
 // CategoryScheme is a tree of topics.
 type CategoryScheme struct {
 	Artefact
@@ -212,9 +223,9 @@ type CategoryScheme struct {
 
 // Category is a node of a CategoryScheme.
 type Category struct {
-	ID                string
-	Name, Description Text
-	Categories        []Category
+	ID         string
+	Name       Text
+	Categories []Category
 }
 
 // Categorisation files Source, usually a dataflow, under the category Target.

@@ -44,18 +44,15 @@ func ReadStructure(ctx context.Context, src Source) (s *Structure, err error) {
 	return s, err
 }
 
-func (c contents) structure() (*Structure, error) {
-	var all *Structure
+// structure joins the structure messages. It returns nil if there are none.
+func (c contents) structure() (all *Structure, _ error) {
 	for _, open := range c.structures {
 		s, err := readStructure(open)
 		if err != nil {
 			return nil, open.locate(err)
 		}
-		if all == nil {
-			all = s
-		} else {
-			all.Add(s)
-		}
+		all = cmp.Or(all, &Structure{Format: s.Format})
+		all.Add(s)
 	}
 	return all, nil
 }
@@ -72,11 +69,7 @@ func readStructure(open document) (*Structure, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := xmlStructure(root.x, root.version)
-	if err != nil {
-		return nil, err
-	}
-	return s, root.end()
+	return root.structure()
 }
 
 // Read reads a whole data message and lists it in document order, each
@@ -150,9 +143,7 @@ func (r *reading) read(ctx context.Context, open document) error {
 	if err != nil {
 		return err
 	}
-	if !r.named {
-		r.name(Ref{})
-	}
+	r.name(Ref{}) // This does nothing if the message has named its structure.
 	m := &r.message
 	if m.Table, err = r.Table(); err != nil {
 		return err
@@ -207,6 +198,30 @@ func (r *reading) column(id string, role obs.Role) int {
 	column := r.Column([]byte(id))
 	r.Columns[column].Role = role
 	return column
+}
+
+// addOwn keeps the name and the codes that the message itself gives a column.
+func (r *reading) addOwn(c obs.Column, concept *Concept, codes []Code) {
+	if known := slices.IndexFunc(r.own, func(f Field) bool { return f.ID == c.ID }); known >= 0 {
+		if list := r.own[known].Codelist; list != nil {
+			list.Codes = append(list.Codes, codes...)
+		}
+		return
+	}
+	own := Field{ID: c.ID, Role: c.Role, Concept: concept, Coded: len(codes) > 0 && c.Role != obs.Time}
+	if own.Coded {
+		own.Codelist = &Codelist{Artefact: Artefact{Ref: Ref{ID: concept.ID}}, Codes: codes}
+	}
+	r.own = append(r.own, own)
+}
+
+// startDataSet begins a data set that names this structure.
+func (r *reading) startDataSet(ref Ref) {
+	r.name(ref)
+	r.StartDataSet()
+	if ref.ID != "" {
+		r.Set(r.column(obs.StructureID, obs.Extra), []byte(ref.String()))
+	}
 }
 
 // name records the structure that a data set or row names, and resolves the first.

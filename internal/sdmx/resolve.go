@@ -308,7 +308,7 @@ func (r *Resolver) conceptsAsCodes(ref Ref) *Codelist {
 	}
 	list := &Codelist{Artefact: scheme.Artefact}
 	for _, c := range scheme.Concepts {
-		list.Codes = append(list.Codes, Code{ID: c.ID, Name: c.Name, Description: c.Description})
+		list.Codes = append(list.Codes, Code{ID: c.ID, Name: c.Name})
 	}
 	return list
 }

@@ -7,7 +7,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"slices"
 
@@ -75,14 +74,8 @@ func (m *Message) ContentHash(ctx context.Context) (string, error) {
 			continue
 		}
 		fmt.Fprintf(h, "%s %q %q\n", f.Role, c.ID, f.Title())
-		if f.Codelist != nil {
-			codes := map[string]Code{}
-			for _, code := range f.Codelist.Codes {
-				codes[code.ID] = code
-			}
-			for _, id := range slices.Sorted(maps.Keys(codes)) {
-				fmt.Fprintf(h, "code %q %q %q\n", id, codes[id].Name, codes[id].Parent)
-			}
+		for _, code := range f.Codelist.Sorted() {
+			fmt.Fprintf(h, "code %q %q %q\n", code.ID, code.Name, code.Parent)
 		}
 	}
 	return hex.EncodeToString(h.Sum(nil)[:16]), nil

@@ -86,8 +86,8 @@ func (s Source) copyStream(to io.Writer, limit int64) error {
 // document opens one message from its start, unpacked.
 type document func() (*bufio.Reader, error)
 
-// documents finds the messages in s: several if it is a zip.
-func (s Source) documents(ctx context.Context, use func([]member) error) error {
+// open calls use with what s holds, and names s in any error.
+func (s Source) open(ctx context.Context, use func(contents) error) error {
 	u := &unpacker{ctx: ctx, from: bytes.NewReader(s.data)}
 	size := int64(len(s.data))
 	if s.path != "" || s.stream != nil {
@@ -102,10 +102,9 @@ func (s Source) documents(ctx context.Context, use func([]member) error) error {
 		}
 		u.from, size = file, info.Size()
 	}
-	members, err := u.members("", io.NewSectionReader(u, 0, size), 0)
+	c, err := u.contents(size)
 	if err == nil {
-		u.files = len(members)
-		err = use(members)
+		err = use(c)
 	}
 	if bad, ok := errors.AsType[*textfile.Error](err); ok {
 		return fmt.Errorf("%s: %w; save it as UTF-8, or ask the provider for another format", s.Name, bad)
@@ -231,9 +230,13 @@ type contents struct {
 	structures []document
 }
 
-// classifyMembers tells the members of a zip apart. Others, such as a read-me file, are passed over.
-func classifyMembers(members []member) (contents, error) {
-	var c contents
+// contents tells the messages of a zip apart. Other members, such as a read-me file, are passed over.
+func (u *unpacker) contents(size int64) (c contents, err error) {
+	members, err := u.members("", io.NewSectionReader(u, 0, size), 0)
+	if err != nil {
+		return c, err
+	}
+	u.files = len(members)
 	var data []member
 	var other error
 	for _, m := range members {
@@ -279,15 +282,4 @@ func classifyMembers(members []member) (contents, error) {
 	}
 	c.data = newest.open
 	return c, nil
-}
-
-// open calls use with what s holds, and names s in any error.
-func (s Source) open(ctx context.Context, use func(contents) error) error {
-	return s.documents(ctx, func(members []member) error {
-		c, err := classifyMembers(members)
-		if err != nil {
-			return err
-		}
-		return use(c)
-	})
 }

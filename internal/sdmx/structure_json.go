@@ -2,6 +2,7 @@ package sdmx
 
 import (
 	"cmp"
+	"io"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -31,31 +32,23 @@ func (t looseText) String() string { return Text(t).String() }
 
 // or returns the texts by language if there are any, and else t.
 func (t looseText) or(localised Text) Text {
-	if text, plain := t[""]; plain && len(localised) == 0 {
-		return Text{"en": text}
-	} else if len(localised) == 0 {
-		return Text(t)
+	if len(localised) > 0 {
+		return localised
 	}
-	return localised
+	if text, plain := t[""]; plain {
+		return Text{"en": text}
+	}
+	return Text(t)
 }
 
 // jsonNamed is any identified thing.
 type jsonNamed struct {
-	ID           string    `json:"id"`
-	Name         looseText `json:"name"`
-	Names        Text      `json:"names"`
-	Description  looseText `json:"description"`
-	Descriptions Text      `json:"descriptions"`
+	ID    string    `json:"id"`
+	Name  looseText `json:"name"`
+	Names Text      `json:"names"`
 }
 
-func (n *jsonNamed) name() Text        { return n.Name.or(n.Names) }
-func (n *jsonNamed) description() Text { return n.Description.or(n.Descriptions) }
-
-type jsonLink struct {
-	Rel  string `json:"rel"`
-	URN  string `json:"urn"`
-	Href string `json:"href"`
-}
+func (n *jsonNamed) name() Text { return n.Name.or(n.Names) }
 
 type jsonRepresentation struct {
 	Enumeration string         `json:"enumeration"`
@@ -90,19 +83,19 @@ type jsonSelection struct {
 // jsonArtefact has the members of every kind of artefact.
 type jsonArtefact struct {
 	jsonNamed
-	Agency      string `json:"agencyID"`
-	Version     string `json:"version"`
-	ValidFrom   string `json:"validFrom"`
-	ValidTo     string `json:"validTo"`
-	External    bool   `json:"isExternalReference"`
-	Annotations []struct {
-		ID    string     `json:"id"`
-		Type  string     `json:"type"`
-		Title string     `json:"title"`
-		Value string     `json:"value"`
-		Text  looseText  `json:"text"`
-		Texts Text       `json:"texts"`
-		Links []jsonLink `json:"links"`
+	Agency       string    `json:"agencyID"`
+	Version      string    `json:"version"`
+	ValidFrom    string    `json:"validFrom"`
+	Description  looseText `json:"description"`
+	Descriptions Text      `json:"descriptions"`
+	External     bool      `json:"isExternalReference"`
+	Annotations  []struct {
+		ID    string    `json:"id"`
+		Type  string    `json:"type"`
+		Title string    `json:"title"`
+		Value string    `json:"value"`
+		Text  looseText `json:"text"`
+		Texts Text      `json:"texts"`
 	} `json:"annotations"`
 
 	Structure  string     `json:"structure"`
@@ -152,22 +145,26 @@ type jsonArtefact struct {
 	} `json:"cubeRegions"`
 }
 
-// jsonArtefacts reads one member of a structure message's data, such as codelists.
-func (s *Structure) jsonArtefacts(d *jsontext.Decoder, member string) error {
-	add := s.jsonAdder(member)
-	if add == nil {
-		return d.SkipValue()
-	}
-	return eachElement(d, func() error {
-		var a jsonArtefact
-		if err := json.UnmarshalDecode(d, &a); err != nil {
-			return err
+func jsonStructure(r io.Reader) (*Structure, error) {
+	var root jsonRoot
+	s, d := &Structure{}, newJSON(r)
+	err := root.walk(d, func(member string) error {
+		add := s.jsonAdder(member)
+		if add == nil {
+			return d.SkipValue()
 		}
-		add(&a)
-		return nil
+		return eachElement(d, func() error {
+			var a jsonArtefact
+			err := json.UnmarshalDecode(d, &a)
+			add(&a)
+			return err
+		})
 	})
+	s.Format = "sdmx-json-" + root.version("1.0") + "-structure"
+	return s, err
 }
 
+// jsonAdder returns what files the artefacts of one member of the message, or nil if they are of no use.
 func (s *Structure) jsonAdder(member string) func(*jsonArtefact) {
 	switch member {
 	case "dataflows":
@@ -182,7 +179,7 @@ func (s *Structure) jsonAdder(member string) func(*jsonArtefact) {
 		return func(a *jsonArtefact) {
 			scheme := &ConceptScheme{Artefact: a.artefact("ConceptScheme")}
 			for _, c := range a.Concepts {
-				scheme.Concepts = append(scheme.Concepts, Concept{c.ID, c.name(), c.description(), ParseRef(c.Core.Enumeration)})
+				scheme.Concepts = append(scheme.Concepts, Concept{c.ID, c.name(), ParseRef(c.Core.Enumeration)})
 			}
 			s.ConceptSchemes = append(s.ConceptSchemes, scheme)
 		}
@@ -204,21 +201,17 @@ func (s *Structure) jsonAdder(member string) func(*jsonArtefact) {
 func (a *jsonArtefact) artefact(class string) Artefact {
 	out := Artefact{
 		Ref:  Ref{Agency: a.Agency, ID: a.ID, Version: cmp.Or(a.Version, "1.0"), Class: class},
-		Name: a.name(), Description: a.description(), ValidFrom: a.ValidFrom, ValidTo: a.ValidTo, External: a.External,
+		Name: a.name(), Description: a.Description.or(a.Descriptions), ValidFrom: a.ValidFrom, External: a.External,
 	}
 	for _, n := range a.Annotations {
-		note := Annotation{ID: n.ID, Type: n.Type, Title: n.Title, Value: n.Value, Text: n.Text.or(n.Texts)}
-		if len(n.Links) > 0 {
-			note.URL = n.Links[0].Href
-		}
-		out.Annotations = append(out.Annotations, note)
+		out.Annotations = append(out.Annotations, Annotation{n.ID, n.Type, n.Title, n.Value, n.Text.or(n.Texts)})
 	}
 	return out
 }
 
 func jsonCategories(items []jsonItem) (categories []Category) {
 	for _, c := range items {
-		categories = append(categories, Category{c.ID, c.name(), c.description(), jsonCategories(c.Categories)})
+		categories = append(categories, Category{c.ID, c.name(), jsonCategories(c.Categories)})
 	}
 	return categories
 }
@@ -226,7 +219,7 @@ func jsonCategories(items []jsonItem) (categories []Category) {
 func (a *jsonArtefact) codelist() *Codelist {
 	list := &Codelist{Artefact: a.artefact("Codelist")}
 	for _, c := range append(a.Codes, a.ValueItems...) {
-		list.Codes = append(list.Codes, Code{c.ID, c.name(), c.description(), cmp.Or(ParseRef(c.Parent).Item, c.Parent)})
+		list.Codes = append(list.Codes, Code{c.ID, c.name(), cmp.Or(ParseRef(c.Parent).Item, c.Parent)})
 	}
 	for _, e := range a.Extensions {
 		include, exclude := jsonValues(e.Include.Members, e.Include.Codes), jsonValues(e.Exclude.Members, e.Exclude.Codes)

@@ -10,8 +10,9 @@ import (
 	"github.com/etl/etl/internal/sdmx/scan"
 )
 
-// xmlStructure reads the children of the root that x has entered.
-func xmlStructure(x *scan.XML, version string) (*Structure, error) {
+// structure reads the rest of a structure message.
+func (root *xmlRoot) structure() (*Structure, error) {
+	x, version := root.x, root.version
 	s := &Structure{Format: "sdmx-ml-" + version + "-structure"}
 	var footer *node
 	var walk func()
@@ -64,7 +65,7 @@ func xmlStructure(x *scan.XML, version string) (*Structure, error) {
 	if footer != nil && !onlyInforms(footer) {
 		return nil, messagesError(Footer, version, footer)
 	}
-	return s, x.Err()
+	return s, root.end()
 }
 
 func xmlArtefact(n *node, class string) Artefact {
@@ -72,13 +73,12 @@ func xmlArtefact(n *node, class string) Artefact {
 	a := Artefact{
 		Ref:  Ref{Agency: agency, ID: n.attr("id"), Version: cmp.Or(n.attr("version"), "1.0"), Class: class},
 		Name: n.texts("Name"), Description: n.texts("Description"),
-		ValidFrom: n.attr("validFrom"), ValidTo: n.attr("validTo"),
-		External: n.attr("isExternalReference") == "true", StructureURL: n.attr("structureURL"),
+		ValidFrom: n.attr("validFrom"), External: n.attr("isExternalReference") == "true",
 	}
 	for _, note := range n.child("Annotations").kids() {
 		a.Annotations = append(a.Annotations, Annotation{
 			ID: note.attr("id"), Type: note.child("AnnotationType").content(), Title: note.child("AnnotationTitle").content(),
-			URL: note.child("AnnotationURL").content(), Value: note.child("AnnotationValue").content(), Text: note.texts("AnnotationText"),
+			Value: note.child("AnnotationValue").content(), Text: note.texts("AnnotationText"),
 		})
 	}
 	return a
@@ -123,13 +123,13 @@ func (s *Structure) xmlCategories(parent *node, at Ref) (categories []Category) 
 		for _, flow := range n.all("DataflowRef") {
 			s.categorise(oldRef(flow, "Dataflow"), here)
 		}
-		categories = append(categories, Category{n.attr("id"), n.texts("Name"), n.texts("Description"), s.xmlCategories(n, here)})
+		categories = append(categories, Category{n.attr("id"), n.texts("Name"), s.xmlCategories(n, here)})
 	}
 	return categories
 }
 
 func xmlConcept(n *node) Concept {
-	c := Concept{n.attr("id"), n.texts("Name"), n.texts("Description"), n.child("CoreRepresentation").child("Enumeration").ref()}
+	c := Concept{n.attr("id"), n.texts("Name"), n.child("CoreRepresentation").child("Enumeration").ref()}
 	if old := n.attr("coreRepresentation"); old != "" {
 		c.Codelist = Ref{Agency: n.attr("coreRepresentationAgency"), ID: old}
 	}
@@ -142,12 +142,10 @@ func xmlCodelist(x *scan.XML) *Codelist {
 	for x.Child() {
 		switch n := readNode(x); n.name {
 		case "Code", "ValueItem", "GeoFeatureSetCode", "GeoGridCode":
-			code := Code{
-				cmp.Or(n.attr("id"), n.attr("value")), n.texts("Name"), n.texts("Description"),
-				cmp.Or(n.child("Parent").child("Ref").attr("id"), n.child("Parent").content(), n.attr("parentCode")),
-			}
+			parent := cmp.Or(n.child("Parent").child("Ref").attr("id"), n.child("Parent").content(), n.attr("parentCode"))
+			code := Code{cmp.Or(n.attr("id"), n.attr("value")), n.texts("Name"), parent}
 			if code.Name == nil { // SDMX 2.0 has only a description
-				code.Name, code.Description = code.Description, nil
+				code.Name = n.texts("Description")
 			}
 			list.Codes = append(list.Codes, code)
 		case "CodelistExtension":

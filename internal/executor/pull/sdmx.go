@@ -124,11 +124,11 @@ func (j *job) examineSDMX(ctx context.Context, file string) (*shape, error) {
 	s := &shape{Newest: summary.Newest, warnings: message.Warnings}
 	// Every component is a column even if the data lacks it. Flags may come and go, but keys and values not.
 	var columns []string
-	for _, id := range summary.Columns {
-		if role := message.Columns[message.Column(id)].Role; role == obs.Attribute || slices.Contains(summary.Filled, id) {
-			columns = append(columns, id)
-		} else if role != obs.Measure {
-			s.absent = append(s.absent, id)
+	for _, c := range message.Columns {
+		if c.Role == obs.Attribute || slices.Contains(summary.Filled, c.ID) {
+			columns = append(columns, c.ID)
+		} else if c.Role <= obs.Time {
+			s.absent = append(s.absent, c.ID)
 		}
 	}
 	s.Tables = []table{{j.d.URI.Name(), columns, summary.Rows}}

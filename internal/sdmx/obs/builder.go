@@ -42,7 +42,7 @@ type Builder struct {
 	maxRows int
 	err     error
 
-	groupBytes int
+	groupBytes budget
 	deleted    bool
 }
 

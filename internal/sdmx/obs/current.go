@@ -68,7 +68,7 @@ type applier struct {
 	t         *Table
 	out       *Builder
 	edits     matcher
-	editBytes int
+	editBytes budget
 
 	started, exists bool
 	key             []byte
@@ -106,10 +106,7 @@ func (a *applier) addPartial(b *Batch, row int, order int64) bool {
 		return false
 	}
 	g.order = order
-	a.editBytes += g.bytes()
-	if a.editBytes > MaxGroupBytes {
-		a.out.fail(errGroups())
-	}
+	a.out.fail(a.editBytes.spend(g))
 	a.out.fail(a.edits.add(g, a.t.Columns))
 	return true
 }

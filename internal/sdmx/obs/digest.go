@@ -109,8 +109,7 @@ func (t *Table) Hash(ctx context.Context) ([]byte, error) {
 // Summary describes a table.
 type Summary struct {
 	Rows    int64    // observations, with or without a value
-	Columns []string // every component, in the table's order
-	Filled  []string // those with a value on some row
+	Filled  []string // the components with a value on some row
 	Numbers int64    // values that are numbers
 	Sum     float64
 	// Oldest and Newest are the periods that start first and last, as written.
@@ -149,11 +148,8 @@ func (t *Table) Summary(ctx context.Context) (Summary, error) {
 		return nil
 	})
 	for column, c := range t.Columns {
-		if c.Role != Extra {
-			s.Columns = append(s.Columns, c.ID)
-			if filled[column] {
-				s.Filled = append(s.Filled, c.ID)
-			}
+		if c.Role != Extra && filled[column] {
+			s.Filled = append(s.Filled, c.ID)
 		}
 	}
 	return s, err

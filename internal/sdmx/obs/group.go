@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sort"
 )
 
 // MaxGroupBytes bounds the groups and partial deletions of a message, which are held in memory.
@@ -28,16 +29,18 @@ type group struct {
 	deletes bool
 }
 
-func (g *group) bytes() int {
-	n := 64
-	for _, c := range g.cells {
-		n += 32 + len(c.text)
-	}
-	return n
-}
+// budget counts the bytes of the groups that are held in memory.
+type budget int
 
-func errGroups() error {
-	return fmt.Errorf("the message's groups and partial deletions take more than the limit of %d MB", MaxGroupBytes>>20)
+func (b *budget) spend(g group) error {
+	*b += 64
+	for _, c := range g.cells {
+		*b += budget(32 + len(c.text))
+	}
+	if *b > MaxGroupBytes {
+		return fmt.Errorf("the message's groups and partial deletions take more than the limit of %d MB", MaxGroupBytes>>20)
+	}
+	return nil
 }
 
 // StartDataSet begins a data set, within which groups apply.
@@ -66,10 +69,8 @@ func (b *Builder) group(mark int, inherit bool) {
 	for _, c := range b.undo[mark:] {
 		g.cells = append(g.cells, cell{c.column, bytes.Clone(b.Get(c.column))})
 	}
-	b.groupBytes += g.bytes()
-	if b.groupBytes > MaxGroupBytes {
-		b.fail(errGroups())
-	} else {
+	b.fail(b.groupBytes.spend(g))
+	if b.err == nil {
 		t.groups = append(t.groups, g)
 	}
 }
@@ -107,9 +108,7 @@ func (m *matcher) add(g group, roles []Column) error {
 		if len(m.shapes) == maxShapes {
 			return fmt.Errorf("groups and partial deletions name more sets of dimensions than the limit of %d", maxShapes)
 		}
-		for at = 0; at < len(m.shapes) && len(m.shapes[at].columns) >= len(columns); {
-			at++
-		}
+		at = sort.Search(len(m.shapes), func(i int) bool { return len(m.shapes[i].columns) < len(columns) })
 		m.shapes = slices.Insert(m.shapes, at, &shape{columns, map[string][]*group{}})
 	}
 	m.shapes[at].groups[string(m.key)] = append(m.shapes[at].groups[string(m.key)], &g)

@@ -2,7 +2,7 @@ package obs
 
 import (
 	"bytes"
-	"container/heap"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"math"
@@ -220,44 +220,38 @@ func (s *sorter) advance(t *Table, c *cursor) (more bool, err error) {
 }
 
 func (s *sorter) merge(ctx context.Context, t *Table, runs []run, visit func(*cursor)) error {
-	var h cursors
+	var queue []*cursor
 	for _, r := range runs {
 		c := &cursor{run: r, ends: []int{0}}
 		if _, err := s.advance(t, c); err != nil {
 			return err
 		}
-		h = append(h, c)
+		queue = append(queue, c)
 	}
-	heap.Init(&h)
-	for len(h) > 0 {
-		if h[0].row == 0 && ctx.Err() != nil {
+	slices.SortFunc(queue, compareCursors)
+	for len(queue) > 0 {
+		c := queue[0]
+		if c.row == 0 && ctx.Err() != nil {
 			return ctx.Err()
 		}
-		visit(h[0])
-		switch more, err := s.advance(t, h[0]); {
+		visit(c)
+		switch more, err := s.advance(t, c); {
 		case err != nil:
 			return err
-		case more:
-			heap.Fix(&h, 0)
-		default:
-			heap.Pop(&h)
+		case !more:
+			queue = queue[1:]
+		case len(queue) > 1 && compareCursors(c, queue[1]) > 0: // Usually one run stays ahead for a whole series.
+			at, _ := slices.BinarySearchFunc(queue[1:], c, compareCursors)
+			copy(queue, queue[1:at+1])
+			queue[at] = c
 		}
 	}
 	return nil
 }
 
-type cursors []*cursor
-
-func (h cursors) Len() int      { return len(h) }
-func (h cursors) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
-func (h *cursors) Push(c any)   { *h = append(*h, c.(*cursor)) }
-
-func (h cursors) Less(i, j int) bool {
-	by := bytes.Compare(h[i].key, h[j].key)
-	return by < 0 || by == 0 && h[i].order() < h[j].order()
-}
-
-func (h *cursors) Pop() any {
-	*h = (*h)[:len(*h)-1]
-	return nil
+func compareCursors(a, b *cursor) int {
+	if by := bytes.Compare(a.key, b.key); by != 0 {
+		return by
+	}
+	return cmp.Compare(a.order(), b.order())
 }

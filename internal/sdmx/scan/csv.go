@@ -22,7 +22,6 @@ type CSV struct {
 
 	window
 	separator byte
-	err       error
 	start     int   // of the latest row in buf
 	ends      []int // from start, just past the separator of each leading cell that lies in buf
 	unquoted  []byte
@@ -33,15 +32,10 @@ func NewCSV(r io.Reader, separator byte) *CSV {
 	return &CSV{window: window{r: r}, separator: separator}
 }
 
-// Err returns the first error, with its line.
-func (c *CSV) Err() error { return c.err }
-
 // Fail stops the scan with an error of the caller's about the latest row.
 func (c *CSV) Fail(err error) {
-	if c.err == nil {
-		c.pos = c.start
-		c.err = fmt.Errorf("line %d: %w", c.line(), err)
-	}
+	c.pos = c.start
+	c.window.Fail(err)
 }
 
 // Next reads a row, and returns false at the end or after an error.

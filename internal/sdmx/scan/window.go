@@ -29,6 +29,17 @@ type window struct {
 	pos   int
 	eof   bool
 	lines int // line ends before buf
+	err   error
+}
+
+// Err returns the first error, with its line.
+func (w *window) Err() error { return w.err }
+
+// Fail stops the scan with an error of the caller's.
+func (w *window) Fail(err error) {
+	if w.err == nil {
+		w.err = fmt.Errorf("line %d: %w", w.line(), err)
+	}
 }
 
 // more keeps the unread bytes and adds to them, unless the input has ended.

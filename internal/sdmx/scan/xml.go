@@ -27,7 +27,6 @@ type XML struct {
 	Attrs []Attr
 
 	window
-	err     error
 	empty   bool   // the latest start tag closed itself
 	open    []byte // the names of the open elements, end to end
 	starts  []int  // where each begins in open
@@ -55,16 +54,6 @@ func NewXML(r io.Reader) *XML {
 		}
 	}
 	return x
-}
-
-// Err returns the first error, with its line.
-func (x *XML) Err() error { return x.err }
-
-// Fail stops the scan with an error of the caller's.
-func (x *XML) Fail(err error) {
-	if x.err == nil {
-		x.err = fmt.Errorf("line %d: %w", x.line(), err)
-	}
 }
 
 // Attr returns the value of the attribute with this local name, or nil.

@@ -5,7 +5,6 @@ package tables
 
 import (
 	"bytes"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -160,16 +159,12 @@ func Codes(m *sdmx.Message) (*Table, error) {
 	b := obs.NewBuilder(obs.Column{ID: "component"}, obs.Column{ID: "code"}, obs.Column{ID: "label"}, obs.Column{ID: "parent"})
 	for _, c := range m.Columns {
 		field := m.Schema.Field(c.ID)
-		if field == nil || field.Codelist == nil || c.Role == obs.Extra {
+		if field == nil || c.Role == obs.Extra {
 			continue
 		}
-		codes := map[string]sdmx.Code{}
-		for _, code := range field.Codelist.Codes {
-			codes[code.ID] = code
-		}
 		// The content hash ignores the order of codes, so the table must too.
-		for _, id := range slices.Sorted(maps.Keys(codes)) {
-			for column, text := range [...]string{c.ID, id, codes[id].Name.String(), codes[id].Parent} {
+		for _, code := range field.Codelist.Sorted() {
+			for column, text := range [...]string{c.ID, code.ID, code.Name.String(), code.Parent} {
 				b.Set(column, []byte(text))
 			}
 			b.Emit(0)

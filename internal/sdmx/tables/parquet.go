@@ -3,12 +3,11 @@ package tables
 import (
 	"context"
 	"io"
-	"runtime"
 	"slices"
 
 	"github.com/parquet-go/parquet-go"
-	"golang.org/x/sync/errgroup"
 
+	"github.com/etl/etl/internal/platform/parallel"
 	"github.com/etl/etl/internal/sdmx/obs"
 )
 
@@ -46,39 +45,33 @@ func (t *Table) WriteParquet(ctx context.Context, out io.Writer) error {
 	w := parquet.NewWriter(out, t.schema(),
 		parquet.Compression(&parquet.Snappy), parquet.CreatedBy("etl", "1", ""), parquet.DataPageVersion(1))
 	groups := (t.rows.Batches() + groupBatches - 1) / groupBatches
-	workers := min(runtime.GOMAXPROCS(0), maxWorkers, groups)
+	workers := min(parallel.Cores(), maxWorkers, groups)
 	// The workers take the row groups in turn, and pass on the right to commit.
-	turns := make([]chan struct{}, workers)
-	for i := range turns {
-		turns[i] = make(chan struct{}, 1)
+	encoders := make([]*encoder, workers)
+	for i := range encoders {
+		encoders[i] = &encoder{t: t, group: w.BeginRowGroup(), turn: make(chan struct{}, 1)}
 	}
-	team, ctx := errgroup.WithContext(ctx)
-	var encoders []*encoder
-	for range workers {
-		encoders = append(encoders, &encoder{t: t, group: w.BeginRowGroup()})
-	}
-	for i, e := range encoders {
-		team.Go(func() error {
-			for g := i; g < groups; g += workers {
-				if err := e.encode(g*groupBatches, min((g+1)*groupBatches, t.rows.Batches())); err != nil {
-					return err
-				}
-				if g > 0 {
-					select {
-					case <-turns[i]:
-					case <-ctx.Done():
-						return ctx.Err()
-					}
-				}
-				if _, err := e.group.Commit(); err != nil {
-					return err
-				}
-				turns[(i+1)%workers] <- struct{}{}
+	err := parallel.For(ctx, workers, workers, func(ctx context.Context, i int) error {
+		e := encoders[i]
+		for g := i; g < groups; g += workers {
+			if err := e.encode(g*groupBatches, min((g+1)*groupBatches, t.rows.Batches())); err != nil {
+				return err
 			}
-			return nil
-		})
-	}
-	if err := team.Wait(); err != nil {
+			if g > 0 {
+				select {
+				case <-e.turn:
+				case <-ctx.Done():
+					return ctx.Err()
+				}
+			}
+			if _, err := e.group.Commit(); err != nil {
+				return err
+			}
+			encoders[(i+1)%workers].turn <- struct{}{}
+		}
+		return nil
+	})
+	if err != nil {
 		return err
 	}
 	return w.Close()
@@ -88,6 +81,7 @@ func (t *Table) WriteParquet(ctx context.Context, out io.Writer) error {
 type encoder struct {
 	t       *Table
 	group   *parquet.ConcurrentRowGroupWriter
+	turn    chan struct{}
 	batch   obs.Batch
 	vector  vector
 	entries []parquet.Value
