@@ -1,7 +1,6 @@
 package harmonize
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,14 +11,15 @@ import (
 
 	"github.com/etl/etl/internal/executor/sqlstep/regions"
 	"github.com/etl/etl/internal/platform/files"
+	"github.com/etl/etl/internal/platform/jsonfile"
 	"github.com/etl/etl/internal/platform/textfile"
 )
 
 // Save adds the decision to a step's file, whose path it returns. The rest of the file stays as it is.
 func (d Decision) Save(root, stem string) (file string, err error) {
-	file, text, item := stem+regions.MappingSuffix, "{}\n", quoted(d.Raw)+": "+quoted(d.Name)
+	file, text, item := stem+regions.MappingSuffix, "{}\n", jsonfile.Quote(d.Raw)+": "+jsonfile.Quote(d.Name)
 	if d.Name == "" {
-		file, text, item = stem+regions.ExcludedSuffix, "[]\n", quoted(d.Raw)
+		file, text, item = stem+regions.ExcludedSuffix, "[]\n", jsonfile.Quote(d.Raw)
 	}
 	path := filepath.Join(root, filepath.FromSlash(file))
 	var form textfile.Form
@@ -40,7 +40,7 @@ func (d Decision) Save(root, stem string) (file string, err error) {
 		newline = "\r\n"
 	}
 	// A name that is listed with no mapping yet is filled in where it stands.
-	blank := regexp.MustCompile(regexp.QuoteMeta(quoted(d.Raw)) + `\s*:\s*(""|null)`)
+	blank := regexp.MustCompile(regexp.QuoteMeta(jsonfile.Quote(d.Raw)) + `\s*:\s*(""|null)`)
 	if blank.MatchString(text) {
 		text = blank.ReplaceAllLiteralString(text, item)
 	} else {
@@ -55,12 +55,4 @@ func (d Decision) Save(root, stem string) (file string, err error) {
 		text = head + newline + indent + item + newline + text[end:]
 	}
 	return file, files.Write(path, form.Encode(text))
-}
-
-func quoted(text string) string {
-	var out strings.Builder
-	enc := json.NewEncoder(&out)
-	enc.SetEscapeHTML(false)
-	_ = enc.Encode(text) // a string always encodes
-	return strings.TrimSpace(out.String())
 }

@@ -109,25 +109,40 @@ func TestBumpRefusesToChangeWhatAStepReads(t *testing.T) {
 		"a leftover would become a side file": {dated, "2024/a", "2025/a.old.csv", tree{
 			"steps/g/n/2024/a.sql": "", "steps/g/n/2025/a.old.csv": "",
 		}},
-		"the anchor is on the rewired step": {
-			steps: dated + latest + "&x [data://g/n/2024/a]\n" + old + "*x\n", pattern: "2024/a", want: "anchor",
-		},
-		"the anchor is on the old step": {
-			steps: dated + old + "&x [data://g/n/2024/a]\n" + latest + "*x\n", pattern: "2024/a", want: "anchor",
-		},
-		"the anchor is on one dependency": {
-			steps: dated + latest + "[&x data://g/n/2024/a]\n" + old + "[*x]\n", pattern: "2024/a", want: "anchor",
-		},
 		"the rewired SQL is an old step's too": {
 			dated + latest + "[data://g/n/2024/a]\n" + old + "[data://g/n/2024/a]\n", "2024/a", "a link",
 			tree{"steps/g/n/2024/a.sql": "", "steps/g/v/2020/d.sql": `FROM "g/n/2024/a".a`, "steps/g/v/latest/c.sql": "-> ../2020/d.sql"},
 		},
 	} {
-		if c.files == nil {
-			c.files = tree{"steps/g/n/2024/a.sql": "", "steps/g/v/2020/d.sql": "", "steps/g/v/latest/c.sql": ""}
-		}
 		if _, err := bumpTo2025(t, c.steps, c.files, c.pattern); !usage.Is(err) || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
+func TestBumpRewiresOnlyTheLatestOfStepsThatShareAnAnchor(t *testing.T) {
+	const latest, old = "  data://g/v/latest/c: ", "  data://g/v/2020/d: "
+	files := tree{"steps/g/n/2024/a.sql": "", "steps/g/v/2020/d.sql": "", "steps/g/v/latest/c.sql": ""}
+	for _, steps := range []string{
+		latest + "&x [data://g/n/2024/a]\n" + old + "*x\n",
+		latest + "&x\n    - data://g/n/2024/a\n" + old + "*x # the same\n",
+		old + "&x [data://g/n/2024/a]\n" + latest + "*x\n",
+		latest + "[&x data://g/n/2024/a]\n" + old + "[*x]\n",
+		old + "[&x data://g/n/2024/a]\n" + latest + "[*x]\n",
+	} {
+		// The step of 2020 is not the newest of its family, so it is not copied.
+		plan, err := bumpTo2025(t, "  data://g/n/2024/a:\n  data://g/v/2021/d:\n"+steps, files, "2024/a")
+		if err != nil {
+			t.Fatalf("%s%v", steps, err)
+		}
+		graph, err := dag.Load(plan, workspace.DAGFile)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for u, want := range map[dag.URI]dag.URI{"data://g/v/latest/c": "data://g/n/2025/a", "data://g/v/2020/d": "data://g/n/2024/a"} {
+			if deps := graph.Step(u).Deps; len(deps) != 1 || deps[0].URI != want {
+				t.Errorf("%s%s does not depend on just %s", steps, u, want)
+			}
 		}
 	}
 }

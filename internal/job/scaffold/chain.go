@@ -12,24 +12,24 @@ import (
 	"github.com/etl/etl/internal/tabular"
 )
 
-// chain writes a snapshot's meadow, garden and grapher steps.
+// chain writes a snapshot's meadow, garden and grapher steps. Its exported fields are what templates/steps.tmpl is told.
 type chain struct {
 	*Plan
 	survey
 	snapshot dag.URI
 	regions  dag.URI // "" if the workspace has none
-	title    string
-	tables   []tabular.Table
+	entries  string  // for the DAG
 
-	entries string // for the DAG
-	// The name and the rows of the meadow table that garden reads.
-	table, published string
-}
+	Name, Title string
+	Tables      []tabular.Table // the snapshot's
+	Table       tabular.Table   // the one that garden is made from
+	Labelled    []field         // that table's columns, if it is SDMX
+	MeadowTable string          // its name in meadow
+	MeadowKey   []string
 
-// measure is a column of the garden table besides its key.
-type measure struct {
-	name, sql, title string
-	number           bool
+	From, Where, Unit      string // of garden
+	Key, Measures, Charted []field
+	Countries, Unique      bool // whether the key starts with countries, and whether it tells all rows apart
 }
 
 func (c *chain) uri(channel string) dag.URI {
@@ -40,11 +40,15 @@ func (c *chain) uri(channel string) dag.URI {
 	return dag.URI(scheme + channel + "/" + withoutExtension(c.snapshot))
 }
 
-func (c *chain) step(channel, sql, spec string, deps ...dag.URI) {
+// step plans a step's files and its entry in the DAG.
+func (c *chain) step(channel string, deps ...dag.URI) {
 	u := c.uri(channel)
-	c.create(u.Source()+".sql", sql)
-	if spec != "" {
-		c.create(u.Source()+".meta.yml", spec)
+	for _, suffix := range []string{".sql", ".meta.yml"} {
+		text, err := render(channel+suffix, c, c.ident)
+		c.err = cmp.Or(c.err, err)
+		if text != "" {
+			c.create(u.Source()+suffix, text)
+		}
 	}
 	c.entries += string(u) + ":\n"
 	for _, dep := range deps {
@@ -52,21 +56,10 @@ func (c *chain) step(channel, sql, spec string, deps ...dag.URI) {
 	}
 }
 
-func selectList(items []string) string { return "SELECT\n    " + strings.Join(items, ",\n    ") + "\n" }
-
-func (c *chain) alias(sql, name string) string {
-	name = c.ident(name)
-	if sql != name {
-		return sql + " AS " + name
-	}
-	return sql
-}
-
 // write plans the steps, and returns their entries in the DAG.
 func (c *chain) write(ctx context.Context, entityFlag, timeFlag string) (string, error) {
 	c.reserved = c.ask(ctx, "SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category <> 'unreserved'")
-	from, err := c.meadow(ctx)
-	if err != nil {
+	if err := c.meadow(ctx); err != nil {
 		return "", err
 	}
 	times, err := c.chosen("--time", timeFlag)
@@ -75,7 +68,7 @@ func (c *chain) write(ctx context.Context, entityFlag, timeFlag string) (string,
 	}
 	time := c.findTime(ctx, times)
 	if years := c.yearColumns(); timeFlag == "" && years != nil && (time == nil || time.from[0].distinct == 1) {
-		if from, time, err = c.unpivot(ctx, from, years); err != nil {
+		if time, err = c.unpivot(ctx, years); err != nil {
 			return "", err
 		}
 	}
@@ -86,36 +79,31 @@ func (c *chain) write(ctx context.Context, entityFlag, timeFlag string) (string,
 	if err != nil {
 		return "", err
 	}
-	c.garden(ctx, from, time, entities)
+	c.garden(ctx, time, entities)
 	return c.entries, c.err
 }
 
-// meadow writes the first step, loads its table, and returns that table's name in the next step.
-func (c *chain) meadow(ctx context.Context) (string, error) {
-	name, t := c.snapshot.Name(), c.tables[0]
-	sql, query, titles := "SELECT * FROM snapshot."+c.ident(t.Name)+"\n", t.Query, t.Headings
+// meadow picks the table that garden reads, and loads it.
+func (c *chain) meadow(ctx context.Context) error {
+	c.Table, c.MeadowTable = c.Tables[0], c.Name
+	titles := c.Table.Headings
 	switch {
 	case c.sdmx:
-		t, titles = c.tables[len(c.tables)-1], map[string]string{}
-		var columns []string
-		for _, column := range t.Columns {
+		c.Table, titles = c.Tables[len(c.Tables)-1], map[string]string{}
+		for _, column := range c.Table.Columns {
 			// Without the alias, DuckDB would keep the id's own case.
 			lower := strings.ToLower(column.Name)
-			id := strings.Replace(c.ident(lower), lower, column.Name, 1)
-			columns, titles[lower] = append(columns, c.alias(id, lower)), t.Titles[column.Name]
+			c.Labelled = append(c.Labelled, field{Name: lower, SQL: strings.Replace(c.ident(lower), lower, column.Name, 1)})
+			titles[lower] = c.Table.Titles[column.Name]
 		}
-		sql = "-- snapshot." + name + " has only the codes; the _labelled table adds their names.\n" + selectList(columns) + "FROM snapshot." + t.Name + "\n"
-		query = selectList(columns) + "FROM (" + t.Query + ")"
-	case len(c.tables) > 1:
-		sql, name = "", t.Name
-		for _, t := range c.tables {
-			sql += fmt.Sprintf("CREATE TABLE %s AS SELECT * FROM snapshot.%[1]s;\n", c.ident(t.Name))
-		}
-		c.note("The file has %d tables. Meadow keeps them all, and garden reads the first, %s.", len(c.tables), name)
+		columns, err := render("select", c.Labelled, c.ident)
+		c.Table.Query, c.err = columns+" FROM ("+c.Table.Query+")", cmp.Or(c.err, err)
+	case len(c.Tables) > 1:
+		c.MeadowTable = c.Table.Name
+		c.note("The file has %d tables. Meadow keeps them all, and garden reads the first, %s.", len(c.Tables), c.Table.Name)
 	}
-	c.step("meadow", sql, "", c.snapshot)
-	c.table, c.published = name, query
-	return "meadow." + c.ident(name), c.load(ctx, query, titles)
+	c.From = "meadow." + c.ident(c.MeadowTable)
+	return c.load(ctx, c.Table.Query, titles)
 }
 
 // keyMeadow gives meadow the columns behind garden's key, if they are a key there too, so that a diff can match its rows.
@@ -127,17 +115,17 @@ func (c *chain) keyMeadow(ctx context.Context, columns []*column) {
 		}
 	}
 	if len(names) > 0 && c.count(ctx, fmt.Sprintf("SELECT 1 FROM (%s) GROUP BY %s HAVING count(*) > 1 OR %s IS NULL",
-		c.published, strings.Join(sql, ", "), strings.Join(sql, " IS NULL OR "))) == 0 {
-		c.create(c.uri("meadow").Source()+".meta.yml", "tables:\n  "+scalar(c.table)+":\n    primary_key: "+list(names)+"\n")
+		c.Table.Query, strings.Join(sql, ", "), strings.Join(sql, " IS NULL OR "))) == 0 {
+		c.MeadowKey = names
 	}
 }
 
 const yearHeading = "year_column"
 
 // unpivot turns a column for each year into a row for each.
-func (c *chain) unpivot(ctx context.Context, from string, years []*column) (string, *axis, error) {
+func (c *chain) unpivot(ctx context.Context, years []*column) (*field, error) {
 	// By pattern, so that next year's column is not left behind.
-	pattern, heading, value := "'^"+yearPrefix(years[0])+`\d{4}(_yr.*)?$'`, yearHeading, c.snapshot.Name()
+	pattern, heading, value := "'^"+yearPrefix(years[0])+`\d{4}(_yr.*)?$'`, yearHeading, c.Name
 	if c.column(value) != nil {
 		value += "_value"
 	}
@@ -149,7 +137,7 @@ func (c *chain) unpivot(ctx context.Context, from string, years []*column) (stri
 		return fmt.Sprintf("(\n    UNPIVOT (SELECT COLUMNS(lambda c: NOT regexp_matches(c, %[1]s)), COLUMNS(%[1]s)::%s FROM %s)\n    ON COLUMNS(%[1]s) INTO NAME %[4]s VALUE %s\n)",
 			pattern, cast, table, heading, c.ident(value))
 	}
-	titles := map[string]string{value: c.title}
+	titles := map[string]string{value: c.Title}
 	for _, column := range c.columns {
 		titles[column.Name] = column.title
 		if column.distinct == 1 && column.text() && named(column, "indicator_name|series_name") {
@@ -157,113 +145,90 @@ func (c *chain) unpivot(ctx context.Context, from string, years []*column) (stri
 		}
 	}
 	if err := c.load(ctx, "FROM "+long("raw"), titles); err != nil {
-		return "", nil, err
+		return nil, err
 	}
-	return long(from), &axis{"year", `regexp_extract(` + heading + `, '\d{4}')::INTEGER`, []*column{c.column(heading)}}, nil
+	c.From = long(c.From)
+	return axis("year", `regexp_extract(`+heading+`, '\d{4}')::INTEGER`, c.column(heading)), nil
 }
 
-func (c *chain) garden(ctx context.Context, from string, time *axis, among []*column) {
+// garden finds the key and the measures, and plans the steps.
+func (c *chain) garden(ctx context.Context, time *field, among []*column) {
 	deps := []dag.URI{c.uri("meadow")}
-	var key []axis
-	comment := ""
 	entity, countries, unknown := c.findEntity(ctx, among, time)
 	switch {
 	case countries:
-		key, deps = append(key, axis{"country", "harmonize(" + entity.sql + ")", []*column{entity}}), append(deps, c.regions)
-		comment = "-- harmonize gives each country its standard name, and stops at one that it does not know.\n"
+		c.Countries, deps = true, append(deps, c.regions)
+		c.Key = append(c.Key, *axis("country", "harmonize("+entity.sql+")", entity))
 		if c.column(entity.Name+"_label") != nil && c.sdmx {
 			c.mapCodes(ctx, entity)
 		} else if len(unknown) > 0 {
 			c.note("Unknown country names (%d): %s. Map them with 'etl harmonize %s'.", len(unknown), sample(unknown), c.uri("garden").Path())
 		}
 	case entity != nil:
-		key = append(key, axis{"entity", c.labelled(ctx, entity), []*column{entity}})
+		c.Key = append(c.Key, *axis("entity", c.labelled(ctx, entity), entity))
 	}
 	if time != nil {
-		key = append(key, *time)
+		c.Key = append(c.Key, *time)
 	}
-	var used []*column
+	used := c.completeKey(ctx)
+	c.Measures = c.measures(ctx, used)
+	if c.Unique {
+		c.keyMeadow(ctx, used)
+		c.noteKey()
+	}
+	c.Unit = c.unit(ctx)
+	c.step("meadow", c.snapshot)
+	c.step("garden", deps...)
+
+	// Text is charted only where there are no numbers.
+	if c.Charted = slices.DeleteFunc(slices.Clone(c.Measures), func(m field) bool { return !m.Number }); len(c.Charted) == 0 {
+		c.Charted = c.Measures
+	}
+	switch {
+	case entity == nil || time == nil:
+		c.note("There is no grapher step, since a chart needs an entity and a time column. If the data has both, name them with --entity and --time.")
+	case !c.Unique:
+		c.note("There is no grapher step, since some rows share their %s. Sum or filter them in garden, and give it a primary_key.", strings.Join(names(c.Key), ", "))
+	case len(c.Measures) == 0:
+		c.note("There is no grapher step, since the data has no column besides its key.")
+	default:
+		c.step("grapher", c.uri("garden"))
+	}
+}
+
+// completeKey leaves out the rows that lack an entity or a time, and adds dimensions. It returns the columns behind the key.
+func (c *chain) completeKey(ctx context.Context) (used []*column) {
+	if len(c.Key) == 0 {
+		return nil
+	}
 	var raw, present []string
-	for _, a := range key {
-		used, raw = append(used, a.from...), append(raw, a.sql)
+	for _, a := range c.Key {
+		used, raw = append(used, a.from...), append(raw, a.SQL)
 		if a.from[0].nulls > 0 {
 			present = append(present, a.from[0].sql+" IS NOT NULL")
 			c.note("Rows with no %s: %d. Garden leaves them out, in its WHERE clause.", a.from[0].Name, a.from[0].nulls)
 		}
 	}
-	if countries {
-		raw[0] = entity.sql // there is no harmonize here
+	if c.Countries {
+		raw[0] = used[0].sql // there is no harmonize here
 	}
-	where := ""
 	if len(present) > 0 {
-		where = "\nWHERE " + strings.Join(present, " AND ")
+		c.Where = "\nWHERE " + strings.Join(present, " AND ")
 	}
-	var dimensions []*column
-	unique := false
-	if len(key) > 0 {
-		dimensions, unique = c.findDimensions(ctx, raw, used, where)
-	}
+	dimensions, unique := c.findDimensions(ctx, raw, used, c.Where)
 	for _, d := range dimensions {
-		key, used = append(key, axis{freeName(d.Name), c.labelled(ctx, d), []*column{d}}), append(used, d)
+		c.Key = append(c.Key, *axis(freeName(d.Name), c.labelled(ctx, d), d))
 	}
-	var items, names, roles []string
-	for _, a := range key {
-		items, names = append(items, c.alias(a.sql, a.name)), append(names, a.name)
-		roles = append(roles, a.name)
-		if a.name != a.from[0].Name && a.from[0].Name != yearHeading {
-			roles[len(roles)-1] += " (from " + a.from[0].Name + ")"
-		}
-	}
-	measures := c.measures(ctx, used)
-	for _, m := range measures {
-		items = append(items, c.alias(m.sql, m.name))
-	}
-	spec := "dataset:\n  title: " + scalar(plain(c.title)) + "\n\ntables:\n  " + scalar(c.snapshot.Name()) + ":\n"
-	if unique {
-		spec += "    primary_key: " + list(names) + "\n"
-		c.keyMeadow(ctx, used)
-		c.note("The key is %s.", strings.Join(roles, ", "))
-	}
-	if len(measures) > 0 {
-		spec += "    variables:\n"
-	}
-	unit := c.unit(ctx)
-	for _, m := range measures {
-		spec += fmt.Sprintf("      %s:\n        title: %s\n        unit: %s\n", scalar(m.name), scalar(m.title), quoted(map[bool]string{true: unit}[m.number]))
-	}
-	c.step("garden", comment+selectList(items)+"FROM "+from+where+"\n", spec, deps...)
-
-	switch {
-	case entity == nil || time == nil:
-		c.note("There is no grapher step, since a chart needs an entity and a time column. If the data has both, name them with --entity and --time.")
-	case !unique:
-		c.note("There is no grapher step, since some rows share their %s. Sum or filter them in garden, and give it a primary_key.", strings.Join(names, ", "))
-	case len(measures) == 0:
-		c.note("There is no grapher step, since the data has no column besides its key.")
-	default:
-		c.grapher(names, measures)
-	}
+	c.Unique = unique
+	return append(used, dimensions...)
 }
 
-func (c *chain) grapher(key []string, measures []measure) {
-	if slices.ContainsFunc(measures, func(m measure) bool { return m.number }) {
-		measures = slices.DeleteFunc(measures, func(m measure) bool { return !m.number })
-	}
-	var items []string
-	for _, name := range key {
-		items = append(items, c.ident(name))
-	}
-	spec := ""
-	if len(key) > 2 {
-		spec = "tables:\n  " + scalar(c.snapshot.Name()) + ":\n    # Each combination of the key's other columns is an indicator of its own.\n" +
-			"    primary_key: " + list(key) + "\n    variables:\n"
-	}
-	for _, m := range measures {
-		items = append(items, c.ident(m.name))
-		if len(key) > 2 {
-			spec += fmt.Sprintf("      %s:\n        title: %s\n", scalar(m.name), quoted(m.title+": << "+strings.Join(key[2:], " >>, << ")+" >>"))
+func (c *chain) noteKey() {
+	roles := names(c.Key)
+	for i, a := range c.Key {
+		if from := a.from[0].Name; from != a.Name && from != yearHeading {
+			roles[i] += " (from " + from + ")"
 		}
 	}
-	sql := "-- Each column besides the key becomes a chart. Titles, units and origins come with the columns.\n"
-	c.step("grapher", sql+selectList(items)+"FROM garden."+c.ident(c.snapshot.Name())+"\n", spec, c.uri("garden"))
+	c.note("The key is %s.", strings.Join(roles, ", "))
 }

@@ -2,6 +2,7 @@ package scaffold
 
 import (
 	"io/fs"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -108,31 +109,56 @@ func (f dagFile) comments(n int) (above, beside string) {
 	return above, beside
 }
 
+// nodes lists a node and all within it, in the order of the text. It follows no alias.
+func nodes(n *yaml.Node) []*yaml.Node {
+	all := []*yaml.Node{n}
+	for _, child := range n.Content {
+		all = append(all, nodes(child)...)
+	}
+	return all
+}
+
+// listOf returns the list of a step's dependencies as it is written, which may be an alias.
+func (f dagFile) listOf(step dag.URI) *yaml.Node {
+	for _, n := range nodes(f.Root) {
+		for i := 0; n.Kind == yaml.MappingNode && i < len(n.Content); i += 2 {
+			if list := n.Content[i+1]; n.Content[i].Value == string(step) && (len(list.Content) > 0 || list.Alias != nil) {
+				return list
+			}
+		}
+	}
+	return &yaml.Node{}
+}
+
 // mention finds where a step's declaration lists dep, and whether it declares it there too.
 func (f dagFile) mention(step, dep dag.URI) (node *yaml.Node, declares bool) {
-	var search func(n *yaml.Node) bool
-	search = func(n *yaml.Node) bool {
-		for key, deps := range yamlfile.Pairs(n) {
-			for _, item := range deps.Content {
-				nested := item.Kind == yaml.MappingNode && len(item.Content) > 0
-				if nested {
-					item = item.Content[0]
-				}
-				if key.Value == string(step) && item.Value == string(dep) {
-					node, declares = item, nested
-					return true
-				}
-			}
+	for _, node = range f.listOf(step).Content {
+		if declares = node.Kind == yaml.MappingNode && len(node.Content) > 0; declares {
+			node = node.Content[0]
 		}
-		for _, child := range n.Content {
-			if search(child) {
-				return true
-			}
+		if node.Value == string(dep) {
+			return node, declares
 		}
-		return false
 	}
-	search(f.Root)
-	return node, declares
+	return nil, false
+}
+
+// unshare writes out the aliases through which a step shares dep with others, so that it can change alone.
+func (f dagFile) unshare(step, dep dag.URI) {
+	own := nodes(f.listOf(step))
+	// Going backwards keeps the places of the nodes that are still to come.
+	for _, n := range slices.Backward(nodes(f.Root)) {
+		if n.Alias == nil || !slices.Contains(own, n) && !slices.Contains(own, n.Alias) {
+			continue
+		}
+		text, uris := n.Alias.Value, []string{n.Alias.Value}
+		if n.Alias.Kind == yaml.SequenceNode && n.Decode(&uris) == nil {
+			text = list(uris)
+		}
+		if slices.Contains(uris, string(dep)) {
+			f.Splice(f.Offset(n), f.Offset(n)+len("*"+n.Value), text)
+		}
+	}
 }
 
 // entry writes step's declaration again, with its comments, under other URIs.
@@ -151,6 +177,7 @@ func (f dagFile) entry(step *dag.Step, as dag.URI, renamed func(dep *dag.Step) d
 
 // rewire makes step depend on to in place of from. If from was declared there, it moves to the top level.
 func (f dagFile) rewire(step, from, to dag.URI) {
+	f.unshare(step, from)
 	node, declares := f.mention(step, from)
 	if node == nil {
 		return // the caller finds the DAG unchanged

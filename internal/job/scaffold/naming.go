@@ -10,6 +10,7 @@ import (
 
 	"github.com/etl/etl/internal/executor/sqlstep/regions"
 	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/platform/jsonfile"
 	"github.com/etl/etl/internal/platform/sqltype"
 )
 
@@ -30,23 +31,23 @@ func plain(text string) string {
 	return markers.Replace(strings.Join(strings.Fields(text), " "))
 }
 
-func (c *chain) measures(ctx context.Context, used []*column) (measures []measure) {
+func (c *chain) measures(ctx context.Context, used []*column) (measures []field) {
 	for _, column := range c.columns {
 		isQuantity := sqltype.IsNumber(column.Type) && !named(column, "id|code") && column.Name != "year"
-		m := measure{freeName(column.Name), column.sql, plain(column.title), isQuantity}
-		isIdentifier := !strings.Contains(m.title, " ") && strings.ToUpper(m.title) != m.title
-		if isIdentifier || m.title == "" {
-			m.title = words(column.Name)
+		m := field{Name: freeName(column.Name), SQL: column.sql, Title: plain(column.title), Number: isQuantity}
+		isIdentifier := !strings.Contains(m.Title, " ") && strings.ToUpper(m.Title) != m.Title
+		if isIdentifier || m.Title == "" {
+			m.Title = words(column.Name)
 		}
 		switch {
 		case slices.Contains(used, column):
 			continue
 		case c.sdmx && column.Name == "obs_value":
-			m.name, m.title = "value", plain(c.title)
+			m.Name, m.Title = "value", plain(c.Title)
 		case c.sdmx && (column.distinct == 0 || !strings.HasPrefix(column.Name, "obs_") || strings.HasSuffix(column.Name, "_label")):
 			continue
 		case column.Name == "value":
-			m.title = plain(c.title)
+			m.Title = plain(c.Title)
 		}
 		if column.text() && !c.sdmx && !named(column, "id|code") {
 			odd := c.ask(ctx, "SELECT DISTINCT %s FROM raw WHERE try_cast(%[1]s AS DOUBLE) IS NULL AND %[1]s IS NOT NULL ORDER BY 1 LIMIT 4", column.sql)
@@ -55,8 +56,8 @@ func (c *chain) measures(ctx context.Context, used []*column) (measures []measur
 					"list it under read.missing in the descriptor, and chart the column in grapher.", column.Name, sample(odd))
 			}
 		}
-		if slices.ContainsFunc(measures, func(other measure) bool { return other.title == m.title }) {
-			m.title += " (" + m.name + ")"
+		if slices.ContainsFunc(measures, func(other field) bool { return other.Title == m.Title }) {
+			m.Title += " (" + m.Name + ")"
 		}
 		measures = append(measures, m)
 	}
@@ -112,7 +113,7 @@ func (c *chain) mapCodes(ctx context.Context, code *column) {
 			kept = append(kept, name)
 		}
 		if name != "" && name != byCode {
-			lines = append(lines, "  "+quoted(id)+": "+quoted(name))
+			lines = append(lines, "  "+jsonfile.Quote(id)+": "+jsonfile.Quote(name))
 		}
 	}
 	file := c.uri("garden").Source() + regions.MappingSuffix
@@ -134,7 +135,7 @@ func sample(names []string) string {
 	const shown = 5
 	var text []string
 	for _, name := range names[:min(shown, len(names))] {
-		text = append(text, quoted(name))
+		text = append(text, jsonfile.Quote(name))
 	}
 	if len(names) > shown {
 		text = append(text, "...")

@@ -52,8 +52,7 @@ func New(ctx context.Context, eng *engine.Engine, graph *dag.Graph, r Request) (
 	if err != nil {
 		return nil, usage.Mark(err)
 	}
-	title := cmp.Or(r.Title, words(u.Name()))
-	d, err := snapshot.Parse(u.Source(), []byte(r.descriptor(u, s, title)))
+	d, err := r.descriptor(u, s)
 	if err != nil {
 		return nil, usage.Mark(err)
 	}
@@ -81,7 +80,7 @@ func New(ctx context.Context, eng *engine.Engine, graph *dag.Graph, r Request) (
 	} else if err != nil {
 		return nil, err
 	}
-	c := &chain{Plan: p, snapshot: u, title: title, tables: tables, survey: survey{conn: conn, atlas: &regions.Atlas{}}}
+	c := &chain{Plan: p, snapshot: u, Name: u.Name(), Title: cmp.Or(r.Title, words(u.Name())), Tables: tables, survey: survey{conn: conn, atlas: &regions.Atlas{}}}
 	if u.Ext() == "sdmx" {
 		if d, err = c.readStructure(ctx, d, file, r.Title == ""); err != nil {
 			return nil, err
@@ -162,10 +161,10 @@ func (c *chain) readStructure(ctx context.Context, d *snapshot.Descriptor, file 
 	if !retitle || m.Schema == nil || m.Schema.Dataflow == nil || m.Schema.Dataflow.Name.String() == "" {
 		return d, nil
 	}
-	c.title = m.Schema.Dataflow.Name.String()
+	c.Title = m.Schema.Dataflow.Name.String()
 	e := yamlfile.Edit(d.Path, d.Text)
 	_, origin := yamlfile.Lookup(e.Root, "meta", "origin")
-	e.Set(origin, "title", scalar(c.title))
+	e.Set(origin, "title", scalar(c.Title))
 	text, err := e.Bytes()
 	if err != nil {
 		return nil, err

@@ -2,10 +2,8 @@ package scaffold
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"net/url"
 	"os"
 	"path"
@@ -14,10 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/sdmxquery"
+	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/download"
 	"github.com/etl/etl/internal/platform/workspace"
 	"github.com/etl/etl/internal/sdmx/rest"
@@ -27,9 +24,10 @@ import (
 // source is where a new dataset comes from.
 type source struct {
 	ext      string
-	url      string
-	provider *rest.Client // nil unless it is SDMX
-	query    sdmxquery.Query
+	URL      string
+	Secret   bool         // the URL takes a part from the environment
+	Provider *rest.Client // nil unless it is SDMX
+	Query    sdmxquery.Query
 }
 
 func (r Request) source(providers map[string]workspace.Provider) (s source, err error) {
@@ -37,19 +35,19 @@ func (r Request) source(providers map[string]workspace.Provider) (s source, err 
 	if strings.Contains(r.SDMX, "://") {
 		address = r.SDMX
 	}
-	if s.provider, s.query, err = rest.ParseURL(address, providers); err != nil {
+	if s.Provider, s.Query, err = rest.ParseURL(address, providers); err != nil {
 		return s, err
 	}
 	switch id, flow, _ := strings.Cut(r.SDMX, "/"); {
-	case s.provider != nil:
+	case s.Provider != nil:
 	case r.SDMX != "" && address == r.SDMX:
 		return s, fmt.Errorf("%s is no data address of a known provider; add the provider to etl.yml, or give PROVIDER/FLOW",
 			download.Shown(address))
 	case r.SDMX != "" && flow == "":
 		return s, fmt.Errorf("--sdmx takes PROVIDER/FLOW, such as ESTAT/une_rt_a; 'etl sdmx flows %s WORD' finds a flow", id)
 	case r.SDMX != "":
-		s.query = sdmxquery.Query{Dataflow: flow}.Split()
-		if s.provider, err = rest.Open(id, providers, workspace.Provider{}, nil); err != nil {
+		s.Query = sdmxquery.Query{Dataflow: flow}.Split()
+		if s.Provider, err = rest.Open(id, providers, workspace.Provider{}, nil); err != nil {
 			return s, err
 		}
 	case r.Key != "":
@@ -66,9 +64,9 @@ func (r Request) source(providers map[string]workspace.Provider) (s source, err 
 	}
 	s.ext = "sdmx"
 	if r.Key != "" {
-		s.query.Key, err = sdmxquery.ParseKey(r.Key)
+		s.Query.Key, err = sdmxquery.ParseKey(r.Key)
 	}
-	return s, cmp.Or(err, s.query.Check())
+	return s, cmp.Or(err, s.Query.Check())
 }
 
 func downloadSource(address string) (source, error) {
@@ -79,7 +77,8 @@ func downloadSource(address string) (source, error) {
 	// The descriptor is committed, and its origin is published.
 	secretParameter := regexp.MustCompile(`(?i)(^|&)[\w-]*(api[_-]?key|token|secret|password|signature)=`)
 	hasSecret := u.User != nil || secretParameter.MatchString(u.RawQuery)
-	if hasSecret && !strings.Contains(address, "${") {
+	fromEnvironment := strings.Contains(address, "${")
+	if hasSecret && !fromEnvironment {
 		return source{}, errors.New("that address holds a secret, which would be committed; " +
 			"write ${NAME} in its place, in single quotes, and set NAME in the environment")
 	}
@@ -92,7 +91,7 @@ func downloadSource(address string) (source, error) {
 	if slices.Contains([]string{"php", "asp", "aspx", "ashx", "jsp"}, ext) {
 		ext = ""
 	}
-	return source{ext: ext, url: address}, nil
+	return source{ext: ext, URL: address, Secret: fromEnvironment}, nil
 }
 
 // extension is what a file's name says of its format, or "".
@@ -105,102 +104,28 @@ func extension(name string) string {
 	return m[1]
 }
 
-// scalar writes text as one line of YAML.
-func scalar(text string) string {
-	plain, _ := yaml.Marshal([]string{text}) // a string always encodes
-	if string(plain) == "- "+text+"\n" && !strings.ContainsAny(text, "[]{},") {
-		return text
-	}
-	return quoted(text)
-}
-
-func quoted(text string) string {
-	var out strings.Builder
-	enc := json.NewEncoder(&out)
-	enc.SetEscapeHTML(false)
-	_ = enc.Encode(text) // a string always encodes
-	return strings.TrimSpace(out.String())
-}
-
-func list(items []string) string {
-	written := make([]string, len(items))
-	for i, item := range items {
-		written[i] = scalar(item)
-	}
-	return "[" + strings.Join(written, ", ") + "]"
-}
-
-// descriptor writes the snapshot's descriptor, without a pin.
-func (r Request) descriptor(u dag.URI, s source, title string) string {
-	producer, page := strings.ToUpper(u.Namespace()), ""
-	if s.provider != nil {
-		producer, page = s.provider.Name, s.provider.Website
+// descriptor returns the snapshot's descriptor, without a pin.
+func (r Request) descriptor(u dag.URI, s source) (*snapshot.Descriptor, error) {
+	producer := strings.ToUpper(u.Namespace())
+	if s.Provider != nil {
+		producer = s.Provider.Name
 	} else if len(producer) > 4 {
 		producer = words(u.Namespace())
 	}
-	text := "meta:\n"
-	if r.Private {
-		text += "  is_public: false\n"
-	}
-	text += "  # Every chart and download cites this. 'etl check' lists what is still empty.\n  origin:\n"
-	field := func(key, value string) {
-		text += strings.TrimRight("    "+key+": "+value, " ") + "\n"
-	}
-	field("producer", scalar(cmp.Or(r.Producer, producer)))
-	field("title", scalar(title))
-	field("citation_full", "")
-	field("url_main", page)
-	if s.url != "" && !strings.Contains(s.url, "${") {
-		field("url_download", scalar(s.url))
-	}
-	field("date_published", "")
-	field("date_accessed", "")
-	field("license", `{name: "", url: ""}`)
-	switch q := s.query; {
-	case s.provider != nil:
-		text += "source:\n  sdmx:\n"
-		for _, f := range [][2]string{
-			{"provider", s.provider.ID}, {"dataflow", q.Dataflow}, {"agency", q.Agency}, {"version", q.Version}, {"key", q.Key.Text},
-		} {
-			if f[1] != "" {
-				field(f[0], scalar(f[1]))
-			}
-		}
-		if len(q.Key.Codes) > 0 {
-			field("key", "")
-		}
-		for _, dimension := range slices.Sorted(maps.Keys(q.Key.Codes)) {
-			field("  "+scalar(dimension), list(q.Key.Codes[dimension]))
-		}
-		if len(q.Params) > 0 {
-			field("params", "")
-		}
-		for _, name := range slices.Sorted(maps.Keys(q.Params)) {
-			field("  "+scalar(name), scalar(q.Params[name]))
-		}
-	case strings.Contains(s.url, "${"):
-		text += "source:\n  url: " + scalar(s.url) + "\n"
-	}
-	if len(r.Read) > 0 {
-		text += "read:\n"
-	}
-	for _, option := range r.Read {
-		if key, value, found := strings.Cut(option, "="); found && !strings.Contains(key, ":") {
-			switch {
-			case regexp.MustCompile(`^(\d+|\[.*\]|\{.*\})$`).MatchString(value):
-			case key == "missing":
-				value = list([]string{value})
-			default:
-				value = scalar(value)
-			}
-			option = key + ": " + value
-		}
-		text += "  " + option + "\n"
-	}
+	r.Producer, r.Title = cmp.Or(r.Producer, producer), cmp.Or(r.Title, words(u.Name()))
+	job := ""
 	if u.Version() == dag.Latest && r.File == "" {
-		text += "autoupdate: {name: " + scalar(strings.ReplaceAll(u.Namespace()+"-"+u.Name(), "_", "-")) + "}\n"
+		job = strings.ReplaceAll(u.Namespace()+"-"+u.Name(), "_", "-")
 	}
-	return text
+	text, err := render("descriptor.dvc.tmpl", struct {
+		Request
+		From source
+		Job  string
+	}{r, s, job}, nil)
+	if err != nil {
+		return nil, err
+	}
+	return snapshot.Parse(u.Source(), []byte(text))
 }
 
 // words turns a short name into a first guess at a title.

@@ -110,23 +110,34 @@ func named(c *column, pattern string) bool {
 	return regexp.MustCompile(`(^|_)(` + pattern + `)(_|$)`).MatchString(c.Name)
 }
 
-// axis is a key column of the garden table.
-type axis struct {
-	name, sql string
-	from      []*column
+// field is a column that a step selects.
+type field struct {
+	Name, SQL, Title string
+	Number           bool
+	from             []*column // what a column of the key is made of
+}
+
+// axis makes a column of the garden table's key.
+func axis(name, sql string, from ...*column) *field { return &field{Name: name, SQL: sql, from: from} }
+
+func names(fields []field) (names []string) {
+	for _, f := range fields {
+		names = append(names, f.Name)
+	}
+	return names
 }
 
 const timeNames = `year|yr|time|period|date|month|quarter|jahr|annee|ano|anno|jaar`
 
 // findTime returns nil if no column says when.
-func (s *survey) findTime(ctx context.Context, among []*column) *axis {
+func (s *survey) findTime(ctx context.Context, among []*column) *field {
 	if start := s.column("period_start"); s.sdmx && start != nil && len(among) > 1 {
 		if s.always(ctx, `regexp_full_match(time_period, '\d{4}')`) {
-			return &axis{"year", "year(period_start)::INTEGER", []*column{start}}
+			return axis("year", "year(period_start)::INTEGER", start)
 		}
-		return &axis{"date", start.sql, []*column{start}}
+		return axis("date", start.sql, start)
 	}
-	var best *axis
+	var best *field
 	var bestScore int64 = -1
 	for _, c := range among {
 		a := s.asTime(ctx, c, len(among) == 1 || named(c, timeNames))
@@ -139,10 +150,10 @@ func (s *survey) findTime(ctx context.Context, among []*column) *axis {
 			best, bestScore = a, score
 		}
 	}
-	if best == nil || best.name != "year" {
+	if best == nil || best.Name != "year" {
 		return best
 	}
-	parts := []string{best.sql, "1", "1"}
+	parts := []string{best.SQL, "1", "1"}
 	for i, name := range []string{"month", "day"} {
 		c := s.column(name)
 		if c == nil || !sqltype.IsInteger(c.Type) {
@@ -153,13 +164,13 @@ func (s *survey) findTime(ctx context.Context, among []*column) *axis {
 		if !s.always(ctx, "try(%s) IS NOT NULL", date) {
 			break
 		}
-		best = &axis{"date", date, append(best.from, c)}
+		best = axis("date", date, append(best.from, c)...)
 	}
 	return best
 }
 
-func (s *survey) asTime(ctx context.Context, c *column, hinted bool) *axis {
-	as := func(name, format string) *axis { return &axis{name, fmt.Sprintf(format, c.sql), []*column{c}} }
+func (s *survey) asTime(ctx context.Context, c *column, hinted bool) *field {
+	as := func(name, format string) *field { return axis(name, fmt.Sprintf(format, c.sql), c) }
 	matches := func(pattern string) bool {
 		return c.text() && s.always(ctx, "regexp_full_match(%s, '%s')", c.sql, pattern)
 	}
@@ -202,7 +213,7 @@ func yearPrefix(c *column) string { return c.Name[:strings.IndexAny(c.Name, "12"
 const countryNames = `country|countries|entity|geo|area|nation|location|economy|iso|iso2|iso3|land|pays|pais`
 
 // findEntity returns the column that says where, whether it holds countries, and those that the atlas lacks.
-func (s *survey) findEntity(ctx context.Context, among []*column, time *axis) (entity *column, countries bool, unknown []string) {
+func (s *survey) findEntity(ctx context.Context, among []*column, time *field) (entity *column, countries bool, unknown []string) {
 	const mostCountries, continents = 2000, 7
 	asked := len(among) == 1 && len(s.columns) > 1
 	among = slices.DeleteFunc(slices.Clone(among), func(c *column) bool {

@@ -29,3 +29,6 @@ func Text[T any](value T) []byte {
 	_ = enc.Encode(value)
 	return text.Bytes()
 }
+
+// Quote returns text as a JSON string, which is also one in YAML.
+func Quote(text string) string { return string(bytes.TrimSpace(Text(text))) }
