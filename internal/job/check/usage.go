@@ -144,23 +144,12 @@ func (c *checker) uses(names map[string]bool, dep *dag.Step) bool {
 // superseded finds the newest versions of steps that still depend on an older version of another.
 func (c *checker) superseded() {
 	versions := c.graph.Versions()
-	newer := func(step *dag.Step) *dag.Step {
-		for _, other := range slices.Backward(versions[step.URI.Family()]) {
-			if other == step {
-				break
-			}
-			if other.URI.Version() != dag.Latest {
-				return other
-			}
-		}
-		return nil
-	}
 	for _, step := range c.graph.Steps {
-		if step.URI.Output() == "" || newer(step) != nil {
+		if step.URI.Output() == "" || step.Newest(versions) != step {
 			continue
 		}
 		for _, dep := range step.Deps {
-			if newest := newer(dep); newest != nil && newest != step && !slices.Contains(step.Deps, newest) {
+			if newest := dep.Newest(versions); newest != step && !slices.Contains(step.Deps, newest) {
 				c.warn(step.File, step.LineOf(dep),
 					"%s depends on %s, which version %s supersedes; depend on that, or move on with 'etl bump %s'",
 					step.URI, dep.URI, newest.URI.Version(), step.URI.Path())

@@ -2,75 +2,86 @@ package diff
 
 import (
 	"cmp"
+	_ "embed"
 	"fmt"
 	"io"
 	"reflect"
+	"regexp"
 	"strconv"
 	"strings"
 	"text/tabwriter"
+	"text/template"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/etl/etl/internal/platform/duck"
 )
 
-// page lays out a report. All that it is given is plain text.
-type page interface {
-	heading(text string)
-	line(text string)
-	item(text string)
-	grid(rows [][]string)
+//go:embed templates/report.txt
+var layouts string
+
+// section is what a report says of one dataset. It is all plain text.
+type section struct {
+	Title string
+	Parts []part
+}
+
+// part is a list, and then a grid whose first row is its heading. Either may be empty.
+type part struct {
+	Facts []string
+	Grid  [][]string
 }
 
 // Text writes the report for a terminal.
-func (r Report) Text(out io.Writer) { r.render(terminal{out}) }
+func (r Report) Text(out io.Writer) { r.render(out, "text") }
 
 // Markdown writes the report for a pull request.
-func (r Report) Markdown(out io.Writer) { r.render(markdown{out}) }
+func (r Report) Markdown(out io.Writer) { r.render(out, "markdown") }
 
-func (r Report) render(p page) {
-	same := 0
+func (r Report) render(out io.Writer, layout string) {
+	var page struct {
+		Sections []section
+		Verdict  string
+	}
 	for i, d := range r.Datasets {
+		s := section{d.title(), d.parts()}
 		switch {
 		case d.Status == Same:
-			same++
+			continue
 		case i > 0 && d.Error != "" && d.Error == r.Datasets[i-1].Error:
-			p.heading(d.title() + ", for the same reason")
-			p.line("")
+			s = section{Title: s.Title + ", for the same reason"}
 		case i > 0 && d.repeats(r.Datasets[i-1]) && reflect.DeepEqual(d.Metadata, r.Datasets[i-1].Metadata):
-			p.heading(d.title())
-			p.item("the same changes as " + string(r.Datasets[i-1].URI))
-			p.line("")
-		default:
-			d.render(p)
+			s.Parts = []part{{Facts: []string{"the same changes as " + string(r.Datasets[i-1].URI)}}}
 		}
+		page.Sections = append(page.Sections, s)
 	}
-	against := ""
-	if r.Against != "" {
-		against = " from " + r.Against
-	}
-	switch differ := len(r.Datasets) - same; {
+	page.Verdict = r.verdict(len(page.Sections))
+	functions := template.FuncMap{"plain": duck.Printable, "escape": escape, "align": align}
+	_ = template.Must(template.New("").Funcs(functions).Parse(layouts)).ExecuteTemplate(out, layout, page) // the caller's writer keeps the error
+}
+
+func (r Report) verdict(differ int) string {
+	text := count(int64(differ), "dataset") + " differ"
+	switch {
 	case r.Has(Failed):
-		p.line("The comparison is not complete.")
+		return "The comparison is not complete."
 	case differ == 0:
-		p.line("No dataset differs" + against + ".")
-	case same > 0:
-		p.line(fmt.Sprintf("%s %s%s, and %d more came out the same.", count(int64(differ), "dataset"), verb(differ), against, same))
-	default:
-		p.line(fmt.Sprintf("%s %s%s.", count(int64(differ), "dataset"), verb(differ), against))
+		text = "No dataset differs"
+	case differ == 1:
+		text += "s"
 	}
+	if r.Against != "" {
+		text += " from " + r.Against
+	}
+	if same := len(r.Datasets) - differ; same > 0 && differ > 0 {
+		text += fmt.Sprintf(", and %d more came out the same", same)
+	}
+	return text + "."
 }
 
 // repeats reports whether d's tables changed just as other's did, as those of a grapher step often do.
 func (d Dataset) repeats(other Dataset) bool {
 	return d.Status == Changed && other.Status == Changed && reflect.DeepEqual(d.Tables, other.Tables)
-}
-
-func verb(n int) string {
-	if n == 1 {
-		return "differs"
-	}
-	return "differ"
 }
 
 func (d Dataset) title() string {
@@ -87,33 +98,24 @@ func (d Dataset) title() string {
 	return title
 }
 
-func (d Dataset) render(p page) {
-	p.heading(d.title())
+func (d Dataset) parts() (parts []part) {
 	for line := range strings.Lines(d.Error) {
-		p.item(strings.TrimSpace(line))
+		parts = append(parts, part{Facts: []string{strings.TrimSpace(line)}})
 	}
 	for _, t := range d.Tables {
-		if t.Status == Same {
-			continue
-		}
-		for _, fact := range t.facts() {
-			p.item(fact)
-		}
-		if len(t.Columns) > 0 {
-			p.grid(t.revisions())
+		if t.Status != Same {
+			parts = append(parts, part{t.facts(), t.revisions()})
 		}
 	}
 	if len(d.Metadata) == 0 {
-		p.line("")
-		return
+		return parts
 	}
 	rows := [][]string{{"metadata", "of", "before", "after"}}
 	for _, c := range d.Metadata {
 		before, after := excerpts(orNull(c.Before), orNull(c.After))
 		rows = append(rows, []string{c.Field, some(c.Of, 1), before, after})
 	}
-	p.grid(rows)
-	p.line("")
+	return append(parts, part{Grid: rows})
 }
 
 // facts is a table's changes in a few lines, with no value but those of its key.
@@ -144,6 +146,9 @@ func (t Table) facts() []string {
 }
 
 func (t Table) revisions() [][]string {
+	if len(t.Columns) == 0 {
+		return nil
+	}
 	rows := [][]string{{"column", "revised", "largest, by " + strings.Join(t.Key, ", "), "before", "after"}}
 	for _, c := range t.Columns {
 		name, revised := c.Name, humanize.Comma(c.Revised)
@@ -170,10 +175,8 @@ func (r Report) Summary() string {
 	listed := 0
 	for i, d := range r.Datasets {
 		var facts []string
-		for _, t := range d.Tables {
-			if t.Status != Same {
-				facts = append(facts, t.facts()...)
-			}
+		for _, p := range (Dataset{Tables: d.Tables}).parts() {
+			facts = append(facts, p.Facts...)
 		}
 		saidAlready := i > 0 && !r.Datasets[i-1].Private && d.repeats(r.Datasets[i-1])
 		if d.Private || d.Sample || len(facts) == 0 || saidAlready {
@@ -257,14 +260,10 @@ func excerpts(before, after string) (string, string) {
 	return cut(a), cut(b)
 }
 
-type terminal struct{ out io.Writer }
-
-func (t terminal) heading(text string) { t.line(text) }
-func (t terminal) line(text string)    { fmt.Fprintln(t.out, duck.Printable(text)) }
-func (t terminal) item(text string)    { t.line("  " + text) }
-
-func (t terminal) grid(rows [][]string) {
-	w := tabwriter.NewWriter(t.out, 0, 0, 2, ' ', 0)
+// align lays a grid out in columns.
+func align(rows [][]string) string {
+	var out strings.Builder
+	w := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
 		fmt.Fprint(w, "  ")
 		for _, cell := range row {
@@ -272,41 +271,12 @@ func (t terminal) grid(rows [][]string) {
 		}
 		fmt.Fprintln(w)
 	}
-	_ = w.Flush() // the caller's writer keeps the error
-}
-
-type markdown struct{ out io.Writer }
-
-// escape keeps a producer's text from becoming markup, a link or a mention.
-func escape(text string) string {
-	var out strings.Builder
-	for _, r := range duck.Printable(text) {
-		switch {
-		case r == '@':
-			out.WriteString("@&#8203;")
-		case strings.ContainsRune("\\`*_[]<>|&~#$!", r):
-			out.WriteString(`\` + string(r))
-		default:
-			out.WriteRune(r)
-		}
-	}
+	_ = w.Flush() // a Builder never fails
 	return out.String()
 }
 
-func (m markdown) heading(text string) { fmt.Fprintf(m.out, "### %s\n\n", escape(text)) }
-func (m markdown) line(text string)    { fmt.Fprintln(m.out, escape(text)) }
-func (m markdown) item(text string)    { fmt.Fprintln(m.out, "-", escape(text)) }
-
-func (m markdown) grid(rows [][]string) {
-	fmt.Fprintln(m.out)
-	for i, row := range rows {
-		for _, cell := range row {
-			fmt.Fprint(m.out, "| ", escape(cell), " ")
-		}
-		fmt.Fprintln(m.out, "|")
-		if i == 0 {
-			fmt.Fprintln(m.out, strings.Repeat("|---", len(row))+"|")
-		}
-	}
-	fmt.Fprintln(m.out)
+// escape keeps a producer's text from becoming markup, a link or a mention.
+func escape(text string) string {
+	text = regexp.MustCompile("[][\\\\`*_<>|&~#$!]").ReplaceAllString(duck.Printable(text), `\$0`)
+	return strings.ReplaceAll(text, "@", "@&#8203;")
 }

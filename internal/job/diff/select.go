@@ -2,7 +2,6 @@ package diff
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/etl/etl/internal/job/changes"
@@ -69,10 +68,7 @@ func Resolve(ws *workspace.Workspace, graph *dag.Graph, args [2]string, private 
 
 // named returns the datasets that text names: by the end of their URIs if it is one, else as a pattern.
 func named(graph *dag.Graph, text string, private bool) ([]*dag.Step, error) {
-	selection, err := graph.Select(dag.Query{Patterns: []string{"(^|/)" + regexp.QuoteMeta(text) + "$"}, Private: private})
-	if err != nil {
-		selection, err = graph.Select(dag.Query{Patterns: []string{text}, Private: private})
-	}
+	selection, err := graph.SelectNamed(text, dag.Query{Private: private})
 	steps := datasets(selection.Targets)
 	if err == nil && len(steps) == 0 {
 		err = fmt.Errorf("%q matches no data:// step", text)

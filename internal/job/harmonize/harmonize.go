@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -21,11 +20,9 @@ import (
 
 // Step finds the one step that pattern names and that calls harmonize.
 func Step(sources fs.FS, graph *dag.Graph, pattern string) (*dag.Step, error) {
-	selection, err := graph.Select(dag.Query{Patterns: []string{"(^|/)" + regexp.QuoteMeta(pattern) + "$"}, Private: true, Export: true})
+	selection, err := graph.SelectNamed(pattern, dag.Query{Private: true, Export: true})
 	if err != nil {
-		if selection, err = graph.Select(dag.Query{Patterns: []string{pattern}, Private: true, Export: true}); err != nil {
-			return nil, err
-		}
+		return nil, err
 	}
 	steps := slices.DeleteFunc(selection.Targets, func(s *dag.Step) bool { return s.URI.Output() == "" })
 	if len(steps) > 1 { // a step that is named alone may call it through a macro

@@ -91,7 +91,7 @@ func (b *bump) choose(matched map[string]*dag.Step, usages bool) (copies, rewire
 			continue
 		}
 		usesACopiedStep := slices.ContainsFunc(step.Deps, func(dep *dag.Step) bool { return b.copied[dep] })
-		current := u.Version() == dag.Latest || matched[u.Family()] == nil && b.newest(step) == step
+		current := u.Version() == dag.Latest || matched[u.Family()] == nil && step.Newest(b.versions) == step
 		follows := u.Output() != "" && usesACopiedStep && current
 		switch {
 		case follows && !usages:
@@ -138,16 +138,6 @@ func (b *bump) copyAll(steps []*dag.Step) (err error) {
 	return err
 }
 
-// newest returns the last dated version of a step, or the step itself if it is latest.
-func (b *bump) newest(step *dag.Step) *dag.Step {
-	for _, other := range slices.Backward(b.versions[step.URI.Family()]) {
-		if other == step || other.URI.Version() != dag.Latest {
-			return other
-		}
-	}
-	return step
-}
-
 // moved returns the URI of a step's copy, or its own if it is not copied.
 func (b *bump) moved(step *dag.Step) dag.URI {
 	if b.copied[step] {
@@ -163,7 +153,7 @@ func (b *bump) depOfCopy(step, dep *dag.Step) dag.URI {
 	if b.copied[dep] || dep.URI.Source() == "" || otherVersion(step) || slices.ContainsFunc(step.Deps, otherVersion) {
 		return b.moved(dep)
 	}
-	return b.moved(b.newest(dep))
+	return b.moved(dep.Newest(b.versions))
 }
 
 // rewire makes a step depend on the copies, where it stands.

@@ -21,7 +21,7 @@ import (
 // copyFiles plans the files of a step's copy.
 func (b *bump) copyFiles(step *dag.Step) error {
 	u := step.URI
-	if last := b.newest(step).URI; dag.CompareVersions(b.version, last.Version()) <= 0 {
+	if last := step.Newest(b.versions).URI; dag.CompareVersions(b.version, last.Version()) <= 0 {
 		return usage.Errorf("%s exists already, so the new version must come after %s; give one with --version", last, last.Version())
 	}
 	files, err := b.finder.List(u)

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"html/template"
 	"path"
 	"slices"
 	"strings"
@@ -44,7 +43,6 @@ type indicatorPage struct {
 	Table    *tableView
 	Siblings []*indicatorView // of the same column
 	Trail    []*stop
-	Citation string
 	Chart    chart
 }
 
@@ -117,19 +115,7 @@ func (w *writer) view(e *entry) *datasetView {
 	return v
 }
 
-// renderer writes pages.
-type renderer struct {
-	*writer
-	templates *template.Template
-	version   string
-}
-
-func (w *writer) pages(ctx context.Context, version string) (Summary, error) {
-	templates, err := template.New("").Funcs(functions()).ParseFS(embedded, "templates/*.html")
-	if err != nil {
-		return Summary{}, err
-	}
-	r := renderer{w, templates, version}
+func (w *writer) pages(ctx context.Context) (Summary, error) {
 	var views []*datasetView
 	for _, e := range w.datasets() {
 		views = append(views, w.view(e))
@@ -137,7 +123,7 @@ func (w *writer) pages(ctx context.Context, version string) (Summary, error) {
 	slices.SortStableFunc(views, func(a, b *datasetView) int { return cmp.Compare(strings.ToLower(a.Name()), strings.ToLower(b.Name())) })
 
 	summary := Summary{Datasets: len(views)}
-	home := homePage{page: r.page("index.html", "", "Search and download datasets, and chart their indicators.")}
+	home := homePage{page: w.page("index.html", "", "Search and download datasets, and chart their indicators.")}
 	for _, v := range views {
 		summary.Indicators, summary.Sample = summary.Indicators+len(v.Indicators), summary.Sample || v.Sample
 		if v.Charted() {
@@ -147,44 +133,44 @@ func (w *writer) pages(ctx context.Context, version string) (Summary, error) {
 		}
 	}
 	home.Indicators = summary.Indicators
-	if err := parallel.Each(ctx, parallel.Cores(), views, r.dataset); err != nil {
+	if err := parallel.Each(ctx, parallel.Cores(), views, w.dataset); err != nil {
 		return summary, err
 	}
-	if err := r.render("home.html", "index.html", home); err != nil {
+	if err := w.render("home.html", "index.html", home); err != nil {
 		return summary, err
 	}
 	return summary, w.out.put("search.json", toJSON(searchIndex(slices.Concat(home.Charted, home.Others))))
 }
 
-func (r renderer) page(name, title, about string) page {
-	return page{r.Catalogue, title, shorten(about, 200), strings.Repeat("../", strings.Count(name, "/")), r.version}
+func (w *writer) page(name, title, about string) page {
+	return page{w.Catalogue, title, shorten(about, 200), strings.Repeat("../", strings.Count(name, "/")), w.version}
 }
 
-func (r renderer) render(templateName, name string, data any) error {
+func (w *writer) render(templateName, name string, data any) error {
 	var html bytes.Buffer
-	if err := r.templates.ExecuteTemplate(&html, templateName, data); err != nil {
+	if err := w.templates.ExecuteTemplate(&html, templateName, data); err != nil {
 		return err
 	}
-	return r.out.put(name, html.Bytes())
+	return w.out.put(name, html.Bytes())
 }
 
-func (r renderer) dataset(ctx context.Context, v *datasetView) error {
+func (w *writer) dataset(ctx context.Context, v *datasetView) error {
 	const mostSiblings = 100 // every page of a column would list all the others
 	for rest := v.Indicators; len(rest) > 0 && ctx.Err() == nil; {
 		first, n := rest[0], 0
 		for n < len(rest) && rest[n].table == first.table && rest[n].Column == first.Column {
 			n++
 		}
-		trail := r.trail(v.entry, first.table.Name, first.Column)
+		trail := w.trail(v.entry, first.table.Name, first.Column)
 		for _, ind := range rest[:n] {
 			p := indicatorPage{
-				page: r.page(ind.Page, ind.Meta.Title, ind.Meta.DescriptionShort), indicatorView: ind, Dataset: v, Table: ind.table,
-				Trail: trail, Citation: r.citation(v.entry, ind.Indicator), Chart: chartOf(v, ind),
+				page: w.page(ind.Page, ind.Meta.Title, ind.Meta.DescriptionShort), indicatorView: ind, Dataset: v, Table: ind.table,
+				Trail: trail, Chart: chartOf(v, ind),
 			}
 			if n > 1 && n <= mostSiblings {
 				p.Siblings = rest[:n]
 			}
-			if err := r.render("indicator.html", ind.Page, p); err != nil {
+			if err := w.render("indicator.html", ind.Page, p); err != nil {
 				return err
 			}
 		}
@@ -193,7 +179,7 @@ func (r renderer) dataset(ctx context.Context, v *datasetView) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return r.render("dataset.html", v.Page(), datasetPage{r.page(v.Page(), v.Name(), v.Meta.Description), v, draw(v.entry)})
+	return w.render("dataset.html", v.Page(), datasetPage{w.page(v.Page(), v.Name(), v.Meta.Description), v, draw(v.entry)})
 }
 
 func chartOf(v *datasetView, ind *indicatorView) chart {

@@ -54,14 +54,15 @@ func (w *writer) tables(ctx context.Context) error {
 			key := shortHash(fmt.Appendf(nil, "%d %s %q %s %q %t", dataFormat, e.URI, t.Name, t.MD5, t.PrimaryKey, e.Withheld))
 			data := w.out.old.Tables[key]
 			if data == nil || !w.out.keep(data.Files) {
+				path, err := w.files.Path(ctx, e.Manifest, t.File())
+				if err != nil {
+					return err
+				}
 				data = &tableData{}
-				jobs = append(jobs, &tableJob{tableData: data, e: e, t: t, key: key})
+				jobs = append(jobs, &tableJob{data, e, t, key, path})
 			}
 			w.data[t], w.out.next.Tables[key] = data, data
 		}
-	}
-	if err := w.locate(ctx, jobs); err != nil {
-		return err
 	}
 	if err := w.readTables(ctx, jobs); err != nil {
 		return err
@@ -71,15 +72,6 @@ func (w *writer) tables(ctx context.Context) error {
 			if d.File != "" {
 				job.Files = append(job.Files, d.File)
 			}
-		}
-	}
-	return nil
-}
-
-func (w *writer) locate(ctx context.Context, jobs []*tableJob) (err error) {
-	for _, job := range jobs {
-		if job.path, err = w.files.Path(ctx, job.e.Manifest, job.t.File()); err != nil {
-			return err
 		}
 	}
 	return nil
@@ -100,7 +92,6 @@ func (w *writer) readTables(ctx context.Context, jobs []*tableJob) error {
 	}()
 	var tasks []tableTask
 	// A grapher table is often its garden table, byte for byte.
-	var distinct []string
 	twins := map[string][]*tableJob{}
 	for _, job := range jobs {
 		if job.e.Charted() {
@@ -110,12 +101,9 @@ func (w *writer) readTables(ctx context.Context, jobs []*tableJob) error {
 			continue
 		}
 		if twins[job.t.MD5] == nil {
-			distinct = append(distinct, job.t.MD5)
+			tasks = append(tasks, tableTask{job, func(ctx context.Context, conn *duck.Conn) error { return w.downloads(ctx, conn, twins[job.t.MD5]) }})
 		}
 		twins[job.t.MD5] = append(twins[job.t.MD5], job)
-	}
-	for _, md5 := range distinct {
-		tasks = append(tasks, tableTask{twins[md5][0], func(ctx context.Context, conn *duck.Conn) error { return w.downloads(ctx, conn, twins[md5]) }})
 	}
 	return parallel.Each(ctx, parallel.Cores(), tasks, func(ctx context.Context, task tableTask) (err error) {
 		var conn *duck.Conn

@@ -8,7 +8,6 @@ import (
 
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
-	"github.com/etl/etl/internal/model/indicator"
 	"github.com/etl/etl/internal/model/meta"
 )
 
@@ -113,15 +112,4 @@ func year(date string) string {
 		return ""
 	}
 	return date[:4]
-}
-
-func (c *Catalogue) citation(e *entry, ind indicator.Indicator) string {
-	text := credit(ind.Meta.Origins) + ". “" + ind.Meta.Title + "” [dataset]. In " + e.Name() + ", " + c.Title + "."
-	if day := lastAccess(ind.Meta.Origins); day != "" {
-		text += " Data as of " + longDate(day) + "."
-	}
-	if e.Sample {
-		return "Sample data, not to be cited. " + text
-	}
-	return text
 }

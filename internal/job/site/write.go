@@ -7,8 +7,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"html/template"
 	"io/fs"
 
+	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/model/dataset"
 )
 
@@ -29,8 +31,29 @@ func (s Summary) String() string {
 // writer is one pass over a catalogue.
 type writer struct {
 	*Catalogue
-	out  *folder
-	data map[*dataset.Table]*tableData
+	out       *folder
+	data      map[*dataset.Table]*tableData
+	templates *template.Template
+	version   string // a hash of the assets, which keeps browsers from mixing two releases
+}
+
+// Publish writes the site of a workspace's built datasets to dir. It does not wait for a build that is under way.
+func Publish(ctx context.Context, eng *engine.Engine, dir string, private bool) (Summary, error) {
+	unlock, err := eng.Workspace.Lock(ctx, "site", func() { eng.Note("Waiting for another 'etl site' to finish...") })
+	if err != nil {
+		return Summary{}, err
+	}
+	defer unlock()
+	reader := eng.Read()
+	defer reader.Close()
+	catalogue, err := Load(ctx, eng, reader, private)
+	if err != nil {
+		return Summary{}, err
+	}
+	if unbuilt := catalogue.Unbuilt; len(unbuilt) > 0 {
+		eng.Note("Left out, because 'etl run' has not built them: %d of the datasets, such as %s.", len(unbuilt), unbuilt[0])
+	}
+	return catalogue.Write(ctx, dir)
 }
 
 // Write makes dir the catalogue's site. Tables that have not changed since it last did are not read again.
@@ -40,32 +63,30 @@ func (c *Catalogue) Write(ctx context.Context, dir string) (summary Summary, err
 		return summary, err
 	}
 	defer func() { err = errors.Join(err, out.close()) }()
-	w := &writer{c, out, map[*dataset.Table]*tableData{}}
+	w := &writer{Catalogue: c, out: out, data: map[*dataset.Table]*tableData{}}
+	w.templates = template.Must(template.New("").Funcs(functions()).ParseFS(embedded, "templates/*.html"))
 	if err := w.tables(ctx); err != nil {
 		return summary, err
 	}
-	version, err := w.assets()
-	if err != nil {
+	if err := w.assets(); err != nil {
 		return summary, err
 	}
-	if summary, err = w.pages(ctx, version); err != nil {
+	if summary, err = w.pages(ctx); err != nil {
 		return summary, err
 	}
 	summary.Left, err = out.commit()
 	return summary, err
 }
 
-// assets returns a hash of them all, which keeps browsers from mixing two releases.
-func (w *writer) assets() (version string, err error) {
-	err = fs.WalkDir(embedded, "assets", func(name string, d fs.DirEntry, err error) error {
+func (w *writer) assets() error {
+	return fs.WalkDir(embedded, "assets", func(name string, d fs.DirEntry, err error) error {
 		if err != nil || d.IsDir() {
 			return err
 		}
 		content, err := embedded.ReadFile(name)
-		version = shortHash(append([]byte(version), content...))
+		w.version = shortHash(append([]byte(w.version), content...))
 		return errors.Join(err, w.out.put(name, content))
 	})
-	return version, err
 }
 
 func shortHash(text []byte) string { return fmt.Sprintf("%.8x", sha256.Sum256(text)) }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"path"
 	"path/filepath"
@@ -95,6 +96,21 @@ func (w *Watcher) add(paths []string) {
 			w.folders[name] = true
 		}
 	}
+}
+
+// Repeat calls run, and calls it again after each save, until ctx ends. Run is expected to call Follow.
+func (w *Watcher) Repeat(ctx context.Context, notes io.Writer, run func()) error {
+	run()
+	for ctx.Err() == nil {
+		fmt.Fprintln(notes, "Watching for changes; Ctrl-C stops.")
+		if saved, err := w.Wait(ctx); err == nil {
+			fmt.Fprintf(notes, "\n%s changed.\n", saved)
+			run()
+		} else if !errors.Is(err, ctx.Err()) {
+			return err
+		}
+	}
+	return nil
 }
 
 // Wait returns the path of a file that has been saved since it last returned.

@@ -179,3 +179,13 @@ func (g *Graph) noMatch(pattern string, matches []*Step, leftOut []exclusions) e
 	}
 	return fmt.Errorf("no step matches %q; the nearest are:\n  %s", pattern, strings.Join(near, "\n  "))
 }
+
+// SelectNamed is Select for text that names steps: by the end of their URIs if it is one, and otherwise as a pattern.
+func (g *Graph) SelectNamed(text string, q Query) (Selection, error) {
+	q.Patterns = []string{"(^|/)" + regexp.QuoteMeta(text) + "$"}
+	if selection, err := g.Select(q); err == nil {
+		return selection, nil
+	}
+	q.Patterns = []string{text}
+	return g.Select(q)
+}

@@ -45,3 +45,13 @@ func (g *Graph) Versions() map[string][]*Step {
 	}
 	return families
 }
+
+// Newest returns the last dated version of a step among versions, or the step itself if it is latest.
+func (s *Step) Newest(versions map[string][]*Step) *Step {
+	for _, other := range slices.Backward(versions[s.URI.Family()]) {
+		if other == s || other.URI.Version() != Latest {
+			return other
+		}
+	}
+	return s
+}
