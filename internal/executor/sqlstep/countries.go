@@ -32,17 +32,7 @@ func (s *session) loadNames(ctx context.Context, named mentions) error {
 	s.names = &regions.Harmonizer{Atlas: &regions.Atlas{}, Stem: s.task.URI.Source()}
 	needs := NeedsOfHelpers(named)
 	for _, f := range s.task.Side {
-		suffix := strings.TrimPrefix(f.Name, s.names.Stem)
-		if suffix != regions.MappingSuffix && suffix != regions.ExcludedSuffix {
-			continue
-		}
-		text, err := s.text(ctx, f)
-		if err == nil && suffix == regions.MappingSuffix {
-			err = regions.ParseJSON(f.Name, []byte(text), &s.names.Mapping)
-		} else if err == nil {
-			err = regions.ParseJSON(f.Name, []byte(text), &s.names.Excluded)
-		}
-		if err != nil {
+		if err := s.names.Load(f.Name, func() (string, error) { return s.text(ctx, f) }); err != nil {
 			return err
 		}
 		if len(s.names.Excluded) > 0 && !needs.Exclusions {

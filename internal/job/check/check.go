@@ -83,6 +83,11 @@ func Run(ctx context.Context, ws *workspace.Workspace, settings error, dagFile s
 	c.fail(workspace.SettingsFile, 1, settings)
 	c.fail(dagFile, 1, err)
 
+	for _, step := range graph.Steps {
+		if kind := step.URI.Kind(); kind == dag.Data || kind == dag.Export {
+			c.report.Steps++
+		}
+	}
 	paths, err := snapshot.List(ws.Sources)
 	if err != nil {
 		return Report{}, err

@@ -6,7 +6,6 @@ import (
 	"path"
 	"strings"
 
-	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/executor/sqlstep/regions"
 	"github.com/etl/etl/internal/model/access"
 	"github.com/etl/etl/internal/model/dag"
@@ -89,18 +88,20 @@ func (c *checker) step(step *dag.Step) {
 			c.failStep(step, "%s: %v", u, err)
 		}
 		spec := c.spec(u.Source() + ".meta.yml")
-		valid := c.countryFilesValid(u.Source(), files) && spec != nil
-		c.mu.Lock()
-		c.report.Steps++
-		c.mu.Unlock()
-		if err != nil {
-			return
+		valid, names := spec != nil, regions.Harmonizer{Stem: u.Source()}
+		for _, f := range files.Side {
+			if err := names.Load(f.Name, func() (string, error) { return c.text(f.Name) }); err != nil {
+				c.fail(f.Name, 1, err)
+				valid = false
+			}
 		}
-		code := c.read(files, spec)
-		code.valid = valid
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.codes[step] = code
+		if err == nil {
+			code := c.read(files, spec)
+			code.valid = valid
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			c.codes[step] = code
+		}
 	}
 }
 
@@ -129,27 +130,11 @@ func (c *checker) spec(file string) *meta.Spec {
 	return spec
 }
 
-// countryFilesValid reads a step's country files, and reports their problems.
-func (c *checker) countryFilesValid(stem string, files build.StepFiles) (valid bool) {
-	valid = true
-	for _, f := range files.Side {
-		suffix := strings.TrimPrefix(f.Name, stem)
-		if suffix != regions.MappingSuffix && suffix != regions.ExcludedSuffix {
-			continue
-		}
-		text, err := fs.ReadFile(c.ws.Sources, f.Name)
-		if err == nil {
-			text, _, err = textfile.Decode(f.Name, text)
-		}
-		switch {
-		case err != nil:
-		case suffix == regions.MappingSuffix:
-			err = regions.ParseJSON(f.Name, text, new(map[string]string))
-		default:
-			err = regions.ParseJSON(f.Name, text, new([]string))
-		}
-		c.fail(f.Name, 1, err)
-		valid = valid && err == nil
+// text reads a file as a step does.
+func (c *checker) text(file string) (string, error) {
+	text, err := fs.ReadFile(c.ws.Sources, file)
+	if err == nil {
+		text, _, err = textfile.Decode(file, text)
 	}
-	return valid
+	return string(text), err
 }

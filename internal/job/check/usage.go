@@ -1,7 +1,6 @@
 package check
 
 import (
-	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -13,7 +12,6 @@ import (
 	"github.com/etl/etl/internal/executor/sqlstep/sqltext"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/meta"
-	"github.com/etl/etl/internal/platform/textfile"
 	"github.com/etl/etl/internal/tabular"
 )
 
@@ -45,16 +43,16 @@ func (k *code) scan(sql string) {
 
 func (c *checker) read(files build.StepFiles, spec *meta.Spec) *code {
 	k := &code{files: files}
-	text, err := fs.ReadFile(c.ws.Sources, files.Code.Name)
-	if err == nil && files.Language() == build.SQL {
-		text, _, err = textfile.Decode(files.Code.Name, text)
+	if files.Language() != build.SQL {
+		return k
 	}
-	c.fail(files.Code.Name, 1, err)
-	if err != nil || files.Language() != build.SQL {
+	text, err := c.text(files.Code.Name)
+	if err != nil {
+		c.fail(files.Code.Name, 1, err)
 		return k
 	}
 	k.names = map[string]bool{}
-	k.scan(string(text))
+	k.scan(text)
 	if spec == nil {
 		return k
 	}

@@ -13,6 +13,7 @@ import (
 	"text/template"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/etl/etl/internal/platform/duck"
 )
@@ -61,7 +62,7 @@ func (r Report) render(out io.Writer, layout string) {
 }
 
 func (r Report) verdict(differ int) string {
-	text := count(int64(differ), "dataset") + " differ"
+	text := english.Plural(differ, "dataset", "") + " differ"
 	switch {
 	case r.Has(Failed):
 		return "The comparison is not complete."
@@ -121,10 +122,10 @@ func (d Dataset) parts() (parts []part) {
 // facts is a table's changes in a few lines, with no value but those of its key.
 func (t Table) facts() []string {
 	if t.Status != Changed {
-		return []string{fmt.Sprintf("%s: table %s, %s", t.Name, t.Status, count(t.RowsBefore+t.RowsAfter, "row"))}
+		return []string{fmt.Sprintf("%s: table %s, %s", t.Name, t.Status, rowCount(t.RowsBefore+t.RowsAfter))}
 	}
 	first := fmt.Sprintf("%s: %s -> %s; %s added, %s removed",
-		t.Name, humanize.Comma(t.RowsBefore), count(t.RowsAfter, "row"), humanize.Comma(t.Added), humanize.Comma(t.Removed))
+		t.Name, humanize.Comma(t.RowsBefore), rowCount(t.RowsAfter), humanize.Comma(t.Added), humanize.Comma(t.Removed))
 	if len(t.Key) > 0 {
 		first += ", " + humanize.Comma(t.Revised) + " revised"
 	} else {
@@ -191,17 +192,12 @@ func (r Report) Summary() string {
 		}
 	}
 	if listed > most {
-		lines = append(lines, "and "+count(int64(listed-most), "more dataset"))
+		lines = append(lines, "and "+english.Plural(listed-most, "more dataset", ""))
 	}
 	return strings.Join(lines, "\n")
 }
 
-func count(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return humanize.Comma(n) + " " + noun
-}
+func rowCount(n int64) string { return english.Plural(int(n), "row", "") }
 
 // some lists values or, of too many, the first few and the last, which for periods gives the range.
 func some(values []string, most int) string {

@@ -3,7 +3,6 @@ package gc
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -17,6 +16,7 @@ import (
 	"github.com/etl/etl/internal/job/diff"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/platform/jsonfile"
 	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 )
@@ -115,8 +115,7 @@ func builtHere(dir, name string) bool {
 			URI string `json:"uri"`
 		} `json:"etl"`
 	}
-	text, err := os.ReadFile(filepath.Join(dir, dataset.IndexFile))
-	if err != nil || json.Unmarshal(text, &index) != nil {
+	if jsonfile.Read(filepath.Join(dir, dataset.IndexFile), &index) != nil {
 		return false
 	}
 	u, err := dag.ParseURI(index.ETL.URI)

@@ -108,34 +108,35 @@ func (b *bump) choose(matched map[string]*dag.Step, usages bool) (copies, rewire
 
 // copyAll copies steps, and declares each copy in the file that declares its original.
 func (b *bump) copyAll(steps []*dag.Step) (err error) {
-	entries, files := map[string]string{}, map[string]dagFile{}
+	declared := map[string][]*dag.Step{}
 	for _, step := range steps {
 		if err := b.copyFiles(step); err != nil {
 			return err
 		}
-		if step.URI.Kind() == dag.Snapshot {
-			continue
+		if step.URI.Kind() != dag.Snapshot {
+			declared[step.File] = append(declared[step.File], step)
 		}
-		if files[step.File].Editor == nil {
-			if files[step.File], err = b.openDAG(step.File); err != nil {
-				return err
-			}
+	}
+	for _, file := range b.graph.Files {
+		if declared[file] != nil && err == nil {
+			err = b.editDAG(file, func(f dagFile) { f.add("steps", "\n"+b.entries(f, declared[file])) })
 		}
-		u := step.URI.WithVersion(b.version)
-		entries[step.File] += files[step.File].entry(step, u, func(dep *dag.Step) dag.URI {
+	}
+	return err
+}
+
+// entries declares the copies of steps.
+func (b *bump) entries(f dagFile, steps []*dag.Step) (text string) {
+	for _, step := range steps {
+		text += f.entry(step, b.moved(step), func(dep *dag.Step) dag.URI {
 			to := b.depOfCopy(step, dep)
 			if to != dep.URI && !b.copied[dep] {
-				b.note("%s depends on %s, the newest version, in place of %s.", u, to, dep.URI.Version())
+				b.note("%s depends on %s, the newest version, in place of %s.", b.moved(step), to, dep.URI.Version())
 			}
 			return to
 		})
 	}
-	for _, file := range b.graph.Files {
-		if entries[file] != "" && err == nil {
-			err = b.editDAG(file, func(f dagFile) { f.add("steps", "\n"+entries[file]) })
-		}
-	}
-	return err
+	return text
 }
 
 // moved returns the URI of a step's copy, or its own if it is not copied.

@@ -2,6 +2,7 @@ package scaffold
 
 import (
 	"io/fs"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,18 +15,14 @@ import (
 // dagFile edits a file of the DAG as text, so that comments and layout stay.
 type dagFile struct{ *yamlfile.Editor }
 
-func (p *Plan) openDAG(name string) (dagFile, error) {
-	text, err := fs.ReadFile(p, name)
-	return dagFile{yamlfile.Edit(name, text)}, err
-}
-
 func (p *Plan) editDAG(name string, change func(dagFile)) error {
-	f, err := p.openDAG(name)
+	text, err := fs.ReadFile(p, name)
 	if err != nil {
 		return err
 	}
+	f := dagFile{yamlfile.Edit(name, text)}
 	change(f)
-	text, err := f.Bytes()
+	text, err = f.Bytes()
 	if err != nil {
 		return badLayout(err)
 	}
@@ -87,15 +84,9 @@ func (f dagFile) add(top, lines string) {
 	}
 }
 
+// indent leaves empty lines empty.
 func indent(lines string, width int) string {
-	var out strings.Builder
-	for line := range strings.Lines(lines) {
-		if line != "\n" {
-			out.WriteString(strings.Repeat(" ", width))
-		}
-		out.WriteString(line)
-	}
-	return out.String()
+	return regexp.MustCompile(`(?m)^.`).ReplaceAllString(lines, strings.Repeat(" ", width)+"$0")
 }
 
 // comments returns the comment lines right above a line, and the comment at its end.

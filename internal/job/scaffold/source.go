@@ -97,11 +97,7 @@ func downloadSource(address string) (source, error) {
 // extension is what a file's name says of its format, or "".
 func extension(name string) string {
 	known := strings.Join(tabular.Extensions(), "|")
-	m := regexp.MustCompile(`\.((?:(?:txt|` + known + `)\.gz)|[a-z][a-z0-9]*)$`).FindStringSubmatch(strings.ToLower(name))
-	if m == nil {
-		return ""
-	}
-	return m[1]
+	return strings.TrimPrefix(regexp.MustCompile(`\.((txt|`+known+`)\.gz|[a-z][a-z0-9]*)$`).FindString(strings.ToLower(name)), ".")
 }
 
 // descriptor returns the snapshot's descriptor, without a pin.

@@ -98,18 +98,19 @@ func (f *folder) put(name string, content []byte) error {
 	return os.WriteFile(scratch, content, 0o666)
 }
 
-// adopt makes the file at a scratch path part of the site, and returns its size.
-func (f *folder) adopt(name, scratch string) (int64, error) {
-	sum, err := f.sum(stageDir + "/" + filepath.Base(scratch))
-	if err != nil {
-		return 0, err
+// adopt makes a duplicate of a file part of the site.
+func (f *folder) adopt(name, from string, duplicate func(from, to string) error) (download, error) {
+	scratch := f.scratch()
+	if err := duplicate(from, scratch); err != nil {
+		return download{}, err
 	}
-	f.record(name, sum, scratch)
 	info, err := os.Stat(scratch)
 	if err != nil {
-		return 0, err
+		return download{}, err
 	}
-	return info.Size(), nil
+	sum, err := f.sum(stageDir + "/" + filepath.Base(scratch))
+	f.record(name, sum, scratch)
+	return download{name, info.Size()}, err
 }
 
 // keep carries files over from the last site if all of them are as they were written.

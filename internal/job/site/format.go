@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/etl/etl/internal/platform/sqltype"
 )
@@ -26,8 +27,8 @@ func functions() template.FuncMap {
 		"lower":      strings.ToLower,
 		"contains":   slices.Contains[[]string],
 		"bytes":      func(n int64) string { return humanize.Bytes(uint64(n)) },
-		"rows":       func(n int64) string { return count(int(n), "row", "rows") },
-		"count":      count,
+		"rows":       func(n int64) string { return english.Plural(int(n), "row", "rows") },
+		"count":      english.Plural,
 		"featured":   func(all []*indicatorView) []*indicatorView { return all[:min(len(all), 4)] },
 		"within":     func(root string, item any) within { return within{root, item} },
 	}
@@ -55,13 +56,6 @@ func longDate(text string) string {
 		return day.Format("2 January 2006")
 	}
 	return text
-}
-
-func count(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return humanize.Comma(int64(n)) + " " + many
 }
 
 func shorten(text string, most int) string {

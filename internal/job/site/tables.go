@@ -141,25 +141,16 @@ func (w *writer) downloads(ctx context.Context, conn *duck.Conn, twins []*tableJ
 		job.Preview = preview
 		stem := job.e.dir() + indicator.Slug(job.t.Name)
 		// A link would let a change to the site reach data/.
-		if job.Parquet, err = w.offer(stem+".parquet", job.path, files.Copy); err != nil {
+		if job.Parquet, err = w.out.adopt(stem+".parquet", job.path, files.Copy); err != nil {
 			return err
 		}
 		if csv != "" {
-			if job.CSV, err = w.offer(stem+".csv", csv, files.LinkOrCopy); err != nil {
+			if job.CSV, err = w.out.adopt(stem+".csv", csv, files.LinkOrCopy); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
-}
-
-func (w *writer) offer(name, from string, duplicate func(from, to string) error) (download, error) {
-	scratch := w.out.scratch()
-	if err := duplicate(from, scratch); err != nil {
-		return download{}, err
-	}
-	size, err := w.out.adopt(name, scratch)
-	return download{name, size}, err
 }
 
 func readPreview(ctx context.Context, conn *duck.Conn, rows string) (preview [][]string, err error) {

@@ -10,6 +10,8 @@ import (
 	"html/template"
 	"io/fs"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/model/dataset"
 )
@@ -25,7 +27,7 @@ type Summary struct {
 }
 
 func (s Summary) String() string {
-	return count(s.Datasets, "dataset", "datasets") + " and " + count(s.Indicators, "indicator", "indicators")
+	return english.Plural(s.Datasets, "dataset", "datasets") + " and " + english.Plural(s.Indicators, "indicator", "indicators")
 }
 
 // writer is one pass over a catalogue.

@@ -29,6 +29,21 @@ type Harmonizer struct {
 	undropped []string // excluded names whose rows still reached Harmonize
 }
 
+// Load takes in a file of the step if it is one of its two country files. Only then does it call read.
+func (h *Harmonizer) Load(file string, read func() (string, error)) error {
+	if file != h.Stem+MappingSuffix && file != h.Stem+ExcludedSuffix {
+		return nil
+	}
+	text, err := read()
+	switch {
+	case err != nil:
+		return err
+	case file == h.Stem+MappingSuffix:
+		return ParseJSON(file, []byte(text), &h.Mapping)
+	}
+	return ParseJSON(file, []byte(text), &h.Excluded)
+}
+
 // ParseJSON reads a countries or excluded-countries file.
 func ParseJSON[T map[string]string | []string](file string, text []byte, into *T) error {
 	err := json.Unmarshal(text, into)
