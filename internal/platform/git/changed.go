@@ -27,20 +27,6 @@ func (r *Repo) Changed(base *Revision, paths ...string) ([]string, error) {
 	if len(roots) == 0 {
 		return nil, nil
 	}
-	files, err := r.changedUnder(base, roots)
-	if err != nil {
-		return nil, err
-	}
-	var changed []string
-	for _, full := range files {
-		changed = append(changed, r.relative(full))
-	}
-	slices.Sort(changed)
-	return slices.Compact(changed), nil
-}
-
-// changedUnder is Changed for paths from the top of the repository. It may list a file twice.
-func (r *Repo) changedUnder(base *Revision, roots []string) ([]string, error) {
 	// Whatever the user's settings, git is to suspect a file whose ctime has moved, and then compare its text.
 	edited, err := r.run(append([]string{
 		"-c", "core.trustCtime=true", "-c", "core.checkStat=default", "-c", "core.fileMode=false", "-c", "diff.autoRefreshIndex=true",
@@ -71,5 +57,9 @@ func (r *Repo) changedUnder(base *Revision, roots []string) ([]string, error) {
 			}
 		}
 	}
-	return files, nil
+	for i, full := range files {
+		files[i] = r.relative(full)
+	}
+	slices.Sort(files)
+	return slices.Compact(files), nil
 }

@@ -19,12 +19,13 @@ func (r *Repo) run(args ...string) (string, error) {
 	return r.runWith(context.Background(), nil, args...)
 }
 
-// runWith is run with more environment variables, for a command that may have to be stopped.
-func (r *Repo) runWith(ctx context.Context, env []string, args ...string) (string, error) {
+// errNoAnswer is how git says that what it was asked for does not exist.
+var errNoAnswer = errors.New("git: exit status 1")
+
+// command prepares the git program to run unattended, with more environment variables.
+func (r *Repo) command(ctx context.Context, env []string, args ...string) *exec.Cmd {
 	noHooks := []string{"-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor="}
 	cmd := exec.CommandContext(ctx, "git", append(noHooks, args...)...)
-	var stderr strings.Builder
-	cmd.Stderr = &stderr
 	cmd.Dir = r.top
 	cmd.Env = append(environment(), env...)
 	// In a session of its own, git has no terminal to prompt on. It also survives
@@ -33,7 +34,14 @@ func (r *Repo) runWith(ctx context.Context, env []string, args ...string) (strin
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	// A process that git leaves behind, such as a shared ssh connection, may keep the pipes open.
 	cmd.WaitDelay = time.Second
+	return cmd
+}
 
+// runWith is run with more environment variables, for a command that may have to be stopped.
+func (r *Repo) runWith(ctx context.Context, env []string, args ...string) (string, error) {
+	cmd := r.command(ctx, env, args...)
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	switch {
 	case err == nil || errors.Is(err, exec.ErrWaitDelay):
@@ -42,6 +50,8 @@ func (r *Repo) runWith(ctx context.Context, env []string, args ...string) (strin
 		return "", fmt.Errorf("%s is a git repository, but there is no git program on PATH; install git 2.31 or later", r.top)
 	case ctx.Err() != nil:
 		return "", ctx.Err()
+	case cmd.ProcessState.ExitCode() == 1 && stderr.Len() == 0:
+		return "", errNoAnswer
 	}
 	said := cmp.Or(strings.TrimSpace(stderr.String()), "git: "+err.Error())
 	return "", errors.New(strings.ReplaceAll(withoutSecrets(said), "\n", "\n  "))

@@ -125,7 +125,6 @@ func (m *Remote) download(ctx context.Context, branch string, tip Hash) (*Revisi
 			return nil, err
 		}
 	}
-	m.repo.objects.refresh()
 	v, err := m.repo.Revision(tip)
 	if err == nil {
 		m.track(branch, tip)

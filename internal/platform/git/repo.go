@@ -1,7 +1,7 @@
 // Package git reads a git repository, and adds commits to a remote branch
 // without going through the checkout's index, HEAD or hooks.
 //
-// The git program does transport, credentials, configuration and the index.
+// The git program does transport, credentials, configuration, ancestry and the index.
 // go-git reads revisions and builds and audits commits, where a process for
 // each object would be slow.
 package git
@@ -17,6 +17,7 @@ import (
 
 	"github.com/go-git/go-billy/v5/osfs"
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/cache"
 	"github.com/go-git/go-git/v5/storage/filesystem"
 	"github.com/go-git/go-git/v5/storage/filesystem/dotgit"
 
@@ -72,8 +73,9 @@ func Open(dir string) (*Repo, error) {
 		return nil, fmt.Errorf("%s uses SHA-256 or reftable, and etl reads only SHA-1 and ref files; use a clone made that way", r.top)
 	}
 	r.config = sync.OnceValues(r.readConfig)
-	r.refs = filesystem.NewStorage(dotgit.NewRepositoryFilesystem(osfs.New(r.gitDir), osfs.New(r.commonDir)), nil)
-	r.objects = openObjects(r.commonDir)
+	folder := dotgit.NewRepositoryFilesystem(osfs.New(r.gitDir), osfs.New(r.commonDir))
+	r.refs = filesystem.NewStorageWithOptions(folder, cache.NewObjectLRU(32*cache.MiByte), filesystem.Options{MaxOpenDescriptors: 16})
+	r.objects = &objects{Storage: r.refs, repo: r}
 	return r, nil
 }
 

@@ -1,9 +1,9 @@
 package git
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -22,16 +22,13 @@ type Revision struct {
 // String abbreviates the hash.
 func (v *Revision) String() string { return v.Hash.String()[:10] }
 
-// Revision reads the commit that hash names, or that it is a tag of.
+// Revision reads the commit that hash names.
 func (r *Repo) Revision(hash Hash) (*Revision, error) {
-	found, err := object.GetObject(r.objects, hash)
-	switch found := found.(type) {
-	case *object.Tag:
-		return r.Revision(found.Target)
-	case *object.Commit:
-		return &Revision{hash, r, found}, nil
+	commit, err := object.GetCommit(r.objects, hash)
+	if err != nil {
+		return nil, fmt.Errorf("reading commit %s: %w", hash, err)
 	}
-	return nil, fmt.Errorf("reading commit %s: %w", hash, cmp.Or(err, plumbing.ErrInvalidType))
+	return &Revision{hash, r, commit}, nil
 }
 
 // ref returns the commit that a ref such as HEAD or refs/heads/main points at, or zero if there is none.
@@ -54,12 +51,11 @@ func (r *Repo) Branch() string {
 
 // Resolve finds a commit by any name that git knows, such as a branch, a tag, HEAD~2 or the start of a hash.
 func (r *Repo) Resolve(name string) (*Revision, error) {
-	out, err := r.run("rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{commit}")
-	hash := strings.TrimSpace(out)
-	if err != nil || !plumbing.IsHash(hash) {
+	v, err := r.revisionFrom("rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{commit}")
+	if err != nil {
 		return nil, fmt.Errorf("this checkout has no revision %q; give a branch, tag or commit, after 'git fetch' if it is new", name)
 	}
-	return r.Revision(ParseHash(hash))
+	return v, nil
 }
 
 // MainBranch names the remote's main branch as last fetched, such as
@@ -82,60 +78,22 @@ func (r *Repo) MainBranch(remote, branch string) (string, error) {
 	return "", fmt.Errorf("this checkout has none of %s; run 'git fetch %s', or set git.branch in etl.yml", tried, remote)
 }
 
-// ErrUnrelated means that two revisions share no history, as far as the checkout has it.
-var ErrUnrelated = errors.New("no common history (in a shallow clone, run 'git fetch --unshallow')")
-
-// MergeBase returns the newest commit that both revisions descend from. It
-// reads only the commits since then, where go-git's reads all of history.
-func (r *Repo) MergeBase(a, b *Revision) (*Revision, error) {
-	const fromA, fromB = 1, 2
-	reached := map[Hash]int{a.Hash: fromA}
-	reached[b.Hash] |= fromB
-	var found []*Revision
-	// A base's ancestors are common too, but stale. They are followed until
-	// nothing else is left, since dates alone cannot order commits of one second.
-	const stale = 4
-	queue := []*Revision{a, b}
-	for slices.ContainsFunc(queue, func(v *Revision) bool { return reached[v.Hash]&stale == 0 }) {
-		slices.SortStableFunc(queue, func(x, y *Revision) int { return y.commit.Committer.When.Compare(x.commit.Committer.When) })
-		v := queue[0]
-		queue = queue[1:]
-		marks := reached[v.Hash]
-		if marks == fromA|fromB {
-			found = append(found, v)
-			marks |= stale
-		}
-		parents, err := v.parents()
-		if err != nil {
-			return nil, err
-		}
-		for _, parent := range parents {
-			if reached[parent.Hash]&marks != marks {
-				reached[parent.Hash] |= marks
-				queue = append(queue, parent)
-			}
-		}
+// mergeBase returns the newest commit that both revisions descend from.
+func (r *Repo) mergeBase(a, b *Revision) (*Revision, error) {
+	// These are the usual cases, and need no process.
+	if a.Hash == b.Hash || slices.Contains(a.commit.ParentHashes, b.Hash) {
+		return b, nil
 	}
-	for _, v := range found {
-		if reached[v.Hash]&stale == 0 {
-			return v, nil
-		}
-	}
-	return nil, fmt.Errorf("%s and %s have %w", a, b, ErrUnrelated)
+	return r.revisionFrom("merge-base", a.Hash.String(), b.Hash.String())
 }
 
-// parents leaves out those that a shallow clone lacks.
-func (v *Revision) parents() ([]*Revision, error) {
-	var parents []*Revision
-	for _, hash := range v.commit.ParentHashes {
-		parent, err := v.repo.Revision(hash)
-		if err == nil {
-			parents = append(parents, parent)
-		} else if !errors.Is(err, plumbing.ErrObjectNotFound) {
-			return nil, err
-		}
+// revisionFrom reads the commit that a git command prints.
+func (r *Repo) revisionFrom(args ...string) (*Revision, error) {
+	out, err := r.run(args...)
+	if err != nil {
+		return nil, err
 	}
-	return parents, nil
+	return r.Revision(ParseHash(strings.TrimSpace(out)))
 }
 
 // ForkPoint returns the last commit of v's history that HEAD includes: what
@@ -145,29 +103,20 @@ func (r *Repo) ForkPoint(v *Revision) (*Revision, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s has no commit yet; commit and push it with git first", r.top)
 	}
-	base, unrelated := r.MergeBase(head, v)
-	if !errors.Is(unrelated, ErrUnrelated) {
-		return base, unrelated
+	base, err := r.mergeBase(head, v)
+	switch {
+	case !errors.Is(err, errNoAnswer):
+		return base, err
+	case exists(filepath.Join(r.commonDir, "shallow")):
+		// A shallow clone can lack the commits in between. Its oldest commit
+		// came from the remote, so it stands in for the fork point.
+		return r.revisionFrom("rev-list", "--first-parent", "--max-parents=0", head.Hash.String(), "--")
 	}
-	// A shallow clone can lack the commits in between. Its oldest commit
-	// came from the remote, so it stands in for the fork point.
-	for {
-		parents, err := head.parents()
-		switch {
-		case err != nil:
-			return nil, err
-		case len(parents) > 0:
-			head = parents[0]
-		case exists(r.commonDir + "/shallow"):
-			return head, nil
-		default:
-			return nil, unrelated
-		}
-	}
+	return nil, fmt.Errorf("%s and %s have no common history", head, v)
 }
 
 // Includes reports whether v is other, or descends from it.
 func (v *Revision) Includes(other *Revision) bool {
-	base, err := v.repo.MergeBase(v, other)
+	base, err := v.repo.mergeBase(v, other)
 	return err == nil && base.Hash == other.Hash
 }
