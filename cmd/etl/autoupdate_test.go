@@ -244,6 +244,42 @@ func TestCommitMessageKeepsProvidersTextInertAndRestrictedKeysOut(t *testing.T) 
 	}
 }
 
+func TestStaleCheckoutQuotesNoKeysThatHaveBecomeRestricted(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, 1)
+	stale := d.clone()
+	d.meanwhile(func(c checkout) {
+		c.edit("steps/garden/demo/latest/d0.meta.yml", "tables:", "dataset: {non_redistributable: true}\ntables:")
+	})
+	d.serve("d0", series("d0", 10)+"Hushed,2000,1\n")
+	stale.exits(0, "d0: pushed", "autoupdate")
+	if log := d.remote("log", "-1", "--format=%B"); !strings.Contains(log, "1 added") || strings.Contains(log, "Hushed") {
+		t.Error(log)
+	}
+}
+
+func TestOldBranchBuildsNothingPublicFromAnInputThatBecamePrivate(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, 2)
+	d.meanwhile(func(c checkout) {
+		c.edit("dag/main.yml", "d0.csv\n", "d0.csv\n    - snapshot://demo/latest/d1.csv\n")
+		c.write("steps/garden/demo/latest/d0.sql", "FROM snapshot.d0 UNION ALL FROM snapshot.d1")
+	})
+	cache := t.TempDir()
+	stale := d.clone().with("ETL_CACHE=" + cache)
+	d.meanwhile(func(c checkout) {
+		c.write("dag/main.yml", strings.ReplaceAll(c.read("dag/main.yml"), "snapshot://demo/latest/d1", "snapshot-private://demo/latest/d1"))
+		c.pin("d1", 11)
+	})
+	// A build of the main branch with --private leaves the bytes on the machine.
+	keepIn(t, store.Folder(filepath.Join(stale.dir, ".etl/store")), series("d1", 11))
+	d.serve("d0", series("d0", 11))
+	d.staysPut(func() { stale.exits(1, "made it private", "autoupdate", "d0") })
+	if entries, _ := os.ReadDir(cache); len(entries) > 0 {
+		t.Errorf("the cache holds %v", entries)
+	}
+}
+
 func TestUnderBuildkite(t *testing.T) {
 	t.Parallel()
 	d := deploy(t, 2)

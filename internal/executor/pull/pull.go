@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/etl/etl/internal/model/access"
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/download"
@@ -26,7 +28,7 @@ type Puller struct {
 	guard     *access.Guard
 	sweep     sync.Once
 	// Downloads wait on hosts; only this many may parse or run scripts at once.
-	cores, scripts chan struct{}
+	cores, scripts *semaphore.Weighted
 }
 
 // New returns a Puller. The observer may be nil.
@@ -35,8 +37,8 @@ func New(ws *workspace.Workspace, stores *snapshot.Stores, observer download.Obs
 		downloads: ws.Settings.Download.Client(observer),
 		ws:        ws, stores: stores,
 		guard:   access.NewGuard(ws, stores),
-		cores:   make(chan struct{}, runtime.GOMAXPROCS(0)),
-		scripts: make(chan struct{}, max(4, runtime.GOMAXPROCS(0))),
+		cores:   semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))),
+		scripts: semaphore.NewWeighted(int64(max(4, runtime.GOMAXPROCS(0)))),
 	}
 }
 
@@ -235,14 +237,4 @@ func (j *job) unchanged(ctx context.Context) (Result, error) {
 
 func (j *job) note(format string, args ...any) {
 	j.downloads.Observer.Note(string(j.d.URI) + ": " + fmt.Sprintf(format, args...))
-}
-
-// take waits for a place in slots.
-func take(ctx context.Context, slots chan struct{}) (release func(), err error) {
-	select {
-	case slots <- struct{}{}:
-		return func() { <-slots }, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
 }

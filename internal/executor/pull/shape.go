@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -45,11 +46,10 @@ func (s *shape) rows() int64 {
 
 // examine reads a file to its end, and fails unless it is fit to be this snapshot.
 func (j *job) examine(ctx context.Context, file string) (*shape, error) {
-	release, err := take(ctx, j.cores)
-	if err != nil {
+	if err := j.cores.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
-	defer release()
+	defer j.cores.Release(1)
 	head, err := readHead(file)
 	if err != nil {
 		return nil, err
@@ -95,7 +95,7 @@ func (j *job) examineTables(ctx context.Context, file string) (*shape, error) {
 	if file, err = filepath.Abs(file); err != nil {
 		return nil, err
 	}
-	memory := j.ws.Settings.MemoryBytes() / uint64(cap(j.cores))
+	memory := j.ws.Settings.MemoryBytes() / uint64(runtime.GOMAXPROCS(0))
 	conn, err := duck.Open(ctx, duck.Options{Memory: memory, Spill: filepath.Join(scratch, "spill")})
 	if err != nil {
 		return nil, err

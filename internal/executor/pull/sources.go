@@ -90,11 +90,10 @@ func (j *job) fetchURL(ctx context.Context) (fetched, error) {
 }
 
 func (j *job) runScript(ctx context.Context, script string) (fetched, error) {
-	release, err := take(ctx, j.scripts)
-	if err != nil {
+	if err := j.scripts.Acquire(ctx, 1); err != nil {
 		return fetched{}, err
 	}
-	defer release()
+	defer j.scripts.Release(1)
 	file, err := j.runnable(script)
 	if err != nil {
 		return fetched{}, err

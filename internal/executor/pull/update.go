@@ -80,6 +80,16 @@ func (p *Puller) Update(ctx context.Context, d *snapshot.Descriptor, o Options) 
 	return result, nil
 }
 
+// ForBuild is a Puller as a build uses it.
+type ForBuild struct{ Puller *Puller }
+
+// Pull pins a snapshot that cannot be built from, or refreshes one that can.
+func (b ForBuild) Pull(ctx context.Context, d *snapshot.Descriptor, private bool) (changed bool, err error) {
+	_, needed := d.NeedsPull()
+	result, err := b.Puller.Update(ctx, d, Options{NeedSource: needed, Private: private, Named: true})
+	return result.Changed, err
+}
+
 // save writes pinned over base. A download can take long, so an edit made
 // meanwhile is kept, with the new pin on top. A private pin is marked as one,
 // because the working tree can carry it to a DAG that does not say so.

@@ -38,15 +38,15 @@ func Autoupdate(ctx context.Context, eng *engine.Engine, names []string, o AutoO
 	if err != nil {
 		return nil, err
 	}
-	r, done, err := u.begin()
+	done, err := u.prepareToBuild()
 	if err != nil {
 		return nil, err
 	}
 	defer done()
-	r.noBuild = o.NoBuild
-	r.puller = r.engine.Puller(o.Downloads)
+	u.noBuild = o.NoBuild
+	u.puller = u.engine.Puller(o.Downloads)
 
-	obstacles, err := r.preflight(ctx, jobs, gitProblem)
+	obstacles, err := u.preflight(ctx, jobs, gitProblem)
 	if err != nil {
 		return nil, err
 	}
@@ -56,9 +56,9 @@ func Autoupdate(ctx context.Context, eng *engine.Engine, names []string, o AutoO
 		*result = Result{Name: job.Name, Snapshots: []Pulled{}}
 		err := obstacles[i]
 		if err == nil {
-			err = r.job(ctx, job, result)
+			err = u.job(ctx, job, result)
 			if err != nil {
-				r.Log.Failed()
+				u.Log.Failed()
 			}
 		}
 		result.conclude(err)
@@ -70,15 +70,15 @@ func Autoupdate(ctx context.Context, eng *engine.Engine, names []string, o AutoO
 }
 
 // preflight returns each job's obstacles, or all of them as its error if no job is free to run.
-func (r *run) preflight(ctx context.Context, jobs []Job, gitProblem error) ([]error, error) {
+func (u *updater) preflight(ctx context.Context, jobs []Job, gitProblem error) ([]error, error) {
 	var t *target
 	var unreachable error
 	if gitProblem == nil {
-		t, _, unreachable = r.fetchAndCompare(ctx, Job{})
+		t, _, unreachable = u.fetchAndCompare(ctx, Job{})
 	}
 	obstacles := make([]error, len(jobs))
 	for i, job := range jobs {
-		obstacles[i] = r.obstacles(job, t)
+		obstacles[i] = u.obstacles(job, t)
 	}
 	all := distinct(append([]error{gitProblem, unreachable}, obstacles...)...)
 	switch {
@@ -89,9 +89,9 @@ func (r *run) preflight(ctx context.Context, jobs []Job, gitProblem error) ([]er
 	}
 	for i, err := range obstacles {
 		if err != nil {
-			r.Log.Section(jobs[i].Name + ": cannot start")
-			r.Log.Note(err.Error())
-			r.Log.Failed()
+			u.Log.Section(jobs[i].Name + ": cannot start")
+			u.Log.Note(err.Error())
+			u.Log.Failed()
 		}
 	}
 	return obstacles, nil
@@ -99,33 +99,33 @@ func (r *run) preflight(ctx context.Context, jobs []Job, gitProblem error) ([]er
 
 // job pulls, builds and pushes. New pins stay in memory until they are on the
 // remote, so a job that fails or is killed has no descriptor to put back.
-func (r *run) job(ctx context.Context, job Job, result *Result) error {
-	r.Log.Section(job.Name + ": pull")
-	waiting := func() { r.Log.Note("Waiting for another run of this job") }
-	unlock, err := r.engine.Workspace.Lock(ctx, "job-"+url.PathEscape(job.Name), waiting)
+func (u *updater) job(ctx context.Context, job Job, result *Result) error {
+	u.Log.Section(job.Name + ": pull")
+	waiting := func() { u.Log.Note("Waiting for another run of this job") }
+	unlock, err := u.engine.Workspace.Lock(ctx, "job-"+url.PathEscape(job.Name), waiting)
 	if err != nil {
 		return err
 	}
 	defer unlock()
 
-	t, files, err := r.fetchAndCompare(ctx, job)
+	t, files, err := u.fetchAndCompare(ctx, job)
 	if err != nil {
 		return err
 	}
-	if files, err = r.rebase(ctx, t, job, files); err != nil {
+	if files, err = u.rebase(ctx, t, job, files); err != nil {
 		return err
 	}
-	inputs, err := r.inputs(job, t)
+	inputs, err := u.inputs(job, t)
 	if err != nil {
 		return err
 	}
-	fresh, err := r.pull(ctx, t, files, result)
+	fresh, err := u.pull(ctx, t, files, result)
 	if err != nil {
 		return err
 	}
-	result.Push, err = r.checked(ctx, change{job, fresh, files, inputs}, func(diff string) (Push, error) {
-		r.Log.Section(job.Name + ": push")
-		if err := r.uploadOldPins(ctx, t, files, inputs); err != nil {
+	result.Push, err = u.checked(ctx, change{job, t, fresh, files, inputs}, func(diff string) (Push, error) {
+		u.Log.Section(job.Name + ": push")
+		if err := u.uploadOldPins(ctx, t, files, inputs); err != nil {
 			return Push{}, err
 		}
 		result.Diff = diff
@@ -138,58 +138,58 @@ func (r *run) job(ctx context.Context, job Job, result *Result) error {
 				p.edits[f.path()] = f
 			}
 		}
-		return r.push(ctx, p)
+		return u.push(ctx, p)
 	})
 	if err == nil {
-		r.Log.Note(result.Push.String())
+		u.Log.Note(result.Push.String())
 	}
 	return err
 }
 
 // rebase gives each file the remote's pin, against which change and shrinkage
 // are judged, and the remote's edits. It drops those that have left the job.
-func (r *run) rebase(ctx context.Context, t *target, job Job, files []*file) ([]*file, error) {
+func (u *updater) rebase(ctx context.Context, t *target, job Job, files []*file) ([]*file, error) {
 	var errs []error
 	for _, f := range files {
 		local := f.ours
 		start, err := f.textOnto(f.theirs)
 		if err == nil {
-			err = r.sameScript(t, local)
+			err = u.sameScript(t, local)
 		}
 		if err != nil {
-			errs = append(errs, r.conflict(t, f, err))
+			errs = append(errs, u.conflict(t, f, err))
 			continue
 		}
 		errs = append(errs, t.checkPrivacy(ctx, local))
 		f.kept = !samePin(local, f.base) && !samePin(local, start)
 		f.edit = edit{base: f.theirs, ours: start}
 		if start.Autoupdate.Name != job.Name {
-			r.Log.Note(fmt.Sprintf("%s: skipped: on %s it has left this job", start.URI, r.nameOf(t)))
+			u.Log.Note(fmt.Sprintf("%s: skipped: on %s it has left this job", start.URI, u.nameOf(t)))
 		}
 	}
 	return slices.DeleteFunc(files, func(f *file) bool { return f.ours.Autoupdate.Name != job.Name }), errors.Join(errs...)
 }
 
 // pull replaces each file's pin with the producer's, and returns those that differ from the remote's.
-func (r *run) pull(ctx context.Context, t *target, files []*file, result *Result) (fresh []*snapshot.Descriptor, err error) {
+func (u *updater) pull(ctx context.Context, t *target, files []*file, result *Result) (fresh []*snapshot.Descriptor, err error) {
 	descriptors := make([]*snapshot.Descriptor, len(files))
 	for i, f := range files {
 		descriptors[i] = f.ours
 	}
 	errs := make([]error, len(files))
 	result.Snapshots = make([]Pulled, len(files))
-	pull.Each(ctx, descriptors, r.puller.Pull, pull.Options{Guard: t.guard}, func(i int, got pull.Result, err error) {
+	pull.Each(ctx, descriptors, u.puller.Pull, pull.Options{Guard: t.guard}, func(i int, got pull.Result, err error) {
 		f := files[i]
 		result.Snapshots[i].URI = f.ours.URI
 		if err != nil {
 			errs[i] = fmt.Errorf("%s: %w", f.ours.URI, err)
-			r.Log.Note(errs[i].Error())
+			u.Log.Note(errs[i].Error())
 			return
 		}
 		f.ours = got.Descriptor
 		f.kept = f.kept && got.Skipped != ""
 		result.Snapshots[i] = pulled(got, f.theirs == nil)
-		r.Log.Note(result.Snapshots[i].String())
+		u.Log.Note(result.Snapshots[i].String())
 	})
 	for i, f := range files {
 		if result.Snapshots[i].Changed {
@@ -201,7 +201,7 @@ func (r *run) pull(ctx context.Context, t *target, files []*file, result *Result
 
 // uploadOldPins uploads the bytes behind pins that were committed before there was a
 // store, so that another checkout can build the job's dependants.
-func (r *run) uploadOldPins(ctx context.Context, t *target, files []*file, inputs []input) error {
+func (u *updater) uploadOldPins(ctx context.Context, t *target, files []*file, inputs []input) error {
 	var descriptors []*snapshot.Descriptor
 	for _, f := range files {
 		descriptors = append(descriptors, f.ours)
@@ -211,12 +211,12 @@ func (r *run) uploadOldPins(ctx context.Context, t *target, files []*file, input
 	}
 	for _, d := range descriptors {
 		private := isPrivate(t.guard, d) || t.checkPrivacy(ctx, d) != nil
-		if r.DryRun || d.Pin() == nil || r.needStore(private) != nil {
+		if u.DryRun || d.Pin() == nil || u.needStore(private) != nil {
 			continue
 		}
-		if _, err := r.stores.Local.Size(ctx, d.Pin().Key()); err == nil {
+		if _, err := u.engine.Stores.Local.Size(ctx, d.Pin().Key()); err == nil {
 			confirm := func() error { return t.guard.ConfirmPublic(ctx, d, false) }
-			if err := r.stores.Publish(ctx, d.Pin().Blob, private, confirm); err != nil {
+			if err := u.engine.Stores.Publish(ctx, d.Pin().Blob, private, confirm); err != nil {
 				return fmt.Errorf("%s: %w", d.Path, err)
 			}
 		}

@@ -2,24 +2,12 @@ package update
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 
 	"github.com/etl/etl/internal/model/access"
-	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/store"
-	"github.com/etl/etl/internal/platform/workspace"
 )
-
-// loadGraph returns nil for a workspace without a DAG.
-func loadGraph(sources fs.FS) (*dag.Graph, error) {
-	if _, err := fs.Stat(sources, workspace.DAGFile); errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	return dag.Load(sources, workspace.DAGFile)
-}
 
 // isPrivate takes a snapshot to be private where that cannot be told; checkPrivacy says why.
 func isPrivate(guard *access.Guard, d *snapshot.Descriptor) bool {
@@ -41,7 +29,7 @@ func (t *target) checkPrivacy(ctx context.Context, d *snapshot.Descriptor) error
 
 // needStore fails unless there is a store that other checkouts can read.
 func (u *updater) needStore(private bool) error {
-	if shared := u.stores.Shared(private); shared != nil && shared != store.Store(store.Folder(u.ws.Blobs)) {
+	if shared := u.engine.Stores.Shared(private); shared != nil && shared != store.Store(store.Folder(u.ws.Blobs)) {
 		return nil
 	}
 	setting, variable := "store", "ETL_STORE"
@@ -65,10 +53,10 @@ func (u *updater) confirm(ctx context.Context, t *target, d *snapshot.Descriptor
 	switch {
 	case err != nil:
 	case !u.DryRun:
-		err = u.stores.Publish(ctx, blob, private, func() error { return t.guard.ConfirmPublic(ctx, d, false) })
+		err = u.engine.Stores.Publish(ctx, blob, private, func() error { return t.guard.ConfirmPublic(ctx, d, false) })
 	default:
-		if size, missing := u.stores.Shared(private).Size(ctx, blob.Key()); missing != nil || size != blob.Size {
-			_, err = u.stores.Get(ctx, blob, private)
+		if size, missing := u.engine.Stores.Shared(private).Size(ctx, blob.Key()); missing != nil || size != blob.Size {
+			_, err = u.engine.Stores.Get(ctx, blob, private)
 		}
 	}
 	if err != nil {

@@ -3,9 +3,11 @@ package update
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"testing/fstest"
 
 	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/model/dag"
@@ -15,35 +17,62 @@ import (
 // change is the new pins of one job, and the other snapshots that they will be built with.
 type change struct {
 	job    Job
+	target *target
 	fresh  []*snapshot.Descriptor // those that differ from the remote's
 	files  []*file
 	inputs []input
 }
 
+// overlay is sources in which some descriptors have another text.
+type overlay struct {
+	sources fs.FS
+	texts   fstest.MapFS
+}
+
+func (o overlay) put(d *snapshot.Descriptor) {
+	o.texts[d.Path] = &fstest.MapFile{Data: d.Text, Mode: 0o644}
+}
+
+func (o overlay) Open(name string) (fs.File, error) {
+	if o.texts[name] != nil {
+		return o.texts.Open(name)
+	}
+	return o.sources.Open(name)
+}
+
 // checked builds what depends on a change, as it will be built once pushed, and calls push if that passes.
 // The build is in a folder of its own, so data/ never holds tables of data that was refused.
-func (r *run) checked(ctx context.Context, c change, push func(diff string) (Push, error)) (Push, error) {
-	sources := overlay{r.ws.Sources, map[string][]byte{}}
+func (u *updater) checked(ctx context.Context, c change, push func(diff string) (Push, error)) (Push, error) {
+	sources := overlay{u.ws.Sources, fstest.MapFS{}}
 	for _, in := range c.inputs {
-		sources.texts[in.built.Path] = in.built.Text
+		sources.put(in.built)
 	}
 	for _, f := range c.files {
-		sources.texts[f.path()] = f.ours.Text
+		sources.put(f.ours)
 		if isSample(f.ours) { // It is still a sample because it has no source to pull from.
-			if err := r.checkNoMixing(c.fresh, input{local: f.ours, built: f.ours}); err != nil {
+			if err := u.checkNoMixing(c.fresh, input{local: f.ours, built: f.ours}); err != nil {
 				return Push{}, err
 			}
 		}
 	}
-	targets := slices.DeleteFunc(r.dependants(c.fresh), func(s *dag.Step) bool { return s.URI.Kind() != dag.Data })
-	if r.noBuild || len(targets) == 0 {
+	targets := slices.DeleteFunc(snapshot.Dependants(u.graph, c.fresh), func(s *dag.Step) bool { return s.URI.Kind() != dag.Data })
+	if u.noBuild || len(targets) == 0 {
 		return push("")
 	}
-	r.Log.Section(c.job.Name + ": build")
-	targets = r.buildable(targets, c.inputs)
+	// The remote's newer pin of an input may be private there, and this checkout's DAG would share what is built from it.
+	for _, in := range c.inputs {
+		if samePin(in.local, in.built) {
+			continue
+		}
+		if err := c.target.checkPrivacy(ctx, in.local); err != nil {
+			return Push{}, err
+		}
+	}
+	u.Log.Section(c.job.Name + ": build")
+	targets = u.buildable(targets, c.inputs)
 
-	work := r.engine.Workspace
-	unlock, err := work.Lock(ctx, "trial", func() { r.Log.Note("Waiting for another job's build") })
+	work := u.engine.Workspace
+	unlock, err := work.Lock(ctx, "trial", func() { u.Log.Note("Waiting for another job's build") })
 	if err != nil {
 		return Push{}, err
 	}
@@ -54,51 +83,51 @@ func (r *run) checked(ctx context.Context, c change, push func(diff string) (Pus
 	}
 	defer os.RemoveAll(dir)
 
-	trial := engine.Targets(r.graph, targets...)
+	trial := engine.Targets(u.graph, targets...)
 	trial.Sources = sources
 	trial.Output = engine.Folder(dir)
-	trial.Reuse = []string{r.ws.Data}
-	if err := r.engine.Require(ctx, trial); err != nil {
+	trial.Reuse = []string{u.ws.Data}
+	if err := u.engine.Require(ctx, trial); err != nil {
 		return Push{}, fmt.Errorf("the new data does not build, so it was not pushed\n%w", err)
 	}
-	pushed, err := push(r.summarize(ctx, trial, c.files))
+	pushed, err := push(u.summarize(ctx, trial, c))
 	if err == nil && pushed.followed {
-		if err := r.adopt(ctx, trial); err != nil {
-			r.Log.Note("Warning: data/ keeps the earlier tables until the next 'etl run': " + err.Error())
+		if err := u.adopt(ctx, trial); err != nil {
+			u.Log.Note("Warning: data/ keeps the earlier tables until the next 'etl run': " + err.Error())
 		}
 	}
 	return pushed, err
 }
 
 // adopt copies a trial's tables to data/.
-func (r *run) adopt(ctx context.Context, trial engine.Request) error {
-	unlock, err := r.engine.Lock(ctx)
+func (u *updater) adopt(ctx context.Context, trial engine.Request) error {
+	unlock, err := u.engine.Lock(ctx)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	return r.engine.Require(ctx, engine.Request{
+	return u.engine.Require(ctx, engine.Request{
 		Selection: trial.Selection,
 		Options:   trial.Options,
 		Sources:   trial.Sources,
-		Reuse:     []string{r.engine.Data(trial.Output)},
+		Reuse:     []string{u.engine.Data(trial.Output)},
 		Quiet:     true,
 	})
 }
 
 // buildable leaves out, with a note, steps that need private bytes which this machine has no way to get.
-func (r *run) buildable(targets []*dag.Step, inputs []input) []*dag.Step {
+func (u *updater) buildable(targets []*dag.Step, inputs []input) []*dag.Step {
 	for _, in := range inputs {
-		if !in.step.URI.Private() || r.stores.Private != nil || in.built.Pin() == nil {
+		if !in.step.URI.Private() || u.engine.Stores.Private != nil || in.built.Pin() == nil {
 			continue
 		}
-		if _, here := r.stores.Find(in.built.Pin().Blob, true); here {
+		if _, here := u.engine.Stores.Find(in.built.Pin().Blob, true); here {
 			continue
 		}
-		blocked := r.graph.Downstream([]*dag.Step{in.step})
+		blocked := u.graph.Downstream([]*dag.Step{in.step})
 		targets = slices.DeleteFunc(targets, func(s *dag.Step) bool {
 			if slices.Contains(blocked, s) {
-				r.Log.Note(fmt.Sprintf("%s is not checked: it needs %s, and no private_store is configured", s.URI, in.step.URI))
+				u.Log.Note(fmt.Sprintf("%s is not checked: it needs %s, and no private_store is configured", s.URI, in.step.URI))
 				return true
 			}
 			return false

@@ -31,32 +31,32 @@ func Commit(ctx context.Context, eng *engine.Engine, dir string, names []string,
 	if !o.Check {
 		return u.push(ctx, p)
 	}
-	r, done, err := u.begin()
+	done, err := u.prepareToBuild()
 	if err != nil {
 		return Push{}, err
 	}
 	defer done()
-	c, err := r.pending(ctx, job)
+	c, err := u.pending(ctx, job)
 	if err != nil {
 		return Push{}, err
 	}
 	p.checked = c.files
-	return r.checked(ctx, c, func(diff string) (Push, error) {
+	return u.checked(ctx, c, func(diff string) (Push, error) {
 		p.message = commitMessage(p.message, diff)
-		return r.push(ctx, p)
+		return u.push(ctx, p)
 	})
 }
 
 // pending is what committing a job's descriptors would change.
-func (r *run) pending(ctx context.Context, job Job) (change, error) {
-	t, files, err := r.fetchAndCompare(ctx, job)
+func (u *updater) pending(ctx context.Context, job Job) (change, error) {
+	t, files, err := u.fetchAndCompare(ctx, job)
 	if err == nil {
-		err = r.merge(t, files)
+		err = u.merge(t, files)
 	}
 	if err != nil {
 		return change{}, err
 	}
-	c := change{job: job, files: files}
+	c := change{job: job, target: t, files: files}
 	var errs []error
 	for _, f := range files {
 		if f.merged != nil {
@@ -72,10 +72,10 @@ func (r *run) pending(ctx context.Context, job Job) (change, error) {
 	if len(c.fresh) == 0 {
 		return c, nil
 	}
-	if c.inputs, err = r.inputs(job, t); err != nil {
+	if c.inputs, err = u.inputs(job, t); err != nil {
 		return change{}, err
 	}
-	if err := errors.Join(append(errs, r.checkInputs(job, c.inputs))...); err != nil {
+	if err := errors.Join(append(errs, u.checkInputs(job, c.inputs))...); err != nil {
 		return change{}, usage.Mark(err)
 	}
 	return c, nil

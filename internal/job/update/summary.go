@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"testing/fstest"
 
 	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/job/diff"
@@ -13,30 +14,30 @@ import (
 
 // summarize says how a trial's tables differ from those of the remote's pins.
 // If they cannot be compared it only notes that, since new data is not held back for want of a summary.
-func (r *run) summarize(ctx context.Context, trial engine.Request, files []*file) string {
-	before := overlay{trial.Sources, map[string][]byte{}}
-	for _, f := range files {
+func (u *updater) summarize(ctx context.Context, trial engine.Request, c change) string {
+	before := overlay{trial.Sources, fstest.MapFS{}}
+	for _, f := range c.files {
 		if f.theirs == nil || f.theirs.Pin() == nil || isSample(f.theirs) {
 			return "" // There was no real data before.
 		}
-		before.texts[f.path()] = f.theirs.Text
+		before.put(f.theirs)
 	}
 	targets := trial.Selection.Targets
 	comparison := diff.Comparison{
 		Name:    "the remote's pins",
-		Before:  diff.Version{Graph: r.graph, Sources: before, Output: trial.Output + "/before"},
-		After:   diff.Version{Graph: r.graph, Sources: trial.Sources, Output: trial.Output},
+		Before:  diff.Version{Graph: u.graph, Sources: before, Output: trial.Output + "/before"},
+		After:   diff.Version{Graph: u.graph, Sources: trial.Sources, Output: trial.Output},
 		Targets: targets,
 		Reuse:   trial.Reuse,
 		Quiet:   true,
 	}
-	report, err := comparison.Run(ctx, r.engine, diff.Options{Largest: 1})
+	report, err := comparison.Run(ctx, u.engine, diff.Options{Largest: 1})
 	if err != nil {
-		r.Log.Note("The tables were not compared with the previous ones: " + err.Error())
+		u.Log.Note("The tables were not compared with the previous ones: " + err.Error())
 	}
 	// The values of a key are data too. If any target is restricted, none are quoted, since the other targets hold the same ones.
-	restricted := slices.ContainsFunc(targets, func(step *dag.Step) bool {
-		m, err := dataset.Load(dataset.Dir(r.engine.Data(trial.Output), step.URI))
+	restricted := c.target.guard.Withholds(c.fresh) || slices.ContainsFunc(targets, func(step *dag.Step) bool {
+		m, err := dataset.Load(dataset.Dir(u.engine.Data(trial.Output), step.URI))
 		return err != nil || !m.Meta.Redistributable()
 	})
 	for _, d := range report.Datasets {
@@ -44,7 +45,7 @@ func (r *run) summarize(ctx context.Context, trial engine.Request, files []*file
 			d.Tables[i].Members = nil
 		}
 		if d.Status == diff.Failed {
-			r.Log.Note(string(d.URI) + " was not compared, since " + d.Error)
+			u.Log.Note(string(d.URI) + " was not compared, since " + d.Error)
 		}
 	}
 	return report.Summary()

@@ -10,7 +10,9 @@ import (
 	"fmt"
 
 	"github.com/etl/etl/internal/engine"
+	"github.com/etl/etl/internal/executor/pull"
 	"github.com/etl/etl/internal/model/access"
+	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/git"
 	"github.com/etl/etl/internal/platform/usage"
@@ -38,16 +40,20 @@ type updater struct {
 	Options
 	engine *engine.Engine // in a dry run that builds, a sandbox
 	ws     *workspace.Workspace
-	stores *snapshot.Stores
 	guard  *access.Guard
 	repo   *git.Repo
 	remote *git.Remote // nil if open found a problem with git
+
+	// These are for an update that builds what it is about to push.
+	graph   *dag.Graph
+	noBuild bool
+	puller  *pull.Puller // nil in a commit
 }
 
 // open returns problems with git beside a usable updater, so that they can be listed with others.
 func open(eng *engine.Engine, o Options) (u *updater, gitProblem, err error) {
 	ws := eng.Workspace
-	u = &updater{Options: o, engine: eng, ws: ws, stores: eng.Stores, guard: access.NewGuard(ws, eng.Stores)}
+	u = &updater{Options: o, engine: eng, ws: ws, guard: access.NewGuard(ws, eng.Stores)}
 	for _, name := range []string{o.Branch, ws.Settings.Git.Branch} {
 		if err := git.CheckBranchName(cmp.Or(name, "main")); err != nil {
 			return nil, nil, usage.Mark(err)
@@ -63,6 +69,18 @@ func open(eng *engine.Engine, o Options) (u *updater, gitProblem, err error) {
 		u.remote, gitProblem = u.repo.Remote(remote)
 	}
 	return u, gitProblem, nil
+}
+
+// prepareToBuild loads the DAG. A dry run goes on in a sandbox, which done removes.
+func (u *updater) prepareToBuild() (done func(), err error) {
+	if u.graph, err = dag.LoadOrEmpty(u.ws.Sources, workspace.DAGFile); err != nil {
+		return nil, usage.Mark(err)
+	}
+	if !u.DryRun {
+		return func() {}, nil
+	}
+	u.engine, done, err = u.engine.Sandbox()
+	return done, err
 }
 
 func (u *updater) lock(ctx context.Context) (unlock func(), err error) {
@@ -102,6 +120,21 @@ func (u *updater) fetch(ctx context.Context) (*target, error) {
 	t.guard = u.guard.Against(u.remote.Name+"/"+main.Name, main.Tip.FS())
 	t.pulled, err = u.repo.ForkPoint(t.parent)
 	return t, err
+}
+
+// fetchAndCompare fetches the branch, and compares a job's descriptors with it.
+func (u *updater) fetchAndCompare(ctx context.Context, job Job) (t *target, files []*file, err error) {
+	unlock, err := u.lock(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer unlock()
+	t, err = u.fetch(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	files, _, err = u.compare(t, job.paths())
+	return t, files, err
 }
 
 func (u *updater) nameOf(t *target) string { return u.remote.Name + "/" + t.Name }

@@ -89,6 +89,12 @@ func (g *Guard) CheckMain(ctx context.Context, d *snapshot.Descriptor) error {
 	return nil
 }
 
+// Withholds reports whether a step that is built from these snapshots is
+// declared non_redistributable, here or on the main branch that was given to Against.
+func (g *Guard) Withholds(snapshots []*snapshot.Descriptor) bool {
+	return g.here.withholds(snapshots) || g.main.withholds(snapshots)
+}
+
 // Unreachable is why CheckMain could not fetch the main branch, or nil.
 func (g *Guard) Unreachable() error { return g.unreachable }
 

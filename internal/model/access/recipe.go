@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"sync"
 
 	"github.com/etl/etl/internal/model/dag"
@@ -24,10 +25,7 @@ type recipe struct {
 func newRecipe(sources fs.FS) *recipe {
 	r := &recipe{sources: sources}
 	r.graph = sync.OnceValues(func() (*dag.Graph, error) {
-		if _, err := fs.Stat(sources, workspace.DAGFile); errors.Is(err, fs.ErrNotExist) {
-			return &dag.Graph{}, nil
-		}
-		graph, err := dag.Load(sources, workspace.DAGFile)
+		graph, err := dag.LoadOrEmpty(sources, workspace.DAGFile)
 		if err != nil {
 			return nil, fmt.Errorf("the DAG says which snapshots are private, and does not load: %w", err)
 		}
@@ -72,6 +70,14 @@ func (r *recipe) privateAt(d *snapshot.Descriptor) (bool, error) {
 		return false, err
 	}
 	return r.private(own)
+}
+
+// withholds is Guard.Withholds for one recipe. A DAG that does not load counts as a restriction.
+func (r *recipe) withholds(snapshots []*snapshot.Descriptor) bool {
+	graph, err := r.graph()
+	return err != nil || slices.ContainsFunc(snapshot.Dependants(graph, snapshots), func(step *dag.Step) bool {
+		return !declared(r.sources, step.URI).Redistributable()
+	})
 }
 
 // publicVersions returns d, and the other versions of its snapshot that the recipe has as public.

@@ -13,6 +13,14 @@ import (
 	"github.com/etl/etl/internal/platform/yamlfile"
 )
 
+// LoadOrEmpty is Load for sources that need not have a DAG.
+func LoadOrEmpty(sources fs.FS, root string) (*Graph, error) {
+	if _, err := fs.Stat(sources, root); errors.Is(err, fs.ErrNotExist) {
+		return &Graph{}, nil
+	}
+	return Load(sources, root)
+}
+
 // Load reads the DAG that starts at the file root. Its error joins every
 // problem found, each with file and line.
 func Load(sources fs.FS, root string) (*Graph, error) {

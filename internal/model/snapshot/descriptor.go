@@ -135,6 +135,17 @@ func (d *Descriptor) StepIn(graph *dag.Graph) *dag.Step {
 	return cmp.Or(graph.Step(dag.URI("snapshot-private://"+d.URI.Path())), graph.Step(dag.URI("snapshot://"+d.URI.Path())))
 }
 
+// Dependants returns the steps that are built from these snapshots, in run order.
+func Dependants(graph *dag.Graph, descriptors []*Descriptor) []*dag.Step {
+	var steps []*dag.Step
+	for _, d := range descriptors {
+		if step := d.StepIn(graph); step != nil {
+			steps = append(steps, step.Dependants...)
+		}
+	}
+	return graph.Downstream(steps)
+}
+
 // Origin is meta.origin, or the same facts from the older keys.
 func (d *Descriptor) Origin() meta.Origin {
 	m := d.Meta
