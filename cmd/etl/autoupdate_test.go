@@ -280,6 +280,15 @@ func TestOldBranchBuildsNothingPublicFromAnInputThatBecamePrivate(t *testing.T) 
 	}
 }
 
+func TestDryRunRefusesAPinThatIsNotKnownToBePublic(t *testing.T) {
+	t.Parallel()
+	c := deploy(t, 2).clone().with("ETL_PRIVATE_STORE=" + t.TempDir())
+	c.edit("dag/main.yml", "- snapshot://demo/latest/d0", "# snapshot://demo/latest/d0")
+	c.pin("d0", 11)
+	c.commit(1, "not known to be public", "--dry-run", dvc("d0"))
+	c.commit(1, "not known to be public", dvc("d0"))
+}
+
 func TestUnderBuildkite(t *testing.T) {
 	t.Parallel()
 	d := deploy(t, 2)

@@ -54,15 +54,12 @@ func resolve(repo *git.Repo, main workspace.Git, rev string) (name string, revis
 		revision, err = repo.Resolve(rev)
 		return rev, revision, err
 	}
-	name, err = repo.MainBranch(main.Remote, main.Branch)
+	branch, err := repo.MainBranch(main.Remote, main.Branch)
 	if err == nil {
-		revision, err = repo.Resolve(name)
-	}
-	if err == nil {
-		revision, err = repo.ForkPoint(revision)
+		revision, err = repo.ForkPoint(branch.Tip)
 	}
 	if err != nil {
 		return "", nil, fmt.Errorf("%w\nWithout a main branch, commit and then name a revision, as in --rev HEAD", err)
 	}
-	return name, revision, nil
+	return branch.Name, revision, nil
 }

@@ -215,8 +215,7 @@ func (u *updater) uploadOldPins(ctx context.Context, t *target, files []*file, i
 			continue
 		}
 		if _, err := u.engine.Stores.Local.Size(ctx, d.Pin().Key()); err == nil {
-			confirm := func() error { return t.guard.ConfirmPublic(ctx, d, false) }
-			if err := u.engine.Stores.Publish(ctx, d.Pin().Blob, private, confirm); err != nil {
+			if err := u.publish(ctx, t, d, private); err != nil {
 				return fmt.Errorf("%s: %w", d.Path, err)
 			}
 		}

@@ -48,19 +48,20 @@ func (u *updater) confirm(ctx context.Context, t *target, d *snapshot.Descriptor
 	if d.Pin() == nil {
 		return nil
 	}
-	blob, private := d.Pin().Blob, isPrivate(t.guard, d)
+	private := isPrivate(t.guard, d)
 	err := u.needStore(private)
-	switch {
-	case err != nil:
-	case !u.DryRun:
-		err = u.engine.Stores.Publish(ctx, blob, private, func() error { return t.guard.ConfirmPublic(ctx, d, false) })
-	default:
-		if size, missing := u.engine.Stores.Shared(private).Size(ctx, blob.Key()); missing != nil || size != blob.Size {
-			_, err = u.engine.Stores.Get(ctx, blob, private)
-		}
+	if err == nil {
+		err = u.publish(ctx, t, d, private)
 	}
 	if err != nil {
 		return fmt.Errorf("%s was not pushed: %w", d.Path, err)
 	}
 	return nil
+}
+
+// publish uploads d's bytes. A dry run refuses what a real one would, and only looks for them.
+func (u *updater) publish(ctx context.Context, t *target, d *snapshot.Descriptor, private bool) error {
+	stores := *u.engine.Stores
+	stores.ReadOnly = u.DryRun
+	return stores.Publish(ctx, d.Pin().Blob, private, func() error { return t.guard.ConfirmPublic(ctx, d, false) })
 }

@@ -162,9 +162,7 @@ func (g *Guard) fetchMain(ctx context.Context) {
 			g.unreachable = err
 		}
 	}
-	if name, err := repo.MainBranch(settings.Git.Remote, settings.Git.Branch); err == nil {
-		if tip, err := repo.Resolve(name); err == nil {
-			g.main, g.mainName = newRecipe(tip.FS()), name
-		}
+	if branch, err := repo.MainBranch(settings.Git.Remote, settings.Git.Branch); err == nil {
+		g.main, g.mainName = newRecipe(branch.Tip.FS()), branch.Name
 	}
 }

@@ -160,11 +160,8 @@ func (s *Stores) Publish(ctx context.Context, b store.Blob, private bool, confir
 			return err
 		}
 	}
-	if s.ReadOnly {
-		return nil
-	}
 	path, err := s.Get(ctx, b, private)
-	if err != nil {
+	if err != nil || s.ReadOnly {
 		return err
 	}
 	return put(ctx, s.Shared(private), path, b)

@@ -38,7 +38,12 @@ func (o *objects) read(kind plumbing.ObjectType, hash Hash) ([]byte, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if found, err := o.Storage.EncodedObject(kind, hash); err == nil {
-		return content(found)
+		r, err := found.Reader()
+		if err != nil {
+			return nil, err
+		}
+		defer r.Close()
+		return io.ReadAll(r)
 	}
 	if o.questions == nil {
 		if err := o.startGit(); err != nil {
@@ -82,15 +87,6 @@ func inMemory(kind plumbing.ObjectType, data []byte) *plumbing.MemoryObject {
 	object.SetType(kind)
 	_, _ = object.Write(data) // cannot fail
 	return object
-}
-
-func content(object plumbing.EncodedObject) ([]byte, error) {
-	r, err := object.Reader()
-	if err != nil {
-		return nil, err
-	}
-	defer r.Close()
-	return io.ReadAll(r)
 }
 
 func (o *objects) put(encode func(plumbing.EncodedObject) error) (Hash, error) {

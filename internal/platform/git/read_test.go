@@ -53,7 +53,7 @@ func TestRevisionAsFS(t *testing.T) {
 	testkit.Git(t, dir, "gc", "-q")
 	repo := must(Open(filepath.Join(dir, "ws")))
 
-	old := must(repo.Resolve(must(repo.MainBranch("origin", "")))).FS()
+	old := must(repo.MainBranch("origin", "")).Tip.FS()
 	if err := fstest.TestFS(old, "a.b", "a/x", "é ü/empty"); err != nil {
 		t.Error(err)
 	}

@@ -41,7 +41,6 @@ type Repo struct {
 	gitDir    string                            // this worktree's HEAD and index
 	commonDir string                            // what linked worktrees share
 	config    func() (map[string]string, error) // read on first use
-	refs      *filesystem.Storage
 	objects   *objects
 }
 
@@ -74,8 +73,8 @@ func Open(dir string) (*Repo, error) {
 	}
 	r.config = sync.OnceValues(r.readConfig)
 	folder := dotgit.NewRepositoryFilesystem(osfs.New(r.gitDir), osfs.New(r.commonDir))
-	r.refs = filesystem.NewStorageWithOptions(folder, cache.NewObjectLRU(32*cache.MiByte), filesystem.Options{MaxOpenDescriptors: 16})
-	r.objects = &objects{Storage: r.refs, repo: r}
+	storage := filesystem.NewStorageWithOptions(folder, cache.NewObjectLRU(32*cache.MiByte), filesystem.Options{MaxOpenDescriptors: 16})
+	r.objects = &objects{Storage: storage, repo: r}
 	return r, nil
 }
 

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -33,7 +34,7 @@ func (r *Repo) Revision(hash Hash) (*Revision, error) {
 
 // ref returns the commit that a ref such as HEAD or refs/heads/main points at, or zero if there is none.
 func (r *Repo) ref(name string) Hash {
-	ref, err := storer.ResolveReference(r.refs, plumbing.ReferenceName(name))
+	ref, err := storer.ResolveReference(r.objects, plumbing.ReferenceName(name))
 	if err != nil {
 		return Hash{}
 	}
@@ -42,7 +43,7 @@ func (r *Repo) ref(name string) Hash {
 
 // Branch returns the branch that is checked out, or "" if HEAD is detached.
 func (r *Repo) Branch() string {
-	head, err := r.refs.Reference(plumbing.HEAD)
+	head, err := r.objects.Reference(plumbing.HEAD)
 	if err != nil || !head.Target().IsBranch() {
 		return ""
 	}
@@ -58,24 +59,25 @@ func (r *Repo) Resolve(name string) (*Revision, error) {
 	return v, nil
 }
 
-// MainBranch names the remote's main branch as last fetched, such as
-// origin/main, for Resolve. It is branch, unless that is empty. A checkout
-// without the remote gets its own main branch. Nothing is contacted.
-func (r *Repo) MainBranch(remote, branch string) (string, error) {
+// MainBranch returns the remote's main branch as last fetched, with a name such
+// as origin/main. It is branch, unless that is empty. A checkout without the
+// remote gets its own main branch. Nothing is contacted.
+func (r *Repo) MainBranch(remote, branch string) (Branch, error) {
 	candidates := []string{remote + "/" + branch, branch}
 	if branch == "" {
 		candidates = []string{remote + "/main", remote + "/master", "main", "master"}
-		if head, err := r.refs.Reference(plumbing.NewRemoteHEADReferenceName(remote)); err == nil {
+		if head, err := r.objects.Reference(plumbing.NewRemoteHEADReferenceName(remote)); err == nil {
 			candidates = slices.Insert(candidates, 0, head.Target().Short())
 		}
 	}
 	for _, name := range candidates {
-		if !r.ref("refs/remotes/"+name).IsZero() || !r.ref("refs/heads/"+name).IsZero() {
-			return name, nil
+		if hash := cmp.Or(r.ref("refs/remotes/"+name), r.ref("refs/heads/"+name)); !hash.IsZero() {
+			tip, err := r.Revision(hash)
+			return Branch{name, tip}, err
 		}
 	}
 	tried := strings.Join(candidates, ", ")
-	return "", fmt.Errorf("this checkout has none of %s; run 'git fetch %s', or set git.branch in etl.yml", tried, remote)
+	return Branch{}, fmt.Errorf("this checkout has none of %s; run 'git fetch %s', or set git.branch in etl.yml", tried, remote)
 }
 
 // mergeBase returns the newest commit that both revisions descend from.
