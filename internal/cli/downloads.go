@@ -57,7 +57,6 @@ func (v *downloadView) Progress(label string, received, total int64) {
 	if time.Since(v.shown) < v.interval {
 		return
 	}
-	v.shown = time.Now()
 	line := "downloading"
 	for _, label := range slices.Sorted(maps.Keys(v.active)) {
 		bytes := v.active[label]
@@ -66,12 +65,17 @@ func (v *downloadView) Progress(label string, received, total int64) {
 			line += " of " + humanize.Bytes(uint64(bytes.total))
 		}
 	}
-	if v.width == 0 {
+	v.draw(line)
+}
+
+// draw shows a line of progress, which on a terminal replaces the one before. The caller holds mu.
+func (v *downloadView) draw(line string) {
+	v.shown, v.drawing = time.Now(), v.width > 0
+	if v.drawing {
+		fmt.Fprintf(v.out, "\r%.*s\x1b[K", v.width-1, line)
+	} else {
 		fmt.Fprintln(v.out, line)
-		return
 	}
-	fmt.Fprintf(v.out, "\r%.*s\x1b[K", v.width-1, line)
-	v.drawing = true
 }
 
 func (v *downloadView) Done(label string) {

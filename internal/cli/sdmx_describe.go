@@ -11,13 +11,14 @@ import (
 
 	"github.com/etl/etl/internal/model/sdmxquery"
 	"github.com/etl/etl/internal/platform/usage"
+	"github.com/etl/etl/internal/platform/workspace"
 	"github.com/etl/etl/internal/sdmx"
 	"github.com/etl/etl/internal/sdmx/obs"
 	"github.com/etl/etl/internal/sdmx/rest"
 )
 
 func (a *app) sdmxDescribeCommand() *cobra.Command {
-	var flags providerFlags
+	var override workspace.Provider
 	var query sdmxquery.Query
 	var asJSON bool
 	cmd := &cobra.Command{
@@ -30,7 +31,7 @@ func (a *app) sdmxDescribeCommand() *cobra.Command {
 			if err := query.Check(); err != nil {
 				return usage.Mark(err)
 			}
-			client, err := a.provider(args[0], flags, a.downloads())
+			client, err := a.provider(args[0], override, a.downloads())
 			if err != nil {
 				return err
 			}
@@ -38,9 +39,7 @@ func (a *app) sdmxDescribeCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			for _, warning := range dataset.Schema.Warnings {
-				fmt.Fprintln(a.stderr, "warning:", oneLine(warning))
-			}
+			a.sdmxWarnings(dataset.Schema.Warnings)
 			description, err := describeDataset(dataset, args[2:])
 			if err != nil {
 				return usage.Mark(err)
@@ -53,18 +52,22 @@ func (a *app) sdmxDescribeCommand() *cobra.Command {
 			return out.Flush()
 		},
 	}
-	flags.register(cmd)
+	registerProviderFlags(cmd, &override)
 	cmd.Flags().StringVar(&query.Agency, "agency", "", "the dataflow's `AGENCY`; default: the provider's own")
 	cmd.Flags().StringVar(&query.Version, "version", "", "the dataflow's `VERSION`; default: the newest")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the description as JSON, with every code")
 	return cmd
 }
 
+type flowName struct {
+	ID      string `json:"id"`
+	Agency  string `json:"agency"`
+	Version string `json:"version"`
+	Name    string `json:"name"`
+}
+
 type flowDescription struct {
-	ID         string                 `json:"id"`
-	Agency     string                 `json:"agency"`
-	Version    string                 `json:"version"`
-	Name       string                 `json:"name"`
+	flowName
 	Key        []string               `json:"key"`
 	Components []componentDescription `json:"components"`
 }
@@ -82,7 +85,7 @@ type codeDescription struct {
 }
 
 func describeDataset(dataset *rest.Dataset, only []string) (flowDescription, error) {
-	d := flowDescription{ID: dataset.Ref.ID, Agency: dataset.Ref.Agency, Version: dataset.Ref.Version}
+	d := flowDescription{flowName: flowName{ID: dataset.Ref.ID, Agency: dataset.Ref.Agency, Version: dataset.Ref.Version}}
 	if flow := dataset.Schema.Dataflow; flow != nil {
 		d.Name = flow.Name.String()
 	}

@@ -8,11 +8,12 @@ import (
 
 	"github.com/etl/etl/internal/model/sdmxquery"
 	"github.com/etl/etl/internal/platform/usage"
+	"github.com/etl/etl/internal/platform/workspace"
 	"github.com/etl/etl/internal/sdmx/history"
 )
 
 func (a *app) sdmxFetchCommand() *cobra.Command {
-	var flags providerFlags
+	var override workspace.Provider
 	var key string
 	var params []string
 	var asJSON bool
@@ -44,7 +45,7 @@ A folder that sdmxflow wrote is continued in place.`,
 			if err := job.Query.Check(); err != nil {
 				return usage.Mark(err)
 			}
-			if job.Client, err = a.provider(args[0], flags, job.Log); err != nil {
+			if job.Client, err = a.provider(args[0], override, job.Log); err != nil {
 				return err
 			}
 			err = job.Fetch(cmd.Context(), func(result history.Result) error {
@@ -59,7 +60,7 @@ A folder that sdmxflow wrote is continued in place.`,
 			return err
 		},
 	}
-	flags.register(cmd)
+	registerProviderFlags(cmd, &override)
 	cmd.Flags().StringVar(&job.Dir, "out-dir", "", "keep the history in `DIR`")
 	cmd.Flags().StringVar(&job.Query.Agency, "agency", "", "the dataflow's `AGENCY`, if not the provider's own")
 	cmd.Flags().StringVar(&key, "key", "", "select series by `KEY`: A.DE+FR, geo=DE+FR,sex=F or a JSON object")

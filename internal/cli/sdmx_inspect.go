@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -35,10 +33,10 @@ func (a *app) sdmxInspectCommand() *cobra.Command {
 }
 
 func (a *app) printInspection(found *sdmx.Inspection) error {
-	w := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	var rows [][]string
 	line := func(name, text string) {
-		if text := oneLine(text); text != "" {
-			fmt.Fprintf(w, "%s\t%s\n", name, text)
+		if oneLine(text) != "" {
+			rows = append(rows, []string{name, text})
 		}
 	}
 	count := func(name string, n int) { line(name, strconv.Itoa(n)) }
@@ -83,5 +81,5 @@ func (a *app) printInspection(found *sdmx.Inspection) error {
 		line("job", e.JobID)
 		line("status", e.Status)
 	}
-	return w.Flush()
+	return printColumns(a.stdout, rows)
 }

@@ -70,7 +70,7 @@ func (a *app) sdmxSource(arg string) sdmx.Source {
 
 func (a *app) sdmxWarnings(warnings []string) {
 	for _, warning := range warnings {
-		fmt.Fprintln(a.stderr, "warning:", warning)
+		fmt.Fprintln(a.stderr, "warning:", oneLine(warning))
 	}
 }
 

@@ -26,6 +26,7 @@ type body struct {
 	read, limit  int64
 	trickleAfter time.Duration
 	start        time.Time
+	progress     func()
 }
 
 type counter struct {
@@ -43,7 +44,7 @@ func (c *counter) Read(p []byte) (int, error) {
 // hide the compressed size, which is needed to refuse a body that unpacks without end.
 func (c *Client) openBody(answer *http.Response) (b *body, err error) {
 	wire := &counter{Reader: answer.Body}
-	b = &body{content: wire, wire: wire, size: answer.ContentLength, trickleAfter: 2 * c.Stall, start: time.Now()}
+	b = &body{content: wire, wire: wire, size: answer.ContentLength, trickleAfter: 2 * c.Stall, start: time.Now(), progress: func() {}}
 	if strings.EqualFold(answer.Header.Get("Content-Encoding"), "gzip") && b.size != 0 {
 		if b.content, err = gzip.NewReader(wire); err != nil {
 			return nil, fmt.Errorf("the download is cut off, or is not the gzip that it claims to be: %w", err)
@@ -63,6 +64,7 @@ func (c *Client) openBody(answer *http.Response) (b *body, err error) {
 func (b *body) Read(p []byte) (int, error) {
 	n, err := b.content.Read(p)
 	b.read += int64(n)
+	b.progress()
 	outOfProportion := unpack.Check(b.wire.n, b.read, 1)
 	spent := time.Since(b.start)
 	tooSlow := spent > b.trickleAfter && b.read < int64(minRate*(spent-b.trickleAfter).Seconds())
@@ -86,30 +88,14 @@ func (b *body) tooLarge() error {
 	return permanent{fmt.Errorf("larger than the limit of %s; ask for less, or raise download.max_size in etl.yml", limit)}
 }
 
-func save(b *body, path string, progress func(int64)) (size int64, err error) {
+// save writes the body to a file, and calls progress as it arrives.
+func (b *body) save(path string, progress func()) (int64, error) {
 	f, err := os.Create(path)
-	if err != nil {
-		return 0, permanent{err}
-	}
-	defer f.Close()
-	size, err = io.CopyBuffer(sink{f, func() { progress(b.read) }}, b, make([]byte, 128<<10))
 	if err != nil {
 		return 0, err
 	}
-	return size, f.Close()
-}
-
-// sink reports each write, and marks a full disk as no reason to try again.
-type sink struct {
-	file  *os.File
-	wrote func()
-}
-
-func (s sink) Write(p []byte) (int, error) {
-	n, err := s.file.Write(p)
-	s.wrote()
-	if err != nil {
-		return n, permanent{err}
-	}
-	return n, nil
+	b.progress = progress
+	// The wrapper hides the file's ReadFrom, which would use a smaller buffer.
+	size, err := io.CopyBuffer(struct{ io.Writer }{f}, b, make([]byte, 128<<10))
+	return size, cmp.Or(err, f.Close())
 }

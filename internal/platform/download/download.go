@@ -180,9 +180,9 @@ func (c *Client) try(ctx context.Context, call *call, path string) (_ Response, 
 	if err != nil {
 		return Response{}, err
 	}
-	response.Size, err = save(body, path, func(received int64) {
+	response.Size, err = body.save(path, func() {
 		watchdog.Reset(c.Stall)
-		c.Observer.Progress(call.Label, received, body.size)
+		c.Observer.Progress(call.Label, body.read, body.size)
 	})
 	return response, err
 }

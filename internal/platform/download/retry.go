@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io/fs"
 	"math/rand/v2"
 	"net"
 	"net/http"
@@ -63,7 +64,8 @@ func transient(err error, final func(*StatusError) bool) bool {
 	if dns, ok := errors.AsType[*net.DNSError](err); ok {
 		return dns.IsTimeout || dns.IsTemporary
 	}
-	return !errors.As(err, new(permanent)) && !errors.As(err, new(*tls.CertificateVerificationError)) &&
+	diskFailed := errors.As(err, new(*fs.PathError))
+	return !diskFailed && !errors.As(err, new(permanent)) && !errors.As(err, new(*tls.CertificateVerificationError)) &&
 		!errors.Is(err, http.ErrSchemeMismatch)
 }
 

@@ -71,16 +71,19 @@ func (s Secrets) Hide(err error) error {
 			text = strings.NewReplacer(secret[:n]+"…", shown+"…", secret[:n]+`"`, shown+`"`).Replace(text)
 		}
 	}
-	return hidden{text, err}
+	return Reword(text, err)
 }
 
-type hidden struct {
-	text  string
-	cause error
+// Reword returns an error that reads as text, and still matches each of its causes.
+func Reword(text string, causes ...error) error { return &reworded{text, causes} }
+
+type reworded struct {
+	text   string
+	causes []error
 }
 
-func (h hidden) Error() string { return h.text }
-func (h hidden) Unwrap() error { return h.cause }
+func (r *reworded) Error() string   { return r.text }
+func (r *reworded) Unwrap() []error { return r.causes }
 
 // Shown returns an address without its user name and password.
 func Shown(address string) string {

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -94,10 +95,6 @@ func (f *folder) saveMetadata() error { return f.write(metadataFile, jsonfile.Te
 
 // stageState writes the state beside the lock, ready to be renamed.
 func (f *folder) stageState() error {
-	file, err := os.Create(f.path(nextStateFile))
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(jsonfile.Text(f.state))
-	return errors.Join(err, file.Sync(), file.Close())
+	path := f.path(nextStateFile)
+	return cmp.Or(os.WriteFile(path, jsonfile.Text(f.state), 0o666), files.Sync(path))
 }

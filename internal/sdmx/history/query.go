@@ -23,16 +23,16 @@ func (f *folder) otherQuery(what, has, asked string) error {
 // checkQuery refuses a query other than the folder's. It makes no request, so the
 // agency is checked later, once the provider has named it.
 func (f *folder) checkQuery(provider string, q sdmxquery.Query) error {
-	if len(f.meta.Versions) == 0 {
+	isNew := len(f.meta.Versions) == 0
+	if isNew || f.state.Provider == "" { // sdmxflow records neither
 		f.state.Provider, f.state.FlowVersion = provider, q.Version
+	}
+	if isNew {
 		return nil
 	}
 	params := map[string]string{}
 	for name, value := range f.meta.Params {
 		params[name] = scalar(value)
-	}
-	if f.state.Provider == "" { // sdmxflow records neither
-		f.state.Provider, f.state.FlowVersion = provider, q.Version
 	}
 	for _, c := range []struct{ what, has, asked string }{
 		{"the provider", f.state.Provider, provider},

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/etl/etl/internal/platform/files"
 )
 
 // recover makes dataset.csv hold exactly the versions that metadata.json lists.
@@ -65,11 +68,7 @@ func (f *folder) rollBack() error {
 }
 
 func truncate(path string, size int64) error {
-	file, err := os.OpenFile(path, os.O_WRONLY, 0)
-	if err != nil {
-		return err
-	}
-	return errors.Join(file.Truncate(size), file.Sync(), file.Close())
+	return cmp.Or(os.Truncate(path, size), files.Sync(path))
 }
 
 // checkRows compares dataset.csv with metadata.json after another program wrote them, and returns its length.

@@ -36,14 +36,6 @@ type Convert struct {
 	Observer       Observer
 }
 
-// mirrored is a flow in the mirror.
-type mirrored struct {
-	record
-	folder string
-	code   string // of its dataset
-	stamp  string // the sizes and times of its files
-}
-
 // receipt says what a dataset was made from. One without a key only marks the folder as ours.
 type receipt struct {
 	Key          string   `json:"key"`
@@ -66,11 +58,7 @@ func (c Convert) Run(ctx context.Context) ([]Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	refs := make([]sdmx.Ref, len(flows))
-	for i, flow := range flows {
-		refs[i] = flow.ref()
-	}
-	selected, err := c.Filter.apply(refs)
+	selected, err := selectFlows(c.Filter, flows)
 	if err != nil {
 		return nil, err
 	}
@@ -84,8 +72,7 @@ func (c Convert) Run(ctx context.Context) ([]Outcome, error) {
 	if err := errors.Join(providerErr, os.MkdirAll(area.receipt(""), 0o777)); err != nil {
 		return nil, err
 	}
-	convert := func(i int) Outcome { return c.convertFlow(ctx, area, flows[selected[i]]) }
-	outcomes, err := eachFlow(ctx, len(selected), c.Workers, c.Observer, convert)
+	outcomes, err := eachFlow(ctx, selected, c.Workers, c.Observer, func(flow mirrored) Outcome { return c.convertFlow(ctx, area, flow) })
 	if err != nil {
 		return nil, err
 	}
@@ -158,15 +145,6 @@ func (c Convert) flows(catalogue *sdmx.Structure) (flows []mirrored, failures []
 	slices.SortStableFunc(flows, func(a, b mirrored) int { return sdmx.CompareRefs(a.ref(), b.ref()) })
 	assignCodes(flows, catalogue.Dataflows)
 	return flows, failures, err
-}
-
-func readMirrored(folder string) (mirrored, error) {
-	r, files, err := readRecord(folder)
-	if err != nil {
-		return mirrored{}, err
-	}
-	stamp := fmt.Sprint(files[0].Size(), files[0].ModTime().UnixNano(), files[1].Size(), files[1].ModTime().UnixNano())
-	return mirrored{record: r, folder: folder, stamp: stamp}, nil
 }
 
 // assignCodes uses a flow's id, with its agency and version where those tell it

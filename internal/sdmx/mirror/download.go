@@ -39,6 +39,8 @@ type entry struct {
 	folder string
 }
 
+func (e entry) ref() sdmx.Ref { return e.flow.Ref }
+
 // Run brings the mirror up to date. A flow that fails is an Outcome, not an error.
 func (d Download) Run(ctx context.Context) ([]Outcome, error) {
 	kinds, err := structureKinds(d.Structures)
@@ -83,8 +85,8 @@ func (d Download) Run(ctx context.Context) ([]Outcome, error) {
 	}
 	defer journal.file.Close()
 	outage := &outage{client: d.Client, observer: d.Observer}
-	mirrorOne := func(i int) Outcome { return d.mirrorFlow(ctx, area, journal, outage, selected[i]) }
-	outcomes, err := eachFlow(ctx, len(selected), d.Workers, d.Observer, mirrorOne)
+	mirrorOne := func(e entry) Outcome { return d.mirrorFlow(ctx, area, journal, outage, e) }
+	outcomes, err := eachFlow(ctx, selected, d.Workers, d.Observer, mirrorOne)
 	if err != nil {
 		return nil, err
 	}
@@ -147,18 +149,15 @@ func (d Download) choose(listed *sdmx.Structure) (catalogue, selected []entry, e
 	flows := slices.Clone(listed.Dataflows)
 	slices.SortStableFunc(flows, func(a, b *sdmx.Dataflow) int { return sdmx.CompareRefs(a.Ref, b.Ref) })
 	flows = slices.CompactFunc(flows, func(a, b *sdmx.Dataflow) bool { return sdmx.CompareRefs(a.Ref, b.Ref) == 0 })
-	refs, folders := make([]sdmx.Ref, len(flows)), make([]string, len(flows))
-	for i, flow := range flows {
-		refs[i], folders[i] = flow.Ref, folderName(flow.Ref)
+	var folders []string
+	for _, flow := range flows {
+		folders = append(folders, folderName(flow.Ref))
 	}
-	makeDistinct(folders, func(i int) string { return refs[i].String() })
+	makeDistinct(folders, func(i int) string { return flows[i].String() })
 	for i, flow := range flows {
 		catalogue = append(catalogue, entry{flow, folders[i]})
 	}
-	positions, err := d.Filter.apply(refs)
-	for _, i := range positions {
-		selected = append(selected, catalogue[i])
-	}
+	selected, err = selectFlows(d.Filter, catalogue)
 	return catalogue, selected, err
 }
 
@@ -173,10 +172,9 @@ func (d Download) plan(ctx context.Context) ([]Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	return eachFlow(ctx, len(selected), 1, d.Observer, func(i int) Outcome {
-		e := selected[i]
+	return eachFlow(ctx, selected, 1, d.Observer, func(e entry) Outcome {
 		o := Outcome{Name: e.flow.String(), Path: d.folder(e), Status: WouldDownload}
-		old, _, err := readRecord(o.Path)
+		old, err := readMirrored(o.Path)
 		switch signal, _ := d.Client.SignalOf(e.flow); {
 		case err != nil || d.Force:
 		case signal.Data == "":

@@ -24,17 +24,18 @@ func matches(patterns []string, text string) bool {
 	})
 }
 
-// apply returns the positions of the selected flows. A pattern that matches nothing is refused as a likely typo.
-func (f Filter) apply(flows []sdmx.Ref) (selected []int, err error) {
+// selectFlows returns the flows that f selects. A pattern that matches nothing is refused as a likely typo.
+func selectFlows[Flow interface{ ref() sdmx.Ref }](f Filter, flows []Flow) (selected []Flow, err error) {
 	var agencies, ids []string
-	for i, flow := range flows {
+	for _, candidate := range flows {
+		flow := candidate.ref()
 		agencies = append(agencies, flow.Agency)
 		if len(f.Agencies) > 0 && !matches(f.Agencies, flow.Agency) {
 			continue
 		}
 		ids = append(ids, flow.ID)
 		if (len(f.IDs) == 0 || matches(f.IDs, flow.ID)) && !matches(f.Exclude, flow.ID) {
-			selected = append(selected, i)
+			selected = append(selected, candidate)
 		}
 	}
 	for _, c := range []struct {

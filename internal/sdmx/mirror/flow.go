@@ -1,7 +1,6 @@
 package mirror
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -27,16 +26,15 @@ func (r record) has(signal rest.Signal) bool {
 // mirrorFlow downloads one flow, unless its signal or the journal shows that the mirror has it.
 func (d Download) mirrorFlow(ctx context.Context, area *workArea, journal *journal, outage *outage, e entry) Outcome {
 	o := Outcome{Name: e.flow.String(), Path: d.folder(e), Status: Unchanged}
-	old, _, err := readRecord(o.Path)
-	if err != nil { // absent or damaged
-		old = record{}
-	}
+	present, _ := readMirrored(o.Path)
+	old := present.record // It is empty if the folder is absent or damaged.
 	o.Observations = old.Observations
 	signal, listed := d.Client.SignalOf(e.flow)
 	if journal.has(e.folder) && old.Data != "" && (signal.Data == "" || old.has(signal)) {
 		o.Status = Resumed
 		return o
 	}
+	var err error
 	if !listed || d.Force || !old.has(signal) {
 		if err := outage.err(); err != nil {
 			return o.failed(err)
@@ -141,10 +139,10 @@ func dataName(path, format string) (string, error) {
 			name = "data." + extension
 		}
 	}
-	switch {
-	case bytes.Equal(magic, []byte("PK")):
+	switch string(magic) {
+	case "PK":
 		return "data.zip", nil
-	case bytes.Equal(magic, []byte{0x1f, 0x8b}):
+	case "\x1f\x8b":
 		return name + ".gz", nil
 	}
 	return name, nil

@@ -11,6 +11,7 @@
 package mirror
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -109,20 +110,30 @@ func readIndex(dir string) (i index, err error) {
 	return i, err
 }
 
-// readRecord fails unless the flow's folder is whole.
-func readRecord(folder string) (r record, files [2]fs.FileInfo, err error) {
+// mirrored is a flow in the mirror.
+type mirrored struct {
+	record
+	folder string
+	code   string // of its dataset, once a conversion has assigned it
+	stamp  string // the sizes and times of its files
+}
+
+// readMirrored fails unless the flow's folder is whole.
+func readMirrored(folder string) (mirrored, error) {
+	var r record
 	if err := jsonfile.Read(filepath.Join(folder, recordFile), &r); err != nil {
-		return r, files, err
+		return mirrored{}, err
 	}
 	if !strings.HasPrefix(r.Data, "data.") || filepath.Base(r.Data) != r.Data {
-		return r, files, fmt.Errorf("%s names no data file", filepath.Join(folder, recordFile))
+		return mirrored{}, fmt.Errorf("%s names no data file", filepath.Join(folder, recordFile))
 	}
-	for i, name := range []string{r.Data, structureFile} {
-		if files[i], err = os.Stat(filepath.Join(folder, name)); err != nil {
-			break
-		}
+	data, dataErr := os.Stat(filepath.Join(folder, r.Data))
+	structure, structureErr := os.Stat(filepath.Join(folder, structureFile))
+	if err := cmp.Or(dataErr, structureErr); err != nil {
+		return mirrored{}, err
 	}
-	return r, files, err
+	stamp := fmt.Sprint(data.Size(), data.ModTime().UnixNano(), structure.Size(), structure.ModTime().UnixNano())
+	return mirrored{record: r, folder: folder, stamp: stamp}, nil
 }
 
 // subfolders lists those that are not hidden; a folder that is missing has none.

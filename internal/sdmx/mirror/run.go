@@ -46,18 +46,18 @@ type Observer interface {
 	Finished(o Outcome, done, total int)
 }
 
-// eachFlow does n jobs on some workers, and returns their outcomes in order.
-func eachFlow(ctx context.Context, n, workers int, observer Observer, do func(i int) Outcome) ([]Outcome, error) {
-	outcomes := make([]Outcome, n)
+// eachFlow works on the flows side by side, and returns their outcomes in order.
+func eachFlow[Flow any](ctx context.Context, flows []Flow, workers int, observer Observer, do func(Flow) Outcome) ([]Outcome, error) {
+	outcomes := make([]Outcome, len(flows))
 	var mu sync.Mutex
 	done := 0
-	_ = parallel.For(ctx, workers, n, func(_ context.Context, i int) error {
-		outcomes[i] = do(i)
+	_ = parallel.For(ctx, workers, len(flows), func(_ context.Context, i int) error {
+		outcomes[i] = do(flows[i])
 		mu.Lock()
 		defer mu.Unlock()
 		done++
 		if ctx.Err() == nil {
-			observer.Finished(outcomes[i], done, n)
+			observer.Finished(outcomes[i], done, len(flows))
 		}
 		return nil
 	})

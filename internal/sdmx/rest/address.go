@@ -46,8 +46,8 @@ func (c *Client) address(template, kind string, q sdmxquery.Query, params map[st
 
 // base is the address of the API that serves q's dataflow.
 func (c *Client) base(q sdmxquery.Query) string {
-	if e := c.elsewhere; e.prefix != "" && strings.HasPrefix(strings.ToUpper(q.Dataflow), e.prefix) {
-		return strings.Replace(c.URL, e.from, e.to, 1)
+	if e := c.Elsewhere; e.Prefix != "" && strings.HasPrefix(strings.ToUpper(q.Dataflow), e.Prefix) {
+		return strings.Replace(c.URL, e.From, e.To, 1)
 	}
 	return c.URL
 }

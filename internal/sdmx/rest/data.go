@@ -32,11 +32,7 @@ func (c *Client) Data(ctx context.Context, q sdmxquery.Query, since download.Val
 	r.Since = since
 	for submission := 1; ; submission++ {
 		response, err := c.get(ctx, r, sdmx.Data, path)
-		answer, _ := errors.AsType[*sdmx.Error](err)
-		if status, failed := errors.AsType[*download.StatusError](err); failed {
-			answer = refusalIn(status)
-		}
-		switch {
+		switch answer := refusalIn(err); {
 		case answer != nil && answer.Kind == sdmx.Queued:
 			response, err = c.awaitJob(ctx, r.Label, c.queueBase(q), answer, path)
 		case answer != nil && answer.AsyncURL != "" && answer.TooLarge():

@@ -7,6 +7,7 @@ package rest
 
 import (
 	"cmp"
+	_ "embed" // for providers.yml
 	"errors"
 	"fmt"
 	"maps"
@@ -14,11 +15,30 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"time"
+
+	"go.yaml.in/yaml/v3"
 
 	"github.com/etl/etl/internal/platform/download"
 	"github.com/etl/etl/internal/platform/workspace"
 )
+
+//go:embed providers.yml
+var providersYAML []byte
+
+// known is a built-in provider. providers.yml explains its fields.
+type known struct {
+	workspace.Provider `yaml:",inline"`
+	V2                 workspace.Provider
+	Elsewhere          struct{ Prefix, From, To string }
+}
+
+// builtin returns the built-in providers by id. Callers must not change them.
+var builtin = sync.OnceValue(func() (providers map[string]known) {
+	_ = yaml.Unmarshal(providersYAML, &providers) // A test checks that the file decodes.
+	return providers
+})
 
 // Client asks one provider. It is safe for concurrent use.
 type Client struct {
@@ -51,7 +71,7 @@ func Open(id string, configured map[string]workspace.Provider, override workspac
 	own = overlay(own, override)
 	c.known = builtin()[c.ID]
 	if own.API == "v2" {
-		c.Provider = overlay(c.Provider, c.v2)
+		c.Provider = overlay(c.Provider, c.V2)
 	}
 	if isLoopback(own.URL) {
 		c.PerMinute, c.PerHour, c.Parallel = 0, 0, 0 // the limits are those of the provider's host

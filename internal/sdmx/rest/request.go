@@ -38,9 +38,14 @@ func (c *Client) Secrets(q sdmxquery.Query) download.Secrets {
 	return c.request(c.dataAddress(q), "", "").Secrets()
 }
 
-// refusalIn returns the SDMX error or SOAP fault in the body of a failed request, or nil.
-func refusalIn(status *download.StatusError) *sdmx.Error {
-	_, err := sdmx.Sniff(context.Background(), sdmx.Bytes("", status.Body))
+// refusalIn returns the provider's own answer in err, or nil. Of a failed request, that is the SDMX error or SOAP fault in its body.
+func refusalIn(err error) *sdmx.Error {
+	status, failed := errors.AsType[*download.StatusError](err)
+	if !failed {
+		answer, _ := errors.AsType[*sdmx.Error](err)
+		return answer
+	}
+	_, err = sdmx.Sniff(context.Background(), sdmx.Bytes("", status.Body))
 	refusal, ok := errors.AsType[*sdmx.Error](err)
 	if ok && slices.Contains([]sdmx.ErrorKind{sdmx.ErrorMessage, sdmx.Fault, sdmx.Footer}, refusal.Kind) {
 		return refusal
@@ -75,24 +80,13 @@ func (c *Client) get(ctx context.Context, r download.Request, want sdmx.Kind, pa
 // withOrigin makes an error name a response by where it came from, not by its temporary file.
 func withOrigin(origin, path string, err error) error {
 	text := strings.ReplaceAll(err.Error(), path, "the response")
-	return reworded{origin + ": " + strings.TrimPrefix(text, "the response: "), []error{err}}
+	return download.Reword(origin+": "+strings.TrimPrefix(text, "the response: "), err)
 }
-
-type reworded struct {
-	text   string
-	causes []error
-}
-
-func (r reworded) Error() string   { return r.text }
-func (r reworded) Unwrap() []error { return r.causes }
 
 // explain adds what a provider's refusal means.
 func explain(err error) error {
-	refusal, _ := errors.AsType[*sdmx.Error](err)
+	refusal := refusalIn(err)
 	status, failed := errors.AsType[*download.StatusError](err)
-	if failed {
-		refusal = refusalIn(status)
-	}
 	switch {
 	case failed && (status.Status == http.StatusRequestEntityTooLarge || refusal != nil && refusal.TooLarge()):
 		return fmt.Errorf("%w; ask for less, with a narrower key or period", err)
@@ -102,17 +96,7 @@ func explain(err error) error {
 		return fmt.Errorf("%w; set another accept for this provider in etl.yml", err)
 	case failed && (status.Status == http.StatusNotFound || status.Status == http.StatusNoContent),
 		refusal != nil && (refusal.Code == "100" || refusal.Code == "404" || slices.Contains(refusal.Texts, "NoRecordsFound")):
-		return reworded{err.Error(), []error{err, ErrNoResults}}
+		return download.Reword(err.Error(), err, ErrNoResults)
 	}
 	return err
-}
-
-// withTemp calls use with the path of a file that is removed afterwards.
-func withTemp[T any](use func(path string) (T, error)) (result T, err error) {
-	dir, err := os.MkdirTemp("", "etl-sdmx-")
-	if err != nil {
-		return result, err
-	}
-	defer os.RemoveAll(dir)
-	return use(dir + "/response")
 }

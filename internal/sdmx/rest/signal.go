@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -83,7 +85,7 @@ func (c *Client) Signal(ctx context.Context, q sdmxquery.Query) (s Signal, err e
 	case "constraint":
 		s, err = c.constraintSignal(ctx, q)
 	case "attribute":
-		s, err = withTemp(func(path string) (Signal, error) { return c.attributeSignal(ctx, q, names[0], path) })
+		s, err = c.attributeSignal(ctx, q, names[0])
 	}
 	if found != nil && ambiguous(found, q) == nil {
 		if flow := found.Resolver(sdmx.Strict{}).Dataflow(refOf(q)); flow != nil {
@@ -127,7 +129,7 @@ func (c *Client) constraintSignal(ctx context.Context, q sdmxquery.Query) (s Sig
 }
 
 // attributeSignal asks for one observation of each series, which comes with the date of its update.
-func (c *Client) attributeSignal(ctx context.Context, q sdmxquery.Query, attribute, path string) (s Signal, err error) {
+func (c *Client) attributeSignal(ctx context.Context, q sdmxquery.Query, attribute string) (s Signal, err error) {
 	if len(q.Key.Codes) > 0 || c.isV2() {
 		d, err := c.Describe(ctx, q, "")
 		if err != nil {
@@ -136,6 +138,12 @@ func (c *Client) attributeSignal(ctx context.Context, q sdmxquery.Query, attribu
 		q = d.Query
 	}
 	q.Params = merged(q.Params, map[string]string{"lastNObservations": "1", "firstNObservations": ""})
+	dir, err := os.MkdirTemp("", "etl-sdmx-")
+	if err != nil {
+		return s, err
+	}
+	defer os.RemoveAll(dir)
+	path := filepath.Join(dir, "response")
 	response, err := c.Data(ctx, q, download.Validators{}, path)
 	if err != nil {
 		return s, err

@@ -9,6 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -51,23 +53,23 @@ func (c *Client) structureRequest(kind string, q sdmxquery.Query, references str
 
 // structure reads a structure message, and keeps it at path unless that is empty.
 func (c *Client) structure(ctx context.Context, r download.Request, path string) (*sdmx.Structure, download.Response, error) {
-	var response download.Response
-	read := func(path string) (s *sdmx.Structure, err error) {
-		response, err = c.get(ctx, r, sdmx.Structures, path)
-		if err != nil || response.NotModified {
-			return nil, err
-		}
-		if s, err = sdmx.ReadStructure(ctx, sdmx.File(path)); err != nil {
-			return nil, r.Secrets().Hide(withOrigin(response.URL, path, err))
-		}
-		return s, nil
-	}
 	if path == "" {
-		s, err := withTemp(read)
-		return s, response, err
+		dir, err := os.MkdirTemp("", "etl-sdmx-")
+		if err != nil {
+			return nil, download.Response{}, err
+		}
+		defer os.RemoveAll(dir)
+		path = filepath.Join(dir, "response")
 	}
-	s, err := read(path)
-	return s, response, err
+	response, err := c.get(ctx, r, sdmx.Structures, path)
+	if err != nil || response.NotModified {
+		return nil, response, err
+	}
+	s, err := sdmx.ReadStructure(ctx, sdmx.File(path))
+	if err != nil {
+		return nil, response, r.Secrets().Hide(withOrigin(response.URL, path, err))
+	}
+	return s, response, nil
 }
 
 // List reads every artefact of one kind, such as dataflow, categorisation or
@@ -82,7 +84,7 @@ func (c *Client) List(ctx context.Context, kind, agency, path string) (*sdmx.Str
 	}
 	s, _, err := c.structure(ctx, c.structureRequest(kind, sdmxquery.Query{Agency: agency}, ""), path)
 	if Rejected(err) {
-		return nil, reworded{err.Error(), []error{err, ErrUnsupported}}
+		return nil, download.Reword(err.Error(), err, ErrUnsupported)
 	}
 	return s, err
 }
