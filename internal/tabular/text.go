@@ -28,7 +28,7 @@ func (o *opener) asText(p part, encoding string) (part, error) {
 		_, err = io.Copy(io.Discard, text)
 	}
 	if bad, ok := errors.AsType[*textfile.Error](err); ok {
-		return p, fmt.Errorf("%s: %w; %s", p.label, bad, o.encodingRemedy(p, bad))
+		return p, fmt.Errorf("%s: %w; %s", p.label, bad, o.encodingRemedy(bad))
 	}
 	if err != nil {
 		return p, err
@@ -36,12 +36,11 @@ func (o *opener) asText(p part, encoding string) (part, error) {
 	return p, checkText(p)
 }
 
-func (o *opener) encodingRemedy(p part, bad *textfile.Error) string {
-	head, _ := readHead(p.path, 3) // The file has just been read.
+func (o *opener) encodingRemedy(bad *textfile.Error) string {
 	switch {
 	case o.NoDescriptor:
 		return "save it as UTF-8"
-	case head == textfile.Mark:
+	case bad.IsMarked:
 		return "its byte order mark says that it is, so correct that line or get the file from its producer again"
 	case bad.HasZeros:
 		return "if it is UTF-16, set read: {encoding: utf-16le}, or utf-16be if it starts with a zero"

@@ -8,7 +8,6 @@ import (
 	"io"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -19,6 +18,7 @@ const blockSize = 64 << 10
 type Error struct {
 	Line     int
 	Encoding string
+	IsMarked bool // A byte order mark states the encoding, so naming another cannot help.
 	HasZeros bool // The first line has zero bytes, as UTF-16 does when it is read as anything else.
 }
 
@@ -44,22 +44,21 @@ type Reader struct {
 // NewReader reads a file. The label is empty or [Known], and yields to a byte order mark.
 func NewReader(file io.Reader, label string) *Reader {
 	raw := bufio.NewReaderSize(file, blockSize)
-	from, name := skipMark(raw, label)
-	decoder := &strictDecoder{Transformer: from.NewDecoder(), from: from, name: name}
-	return &Reader{transform.NewReader(raw, decoder), from != unicode.UTF8}
+	form := skipMark(raw, label)
+	decoder := &strictDecoder{Transformer: form.encoding.NewDecoder(), Form: form}
+	return &Reader{transform.NewReader(raw, decoder), form.encoding != unicode.UTF8}
 }
 
 // strictDecoder fails where the library's decoder would put U+FFFD for bad bytes.
 type strictDecoder struct {
 	transform.Transformer
-	from   encoding.Encoding
-	name   string
+	Form
 	lf, cr int // How many line ends of each kind have passed.
 }
 
 func (d *strictDecoder) Transform(text, raw []byte, atEOF bool) (written, read int, err error) {
 	decoder := d.Transformer
-	if d.from == unicode.UTF8 && utf8.Valid(raw) {
+	if d.encoding == unicode.UTF8 && utf8.Valid(raw) {
 		decoder = transform.Nop // This is many times quicker.
 	}
 	written, read, err = decoder.Transform(text, raw, atEOF)
@@ -67,14 +66,14 @@ func (d *strictDecoder) Transform(text, raw []byte, atEOF bool) (written, read i
 	// Only the first line counts, because some programs pad values with zero bytes.
 	if d.lf+d.cr == 0 {
 		if at := bytes.IndexAny(text, "\x00\r\n"); at >= 0 && text[at] == 0 {
-			return 0, 0, &Error{Line: 1, Encoding: d.name, HasZeros: true}
+			return 0, 0, &Error{Line: 1, Encoding: d.name, IsMarked: d.mark != "", HasZeros: true}
 		}
 	}
 	good := d.goodLength(text, raw)
 	d.lf += bytes.Count(text[:good], []byte("\n"))
 	d.cr += bytes.Count(text[:good], []byte("\r"))
 	if good < written {
-		err = &Error{Line: 1 + cmp.Or(d.lf, d.cr), Encoding: d.name}
+		err = &Error{Line: 1 + cmp.Or(d.lf, d.cr), Encoding: d.name, IsMarked: d.mark != ""}
 	}
 	return good, read, err
 }
@@ -88,7 +87,7 @@ func (d *strictDecoder) goodLength(text, raw []byte) int {
 			return len(text)
 		}
 		end := start + at + len(replacement)
-		spelled, err := d.from.NewEncoder().Bytes(text[start:end])
+		spelled, err := d.encoding.NewEncoder().Bytes(text[start:end])
 		if err != nil || !bytes.HasPrefix(raw, spelled) {
 			return start + at
 		}

@@ -44,19 +44,19 @@ func formOf(head []byte) Form {
 	return Form{}
 }
 
-// skipMark reads past a file's byte order mark, and returns the file's encoding.
-func skipMark(file *bufio.Reader, label string) (from encoding.Encoding, name string) {
+// skipMark reads past a file's byte order mark, and returns how the file was saved.
+func skipMark(file *bufio.Reader, label string) Form {
 	head, _ := file.Peek(len(Mark)) // The next read meets any error again.
 	if form := formOf(head); form.mark != "" {
 		_, _ = file.Discard(len(form.mark)) // These bytes are in the buffer.
-		return form.encoding, form.name
+		return form
 	}
 	from, err := htmlindex.Get(label)
 	if err != nil || from == unicode.UTF8 {
-		return unicode.UTF8, "UTF-8"
+		return Form{name: "UTF-8", encoding: unicode.UTF8}
 	}
-	name, _ = htmlindex.Name(from)
-	return from, name
+	name, _ := htmlindex.Name(from)
+	return Form{name: name, encoding: from}
 }
 
 // Decode returns the text of a file for which no encoding can be named, such as
@@ -85,7 +85,7 @@ func (f Form) Encode(text string) []byte {
 // Unchecked converts a file as a [Reader] does, but lets bad bytes pass. It serves
 // a reader that skips parts of a file, and checks the text that it keeps.
 func Unchecked(file *bufio.Reader, label string) io.Reader {
-	if from, _ := skipMark(file, label); from != unicode.UTF8 {
+	if from := skipMark(file, label).encoding; from != unicode.UTF8 {
 		return from.NewDecoder().Reader(file)
 	}
 	return file

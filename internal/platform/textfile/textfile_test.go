@@ -90,3 +90,12 @@ func TestBlocksMakeNoDifference(t *testing.T) {
 		}
 	}
 }
+
+func TestAnErrorSaysWhetherAMarkStatesTheEncoding(t *testing.T) {
+	for raw, want := range map[string]bool{"\xe9": false, Mark + "\xe9": true, "\xff\xfe\x00\xd8": true} {
+		_, err := io.ReadAll(NewReader(strings.NewReader(raw), ""))
+		if bad, ok := errors.AsType[*Error](err); !ok || bad.IsMarked != want {
+			t.Errorf("%q: got %#v", raw, err)
+		}
+	}
+}
