@@ -33,12 +33,6 @@ type slot struct {
 	fetchErr error // why an input could not be fetched, which is no fault of the step
 }
 
-func newSlot(w *Worker, dir string) *slot {
-	s := &slot{worker: w, dir: dir}
-	s.sql = &sqlstep.Executor{Files: s, Memory: w.Workspace.Settings.MemoryBytes()}
-	return s
-}
-
 func (s *slot) inputs() string { return filepath.Join(s.dir, "inputs") }
 func (s *slot) stage() string  { return filepath.Join(s.dir, "stage") }
 

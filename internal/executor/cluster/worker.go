@@ -20,6 +20,7 @@ import (
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/executor/cache"
 	"github.com/etl/etl/internal/executor/scriptstep"
+	"github.com/etl/etl/internal/executor/sqlstep"
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/files"
 	"github.com/etl/etl/internal/platform/store"
@@ -52,7 +53,8 @@ func (w *Worker) Serve(ctx context.Context) error {
 	defer unlock()
 	w.idle = make(chan *slot, w.Slots)
 	for i := range w.Slots {
-		s := newSlot(w, filepath.Join(dir, fmt.Sprint(i)))
+		s := &slot{worker: w, dir: filepath.Join(dir, fmt.Sprint(i))}
+		s.sql = &sqlstep.Executor{Files: s, Memory: w.Workspace.Settings.MemoryBytes()}
 		defer s.sql.Close()
 		w.idle <- s
 	}
@@ -133,11 +135,10 @@ func (w *Worker) work(step, serving context.Context, o order) (outcome, error) {
 
 // sendHeartbeats shows that the worker lives. The answer is also how it learns of a cancellation.
 func sendHeartbeats(ctx context.Context, timeout time.Duration) {
-	ticker := time.NewTicker(max(100*time.Millisecond, min(timeout/5, 3*time.Second)))
-	defer ticker.Stop()
+	ticks := time.Tick(max(100*time.Millisecond, min(timeout/5, 3*time.Second)))
 	for {
 		select {
-		case <-ticker.C:
+		case <-ticks:
 			activity.RecordHeartbeat(ctx)
 		case <-ctx.Done():
 			return

@@ -22,8 +22,7 @@ func (e *Executor) Adopt(ctx context.Context, task build.Task, dir string) (m da
 		return m, err
 	}
 	err = e.session(ctx, task, func(s *session) error {
-		p := &program{}
-		if p.macros, err = s.setUpScope(ctx, nil); err != nil {
+		if err := s.setUpScope(ctx, nil); err != nil {
 			return err
 		}
 		var outputs []output
@@ -42,9 +41,6 @@ func (e *Executor) Adopt(ctx context.Context, task build.Task, dir string) (m da
 		}
 		return s.transaction(ctx, func() error {
 			if err := s.mountViews(ctx); err != nil {
-				return err
-			}
-			if err := s.defineMacros(ctx, p); err != nil {
 				return err
 			}
 			m.Tables, err = s.writeAll(ctx, outputs)

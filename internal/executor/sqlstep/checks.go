@@ -34,6 +34,7 @@ func (s *session) verify(ctx context.Context, outputs []output, tables []dataset
 	var failures []error
 	for i := range tables {
 		t := &tables[i]
+		failures = append(failures, s.refuseScratchPaths(ctx, t))
 		for _, test := range s.tests(t) {
 			failure, err := s.runTest(ctx, t, test)
 			if err != nil {

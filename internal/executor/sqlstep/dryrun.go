@@ -1,6 +1,7 @@
 package sqlstep
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -18,9 +19,6 @@ import (
 func (s *session) dryRun(ctx context.Context, p *program) error {
 	return s.transaction(ctx, func() (err error) {
 		if p.tables, err = s.mountEmptyTables(ctx); err != nil {
-			return err
-		}
-		if err := s.defineMacros(ctx, p); err != nil {
 			return err
 		}
 		traced := true
@@ -158,10 +156,7 @@ func (s *session) assignThreads(p *program) {
 
 // keyed reports whether an output, "" for a lone SELECT's, will be sorted by a key.
 func (s *session) keyed(table string) bool {
-	if table == "" {
-		table = s.task.URI.Name()
-	}
-	return s.isGrapher() || len(s.spec.Tables[table].PrimaryKey) > 0
+	return s.isGrapher() || len(s.spec.Tables[cmp.Or(table, s.task.URI.Name())].PrimaryKey) > 0
 }
 
 func (s *session) isGrapher() bool {

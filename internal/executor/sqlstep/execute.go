@@ -29,9 +29,6 @@ func (s *session) execute(ctx context.Context, p *program) ([]output, error) {
 	if err := s.mountViews(ctx); err != nil {
 		return nil, err
 	}
-	if err := s.defineMacros(ctx, p); err != nil {
-		return nil, err
-	}
 	var outputs []output
 	hasStoredOutput := false
 	for _, st := range p.statements {

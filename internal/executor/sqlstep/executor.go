@@ -6,6 +6,7 @@
 package sqlstep
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -98,7 +99,7 @@ func (e *Executor) session(ctx context.Context, task build.Task, work func(*sess
 		return err
 	}
 	defer e.release(w)
-	s := &session{executor: e, worker: w, files: e.Files, task: task, spec: spec}
+	s := &session{executor: e, worker: w, files: e.Files, task: task, spec: spec, sources: map[string]string{}}
 	for _, input := range task.Inputs {
 		for _, f := range input.Payload() {
 			s.inputBytes += f.Size
@@ -108,7 +109,8 @@ func (e *Executor) session(ctx context.Context, task build.Task, work func(*sess
 		return err
 	}
 	defer s.close()
-	if err := w.setMemory(ctx, e.Memory, max(1, task.Share)); err != nil {
+	memory := cmp.Or(e.Memory, w.defaultMemory) / uint64(max(1, task.Share))
+	if err := w.set(ctx, "memory_limit", memory, "B"); err != nil {
 		return err
 	}
 	return work(s)

@@ -26,8 +26,6 @@ type helper struct {
 	reads          []string // The input tables that it finds by itself, though the SQL does not name them.
 	usesExclusions bool     // It gives effect to the step's list of excluded countries.
 	keepsMetadata  bool     // The result of this Go function has the title and unit of its argument.
-	// alsoCalls names a helper that rewriting may put beside a call of this one.
-	alsoCalls string
 }
 
 // helpers is the only list of them. Steps, checks, 'etl check' and 'etl query' all get theirs from it.
@@ -39,7 +37,7 @@ func helpers() []helper {
 		{name: "per_million", macro: "(value, population) AS value / (nullif(population, 0) / 1e6)"},
 		{name: "_is_excluded", register: registerIsExcluded},
 		{name: harmonize, register: registerHarmonize, reads: []string{regions.RegionsTable},
-			usesExclusions: true, keepsMetadata: true, alsoCalls: "is_excluded"},
+			usesExclusions: true, keepsMetadata: true},
 		{name: "with_regions", expand: (*session).withRegions,
 			reads: []string{regions.RegionsTable, regions.IncomeTable, regions.PopulationTable}},
 		{name: "with_population", expand: (*session).withPopulation, reads: []string{regions.PopulationTable}},

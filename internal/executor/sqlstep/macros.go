@@ -36,15 +36,11 @@ func (s *session) usedMacros(ctx context.Context, named mentions) ([]sqltext.Sta
 		byName[name] = st
 		names = append(names, name)
 	}
-	alsoCalls := map[string]string{}
-	for _, h := range helpers() {
-		alsoCalls[h.name] = h.alsoCalls
-	}
 	var used []sqltext.Statement
 	var need func(name string)
 	need = func(name string) {
-		if other := alsoCalls[name]; other != "" {
-			need(other)
+		if name == harmonize {
+			need("is_excluded") // dropExcluded may put it beside the call.
 		}
 		if st, defined := byName[name]; defined {
 			delete(byName, name)
@@ -61,13 +57,4 @@ func (s *session) usedMacros(ctx context.Context, named mentions) ([]sqltext.Sta
 	}
 	named.add(used...)
 	return used, nil
-}
-
-func (s *session) defineMacros(ctx context.Context, p *program) error {
-	for _, macro := range p.macros {
-		if err := s.Exec(ctx, macro.Text); err != nil {
-			return s.explain(macro, err)
-		}
-	}
-	return nil
 }

@@ -15,7 +15,6 @@ import (
 
 // program is a step's SQL, ready to run.
 type program struct {
-	macros     []sqltext.Statement
 	statements []*statement
 	// bindsChecks makes the dry run cover the checks too. A build binds them anyway, when it runs them.
 	bindsChecks bool
@@ -54,9 +53,6 @@ func (st *statement) key() string {
 }
 
 func (s *session) read(file, text string) []sqltext.Statement {
-	if s.sources == nil {
-		s.sources = map[string]string{}
-	}
 	s.sources[file] = text
 	return sqltext.Split(file, text, 1)
 }
@@ -77,7 +73,7 @@ func (s *session) prepare(ctx context.Context) (*program, error) {
 		}
 	}
 	p := &program{}
-	if p.macros, err = s.setUpScope(ctx, code); err != nil {
+	if err := s.setUpScope(ctx, code); err != nil {
 		return nil, err
 	}
 	for _, text := range code {
@@ -96,31 +92,30 @@ func (s *session) prepare(ctx context.Context) (*program, error) {
 }
 
 // setUpScope sets up the scope for code and the step's checks, writes out the helpers
-// in both, and returns the macros that they use.
-func (s *session) setUpScope(ctx context.Context, code []sqltext.Statement) ([]sqltext.Statement, error) {
+// in both, and finds the macros that they use.
+func (s *session) setUpScope(ctx context.Context, code []sqltext.Statement) error {
 	checks, texts, err := s.checksInSQL(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	named := mentions{}
 	named.add(slices.Concat(code, checks)...)
-	macros, err := s.usedMacros(ctx, named)
-	if err != nil {
-		return nil, err
+	if s.macros, err = s.usedMacros(ctx, named); err != nil {
+		return err
 	}
 	if err := s.listSources(ctx, named); err != nil {
-		return nil, err
+		return err
 	}
 	if err := s.loadNames(ctx, named); err != nil {
-		return nil, err
+		return err
 	}
-	for _, list := range [][]sqltext.Statement{macros, code, checks} {
+	for _, list := range [][]sqltext.Statement{s.macros, code, checks} {
 		for i := range list {
 			if err := refuseUnrepeatableSources(list[i]); err != nil && s.executor != nil {
-				return nil, err
+				return err
 			}
 			if list[i], err = s.expand(ctx, list[i]); err != nil {
-				return nil, err
+				return err
 			}
 		}
 	}
@@ -128,7 +123,7 @@ func (s *session) setUpScope(ctx context.Context, code []sqltext.Statement) ([]s
 	for i, check := range checks {
 		s.checks[texts[i]] = check
 	}
-	return macros, nil
+	return nil
 }
 
 // resolveSideFiles lets SQL name a file beside the step as it would any other.
@@ -147,6 +142,7 @@ func (s *session) resolveSideFiles(ctx context.Context, st sqltext.Statement) (s
 				if err != nil {
 					return st, err
 				}
+				s.namesScratch = true
 				edits = append(edits, sqltext.Edit{Start: t.Start, End: t.End, With: duck.File(file)})
 			}
 		}

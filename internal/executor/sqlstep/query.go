@@ -35,7 +35,7 @@ func (q Query) Run(ctx context.Context, use func(conn *duck.Conn, query string) 
 	}
 	defer func() { _ = w.close() }() // it holds nothing worth keeping
 	task := build.Task{URI: "data://query/query/query/query", Inputs: q.Inputs, StepFiles: build.StepFiles{Macros: q.Macros}}
-	s := &session{worker: w, files: q.Files, task: task, spec: &meta.Spec{}, scratch: dir}
+	s := &session{worker: w, files: q.Files, task: task, spec: &meta.Spec{}, scratch: dir, sources: map[string]string{}}
 	code := s.read("query", q.SQL)
 	if len(code) != 1 || !isQuery(code[0]) && !code[0].At(0).Is("describe", "summarize") {
 		return ErrNotQuery
@@ -43,16 +43,12 @@ func (q Query) Run(ctx context.Context, use func(conn *duck.Conn, query string) 
 	if err := w.setThreads(ctx, runtime.GOMAXPROCS(0)); err != nil {
 		return err
 	}
-	p := &program{}
-	if p.macros, err = s.setUpScope(ctx, code); err != nil {
+	if err := s.setUpScope(ctx, code); err != nil {
 		return err
 	}
 	st := code[0]
 	s.names.Stem = "" // a query has no files to adjust
 	if err := s.mountViews(ctx); err != nil {
-		return err
-	}
-	if err := s.defineMacros(ctx, p); err != nil {
 		return err
 	}
 	query := "FROM (" + st.Text + "\n)"

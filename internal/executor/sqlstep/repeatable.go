@@ -1,11 +1,14 @@
 package sqlstep
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/etl/etl/internal/executor/sqlstep/sqltext"
+	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/platform/yamlfile"
 )
@@ -86,7 +89,8 @@ func refuseUnrepeatableSources(st sqltext.Statement) error {
 		switch {
 		case startsSample(st, i) && !isSeeded(st, i):
 			return yamlfile.Errorf(st.File, t.Line, "%s %s", t.Name(), isUnseeded)
-		case isOutsideTableFunction(t.Name()) && st.CallsTableFunctionAt(i):
+		case isOutsideTableFunction(t.Name()) && st.CallsTableFunctionAt(i),
+			isSystemView(t.Name()) && st.At(i-1).Is("from", "join", ",", "."):
 			return yamlfile.Errorf(st.File, t.Line, "%s %s", t.Name(), readsMachine)
 		}
 	}
@@ -100,6 +104,35 @@ func isOutsideTableFunction(name string) bool {
 		return true
 	}
 	return strings.HasPrefix(name, "duckdb_") || strings.HasPrefix(name, "pragma_")
+}
+
+// isSystemView reports whether a name is a view of DuckDB's that shows its settings, or what earlier steps did to it.
+func isSystemView(name string) bool {
+	return slices.Contains([]string{"pg_catalog", "pg_settings", "pg_database", "pg_class", "pg_namespace", "pg_attribute",
+		"pragma_database_list", "duckdb_databases", "duckdb_schemas", "duckdb_tables", "duckdb_views", "duckdb_columns", "duckdb_logs"}, name)
+}
+
+// refuseScratchPaths finds the filename of read_csv and its kin in a written table. It looks
+// at the values, because that column can also come from a star, or without any option.
+func (s *session) refuseScratchPaths(ctx context.Context, t *dataset.Table) error {
+	if !s.namesScratch {
+		return nil
+	}
+	for _, c := range t.Columns {
+		if !strings.Contains(c.Type, "VARCHAR") {
+			continue
+		}
+		hasPath := "contains(" + duck.Ident(c.Name) + "::VARCHAR, " + duck.Literal(s.scratch) + ")"
+		found, err := s.Strings(ctx, "SELECT 1 "+readParquet(s.written(t))+" WHERE "+hasPath+" LIMIT 1")
+		if err != nil {
+			return err
+		}
+		if len(found) > 0 {
+			return fmt.Errorf("%s: %s.%s holds the path of a temporary file, which is another each time; "+
+				"leave that column out, or write the name as text", s.task.Code.Name, t.Name, c.Name)
+		}
+	}
+	return nil
 }
 
 // startsSample tells a sample clause from a name by what follows: a size, or a method and its bracket.

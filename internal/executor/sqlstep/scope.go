@@ -166,7 +166,7 @@ func readParquet(file string) string {
 	return "FROM read_parquet(" + duck.File(file) + ", hive_partitioning=false)"
 }
 
-// mount creates each source that the SQL names, as define says: "VIEW %s AS ...".
+// mount creates each source that the SQL names, as define says: "VIEW %s AS ...". Then it defines the macros.
 func (s *session) mount(ctx context.Context, define func(src *source, name string) (string, error)) error {
 	var sql strings.Builder
 	made := map[string]bool{}
@@ -183,10 +183,17 @@ func (s *session) mount(ctx context.Context, define func(src *source, name strin
 			sql.WriteString("CREATE " + definition + ";")
 		}
 	}
-	if sql.Len() == 0 {
-		return nil
+	if sql.Len() > 0 {
+		if err := s.Exec(ctx, sql.String()); err != nil {
+			return err
+		}
 	}
-	return s.Exec(ctx, sql.String())
+	for _, macro := range s.macros {
+		if err := s.Exec(ctx, macro.Text); err != nil {
+			return s.explain(macro, err)
+		}
+	}
+	return nil
 }
 
 func (s *session) mountViews(ctx context.Context) error {

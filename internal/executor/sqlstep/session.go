@@ -2,11 +2,13 @@ package sqlstep
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/executor/sqlstep/sqltext"
@@ -27,12 +29,14 @@ type session struct {
 	stage      string
 	inputBytes int64
 
-	scope   []*source
-	unread  []error                      // why some snapshots have no tables
-	sources map[string]string            // the text of SQL files, for errors
-	checks  map[string]sqltext.Statement // each check in SQL as it is run, by its text as written
-	paths   int
-	cleanup []func()
+	scope        []*source
+	macros       []sqltext.Statement          // those that the SQL uses
+	unread       []error                      // why some snapshots have no tables
+	sources      map[string]string            // the text of SQL files, for errors
+	checks       map[string]sqltext.Statement // each check in SQL as it is run, by its text as written
+	paths        int
+	namesScratch bool // The SQL was given the path of a file in scratch.
+	cleanup      []func()
 }
 
 func (s *session) close() {
@@ -86,7 +90,8 @@ func (s *session) copySide(ctx context.Context, f dataset.File) (string, error) 
 		return "", err
 	}
 	to := s.newPath(f.Name)
-	return to, os.WriteFile(to, raw, 0o666)
+	// The time is fixed, since read_text and read_blob show it as last_modified.
+	return to, errors.Join(os.WriteFile(to, raw, 0o666), os.Chtimes(to, time.Time{}, time.Unix(0, 0)))
 }
 
 // useThreads sets the threads for what comes next. Small steps that run side by side

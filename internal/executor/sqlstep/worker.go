@@ -18,8 +18,7 @@ type worker struct {
 	*duck.Conn
 	dir           string // the only folder that its SQL can touch
 	names         *regions.Harmonizer
-	threads       int
-	memory        uint64
+	settings      map[string]uint64
 	defaultMemory uint64
 	broken        bool
 }
@@ -33,7 +32,7 @@ func newWorker(ctx context.Context, dir string, confined bool) (*worker, error) 
 	if err != nil {
 		return nil, err
 	}
-	w := &worker{Conn: conn, dir: dir, threads: 1}
+	w := &worker{Conn: conn, dir: dir, settings: map[string]uint64{"threads": 1}}
 	if err := w.setUp(ctx, confined); err != nil {
 		return nil, errors.Join(err, w.close())
 	}
@@ -59,28 +58,19 @@ func (w *worker) setUp(ctx context.Context, forSteps bool) error {
 
 func (w *worker) close() error { return errors.Join(w.Close(), os.RemoveAll(w.dir)) }
 
-func (w *worker) setThreads(ctx context.Context, n int) error {
-	if n == w.threads {
+// set changes one of the database's settings, unless it has that value already.
+func (w *worker) set(ctx context.Context, name string, value uint64, unit string) error {
+	if w.settings[name] == value {
 		return nil
 	}
-	err := w.Exec(ctx, fmt.Sprint("SET threads=", n))
-	w.threads = n
+	w.settings[name] = value
+	err := w.Exec(ctx, fmt.Sprintf("SET %s='%d%s'", name, value, unit))
 	w.broken = w.broken || err != nil
 	return err
 }
 
-func (w *worker) setMemory(ctx context.Context, total uint64, share int) error {
-	if total == 0 {
-		total = w.defaultMemory
-	}
-	limit := total / uint64(share)
-	if limit == w.memory {
-		return nil
-	}
-	err := w.Exec(ctx, fmt.Sprintf("SET memory_limit='%dB'", limit))
-	w.memory = limit
-	w.broken = w.broken || err != nil
-	return err
+func (w *worker) setThreads(ctx context.Context, n int) error {
+	return w.set(ctx, "threads", uint64(n), "")
 }
 
 // transaction runs work and then undoes all that it made, temporary objects

@@ -51,14 +51,20 @@ func (s *session) writeAll(ctx context.Context, outputs []output) ([]dataset.Tab
 	}
 	for i := range m.Tables {
 		t := &m.Tables[i]
-		if t.Blob, err = store.SumFile(s.written(t)); err != nil {
-			return nil, err
-		}
-		if err := os.Rename(s.written(t), filepath.Join(s.stage, t.File().Name)); err != nil {
+		if t.Blob, err = s.stageFile(t.File().Name); err != nil {
 			return nil, err
 		}
 	}
 	return m.Tables, nil
+}
+
+// stageFile moves a finished file from scratch into the step's output.
+func (s *session) stageFile(name string) (store.Blob, error) {
+	staged := filepath.Join(s.stage, name)
+	if err := os.Rename(filepath.Join(s.scratch, name), staged); err != nil {
+		return store.Blob{}, err
+	}
+	return store.SumFile(staged)
 }
 
 func (s *session) written(t *dataset.Table) string { return filepath.Join(s.scratch, t.File().Name) }
@@ -181,4 +187,34 @@ func (s *session) write(ctx context.Context, o output, t *dataset.Table) error {
 		t.Columns[i].Type = c.Type
 	}
 	return err
+}
+
+// export stages each written table as CSV, with a README of its columns and sources.
+func (s *session) export(ctx context.Context, tables []dataset.Table) (dataset.Manifest, error) {
+	var m dataset.Manifest
+	described, err := dataset.Describe(&dataset.Manifest{URI: s.task.URI, Tables: tables}, s.spec, s.task.Inputs)
+	if err != nil {
+		return m, err
+	}
+	if err := s.useThreads(ctx, true); err != nil {
+		return m, err
+	}
+	names := []string{"README.md"}
+	if err := os.WriteFile(filepath.Join(s.scratch, names[0]), []byte(described.Readme()), 0o666); err != nil {
+		return m, err
+	}
+	for i, t := range tables {
+		names = append(names, t.Name+".csv")
+		if err := s.WriteCSV(ctx, readParquet(s.written(&tables[i])), filepath.Join(s.scratch, t.Name+".csv")); err != nil {
+			return m, err
+		}
+	}
+	for _, name := range names {
+		blob, err := s.stageFile(name)
+		if err != nil {
+			return m, err
+		}
+		m.Files = append(m.Files, dataset.File{Name: name, Blob: blob})
+	}
+	return m, nil
 }

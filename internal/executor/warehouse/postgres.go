@@ -2,6 +2,7 @@ package warehouse
 
 import (
 	"context"
+	_ "embed"
 	"errors"
 	"fmt"
 	"net/url"
@@ -12,15 +13,8 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
-// Compressing the arrays would take longer than all the rest of a load.
-const postgresTuning = `
-CREATE UNIQUE INDEX IF NOT EXISTS series_key ON series (indicator_id, entity_id);
-CREATE INDEX IF NOT EXISTS series_entity ON series (entity_id);
-CREATE INDEX IF NOT EXISTS indicators_dataset ON indicators (dataset_id);
-CREATE UNIQUE INDEX IF NOT EXISTS indicators_path ON indicators (path);
-CREATE INDEX IF NOT EXISTS indicator_origins_indicator ON indicator_origins (indicator_id);
-ALTER TABLE series ALTER times SET STORAGE EXTERNAL, ALTER numbers SET STORAGE EXTERNAL;
-`
+//go:embed postgres.sql
+var postgresTuning string
 
 func openPostgres(ctx context.Context, address string) (*database, error) {
 	config, err := parseAddress(address)

@@ -110,25 +110,18 @@ func (g *Graph) cycle(s, dep *Step) error {
 }
 
 // Downstream returns the given steps and all that depend on them, in run order.
-func (g *Graph) Downstream(steps []*Step) []*Step {
-	in := g.mark(steps)
-	g.addDescendants(in)
-	return g.marked(in)
-}
+func (g *Graph) Downstream(steps []*Step) []*Step { return g.grow(steps, g.addDescendants) }
 
 // Upstream returns the given steps and all that they depend on, in run order.
-func (g *Graph) Upstream(steps []*Step) []*Step {
-	in := g.mark(steps)
-	g.addAncestors(in)
-	return g.marked(in)
-}
+func (g *Graph) Upstream(steps []*Step) []*Step { return g.grow(steps, g.addAncestors) }
 
-func (g *Graph) mark(steps []*Step) []bool {
+func (g *Graph) grow(steps []*Step, add func(in []bool)) []*Step {
 	in := make([]bool, len(g.Steps))
 	for _, s := range steps {
 		in[s.Index] = true
 	}
-	return in
+	add(in)
+	return g.marked(in)
 }
 
 func (g *Graph) marked(in []bool) []*Step {

@@ -36,12 +36,7 @@ func (g *Graph) Select(q Query) (Selection, error) {
 	if err != nil {
 		return Selection{}, err
 	}
-	in := make([]bool, len(g.Steps))
-	if len(q.Patterns) == 0 {
-		for i := range in {
-			in[i] = true
-		}
-	}
+	in := slices.Repeat([]bool{len(q.Patterns) == 0}, len(g.Steps))
 	var errs []error
 	for _, pattern := range q.Patterns {
 		matches, err := g.match(pattern, q.Exact)

@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/meta"
+	"github.com/etl/etl/internal/platform/jsonfile"
 	"github.com/etl/etl/internal/platform/store"
 )
 
@@ -78,12 +78,8 @@ func (m *Manifest) Documents() []Document {
 }
 
 func document[T index | sidecar](name string, content T) Document {
-	var text bytes.Buffer
-	enc := json.NewEncoder(&text)
-	enc.SetEscapeHTML(false)
-	enc.SetIndent("", "  ")
-	_ = enc.Encode(content) // these types always encode
-	return Document{File{name, store.Sum(text.Bytes())}, text.Bytes()}
+	text := jsonfile.Text(content)
+	return Document{File{name, store.Sum(text)}, text}
 }
 
 func checksum(m Manifest) string {
@@ -97,11 +93,7 @@ func Dir(data string, u dag.URI) string { return filepath.Join(data, filepath.Fr
 // LoadBare reads the index alone, which gives the manifest without metadata.
 // A dataset that was never built is an error that matches fs.ErrNotExist.
 func LoadBare(dir string) (*Manifest, error) {
-	var idx *index
-	err := readOneBuild(dir, func() (err error) {
-		idx, err = loadIndex(dir)
-		return err
-	})
+	idx, err := readOneBuild(dir, loadIndex)
 	if err != nil {
 		return nil, err
 	}
@@ -127,13 +119,7 @@ func (idx *index) intact() bool {
 }
 
 // Load reads a built dataset's manifest with its metadata, and no table.
-func Load(dir string) (m *Manifest, err error) {
-	err = readOneBuild(dir, func() error {
-		m, err = load(dir)
-		return err
-	})
-	return m, err
-}
+func Load(dir string) (*Manifest, error) { return readOneBuild(dir, load) }
 
 func load(dir string) (*Manifest, error) {
 	idx, err := loadIndex(dir)

@@ -21,25 +21,25 @@ type Built struct {
 // Open is Load that also holds the tables open, so that they all belong to the manifest.
 func Open(dir string) (*Built, error) {
 	b := &Built{dir: dir}
-	err := readOneBuild(dir, func() (err error) {
-		b.Close()
-		b.Manifest, err = load(dir)
-		if err != nil {
-			return err
-		}
-		for _, t := range b.Tables {
-			file, err := os.Open(filepath.Join(dir, t.File().Name))
-			if err == nil {
-				b.tables[t.File().Name] = file
-			} else if !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
-		}
-		return nil
-	})
+	built, err := readOneBuild(dir, b.open)
 	if err != nil {
 		b.Close()
+	}
+	return built, err
+}
+
+func (b *Built) open(dir string) (_ *Built, err error) {
+	b.Close() // An earlier attempt may hold the tables of another build.
+	if b.Manifest, err = load(dir); err != nil {
 		return nil, err
+	}
+	for _, t := range b.Tables {
+		file, err := os.Open(filepath.Join(dir, t.File().Name))
+		if err == nil {
+			b.tables[t.File().Name] = file
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
 	}
 	return b, nil
 }
@@ -72,32 +72,28 @@ func (b *Built) Close() {
 
 // ListTables names a dataset's tables, which is quicker than loading it. One that is not built has none.
 func ListTables(dir string) (names []string) {
-	_ = readOneBuild(dir, func() error {
-		names = nil
-		entries, err := os.ReadDir(dir)
-		for _, entry := range entries {
-			if name, isTable := strings.CutSuffix(entry.Name(), ".parquet"); isTable {
-				names = append(names, name)
-			}
+	entries, _ := readOneBuild(dir, os.ReadDir)
+	for _, entry := range entries {
+		if name, isTable := strings.CutSuffix(entry.Name(), ".parquet"); isTable {
+			names = append(names, name)
 		}
-		return err
-	})
+	}
 	return names
 }
 
 // readOneBuild calls read, and calls it again for as long as a rebuild replaced dir meanwhile.
-func readOneBuild(dir string, read func() error) error {
+func readOneBuild[T any](dir string, read func(dir string) (T, error)) (none T, _ error) {
 	for {
 		// While the folder is open, no new folder can take its identity.
 		folder, err := os.Open(dir)
 		if err != nil {
-			return err
+			return none, err
 		}
-		err = read()
+		result, err := read(dir)
 		unchanged := isAt(folder, dir)
 		_ = folder.Close() // It was only read.
 		if unchanged {
-			return err
+			return result, err
 		}
 	}
 }

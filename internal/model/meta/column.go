@@ -1,7 +1,6 @@
 package meta
 
 import (
-	"cmp"
 	"maps"
 	"reflect"
 )
@@ -22,15 +21,9 @@ func (d Dataset) Redistributable() bool { return d.NonRedistributable == nil || 
 
 // With returns d with the fields that own sets.
 func (d Dataset) With(own Dataset) Dataset {
-	return Dataset{
-		Title:              cmp.Or(own.Title, d.Title),
-		Description:        cmp.Or(own.Description, d.Description),
-		UpdatePeriodDays:   cmp.Or(own.UpdatePeriodDays, d.UpdatePeriodDays),
-		NonRedistributable: cmp.Or(own.NonRedistributable, d.NonRedistributable),
-		Licenses:           orList(own.Licenses, d.Licenses),
-		Owners:             orList(own.Owners, d.Owners),
-		JSONLD:             own.JSONLD,
-	}
+	out := overlay(d, own)
+	out.JSONLD = own.JSONLD // It is never inherited.
+	return out
 }
 
 // Column describes one column. Units are pointers because an empty unit is a unit.
@@ -56,27 +49,10 @@ type Column struct {
 // With returns c with the fields that own sets. Presentation and its
 // grapher_config merge by key; everything else is replaced.
 func (c Column) With(own Column) Column {
-	out := Column{
-		Title:                   cmp.Or(own.Title, c.Title),
-		Unit:                    cmp.Or(own.Unit, c.Unit),
-		ShortUnit:               cmp.Or(own.ShortUnit, c.ShortUnit),
-		Description:             cmp.Or(own.Description, c.Description),
-		DescriptionShort:        cmp.Or(own.DescriptionShort, c.DescriptionShort),
-		DescriptionKey:          orList(own.DescriptionKey, c.DescriptionKey),
-		DescriptionProcessing:   cmp.Or(own.DescriptionProcessing, c.DescriptionProcessing),
-		DescriptionFromProducer: cmp.Or(own.DescriptionFromProducer, c.DescriptionFromProducer),
-		ProcessingLevel:         cmp.Or(own.ProcessingLevel, c.ProcessingLevel),
-		Origins:                 orList(own.Origins, c.Origins),
-		License:                 cmp.Or(own.License, c.License),
-		Licenses:                c.Licenses,
-		Display:                 c.Display,
-		Presentation:            c.Presentation.merge(own.Presentation, "grapher_config"),
-		Type:                    cmp.Or(own.Type, c.Type),
-		Sort:                    orList(own.Sort, c.Sort),
-	}
-	if own.Display != nil {
-		out.Display = maps.Clone(own.Display)
-	}
+	out := overlay(c, own)
+	out.Presentation = c.Presentation.merge(own.Presentation, "grapher_config")
+	out.Display = maps.Clone(out.Display)
+	out.Licenses = c.Licenses
 	if own.Origins != nil {
 		out.Licenses = nil
 		for _, origin := range own.Origins {
@@ -87,11 +63,15 @@ func (c Column) With(own Column) Column {
 	return out
 }
 
-func orList[S ~[]T, T any](own, inherited S) S {
-	if own != nil {
-		return own
+// overlay returns base with each field that own sets. A list that is empty, and not nil, is set.
+func overlay[T Dataset | Column](base, own T) T {
+	to, from := reflect.ValueOf(&base).Elem(), reflect.ValueOf(&own).Elem()
+	for i := range from.NumField() {
+		if field := from.Field(i); !field.IsZero() {
+			to.Field(i).Set(field)
+		}
 	}
-	return inherited
+	return base
 }
 
 // Inherit returns the metadata of a column made from others. It cites all their

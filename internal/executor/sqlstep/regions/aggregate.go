@@ -2,11 +2,13 @@ package regions
 
 import (
 	"cmp"
+	_ "embed"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"text/template"
 
 	"github.com/etl/etl/internal/model/meta"
 	"github.com/etl/etl/internal/platform/duck"
@@ -34,6 +36,19 @@ type Setting struct {
 	Population func() (table string, err error)
 }
 
+//go:embed aggregate.sql.tmpl
+var aggregateTemplate string
+
+// aggregateQuery is what aggregateTemplate is filled with.
+type aggregateQuery struct {
+	Aggregation
+	guard
+	Table, Year, Population string // in SQL
+	Measures                []measure
+	Regions, Members        []string // in pairs
+	Replaced                []string // the regions whose own rows are dropped
+}
+
 // SQL returns a subquery of the table's rows, with the regions' rows replaced by aggregates.
 // It adds no line break, so that errors still point to the author's lines.
 func (a Aggregation) SQL(s Setting) (string, error) {
@@ -48,44 +63,38 @@ func (a Aggregation) SQL(s Setting) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var pairs [][]string
-	for _, region := range slices.Sorted(maps.Keys(members)) {
-		for _, member := range members[region] {
-			pairs = append(pairs, []string{region, member})
-		}
-	}
-	cover, err := a.plan(s, measures, members)
-	if err != nil {
+	if err := a.check(members); err != nil {
 		return "", err
 	}
-	keys, outputs := []string{"_region"}, []string{"_region AS country"}
-	for _, column := range a.By {
-		keys = append(keys, duck.Ident(column))
-		outputs = append(outputs, duck.Ident(column))
-	}
-	for i, m := range measures {
-		if rules := cover.rules(i, m); rules != "" {
-			m.value = "CASE WHEN " + rules + " THEN " + m.value + " END"
-		}
-		outputs = append(outputs, m.value+" AS "+duck.Ident(m.column))
+	q := aggregateQuery{Aggregation: a, guard: a.guard(s.Names, members), Table: s.Table, Year: s.Year, Measures: measures}
+	for _, region := range slices.Sorted(maps.Keys(members)) {
+		q.Regions = append(q.Regions, slices.Repeat([]string{region}, len(members[region]))...)
+		q.Members = append(q.Members, members[region]...)
 	}
 	// A country's own rows are never replaced: they count towards its continent. The guard refuses them.
-	replaced := slices.DeleteFunc(slices.Sorted(maps.Keys(members)), s.Names.Atlas.isCountry)
-	kept := "true"
-	if len(replaced) > 0 {
-		kept = "coalesce(country NOT IN (" + duck.Literals(replaced) + "), true)"
+	q.Replaced = slices.DeleteFunc(slices.Sorted(maps.Keys(members)), s.Names.Atlas.isCountry)
+	if a.MinFracPopulation != nil {
+		table, err := s.Population()
+		if err != nil {
+			return "", err
+		}
+		q.Population = renamedPopulation(table)
 	}
-	return fmt.Sprintf("(WITH _rows AS (FROM %s WHERE %s), _members AS (%s)"+
-		" SELECT _all.* FROM (FROM _rows UNION ALL BY NAME SELECT %s FROM _rows JOIN _members ON country = _member%s GROUP BY %s) _all, %s)",
-		s.Table, kept, constants(pairs, "_region", "_member"),
-		strings.Join(outputs, ", "), cover.joins, strings.Join(keys, ", "), a.guard(s, measures, members)), nil
+	functions := template.FuncMap{
+		"ident": duck.Ident, "literal": duck.Literal, "literals": duck.Literals, "unnest": unnest,
+		"distinct": func(names []string) []string { return meta.Union(nil, names...) },
+	}
+	oneLine := strings.Join(strings.Fields(aggregateTemplate), " ")
+	var sql strings.Builder
+	err = template.Must(template.New("with_regions").Funcs(functions).Parse(oneLine)).Execute(&sql, q)
+	return strings.TrimSpace(sql.String()), err
 }
 
 // measure is one aggregated column.
 type measure struct {
-	column  string
-	value   string // the aggregate; SQL's are null where there is no data
-	present string // whether a row counts towards it
+	Column  string
+	Value   string // the aggregate; SQL's are null where there is no data
+	Present string // whether a row counts towards it
 }
 
 func (a Aggregation) measures() ([]measure, error) {
@@ -108,7 +117,7 @@ func (a Aggregation) measures() ([]measure, error) {
 	}
 	used := append([]string{"country"}, a.By...)
 	for _, m := range measures {
-		used = append(used, m.column)
+		used = append(used, m.Column)
 	}
 	for i, column := range used {
 		if slices.Contains(used[:i], column) {
@@ -142,17 +151,9 @@ func (a Aggregation) members(s Setting) (map[string][]string, error) {
 	return members, nil
 }
 
-// constants is a SELECT of rows of text. A VALUES list this long takes far longer to plan.
-func constants(rows [][]string, names ...string) string {
-	columns := make([]string, len(names))
-	for i, name := range names {
-		cells := make([]string, len(rows))
-		for j, row := range rows {
-			cells[j] = row[i]
-		}
-		columns[i] = fmt.Sprintf("unnest(string_split(%s, chr(31))) AS %s", duck.Literal(strings.Join(cells, "\x1f")), name)
-	}
-	return "SELECT " + strings.Join(columns, ", ") + fmt.Sprintf(" WHERE %t", len(rows) > 0)
+// unnest is a column of text. A VALUES list this long takes far longer to plan.
+func unnest(cells []string) string {
+	return "unnest(string_split(" + duck.Literal(strings.Join(cells, "\x1f")) + ", chr(31)))"
 }
 
 // PopulationClash is part of DuckDB's error when WithPopulation's table has a population already.

@@ -47,17 +47,13 @@ func (h *Harmonizer) Load(file string, read func() (string, error)) error {
 // ParseJSON reads a countries or excluded-countries file.
 func ParseJSON[T map[string]string | []string](file string, text []byte, into *T) error {
 	err := json.Unmarshal(text, into)
-	var (
-		syntax *json.SyntaxError
-		kind   *json.UnmarshalTypeError
-		offset int64
-	)
-	switch {
-	case err == nil:
+	if err == nil {
 		return refuseConflicts(file, text)
-	case errors.As(err, &syntax):
+	}
+	var offset int64
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		offset = syntax.Offset
-	case errors.As(err, &kind):
+	} else if kind, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		offset, err = kind.Offset, fmt.Errorf("unexpected %s", kind.Value)
 	}
 	return fmt.Errorf(`%s:%d: %w; write *%s as {"raw name": "name"} and *%s as ["raw name"]`,
