@@ -67,9 +67,8 @@ func (c *Cache) Restore(ctx context.Context, task build.Task, m dataset.Manifest
 			return fmt.Errorf("%s is %w", f.Name, err)
 		case Lost(err):
 			return fmt.Errorf("%s is missing: %w", f.Name, err)
-		default:
-			return err
 		}
+		return err
 	})
 }
 

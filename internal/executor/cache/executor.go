@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/etl/etl/internal/build"
@@ -128,22 +129,12 @@ func (c *Client) write(ctx context.Context, put func() error) {
 }
 
 // breaker remembers the last failure, so that a cache that is down is left alone for a while.
-type breaker struct {
-	mu     sync.Mutex
-	failed time.Time
-}
+type breaker struct{ failed atomic.Pointer[time.Time] }
 
 func (b *breaker) failedLately() bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return time.Since(b.failed) < retryAfter
+	failed := b.failed.Load()
+	return failed != nil && time.Since(*failed) < retryAfter
 }
 
 // trip records a failure, and reports whether it is the first.
-func (b *breaker) trip() bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	first := b.failed.IsZero()
-	b.failed = time.Now()
-	return first
-}
+func (b *breaker) trip() bool { return b.failed.Swap(new(time.Now())) == nil }

@@ -43,9 +43,7 @@ func (s *session) execute(ctx context.Context, p *program) ([]output, error) {
 		if st.isPlainSelect() {
 			text = "CREATE TABLE " + duck.Ident(s.task.URI.Name()) + " AS " + text
 		}
-		if st.mayWriteOutput() {
-			hasStoredOutput = true
-		}
+		hasStoredOutput = hasStoredOutput || st.mayWriteOutput()
 		if err := s.useThreads(ctx, st.parallel); err != nil {
 			return nil, err
 		}

@@ -13,6 +13,7 @@ import (
 	"os"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/model/dag"
@@ -37,7 +38,7 @@ type Executor struct {
 
 	mu   sync.Mutex
 	idle []*worker
-	busy int
+	busy atomic.Int32 // the steps that are running
 }
 
 // Run implements build.Executor.
@@ -99,6 +100,8 @@ func (e *Executor) session(ctx context.Context, task build.Task, work func(*sess
 		return err
 	}
 	defer e.release(w)
+	e.busy.Add(1)
+	defer e.busy.Add(-1)
 	s := &session{executor: e, worker: w, files: e.Files, task: task, spec: spec, sources: map[string]string{}}
 	for _, input := range task.Inputs {
 		for _, f := range input.Payload() {
@@ -134,16 +137,12 @@ func (e *Executor) acquire(ctx context.Context) (w *worker, err error) {
 	} else if err := os.MkdirAll(w.dir, 0o777); err != nil { // it went with an earlier run
 		return nil, errors.Join(err, w.close())
 	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.busy++
 	return w, nil
 }
 
 func (e *Executor) release(w *worker) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.busy--
 	if w.broken {
 		_ = w.close()
 		return
@@ -152,8 +151,4 @@ func (e *Executor) release(w *worker) {
 }
 
 // cores is a running step's fair share of them at this moment.
-func (e *Executor) cores() int {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return max(1, runtime.GOMAXPROCS(0)/max(1, e.busy))
-}
+func (e *Executor) cores() int { return max(1, runtime.GOMAXPROCS(0)/max(1, int(e.busy.Load()))) }

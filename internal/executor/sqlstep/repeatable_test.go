@@ -104,6 +104,9 @@ func TestUnrepeatableSQLIsRefused(t *testing.T) {
 		readsMachine: {
 			"SELECT current_setting('threads')",
 			"FROM query('SELECT 1')",
+			"FROM pg_settings",
+			"FROM t, pg_catalog.pg_settings",
+			"FROM duckdb_databases",
 			"FROM t, system.main.duckdb_memory()",
 			"FROM t JOIN glob('*') ON true",
 		},

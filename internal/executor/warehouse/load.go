@@ -15,6 +15,7 @@ import (
 	"github.com/etl/etl/internal/executor/series"
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/indicator"
+	"github.com/etl/etl/internal/model/meta"
 	"github.com/etl/etl/internal/platform/duck"
 )
 
@@ -177,4 +178,84 @@ func dataChecksum(d series.Data) string {
 		h.Write(b)
 	}
 	return fmt.Sprintf("%.16x", h.Sum(nil))
+}
+
+// describe rewrites everything but the values, which is little.
+func (l *load) describe(ctx context.Context) error {
+	var indicators, links [][]any
+	origins := map[meta.Origin]int64{}
+	var rows int64
+	for _, e := range l.after {
+		ind := indicator.Describe(l.m, l.m.Table(e.table), e.Selector)
+		indicators = append(indicators, l.indicatorRow(e, ind))
+		for i, origin := range ind.Meta.Origins {
+			if _, known := origins[origin]; !known {
+				origins[origin] = idOf(string(toJSON(origin)))
+			}
+			links = append(links, []any{e.id, origins[origin], int32(i + 1)})
+		}
+		rows += 1 + e.entities + int64(len(ind.Meta.Origins))
+	}
+	newEntities, newOrigins, err := l.shared(ctx, origins)
+	if err != nil {
+		return err
+	}
+	if err := l.db.exec(ctx, forget(l.id)); err != nil {
+		return err
+	}
+	u, about := l.m.URI, l.m.Meta
+	for table, rows := range map[string][][]any{
+		"entities": newEntities, "origins": newOrigins, "indicators": indicators, "indicator_origins": links,
+		"datasets": {{l.id, u.Path(), u.Namespace(), u.Version(), u.Name(), about.Title, about.Description,
+			l.task.Private || l.m.Private, l.m.Sample, !about.Redistributable(), toJSON(about), l.task.Key, rows, l.now}},
+	} {
+		if err := l.db.insert(ctx, table, rows); err != nil {
+			return fmt.Errorf("table %s: %w", table, err)
+		}
+	}
+	return nil
+}
+
+func (l *load) indicatorRow(e entry, ind indicator.Indicator) []any {
+	var zeroDay any
+	if ind.Daily {
+		zeroDay = time.Unix(0, 0).UTC().AddDate(0, 0, int(ind.Zero))
+	}
+	c := ind.Meta
+	return []any{e.id, l.id, ind.Path, e.table, e.Column, toJSON(append([]indicator.Choice{}, e.Choices...)),
+		c.Title, ind.Unit(), ind.ShortUnit(), c.DescriptionShort, toJSON(orEmpty(c.Display)), toJSON(orEmpty(c.Presentation)), toJSON(c),
+		zeroDay, e.values, int32(e.entities), e.tableChecksum, e.dataChecksum, e.loadedAt}
+}
+
+// shared returns the rows of the entities and origins that no dataset has brought yet.
+func (l *load) shared(ctx context.Context, origins map[meta.Origin]int64) (newEntities, newOrigins [][]any, err error) {
+	var text string
+	if err := l.db.each(ctx, "SELECT name FROM entities", []any{&text}, func() { delete(l.entities, text) }); err != nil {
+		return nil, nil, err
+	}
+	for name, id := range l.entities {
+		newEntities = append(newEntities, []any{id, name})
+	}
+	err = l.db.each(ctx, "SELECT metadata::TEXT FROM origins", []any{&text}, func() {
+		var o meta.Origin
+		if json.Unmarshal([]byte(text), &o) == nil {
+			delete(origins, o)
+		}
+	})
+	for o, id := range origins {
+		newOrigins = append(newOrigins, []any{id, o.Producer, o.Title, o.CitationFull, o.URLMain, o.DateAccessed, o.License.Name, o.License.URL, toJSON(o)})
+	}
+	return newEntities, newOrigins, err
+}
+
+func orEmpty(o meta.Object) meta.Object {
+	if o == nil {
+		return meta.Object{}
+	}
+	return o
+}
+
+func toJSON[T meta.Origin | meta.Dataset | meta.Column | meta.Object | []indicator.Choice](value T) json.RawMessage {
+	text, _ := json.Marshal(value) // these types always encode
+	return text
 }

@@ -103,12 +103,10 @@ func (l *loader) include(from string, entries []*yaml.Node) {
 	}
 	var files []*included
 	for _, entry := range entries {
-		f := &included{file: path.Clean(entry.Value), line: entry.Line}
-		if l.seen[f.file] {
-			continue
+		if file := path.Clean(entry.Value); !l.seen[file] {
+			l.seen[file] = true
+			files = append(files, &included{file: file, line: entry.Line})
 		}
-		l.seen[f.file] = true
-		files = append(files, f)
 	}
 	parallel.Visit(context.Background(), files, func(f *included) { f.doc, f.err = l.parse(f.file) })
 	for _, f := range files {

@@ -57,18 +57,10 @@ func LayoutOf(t *dataset.Table) (Layout, error) {
 	if !slices.Contains(t.PrimaryKey, entity) || !slices.Contains(t.PrimaryKey, time) {
 		return Layout{}, fmt.Errorf("the primary_key of grapher table %s must include %s and %s", t.Name, entity, time)
 	}
-	l := Layout{Entity: entity, Time: time}
-	for _, name := range t.PrimaryKey {
-		if name != entity && name != time {
-			l.Dimensions = append(l.Dimensions, name)
-		}
-	}
-	for _, c := range t.Columns {
-		if !slices.Contains(t.PrimaryKey, c.Name) {
-			l.Values = append(l.Values, c.Name)
-		}
-	}
-	return l, nil
+	isAxis := func(name string) bool { return name == entity || name == time }
+	inKey := func(name string) bool { return slices.Contains(t.PrimaryKey, name) }
+	dimensions := slices.DeleteFunc(slices.Clone(t.PrimaryKey), isAxis)
+	return Layout{Entity: entity, Time: time, Dimensions: dimensions, Values: slices.DeleteFunc(t.ColumnNames(), inKey)}, nil
 }
 
 // Validate reports everything that keeps a described dataset from being charted.

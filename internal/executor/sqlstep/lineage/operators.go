@@ -3,6 +3,8 @@ package lineage
 import (
 	"slices"
 	"strings"
+
+	"github.com/etl/etl/internal/model/meta"
 )
 
 func (w *walker) child(op *operator, i int) relation {
@@ -133,22 +135,12 @@ func (w *walker) join(op *operator) relation {
 		}
 		return left.with(computed(compared...))
 	}
-	return relation{slices.Concat(left.columns, right.columns), merged(left.rows, right.rows)}
-}
-
-func merged(a, b []*[]Column) []*[]Column {
-	a = slices.Clip(a)
-	for _, table := range b {
-		if !slices.Contains(a, table) {
-			a = append(a, table)
-		}
-	}
-	return a
+	return relation{slices.Concat(left.columns, right.columns), meta.Union(left.rows, right.rows...)}
 }
 
 // stack puts the rows of b under those of a, which may have no columns yet.
 func (w *walker) stack(a, b relation) relation {
-	out := relation{slices.Clone(b.columns), merged(a.rows, b.rows)}
+	out := relation{slices.Clone(b.columns), meta.Union(a.rows, b.rows...)}
 	if a.columns != nil && len(a.columns) != len(b.columns) {
 		w.cannotFollow("a union")
 		return out

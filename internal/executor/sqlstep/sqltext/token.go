@@ -3,6 +3,7 @@
 package sqltext
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -30,12 +31,7 @@ type Token struct {
 
 // Is reports whether t is one of these keywords, given in lower case, or symbols.
 func (t Token) Is(texts ...string) bool {
-	for _, text := range texts {
-		if t.Text == text && (t.Kind == Word || t.Kind == Symbol) {
-			return true
-		}
-	}
-	return false
+	return (t.Kind == Word || t.Kind == Symbol) && slices.Contains(texts, t.Text)
 }
 
 // IsNumber reports whether t is a number, or the part of one before or after its point.
