@@ -21,7 +21,7 @@ func ParseURL(address string, configured map[string]workspace.Provider) (*Client
 		if err != nil {
 			continue // its own commands report it
 		}
-		for _, base := range []string{c.URL, builtin()[id].URL, builtin()[id].V2.URL} {
+		for _, base := range []string{c.URL, builtin(id).URL, builtin(id).V2.URL} {
 			_, base, _ = strings.Cut(base, "://")
 			if path, found := strings.CutPrefix(address, base+"/data/"); found && base != "" {
 				q, err := c.pasted(path, params)

@@ -7,7 +7,7 @@ package rest
 
 import (
 	"cmp"
-	_ "embed" // for providers.yml
+	"embed"
 	"errors"
 	"fmt"
 	"maps"
@@ -15,7 +15,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"go.yaml.in/yaml/v3"
@@ -24,21 +23,23 @@ import (
 	"github.com/etl/etl/internal/platform/workspace"
 )
 
-//go:embed providers.yml
-var providersYAML []byte
+//go:embed providers/*.yml
+var providerFiles embed.FS
 
-// known is a built-in provider. providers.yml explains its fields.
+// known is a built-in provider. Its file has the keys of a provider in etl.yml, and two more.
 type known struct {
 	workspace.Provider `yaml:",inline"`
-	V2                 workspace.Provider
-	Elsewhere          struct{ Prefix, From, To string }
+	V2                 workspace.Provider // what differs under api: v2
+	// For dataflows whose ids start with Prefix, To replaces From in the base address.
+	Elsewhere struct{ Prefix, From, To string }
 }
 
-// builtin returns the built-in providers by id. Callers must not change them.
-var builtin = sync.OnceValue(func() (providers map[string]known) {
-	_ = yaml.Unmarshal(providersYAML, &providers) // A test checks that the file decodes.
-	return providers
-})
+// builtin returns the built-in provider with this id, or the zero value if there is none.
+func builtin(id string) (provider known) {
+	text, _ := providerFiles.ReadFile("providers/" + id + ".yml")
+	_ = yaml.Unmarshal(text, &provider) // A test checks that each file decodes.
+	return provider
+}
 
 // Client asks one provider. It is safe for concurrent use.
 type Client struct {
@@ -50,7 +51,11 @@ type Client struct {
 
 // IDs lists the built-in and the configured providers.
 func IDs(configured map[string]workspace.Provider) []string {
-	ids := slices.Collect(maps.Keys(builtin()))
+	var ids []string
+	files, _ := providerFiles.ReadDir("providers") // The folder is embedded.
+	for _, file := range files {
+		ids = append(ids, strings.TrimSuffix(file.Name(), ".yml"))
+	}
 	for id := range configured {
 		ids = append(ids, strings.ToUpper(id))
 	}
@@ -69,7 +74,7 @@ func Open(id string, configured map[string]workspace.Provider, override workspac
 		}
 	}
 	own = overlay(own, override)
-	c.known = builtin()[c.ID]
+	c.known = builtin(c.ID)
 	if own.API == "v2" {
 		c.Provider = overlay(c.Provider, c.V2)
 	}

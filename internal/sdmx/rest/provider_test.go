@@ -10,13 +10,13 @@ import (
 )
 
 func TestEveryBuiltInProviderOpens(t *testing.T) {
-	decoder := yaml.NewDecoder(bytes.NewReader(providersYAML))
-	decoder.KnownFields(true)
-	var providers map[string]known
-	if err := decoder.Decode(&providers); err != nil || len(providers) == 0 {
-		t.Fatalf("providers.yml gave %d providers: %v", len(providers), err)
-	}
-	for id := range providers {
+	for _, id := range IDs(nil) {
+		text, _ := providerFiles.ReadFile("providers/" + id + ".yml")
+		decoder := yaml.NewDecoder(bytes.NewReader(text))
+		decoder.KnownFields(true)
+		if err := decoder.Decode(new(known)); err != nil {
+			t.Errorf("%s: %v", id, err)
+		}
 		for _, api := range []string{"v1", "v2"} {
 			if _, err := Open(id, nil, workspace.Provider{API: api}, nil); err != nil {
 				t.Error(err)
