@@ -289,6 +289,22 @@ func TestDryRunRefusesAPinThatIsNotKnownToBePublic(t *testing.T) {
 	c.commit(1, "not known to be public", dvc("d0"))
 }
 
+func TestJobMarksAPrivatePinAsPrivate(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, 1)
+	d.meanwhile(func(c checkout) { c.edit("dag/main.yml", "snapshot://", "snapshot-private://") })
+	private := "ETL_PRIVATE_STORE=" + t.TempDir()
+	first, second := d.clone().with(private), d.clone().with(private)
+	for i, c := range []checkout{first, second, first} {
+		d.serve("d0", series("d0", 11+i))
+		c.exits(0, "d0: pushed", "autoupdate")
+	}
+	first.edit("dag/main.yml", "snapshot-private://", "snapshot://")
+	if out := call(first.command("run", "d0")); out.code == 0 || !strings.Contains(out.stdout+out.stderr, "is_public: false") {
+		t.Errorf("a public step read the private pin:\n%s%s", out.stdout, out.stderr)
+	}
+}
+
 func TestUnderBuildkite(t *testing.T) {
 	t.Parallel()
 	d := deploy(t, 2)

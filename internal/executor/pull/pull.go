@@ -164,6 +164,10 @@ func (j *job) pin(ctx context.Context, got fetched) (Result, error) {
 		return Result{}, fmt.Errorf("not pinned: %w", err)
 	}
 	pinned, err := j.d.WithPin(pin, today())
+	if err == nil && j.Private {
+		// A private pin is marked as one, because it can be carried to a DAG that does not say so.
+		pinned, err = pinned.AsPrivate()
+	}
 	if err != nil {
 		return Result{}, err
 	}
@@ -174,7 +178,7 @@ func (j *job) pin(ctx context.Context, got fetched) (Result, error) {
 	for _, warning := range after.warnings {
 		j.note("warning: %s", got.secrets.Scrub(warning))
 	}
-	return Result{Descriptor: pinned, Changed: true, private: j.Private,
+	return Result{Descriptor: pinned, Changed: true,
 		RowsBefore: before.rows(), RowsAfter: after.rows(), Newest: after.Newest}, nil
 }
 

@@ -25,8 +25,6 @@ type Result struct {
 	// RowsBefore is Unknown for a first pull, and where the old pin is a sample.
 	RowsBefore, RowsAfter int64
 	Newest                string // the latest period or date in the data, if it has any
-
-	private bool
 }
 
 // String is the outcome in a few words.
@@ -74,7 +72,7 @@ func (p *Puller) Update(ctx context.Context, d *snapshot.Descriptor, o Options) 
 	if err != nil || !result.Changed || o.DryRun {
 		return result, err
 	}
-	if result.Descriptor, err = p.save(d, result.Descriptor, result.private); err != nil {
+	if result.Descriptor, err = p.save(d, result.Descriptor); err != nil {
 		return Result{}, err
 	}
 	return result, nil
@@ -91,9 +89,8 @@ func (b ForBuild) Pull(ctx context.Context, d *snapshot.Descriptor, private bool
 }
 
 // save writes pinned over base. A download can take long, so an edit made
-// meanwhile is kept, with the new pin on top. A private pin is marked as one,
-// because the working tree can carry it to a DAG that does not say so.
-func (p *Puller) save(base, pinned *snapshot.Descriptor, private bool) (*snapshot.Descriptor, error) {
+// meanwhile is kept, with the new pin on top.
+func (p *Puller) save(base, pinned *snapshot.Descriptor) (*snapshot.Descriptor, error) {
 	file := p.ws.Path(base.Path)
 	text, err := os.ReadFile(file)
 	if err != nil {
@@ -107,12 +104,12 @@ func (p *Puller) save(base, pinned *snapshot.Descriptor, private bool) (*snapsho
 		if edited.SourceHash() != base.SourceHash() || edited.URI != base.URI {
 			return nil, fmt.Errorf("not pinned: the source in %s was edited during the pull; pull again", base.Path)
 		}
-		if pinned, err = edited.WithPin(*pinned.Pin(), today()); err != nil {
-			return nil, err
+		if pinned.URI.Private() {
+			if edited, err = edited.AsPrivate(); err != nil {
+				return nil, err
+			}
 		}
-	}
-	if private {
-		if pinned, err = pinned.AsPrivate(); err != nil {
+		if pinned, err = edited.WithPin(*pinned.Pin(), today()); err != nil {
 			return nil, err
 		}
 	}

@@ -152,6 +152,11 @@ func (u *updater) rebase(ctx context.Context, t *target, job Job, files []*file)
 	var errs []error
 	for _, f := range files {
 		local := f.ours
+		if f.theirs != nil && f.theirs.URI.Private() && isPrivate(t.guard, local) {
+			// A job has written is_public: false on the remote. That is no edit, since this DAG says the same.
+			f.ours = markedPrivate(f.ours)
+			f.base = markedPrivate(f.base)
+		}
 		start, err := f.textOnto(f.theirs)
 		if err == nil {
 			err = u.sameScript(t, local)

@@ -2,6 +2,7 @@ package update
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"strings"
 
@@ -98,6 +99,15 @@ func withPinOf(text, pin *snapshot.Descriptor) (*snapshot.Descriptor, error) {
 		return text.WithoutPin()
 	}
 	return text.WithPin(*pin.Pin(), pin.Meta.Origin.DateAccessed)
+}
+
+// markedPrivate returns d with is_public: false, or as it is if it is nil or has no place for that.
+func markedPrivate(d *snapshot.Descriptor) *snapshot.Descriptor {
+	if d == nil {
+		return nil
+	}
+	marked, _ := d.AsPrivate()
+	return cmp.Or(marked, d)
 }
 
 func identical(a, b *snapshot.Descriptor) bool {
