@@ -19,14 +19,15 @@ const RunLock = "run"
 
 // Builder builds a workspace's steps with the executors that it is handed.
 type Builder struct {
-	Files     *LocalFiles
-	SQL       Executor
-	Script    Executor
-	Warehouse Loader
-	Puller    Puller
+	Files  *LocalFiles
+	Puller Puller
+	// Executor runs data:// and export:// steps, and Warehouse runs grapher:// steps.
+	Executor, Warehouse Executor
+	// Stale says why a grapher:// step must run, or "" if it need not. Such a step leaves nothing under data/ to judge by.
+	Stale func(ctx context.Context, task Task) (reason string, err error)
 	// Engine identifies what runs a language, apart from the step's own files.
 	Engine func(ctx context.Context, language string) (string, error)
-	// Cached, if set, looks a task up in the cache that SQL and Script draw on, and fetches no table.
+	// Cached, if set, looks a task up in the cache that Executor draws on, and fetches no table.
 	// Steps that were not asked for may then be deferred.
 	Cached func(ctx context.Context, task Task) (dataset.Manifest, bool)
 	// Fetch must be set with Cached. It stages the tables that the cache has under a task's key, and never builds.

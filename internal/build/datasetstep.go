@@ -110,11 +110,7 @@ func (r *run) cachedManifest(ctx context.Context, task Task) *dataset.Manifest {
 // runExecutor builds or restores a step's tables.
 func (r *run) runExecutor(ctx context.Context, n *node, task Task, reason string) (*dataset.Manifest, error) {
 	r.started(n, reason)
-	executor := r.Script
-	if task.Language() == SQL {
-		executor = r.SQL
-	}
-	made, err := executor.Run(ctx, task)
+	made, err := r.Executor.Run(ctx, task)
 	if err != nil {
 		// A later pass must not take half-written files for the step's output.
 		return nil, errors.Join(err, r.Files.unstage(task.URI))
@@ -212,7 +208,7 @@ func (r *run) grapherStep(ctx context.Context, n *node) error {
 	n.setOutput(&dataset.Manifest{URI: task.URI, Sample: inputs[0].Sample, Private: task.Private}, "")
 	reason := forced
 	if !n.force {
-		if reason, err = r.Warehouse.Stale(ctx, task); err != nil {
+		if reason, err = r.Stale(ctx, task); err != nil {
 			return err
 		}
 	}

@@ -123,10 +123,10 @@ func (f *fixture) try(ctx context.Context, query dag.Query, options build.Option
 	f.files = build.NewLocalFiles(ws, snapshot.Stores{})
 	f.ran, f.fetched, f.events = nil, nil, nil
 	builder := &build.Builder{
-		Files:  f.files,
-		SQL:    executor{f},
-		Engine: func(context.Context, string) (string, error) { return "fake", nil },
-		Notify: func(event build.Result) { f.events = append(f.events, event) },
+		Files:    f.files,
+		Executor: executor{f},
+		Engine:   func(context.Context, string) (string, error) { return "fake", nil },
+		Notify:   func(event build.Result) { f.events = append(f.events, event) },
 	}
 	if f.cache != nil {
 		builder.Cached, builder.Fetch = f.cached, f.fetch

@@ -70,13 +70,12 @@ type Executor interface {
 	Run(ctx context.Context, task Task) (dataset.Manifest, error)
 }
 
-// Loader runs grapher:// steps. They leave nothing under data/, so it alone knows whether they are fresh.
-type Loader interface {
-	Executor
-	// Stale says why the task must run, or "" if it need not. It writes nothing.
-	Stale(ctx context.Context, task Task) (reason string, err error)
-	// Tidy removes what no step would: datasets that have become private or, if it is the main one, left the DAG.
-	Tidy(ctx context.Context, graph *dag.Graph, main bool) (notes []string, err error)
+// ExecutorFunc lets a function serve as an Executor.
+type ExecutorFunc func(ctx context.Context, task Task) (dataset.Manifest, error)
+
+// Run implements Executor.
+func (f ExecutorFunc) Run(ctx context.Context, task Task) (dataset.Manifest, error) {
+	return f(ctx, task)
 }
 
 // Puller asks a producer for a snapshot, and rewrites its descriptor.

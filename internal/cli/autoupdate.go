@@ -26,7 +26,7 @@ checks downstream pass. A job that fails does not stop the others.`,
   etl autoupdate covid-cases-deaths --dry-run
   etl autoupdate eurostat --branch update-eurostat`,
 		RunE: func(cmd *cobra.Command, names []string) error {
-			options.Log = a.updateLog()
+			options.Log = updateLog{a.stderr}
 			options.Downloads = a.downloadLog()
 			var results []update.Result
 			eng, err := a.engine()

@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -41,5 +43,31 @@ for those named. A script that updates a job's descriptors runs in its place.`,
 			_, err = fmt.Fprint(a.stdout, buildkite.Pipeline(steps))
 			return err
 		},
+	}
+}
+
+// updateLog is an update.Log whose sections are Buildkite's groups, under Buildkite.
+type updateLog struct{ w io.Writer }
+
+func (l updateLog) Note(line string) { buildkite.Text(l.w, line) }
+
+func (l updateLog) Section(title string) {
+	if buildkite.Active() {
+		buildkite.Group(l.w, title)
+	} else {
+		fmt.Fprintln(l.w, title)
+	}
+}
+
+func (l updateLog) Failed() {
+	if buildkite.Active() {
+		buildkite.Expand(l.w)
+	}
+}
+
+// annotate puts a summary on Buildkite's page, if there is one. The work is done either way.
+func (a *app) annotate(ctx context.Context, topic string, annotation buildkite.Annotation) {
+	if err := annotation.Send(ctx, topic); err != nil {
+		fmt.Fprintln(a.stderr, "Warning:", err)
 	}
 }

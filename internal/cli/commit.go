@@ -33,7 +33,7 @@ it once their bytes are in the store. Other edits and unpushed commits stay behi
 				// Collecting garbage more often saves memory and costs little, since most of the heap is pack indexes.
 				debug.SetGCPercent(30)
 			}
-			options.Log = a.updateLog()
+			options.Log = updateLog{a.stderr}
 			pushed, err := update.Commit(cmd.Context(), eng, a.dir, files, options)
 			if err != nil {
 				options.Log.Failed()

@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/spf13/cobra"
 
 	"github.com/etl/etl/internal/cli/progress"
 	"github.com/etl/etl/internal/engine"
@@ -11,21 +14,28 @@ import (
 )
 
 // engine opens the workspace, and shows its builds on stderr.
-func (a *app) engine() (*engine.Engine, error) {
-	return a.openEngine(Observer{Notes: a.stderr, Builds: a.stderr})
-}
+func (a *app) engine() (*engine.Engine, error) { return a.openEngine(a.stderr) }
 
 // readingEngine is engine for a command that only asks what is out of date, which need not be shown.
-func (a *app) readingEngine() (*engine.Engine, error) {
-	return a.openEngine(Observer{Notes: a.stderr, Builds: io.Discard})
+func (a *app) readingEngine() (*engine.Engine, error) { return a.openEngine(io.Discard) }
+
+// withEngine returns a command's RunE, which opens the engine first.
+func (a *app) withEngine(run func(context.Context, *engine.Engine, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		eng, err := a.engine()
+		if err != nil {
+			return err
+		}
+		return run(cmd.Context(), eng, args)
+	}
 }
 
-func (a *app) openEngine(observer Observer) (*engine.Engine, error) {
+func (a *app) openEngine(builds io.Writer) (*engine.Engine, error) {
 	ws, err := a.workspace()
 	if err != nil {
 		return nil, err
 	}
-	eng, err := engine.Open(ws, observer)
+	eng, err := engine.Open(ws, Observer{Notes: a.stderr, Builds: builds})
 	if err != nil {
 		return nil, err
 	}

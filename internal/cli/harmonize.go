@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/executor/sqlstep/regions"
 	"github.com/etl/etl/internal/job/harmonize"
 	"github.com/etl/etl/internal/model/dag"
@@ -30,7 +31,9 @@ No suggestion is ever taken unasked. It exits with 1 while names are left, excep
   etl harmonize fao/2027-01-15/cereals --json
   etl harmonize fao/2027-01-15/cereals --map "Untied States=United States" --drop "Other areas"`,
 		Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error { return a.harmonize(cmd.Context(), flags, args[0]) },
+		RunE: a.withEngine(func(ctx context.Context, eng *engine.Engine, args []string) error {
+			return a.harmonize(ctx, eng, flags, args[0])
+		}),
 	}
 	f := cmd.Flags()
 	f.BoolVar(&flags.json, "json", false, "print the names with their ranked suggestions, and ask nothing")
@@ -43,11 +46,7 @@ No suggestion is ever taken unasked. It exits with 1 while names are left, excep
 	return cmd
 }
 
-func (a *app) harmonize(ctx context.Context, flags harmonizeFlags, pattern string) error {
-	eng, err := a.engine()
-	if err != nil {
-		return err
-	}
+func (a *app) harmonize(ctx context.Context, eng *engine.Engine, flags harmonizeFlags, pattern string) error {
 	step, unknown, err := harmonize.Unknown(ctx, eng, flags.dagPath.file(eng.Workspace), pattern)
 	switch {
 	case err != nil:

@@ -4,19 +4,31 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/etl/etl/internal/engine"
+	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 )
+
+const (
+	exitOK      = 0
+	exitFailed  = 1 // the work failed
+	exitInvalid = 2 // a wrong call or an invalid workspace
+)
+
+// errReported ends a command with exitFailed when its own output already says why.
+var errReported = errors.New("failed")
 
 // app is what every command shares.
 type app struct {
@@ -38,10 +50,17 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	return a.execute(a.rootCommand(), args)
 }
 
+// MainRemote is Main for etl-cluster, whose builds go through remote. It makes its own root command around etl's run.
+func MainRemote(args []string, stdin io.Reader, stdout, stderr io.Writer, remote engine.Remote,
+	root func(run *cobra.Command) *cobra.Command,
+) int {
+	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, remote: remote}
+	return a.execute(root(a.runCommand()), args)
+}
+
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:     "etl",
-		Version: version(),
 		Short:   "Keep statistical datasets up to date",
 		Example: "  etl run covid/latest/cases_deaths",
 	}
@@ -77,6 +96,7 @@ func (a *app) execute(root *cobra.Command, args []string) int {
 	context.AfterFunc(ctx, stop)
 
 	root.PersistentFlags().StringVarP(&a.dir, "directory", "C", ".", "look for the workspace from `DIR`")
+	root.Version = version()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetArgs(args)
 	root.SetIn(a.stdin)
@@ -110,4 +130,21 @@ func (a *app) execute(root *cobra.Command, args []string) int {
 		return exitInvalid
 	}
 	return exitFailed
+}
+
+// version is what the Go toolchain stamped: a release's tag, or the date and hash of a commit.
+func version() string {
+	stamp := "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		stamp = info.Main.Version
+	}
+	return stamp + ", with DuckDB " + duck.Version
+}
+
+// printJSON writes the result of a --json command.
+func printJSON[T any](w io.Writer, result T) error {
+	enc := json.NewEncoder(w)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", "  ")
+	return enc.Encode(result)
 }

@@ -6,12 +6,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/executor/pull"
-	"github.com/etl/etl/internal/job/pin"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/usage"
@@ -108,13 +108,30 @@ func (a *app) listSnapshots(descriptors []*snapshot.Descriptor, asJSON bool) err
 	return out.Flush()
 }
 
+// pullOutcome is what became of one snapshot.
+type pullOutcome struct {
+	URI     dag.URI `json:"uri"`
+	Changed bool    `json:"changed"`
+	Skipped string  `json:"skipped,omitempty"`
+	Error   string  `json:"error,omitempty"`
+}
+
+// pullSnapshots pulls side by side. A pull that fails stops no other.
 func (a *app) pullSnapshots(ctx context.Context, eng *engine.Engine, descriptors []*snapshot.Descriptor,
 	options pull.Options, asJSON bool,
 ) error {
 	view := a.downloads()
-	outcomes, err := pin.Run(ctx, eng.Puller(view), descriptors, options, func(u dag.URI, result pull.Result) {
-		line := fmt.Sprintf("%s: %s", u, result)
+	puller := eng.Puller(view)
+	if err := puller.Check(descriptors, options); err != nil {
+		return usage.Mark(err)
+	}
+	outcomes := make([]pullOutcome, len(descriptors))
+	pull.Each(ctx, descriptors, puller.Update, options, func(i int, result pull.Result, err error) {
+		outcomes[i] = pullOutcome{URI: descriptors[i].URI, Changed: result.Changed, Skipped: result.Skipped}
+		line := fmt.Sprintf("%s: %s", descriptors[i].URI, result)
 		switch {
+		case err != nil:
+			outcomes[i].Error = err.Error()
 		case asJSON || result.Skipped != "":
 			view.Note(line)
 		case options.DryRun && result.Changed:
@@ -123,6 +140,7 @@ func (a *app) pullSnapshots(ctx context.Context, eng *engine.Engine, descriptors
 			view.println(a.stdout, line)
 		}
 	})
+	err := ctx.Err()
 	if err != nil {
 		return err
 	}
@@ -130,7 +148,25 @@ func (a *app) pullSnapshots(ctx context.Context, eng *engine.Engine, descriptors
 		view.Note("There are no descriptors under snapshots/.")
 	}
 	if asJSON {
-		err = printJSON(a.stdout, snapshotsJSON[pin.Outcome]{outcomes})
+		err = printJSON(a.stdout, snapshotsJSON[pullOutcome]{outcomes})
 	}
-	return cmp.Or(err, pin.Failures(outcomes))
+	return cmp.Or(err, pullFailures(outcomes))
+}
+
+// pullFailures returns one error for all the pulls that failed, or nil.
+func pullFailures(outcomes []pullOutcome) error {
+	var failures []string
+	for _, outcome := range outcomes {
+		if outcome.Error != "" {
+			failures = append(failures, fmt.Sprintf("%s: %s", outcome.URI, outcome.Error))
+		}
+	}
+	switch {
+	case len(failures) == 0:
+		return nil
+	case len(outcomes) == 1:
+		return errors.New(failures[0])
+	}
+	return fmt.Errorf("%d of %d snapshots failed, and keep their pins:\n%s",
+		len(failures), len(outcomes), strings.Join(failures, "\n"))
 }

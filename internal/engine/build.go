@@ -44,23 +44,16 @@ func (e *Engine) Build(ctx context.Context, request Request) (report Report, err
 
 	ws := e.view(request.Sources, request.Output)
 	files := build.NewLocalFiles(ws, *e.Stores)
-	sql := &sqlstep.Executor{Files: files, Memory: ws.Settings.MemoryBytes()}
-	defer sql.Close()
+	executor, closeExecutor := e.Executor(files, ws.Settings.Interpreters, progress.Output)
+	defer closeExecutor()
+	if request.Sources != nil {
+		executor = sameLocksOnly(executor, ws, e.Workspace)
+	}
 	loader := warehouse.New(ws, files)
 	defer loader.Close()
 
 	builder := &build.Builder{
-		Files: files,
-		SQL:   sql,
-		Script: &scriptstep.Executor{
-			Files: files, Interpreters: ws.Settings.Interpreters, Root: ws.Root, Adopt: sql.Adopt, Output: progress.Output,
-		},
-		Warehouse: loader,
-		Puller:    noPull{},
-		Engine:    identifier(ws),
-	}
-	if request.Sources != nil {
-		builder.Script = sameLocksOnly{builder.Script, ws, e.Workspace}
+		Files: files, Executor: executor, Warehouse: loader, Stale: loader.Stale, Puller: noPull{}, Engine: identifier(ws),
 	}
 	if !request.NoPull {
 		builder.Puller = pull.ForBuild{Puller: pull.New(ws, e.Stores, progress.Downloads())}
@@ -75,8 +68,7 @@ func (e *Engine) Build(ctx context.Context, request Request) (report Report, err
 	defer disconnect()
 	// The wrapper that is added last is asked first.
 	for _, data := range slices.Backward(request.Reuse) {
-		builder.SQL = reuser{builder.SQL, data, files}
-		builder.Script = reuser{builder.Script, data, files}
+		builder.Executor = reusing(builder.Executor, data, files)
 	}
 
 	if request.Tidy != nil && !request.DryRun {
@@ -107,15 +99,14 @@ func (e *Engine) share(ctx context.Context, request Request, builder *build.Buil
 	client := &cache.Client{Cache: shared, Files: builder.Files, ReadOnly: e.Workspace.Settings.CacheReadOnly, Warnings: progress}
 	builder.Cached, builder.Fetch = client.Peek, client.Fetch
 	if e.Remote == nil || request.DryRun {
-		builder.SQL = client.Wrap(builder.SQL)
-		builder.Script = client.Wrap(builder.Script)
+		builder.Executor = client.Wrap(builder.Executor)
 		return func() {}, nil
 	}
 	// Unlike a local build, this one cannot do without the cache, and should say so once.
 	if _, err := shared.Write(ctx, nil); err != nil {
 		return nil, fmt.Errorf("cannot write to the cache: %w", err)
 	}
-	remote, disconnect, err := e.Remote.Connect(ctx, Supplies{e.Workspace, shared, e.Stores.Public, builder.Files}, progress)
+	remote, disconnect, err := e.Remote.Connect(ctx, e, shared, builder.Files, progress)
 	if err != nil {
 		return nil, err
 	}

@@ -7,23 +7,13 @@ import (
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/executor/cache"
 	"github.com/etl/etl/internal/model/dataset"
-	"github.com/etl/etl/internal/platform/store"
 	"github.com/etl/etl/internal/platform/usage"
-	"github.com/etl/etl/internal/platform/workspace"
 )
 
 // Remote runs steps on other machines. It is an interface so that etl itself links no cluster.
 type Remote interface {
-	// Connect returns an executor that leaves each step's result in the cache.
-	Connect(ctx context.Context, supplies Supplies, progress Progress) (executor build.Executor, disconnect func(), err error)
-}
-
-// Supplies is what a Remote needs to get a step's files and inputs to its workers.
-type Supplies struct {
-	Workspace *workspace.Workspace
-	Cache     *cache.Cache
-	Store     store.Store // of public snapshots; nil if none is set
-	Files     build.Files
+	// Connect returns an executor that leaves each step's result in the cache, and a function that disconnects.
+	Connect(ctx context.Context, eng *Engine, shared *cache.Cache, files build.Files, progress Progress) (build.Executor, func(), error)
 }
 
 // ClusterCache is Cache for a coordinator or a worker, which cannot do without one.
@@ -43,35 +33,26 @@ func (e *Engine) ClusterCache(write bool) (*cache.Cache, error) {
 // stay here, one for each core at most, however many steps are in flight.
 func route(b *build.Builder, remote build.Executor) {
 	cores := make(chan struct{}, runtime.GOMAXPROCS(0))
-	b.SQL = router{remote, b.SQL, cores}
-	b.Script = router{remote, b.Script, cores}
-	b.Warehouse = loader{b.Warehouse, router{nil, b.Warehouse, cores}}
+	local := limited(b.Executor, cores)
+	b.Warehouse = limited(b.Warehouse, cores)
+	b.Executor = build.ExecutorFunc(func(ctx context.Context, task build.Task) (dataset.Manifest, error) {
+		if task.Private {
+			return local.Run(ctx, task)
+		}
+		return remote.Run(ctx, task)
+	})
 }
 
-type router struct {
-	remote, local build.Executor
-	cores         chan struct{}
-}
-
-func (r router) Run(ctx context.Context, task build.Task) (dataset.Manifest, error) {
-	if r.remote != nil && !task.Private {
-		return r.remote.Run(ctx, task)
+// limited has each task wait for one of cores.
+func limited(next build.Executor, cores chan struct{}) build.ExecutorFunc {
+	return func(ctx context.Context, task build.Task) (dataset.Manifest, error) {
+		select {
+		case cores <- struct{}{}:
+			defer func() { <-cores }()
+		case <-ctx.Done():
+			return dataset.Manifest{}, ctx.Err()
+		}
+		task.Share = min(task.Share, cap(cores))
+		return next.Run(ctx, task)
 	}
-	select {
-	case r.cores <- struct{}{}:
-		defer func() { <-r.cores }()
-	case <-ctx.Done():
-		return dataset.Manifest{}, ctx.Err()
-	}
-	task.Share = min(task.Share, cap(r.cores))
-	return r.local.Run(ctx, task)
-}
-
-type loader struct {
-	build.Loader
-	limited router
-}
-
-func (l loader) Run(ctx context.Context, task build.Task) (dataset.Manifest, error) {
-	return l.limited.Run(ctx, task)
 }

@@ -14,7 +14,6 @@ import (
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	var address cluster.Address
 	run := &runner{address: &address}
-	program := cli.NewProgram(stdin, stdout, stderr, run)
 	root := &cobra.Command{
 		Use:   "etl-cluster",
 		Short: "Build a workspace's steps on many machines, through Temporal",
@@ -27,6 +26,8 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	f.StringVar(&address.Server, "address", "", "Temporal's `HOST:PORT` (default: TEMPORAL_ADDRESS, or localhost:7233)")
 	f.StringVar(&address.Namespace, "namespace", "", "Temporal's namespace (default: TEMPORAL_NAMESPACE, or default)")
 	f.StringVar(&address.Queue, "queue", "etl", "the task queue")
-	root.AddCommand(run.command(program), workerCommand(program, &address))
-	return program.Execute(root, args)
+	return cli.MainRemote(args, stdin, stdout, stderr, run, func(etlRun *cobra.Command) *cobra.Command {
+		root.AddCommand(run.adapt(etlRun), workerCommand(&address))
+		return root
+	})
 }

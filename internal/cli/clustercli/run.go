@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/etl/etl/internal/build"
-	"github.com/etl/etl/internal/cli"
 	"github.com/etl/etl/internal/engine"
+	"github.com/etl/etl/internal/executor/cache"
 	"github.com/etl/etl/internal/executor/cluster"
 	"github.com/etl/etl/internal/platform/usage"
 )
@@ -22,8 +22,8 @@ type runner struct {
 	heartbeat time.Duration
 }
 
-func (r *runner) command(program *cli.Program) *cobra.Command {
-	cmd := program.RunCommand()
+// adapt turns the command 'etl run' into 'etl-cluster run'.
+func (r *runner) adapt(cmd *cobra.Command) *cobra.Command {
 	cmd.Short = "Build the selected steps on the workers"
 	cmd.Long = "Select and report as 'etl run' does, and have workers run the steps.\n" +
 		"Private steps, pulls and the warehouse stay on this machine."
@@ -44,13 +44,15 @@ func (r *runner) command(program *cli.Program) *cobra.Command {
 }
 
 // Connect implements engine.Remote.
-func (r *runner) Connect(ctx context.Context, s engine.Supplies, progress engine.Progress) (build.Executor, func(), error) {
+func (r *runner) Connect(ctx context.Context, eng *engine.Engine, shared *cache.Cache, files build.Files,
+	progress engine.Progress,
+) (build.Executor, func(), error) {
 	connection, err := cluster.Connect(ctx, *r.address, progress)
 	if err != nil {
 		return nil, nil, err
 	}
 	coordinator := &cluster.Coordinator{
-		Connection: connection, Workspace: s.Workspace, Cache: s.Cache, Store: s.Store, Files: s.Files,
+		Connection: connection, Workspace: eng.Workspace, Cache: shared, Store: eng.Stores.Public, Files: files,
 		Heartbeat: r.heartbeat, Output: progress.Output, Notes: progress,
 	}
 	return coordinator, connection.Close, nil

@@ -17,7 +17,7 @@ import (
 	"github.com/etl/etl/internal/platform/workspace"
 )
 
-func workerCommand(program *cli.Program, address *cluster.Address) *cobra.Command {
+func workerCommand(address *cluster.Address) *cobra.Command {
 	var slots uint16
 	cmd := &cobra.Command{
 		Use:   "worker",
@@ -33,7 +33,7 @@ func workerCommand(program *cli.Program, address *cluster.Address) *cobra.Comman
 				Notify: func(r build.Result) { fmt.Fprint(log, progress.Line(r)) },
 				Notes:  log,
 			}
-			err := configure(w, program.Dir())
+			err := configure(w, cmd.Flag("directory").Value.String())
 			if err != nil {
 				return usage.Mark(err)
 			}
@@ -62,7 +62,7 @@ func configure(w *cluster.Worker, dir string) error {
 	if err != nil {
 		return err
 	}
-	w.Workspace, w.Stores = ws, eng.Stores
+	w.Workspace, w.Stores, w.NewExecutor = ws, eng.Stores, eng.Executor
 	w.Cache, err = eng.ClusterCache(true)
 	return err
 }

@@ -11,8 +11,6 @@ import (
 
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/executor/cache"
-	"github.com/etl/etl/internal/executor/scriptstep"
-	"github.com/etl/etl/internal/executor/sqlstep"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/platform/files"
@@ -23,14 +21,25 @@ import (
 // slot runs one step at a time with a local run's executors, and is their build.Files.
 // Each has its own folder, since two branches may send the same URI at once.
 type slot struct {
-	worker *Worker
-	dir    string
-	sql    *sqlstep.Executor
-	parcel parcel
+	worker   *Worker
+	dir      string
+	executor build.Executor
+	close    func()
+
+	// These are of the step that is running.
+	parcel       parcel
+	interpreters map[string]string
+	printed      *process.Tail
 
 	mu       sync.Mutex
 	fetched  map[store.Blob]string
 	fetchErr error // why an input could not be fetched, which is no fault of the step
+}
+
+func newSlot(w *Worker, dir string) *slot {
+	s := &slot{worker: w, dir: dir, interpreters: map[string]string{}}
+	s.executor, s.close = w.NewExecutor(s, s.interpreters, func(dag.URI) io.Writer { return s.printed })
+	return s
 }
 
 func (s *slot) inputs() string { return filepath.Join(s.dir, "inputs") }
@@ -40,16 +49,10 @@ func (s *slot) run(ctx context.Context, p parcel) (outcome, error) {
 	s.parcel, s.fetched, s.fetchErr = p, map[store.Blob]string{}, nil
 	defer os.RemoveAll(s.inputs())
 	defer os.RemoveAll(s.stage())
-	printed := &process.Tail{Limit: 64 << 10}
-	var executor build.Executor = s.sql
-	if language := p.Task.Language(); language != build.SQL {
-		executor = &scriptstep.Executor{
-			Files: s, Interpreters: map[string]string{language: p.Environment.Interpreter}, Root: s.worker.Workspace.Root,
-			Adopt: s.sql.Adopt, Output: func(dag.URI) io.Writer { return printed },
-		}
-	}
-	m, err := executor.Run(ctx, p.Task)
-	result := outcome{Output: printed.String()}
+	s.printed = &process.Tail{Limit: 64 << 10}
+	s.interpreters[p.Task.Language()] = p.Environment.Interpreter
+	m, err := s.executor.Run(ctx, p.Task)
+	result := outcome{Output: s.printed.String()}
 	switch {
 	case err != nil && s.fetchErr != nil:
 		return result, s.fetchErr

@@ -20,7 +20,7 @@ import (
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/executor/cache"
 	"github.com/etl/etl/internal/executor/scriptstep"
-	"github.com/etl/etl/internal/executor/sqlstep"
+	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/files"
 	"github.com/etl/etl/internal/platform/store"
@@ -40,6 +40,8 @@ type Worker struct {
 	Slots     int
 	Notify    func(build.Result) // must be safe for concurrent use
 	Notes     io.Writer
+	// NewExecutor is the engine's, so that a worker runs a step as a local build does.
+	NewExecutor func(files build.Files, interpreters map[string]string, output func(dag.URI) io.Writer) (build.Executor, func())
 
 	idle chan *slot
 }
@@ -53,9 +55,8 @@ func (w *Worker) Serve(ctx context.Context) error {
 	defer unlock()
 	w.idle = make(chan *slot, w.Slots)
 	for i := range w.Slots {
-		s := &slot{worker: w, dir: filepath.Join(dir, fmt.Sprint(i))}
-		s.sql = &sqlstep.Executor{Files: s, Memory: w.Workspace.Settings.MemoryBytes()}
-		defer s.sql.Close()
+		s := newSlot(w, filepath.Join(dir, fmt.Sprint(i)))
+		defer s.close()
 		w.idle <- s
 	}
 

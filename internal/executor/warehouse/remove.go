@@ -8,7 +8,8 @@ import (
 	"github.com/etl/etl/internal/model/dag"
 )
 
-// Tidy implements build.Loader. What is missing from the DAG goes only if no other DAG is likely to have loaded it.
+// Tidy removes what no step would: datasets that have become private or, if graph is the main DAG, left it.
+// What is missing from the DAG goes only if no other DAG is likely to have loaded it.
 func (w *Warehouse) Tidy(ctx context.Context, graph *dag.Graph, main bool) (notes []string, err error) {
 	exposed, gone, err := w.strays(ctx, graph)
 	if err != nil {

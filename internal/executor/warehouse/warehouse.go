@@ -24,7 +24,7 @@ import (
 // DefaultFile is the warehouse under data/, where none is set.
 const DefaultFile = "warehouse.duckdb"
 
-// Warehouse is a build.Loader for one run. It connects on first use, and does one thing at a time.
+// Warehouse runs the grapher:// steps of one run. It connects on first use, and does one thing at a time.
 type Warehouse struct {
 	own     bool // a file inside the workspace, which no other workspace loads
 	files   build.Files
@@ -135,7 +135,7 @@ func (w *Warehouse) write(ctx context.Context, f func(*database) error) error {
 const dropUnused = `DELETE FROM origins WHERE NOT EXISTS (SELECT 1 FROM indicator_origins WHERE origin_id = origins.id);
 	DELETE FROM entities WHERE NOT EXISTS (SELECT 1 FROM series WHERE entity_id = entities.id)`
 
-// Stale implements build.Loader. It asks about all datasets at once, the first time.
+// Stale says why a task must run, or "". It asks about all datasets at once, the first time.
 func (w *Warehouse) Stale(ctx context.Context, task build.Task) (string, error) {
 	reason := "not in the warehouse"
 	err := w.read(ctx, func(db *database) (err error) {
@@ -183,7 +183,7 @@ func within(datasetID int64) string {
 	return fmt.Sprintf("indicator_id IN (SELECT id FROM indicators WHERE dataset_id = %d)", datasetID)
 }
 
-// Run implements build.Loader.
+// Run implements build.Executor.
 func (w *Warehouse) Run(ctx context.Context, task build.Task) (dataset.Manifest, error) {
 	return dataset.Manifest{URI: task.URI}, w.write(ctx, func(db *database) (err error) {
 		if w.reader == nil {
