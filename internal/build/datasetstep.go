@@ -70,19 +70,23 @@ func (r *run) datasetStep(ctx context.Context, n *node, share int) error {
 	task.Key = digest(recipe...)
 
 	built, reason := r.reusable(n, task, recipe)
+	var cached dataset.Manifest
+	inCache := false
+	if reason != "" && after == "" && r.Cached != nil && (r.DryRun || n.restoring) {
+		cached, inCache = r.Cached(ctx, task)
+	}
 	switch {
 	case after != "":
 		n.wouldBuild(cmp.Or(reason, fmt.Sprintf("if %s changes", after)))
 		return nil
 	case reason == "": // The present tables will do.
-	case r.DryRun:
-		built = r.cachedManifest(ctx, task)
-		if built == nil {
-			n.wouldBuild(reason)
-			return nil
-		}
+	case r.DryRun && inCache:
+		built = &cached
 		n.end(Restored, reason)
-	case n.restoring && r.cachedManifest(ctx, task) == nil:
+	case r.DryRun:
+		n.wouldBuild(reason)
+		return nil
+	case n.restoring && !inCache:
 		return nil // The scheduler runs the step again, once a worker is free.
 	default:
 		if built, err = r.runExecutor(ctx, n, task, reason); err != nil {
@@ -94,17 +98,6 @@ func (r *run) datasetStep(ctx context.Context, n *node, share int) error {
 		built.Inputs = append(built.Inputs, input.URI)
 	}
 	return r.describe(ctx, n, built, spec, inputs)
-}
-
-// cachedManifest returns what the cache has for a task, or nil. It fetches no table.
-func (r *run) cachedManifest(ctx context.Context, task Task) *dataset.Manifest {
-	if r.Cached == nil {
-		return nil
-	}
-	if m, ok := r.Cached(ctx, task); ok {
-		return &m
-	}
-	return nil
 }
 
 // runExecutor builds or restores a step's tables.

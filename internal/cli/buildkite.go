@@ -36,11 +36,11 @@ for those named. A script that updates a job's descriptors runs in its place.`,
 			if err != nil {
 				return usage.Mark(err)
 			}
-			steps := make([]buildkite.Step, len(schedule))
-			for i, s := range schedule {
-				steps[i] = buildkite.Step{Label: "Update " + s.Names[0], Command: s.Command}
+			pipeline := buildkite.Heading
+			for _, s := range schedule {
+				pipeline += buildkite.Step("Update "+s.Names[0], s.Command)
 			}
-			_, err = fmt.Fprint(a.stdout, buildkite.Pipeline(steps))
+			_, err = fmt.Fprint(a.stdout, pipeline)
 			return err
 		},
 	}

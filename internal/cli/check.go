@@ -65,5 +65,5 @@ func (a *app) check(ctx context.Context, dagPath dagFlag) (check.Report, error) 
 	if ws == nil {
 		return check.Report{}, usage.Mark(settingsErr)
 	}
-	return check.Run(ctx, ws, settingsErr, dagPath.file(ws), Observer{Notes: a.stderr, Builds: io.Discard})
+	return check.Run(ctx, ws, settingsErr, dagPath.file(ws), Observer(a.stderr, io.Discard))
 }

@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/job/update"
 	"github.com/etl/etl/internal/platform/usage"
 )
@@ -21,27 +23,23 @@ it once their bytes are in the store. Other edits and unpushed commits stay behi
 		Example: `  etl commit -m "Update COVID-19 cases" snapshots/covid/latest/cases_deaths.csv.dvc
   etl commit -m "Update population" --branch population snapshots/demography/*/*.dvc`,
 		Args: cobra.MinimumNArgs(1),
-		RunE: func(cmd *cobra.Command, files []string) error {
+		RunE: a.withEngine(func(ctx context.Context, eng *engine.Engine, files []string) error {
 			if strings.TrimSpace(options.Message) == "" {
 				return usage.Errorf("the commit needs a message; give one with -m")
-			}
-			eng, err := a.engine()
-			if err != nil {
-				return err
 			}
 			if !options.Check {
 				// Collecting garbage more often saves memory and costs little, since most of the heap is pack indexes.
 				debug.SetGCPercent(30)
 			}
 			options.Log = updateLog{a.stderr}
-			pushed, err := update.Commit(cmd.Context(), eng, a.dir, files, options)
+			pushed, err := update.Commit(ctx, eng, a.dir, files, options)
 			if err != nil {
 				options.Log.Failed()
 				return err
 			}
 			_, err = fmt.Fprintln(a.stdout, pushed)
 			return err
-		},
+		}),
 	}
 	cmd.Flags().StringVarP(&options.Message, "message", "m", "", "the commit's `MESSAGE`")
 	cmd.Flags().BoolVar(&options.Check, "check", false, "first build what depends on the files, and push only if its checks pass")

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -35,7 +34,7 @@ func (a *app) openEngine(builds io.Writer) (*engine.Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	eng, err := engine.Open(ws, Observer{Notes: a.stderr, Builds: builds})
+	eng, err := engine.Open(ws, Observer(a.stderr, builds))
 	if err != nil {
 		return nil, err
 	}
@@ -53,14 +52,10 @@ func (a *app) showFailures(err error) error {
 	return errReported
 }
 
-// Observer is an engine.Observer that prints for people.
-type Observer struct{ Notes, Builds io.Writer }
-
-// Note implements engine.Observer.
-func (o Observer) Note(line string) { fmt.Fprintln(o.Notes, line) }
-
-// Start implements engine.Observer.
-func (o Observer) Start(steps int) engine.Progress { return buildView{progress.New(o.Builds, steps)} }
+// Observer prints an engine's notes and builds for people.
+func Observer(notes, builds io.Writer) engine.Observer {
+	return engine.Observer{Notes: notes, Start: func(steps int) engine.Progress { return buildView{progress.New(builds, steps)} }}
+}
 
 type buildView struct{ *progress.Display }
 

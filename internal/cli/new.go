@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/job/scaffold"
 	"github.com/etl/etl/internal/platform/usage"
 )
@@ -25,13 +26,13 @@ A data address of an SDMX provider becomes a query, with its key and periods.`,
   etl new owid/latest/co2 --url https://example.org/co2.csv
   etl new estat/latest/unemployment --sdmx ESTAT/une_rt_a --key geo=DE+FR,sex=T`,
 		Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
+		RunE: a.withEngine(func(ctx context.Context, eng *engine.Engine, args []string) error {
 			if request.URL+request.File+request.SDMX == "" {
 				return usage.Errorf("give the data's source with --url, --file or --sdmx")
 			}
 			request.Name = args[0]
-			return a.newDataset(cmd.Context(), dagPath, request)
-		},
+			return a.newDataset(ctx, eng, dagPath, request)
+		}),
 	}
 	f := cmd.Flags()
 	f.StringVar(&request.URL, "url", "", "download the data from this `URL`")
@@ -49,11 +50,7 @@ A data address of an SDMX provider becomes a query, with its key and periods.`,
 	return cmd
 }
 
-func (a *app) newDataset(ctx context.Context, dagPath dagFlag, request scaffold.Request) error {
-	eng, err := a.engine()
-	if err != nil {
-		return err
-	}
+func (a *app) newDataset(ctx context.Context, eng *engine.Engine, dagPath dagFlag, request scaffold.Request) error {
 	graph, unlock, err := eng.LockGraph(ctx, dagPath.file(eng.Workspace))
 	if err != nil {
 		return err

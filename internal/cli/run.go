@@ -3,14 +3,16 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/cli/buildkite"
 	"github.com/etl/etl/internal/cli/progress"
 	"github.com/etl/etl/internal/engine"
-	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/job/watch"
 	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 )
@@ -55,23 +57,34 @@ func (a *app) run(ctx context.Context, flags runFlags, patterns []string) error 
 	if flags.watch {
 		return a.watch(ctx, flags, patterns)
 	}
+	return a.runOnce(ctx, flags, patterns, nil)
+}
+
+// runOnce tells a watcher, if there is one, which files to follow.
+// It reads the settings and the DAG afresh, since either may be what was saved.
+func (a *app) runOnce(ctx context.Context, flags runFlags, patterns []string, watcher *watch.Watcher) error {
 	eng, err := a.engine()
 	if err != nil {
 		return err
 	}
 	graph, selection, err := flags.selection.load(eng.Workspace, patterns)
+	if watcher != nil {
+		steps := selection.Steps
+		if flags.selection.modified && graph != nil {
+			steps = graph.Steps // Any of them may be modified next.
+		}
+		err = errors.Join(err, watcher.Follow(eng.Workspace, graph, steps))
+	}
 	if err != nil {
 		return err
 	}
-	return a.runSelection(ctx, eng, graph, selection, flags)
-}
-
-func (a *app) runSelection(ctx context.Context, eng *engine.Engine, graph *dag.Graph, selection dag.Selection, flags runFlags) error {
 	request := engine.Request{Selection: selection, Options: flags.options}
 	if flags.selection.query.Grapher {
 		request.Tidy = &engine.Tidy{Graph: graph, Main: flags.selection.dagPath.file(eng.Workspace) == workspace.DAGFile}
 	}
-	progress.Begin(a.stderr, len(selection.Steps))
+	if buildkite.Active() { // Steps run side by side and groups do not nest, so they all share one.
+		buildkite.Group(a.stderr, fmt.Sprintf("Build (%d selected)", len(selection.Steps)))
+	}
 	report, err := eng.Run(ctx, request)
 	if err != nil {
 		return err
@@ -92,4 +105,30 @@ func (a *app) runSelection(ctx context.Context, eng *engine.Engine, graph *dag.G
 		err = errReported
 	}
 	return cmp.Or(report.TidyErr, err)
+}
+
+// watch runs the selection whenever one of its files is saved, until it is interrupted.
+func (a *app) watch(ctx context.Context, flags runFlags, patterns []string) error {
+	ws, err := a.workspace()
+	if err != nil {
+		return err
+	}
+	// A wrong call ends here. Later mistakes are reported, and can be mended while it runs.
+	if _, _, err := flags.selection.load(ws, patterns); err != nil {
+		return err
+	}
+	watcher, err := watch.New(ws.Root, flags.selection.dagPath.file(ws))
+	if err != nil {
+		return err
+	}
+	defer watcher.Close()
+	return watcher.Repeat(ctx, a.stderr, func() {
+		err := a.runOnce(ctx, flags, patterns, watcher)
+		if err != nil && !errors.Is(err, errReported) && ctx.Err() == nil {
+			fmt.Fprintf(a.stderr, "etl: %v\n", err)
+		}
+		// These two apply to the first run only.
+		flags.options.Force = false
+		flags.options.Refresh = false
+	})
 }

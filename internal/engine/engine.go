@@ -35,11 +35,9 @@ type Engine struct {
 }
 
 // Observer shows people what an Engine does.
-type Observer interface {
-	// Note prints a line while no build is under way.
-	Note(line string)
-	// Start begins to show a build of that many steps.
-	Start(steps int) Progress
+type Observer struct {
+	Notes io.Writer                // takes lines while no build is under way
+	Start func(steps int) Progress // begins to show a build
 }
 
 // Progress shows one build. It must be safe for concurrent use.
@@ -89,7 +87,9 @@ func (e *Engine) Sandbox() (sandbox *Engine, remove func(), err error) {
 }
 
 // Note tells the user something that is no part of a command's result.
-func (e *Engine) Note(format string, args ...any) { e.observer.Note(fmt.Sprintf(format, args...)) }
+func (e *Engine) Note(format string, args ...any) {
+	fmt.Fprintf(e.observer.Notes, format+"\n", args...)
+}
 
 // Lock waits until no other process is building into the workspace's data folder.
 func (e *Engine) Lock(ctx context.Context) (unlock func(), err error) {

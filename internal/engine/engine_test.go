@@ -26,11 +26,9 @@ const (
 	dagText         = "steps:\n  " + string(uri) + ":\n"
 )
 
-// silent is an Observer and a Progress that shows nothing.
+// silent is a Progress that shows nothing.
 type silent struct{}
 
-func (silent) Note(string)                  {}
-func (silent) Start(int) engine.Progress    { return silent{} }
 func (silent) Write(p []byte) (int, error)  { return len(p), nil }
 func (silent) Event(build.Result)           {}
 func (silent) Output(dag.URI) io.Writer     { return io.Discard }
@@ -51,7 +49,7 @@ func newFixture(t *testing.T, settings string) fixture {
 	f.write(sqlFile, "SELECT 1 AS x")
 	ws, err := workspace.Open(f.root)
 	f.check(err)
-	f.eng, err = engine.Open(ws, silent{})
+	f.eng, err = engine.Open(ws, engine.Observer{Notes: io.Discard, Start: func(int) engine.Progress { return silent{} }})
 	f.check(err)
 	return f
 }

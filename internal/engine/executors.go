@@ -29,7 +29,7 @@ func (e *Engine) Executor(stepFiles build.Files, interpreters map[string]string,
 		}
 		return script.Run(ctx, task)
 	}
-	return build.ExecutorFunc(byLanguage), sql.Close
+	return build.ExecutorFunc(byLanguage), func() { _ = sql.Close() }
 }
 
 // sameLocksOnly runs another revision's scripts only if its lock files are as in the working tree. This machine has

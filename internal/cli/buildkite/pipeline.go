@@ -7,13 +7,8 @@ import (
 	"strings"
 )
 
-// Step is a command to run on a schedule.
-type Step struct {
-	Label   string
-	Command []string
-}
-
-const heading = `# Printed by 'etl buildkite'. Run that again after adding a job or a script.
+// Heading starts a pipeline that runs its steps one at a time.
+const Heading = `# Printed by 'etl buildkite'. Run that again after adding a job or a script.
 
 anchors:
   # Exit 1 is failed work, such as a producer that is down, and -1 a lost agent.
@@ -31,19 +26,14 @@ anchors:
 steps:
 `
 
-// Pipeline returns the YAML of a pipeline that runs steps one at a time.
-func Pipeline(steps []Step) string {
-	var out strings.Builder
-	out.WriteString(heading)
-	for _, step := range steps {
-		words := make([]string, len(step.Command))
-		for i, word := range step.Command {
-			words[i] = shellWord(word)
-		}
-		fmt.Fprintf(&out, "  - label: %s\n    command: %s\n    <<: [*retry-settings, *shared-checkout-lock]\n",
-			scalar(step.Label), scalar(strings.Join(words, " ")))
+// Step returns the YAML of a step that follows the Heading.
+func Step(label string, command []string) string {
+	words := make([]string, len(command))
+	for i, word := range command {
+		words[i] = shellWord(word)
 	}
-	return out.String()
+	return fmt.Sprintf("  - label: %s\n    command: %s\n    <<: [*retry-settings, *shared-checkout-lock]\n",
+		scalar(label), scalar(strings.Join(words, " ")))
 }
 
 func plain(text, extra string) bool {

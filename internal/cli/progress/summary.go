@@ -95,14 +95,6 @@ func Plan(out io.Writer, report build.Report) {
 	}
 }
 
-// Begin puts what follows in a collapsed group, under Buildkite. Steps run side
-// by side and groups do not nest, so they all share it.
-func Begin(out io.Writer, steps int) {
-	if buildkite.Active() {
-		buildkite.Group(out, fmt.Sprintf("Build (%d selected)", steps))
-	}
-}
-
 // Conclude prints a run's outcome and then its failures, and returns them as an annotation. Under Buildkite
 // the outcome and each failure get an expanded group.
 func Conclude(out io.Writer, report build.Report, dataDir string) buildkite.Annotation {
