@@ -100,6 +100,9 @@ func (u *updater) preflight(ctx context.Context, jobs []Job, gitProblem error) (
 // job pulls, builds and pushes. New pins stay in memory until they are on the
 // remote, so a job that fails or is killed has no descriptor to put back.
 func (u *updater) job(ctx context.Context, job Job, result *Result) error {
+	if result.pause(job) {
+		return nil
+	}
 	u.Log.Section(job.Name + ": pull")
 	waiting := func() { u.Log.Note("Waiting for another run of this job") }
 	unlock, err := u.engine.Workspace.Lock(ctx, "job-"+url.PathEscape(job.Name), waiting)
@@ -114,6 +117,9 @@ func (u *updater) job(ctx context.Context, job Job, result *Result) error {
 	}
 	if files, err = u.rebase(ctx, t, job, files); err != nil {
 		return err
+	}
+	if result.pause(Job{Descriptors: ours(files)}) { // This checkout may not have heard of the pause yet.
+		return nil
 	}
 	inputs, err := u.inputs(job, t)
 	if err != nil {
@@ -177,13 +183,9 @@ func (u *updater) rebase(ctx context.Context, t *target, job Job, files []*file)
 
 // pull replaces each file's pin with the producer's, and returns those that differ from the remote's.
 func (u *updater) pull(ctx context.Context, t *target, files []*file, result *Result) (fresh []*snapshot.Descriptor, err error) {
-	descriptors := make([]*snapshot.Descriptor, len(files))
-	for i, f := range files {
-		descriptors[i] = f.ours
-	}
 	errs := make([]error, len(files))
 	result.Snapshots = make([]Pulled, len(files))
-	pull.Each(ctx, descriptors, u.puller.Pull, pull.Options{Guard: t.guard}, func(i int, got pull.Result, err error) {
+	pull.Each(ctx, ours(files), u.puller.Pull, pull.Options{Guard: t.guard}, func(i int, got pull.Result, err error) {
 		f := files[i]
 		result.Snapshots[i].URI = f.ours.URI
 		if err != nil {
@@ -207,10 +209,7 @@ func (u *updater) pull(ctx context.Context, t *target, files []*file, result *Re
 // uploadOldPins uploads the bytes behind pins that were committed before there was a
 // store, so that another checkout can build the job's dependants.
 func (u *updater) uploadOldPins(ctx context.Context, t *target, files []*file, inputs []input) error {
-	var descriptors []*snapshot.Descriptor
-	for _, f := range files {
-		descriptors = append(descriptors, f.ours)
-	}
+	descriptors := ours(files)
 	for _, in := range inputs {
 		descriptors = append(descriptors, in.built)
 	}

@@ -31,6 +31,14 @@ type file struct {
 func (f *file) path() string  { return f.ours.Path }
 func (f *file) changes() bool { return !identical(f.merged, f.theirs) }
 
+func ours(files []*file) []*snapshot.Descriptor {
+	descriptors := make([]*snapshot.Descriptor, len(files))
+	for i, f := range files {
+		descriptors[i] = f.ours
+	}
+	return descriptors
+}
+
 // compare finds what the checkout did to each of these descriptors. It needs the lock.
 func (u *updater) compare(t *target, paths []string) ([]*file, *ledger, error) {
 	l, err := loadLedger(u.repo.NotesDir())

@@ -23,6 +23,16 @@ type Job struct {
 	Err         error // why some of them do not load
 }
 
+// Paused returns why the job is skipped, or "" if it is not. One descriptor pauses the whole job.
+func (j Job) Paused() string {
+	for _, d := range j.Descriptors {
+		if why := d.Autoupdate.Paused; why != "" && !strings.EqualFold(why, "false") {
+			return why
+		}
+	}
+	return ""
+}
+
 // Jobs returns every job, sorted by name. A broken descriptor spoils only its own.
 func Jobs(sources fs.FS) ([]Job, error) {
 	paths, err := snapshot.List(sources)

@@ -54,6 +54,9 @@ func (u *updater) withRemotePin(t *target, local *snapshot.Descriptor) (*snapsho
 
 // obstacles lists what would keep a job from being pushed, and needs no download to tell.
 func (u *updater) obstacles(job Job, t *target) error {
+	if job.Paused() != "" {
+		return nil
+	}
 	errs := []error{job.Err, u.puller.Check(job.Descriptors, pull.Options{})}
 	for _, private := range []bool{false, true} {
 		if slices.ContainsFunc(job.Descriptors, func(d *snapshot.Descriptor) bool { return isPrivate(u.guard, d) == private }) {

@@ -17,6 +17,8 @@ const (
 	WouldPush Status = "would-push"
 	Unchanged Status = "unchanged"
 	Failed    Status = "failed"
+	Held      Status = "held" // the release waits for a person
+	Paused    Status = "paused"
 )
 
 // Result is the outcome of a job.
@@ -27,6 +29,8 @@ type Result struct {
 	Snapshots []Pulled `json:"snapshots"`
 	Diff      string   `json:"diff,omitempty"` // what changed in the tables downstream
 	Error     string   `json:"error,omitempty"`
+	Reason    string   `json:"reason,omitempty"`  // why the job is paused
+	Request   string   `json:"request,omitempty"` // the address of the pull request
 }
 
 // Pulled is the outcome of one pull, against the remote's pin. Counts are left out where unknown.
@@ -55,10 +59,21 @@ func pulled(got pull.Result, added bool) Pulled {
 
 func (p Pulled) String() string { return fmt.Sprintf("%s: %s", p.URI, p.words) }
 
+// pause reports whether the job is paused, and notes why.
+func (r *Result) pause(job Job) bool {
+	r.Reason = job.Paused()
+	if r.Reason == "" {
+		return false
+	}
+	r.Status = Paused
+	return true
+}
+
 func (r *Result) conclude(err error) {
 	switch {
 	case err != nil:
 		r.Status, r.Error = Failed, err.Error()
+	case r.Status != "": // The job was held or paused.
 	case r.Commit != "":
 		r.Status = Pushed
 	case len(r.Files) > 0:
@@ -89,6 +104,8 @@ func (r Result) String() string {
 		outcome = "would push to " + r.Branch
 	case Failed:
 		details = r.Error
+	case Paused:
+		details = r.Reason
 	case Unchanged:
 		details = ""
 	}

@@ -33,8 +33,16 @@ type Document struct {
 
 // Autoupdate names an update job.
 type Autoupdate struct {
-	Name string `yaml:"name"`
+	Name   string `yaml:"name"`
+	Review string `yaml:"review" doc:"Which releases wait for a person: suspect (the default) or always."`
+	Paused string `yaml:"paused" doc:"Why the job is skipped for now."`
 }
+
+// The values of autoupdate.review.
+const (
+	ReviewSuspect = "suspect"
+	ReviewAlways  = "always"
+)
 
 // Meta describes the data.
 type Meta struct {
@@ -104,6 +112,11 @@ func Parse(path string, text []byte) (*Descriptor, error) {
 	if key, _ := yamlfile.Lookup(root, "source"); key != nil {
 		if err := d.Source.check(uri.Ext()); err != nil {
 			errs = append(errs, yamlfile.Errorf(path, key.Line, "source %w", err))
+		}
+	}
+	if key, _ := yamlfile.Lookup(root, "autoupdate", "review"); key != nil {
+		if review := d.Autoupdate.Review; review != ReviewSuspect && review != ReviewAlways {
+			errs = append(errs, yamlfile.Errorf(path, key.Line, "autoupdate.review is %q; write suspect or always", review))
 		}
 	}
 	if d.Meta.IsPublic != nil && !*d.Meta.IsPublic {
