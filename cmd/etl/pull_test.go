@@ -96,6 +96,7 @@ func (p *producers) serveSite(w http.ResponseWriter, r *http.Request) {
 //
 //	revise VALUE | relabel NAME | keep ROWS | unflag   change it, and its update signal
 //	quietly NAME                                      relabel, and leave the signal
+//	unused CODE                                       add a code that no row has
 //	touch                                             change the signal alone
 //	validators                                        send ETags
 //	fail KIND FAULT...                                spoil the next requests
@@ -142,6 +143,8 @@ func (p *producers) control(ts *testscript.TestScript, args []string) {
 		for i, row := range p.flow.Rows {
 			p.flow.Rows[i] = row[:4]
 		}
+	case "unused":
+		p.flow.Dimensions[1].Codes = append(p.flow.Dimensions[1].Codes, [2]string{args[1], "Elsewhere"})
 	case "touch":
 	default:
 		ts.Fatalf("unknown action %s", args[0])

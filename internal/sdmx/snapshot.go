@@ -59,8 +59,53 @@ func addResponse(archive *zip.Writer, name, path string) error {
 // ContentHash digests what tables are made from: the observations, in no
 // order, and each component's role, name and codes. Headers, extra columns such
 // as LAST UPDATE, annotations and versions do not count. Call it on the result
-// of [ReadCurrent]. Pins store the result, so it must never change.
-func (m *Message) ContentHash(ctx context.Context) (string, error) {
+// of [ReadCurrent]. Mirrors store the result, so it must never change.
+func (m *Message) ContentHash(ctx context.Context) (string, error) { return m.hash(ctx, nil) }
+
+// UsedHash is ContentHash without the codes that the data does not use, which come and go in codelists that
+// many dataflows share. The parents of a used code count as used. Pins store the result, so it must never change.
+func (m *Message) UsedHash(ctx context.Context) (string, error) {
+	used := map[string]map[string]bool{}
+	for _, c := range m.Columns {
+		if f := m.Schema.Field(c.ID); f != nil && f.Codelist != nil && c.Role != obs.Extra {
+			used[c.ID] = map[string]bool{}
+		}
+	}
+	err := m.Each(ctx, func(b *obs.Batch) error {
+		for i, c := range m.Columns {
+			if codes := used[c.ID]; codes != nil && c.Role != obs.Extra {
+				b.Columns[i].EachText(func(code []byte) { codes[string(code)] = true })
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return "", err
+	}
+	return m.hash(ctx, used)
+}
+
+// usedCodes returns the codes that are used, with their ancestors. It returns them all if the data
+// has a value that is no code, since that may join several, as the flag "bp" does.
+func usedCodes(codes []Code, used map[string]bool) []Code {
+	parents := map[string]string{}
+	for _, code := range codes {
+		parents[code.ID] = code.Parent
+	}
+	kept := map[string]bool{}
+	for id := range used {
+		if _, isCode := parents[id]; !isCode {
+			return codes
+		}
+		for ; id != "" && !kept[id]; id = parents[id] {
+			kept[id] = true
+		}
+	}
+	return slices.DeleteFunc(codes, func(code Code) bool { return !kept[code.ID] })
+}
+
+// hash counts every code, or with used only those that each component has in the data.
+func (m *Message) hash(ctx context.Context, used map[string]map[string]bool) (string, error) {
 	rows, err := m.Hash(ctx)
 	if err != nil {
 		return "", err
@@ -74,7 +119,11 @@ func (m *Message) ContentHash(ctx context.Context) (string, error) {
 			continue
 		}
 		fmt.Fprintf(h, "%s %q %q\n", f.Role, c.ID, f.Title())
-		for _, code := range f.Codelist.Sorted() {
+		codes := f.Codelist.Sorted()
+		if used != nil {
+			codes = usedCodes(codes, used[c.ID])
+		}
+		for _, code := range codes {
 			fmt.Fprintf(h, "code %q %q %q\n", code.ID, code.Name, code.Parent)
 		}
 	}

@@ -27,6 +27,7 @@ type Puller struct {
 	downloads *download.Client
 	guard     *access.Guard
 	sweep     sync.Once
+	hints     func() string // the folder that holds them
 	// Downloads wait on hosts; only this many may parse or run scripts at once.
 	cores, scripts *semaphore.Weighted
 }
@@ -36,6 +37,7 @@ func New(ws *workspace.Workspace, stores *snapshot.Stores, observer download.Obs
 	return &Puller{
 		downloads: ws.Settings.Download.Client(observer),
 		ws:        ws, stores: stores,
+		hints:   sync.OnceValue(func() string { return hintFolder(ws) }),
 		guard:   access.NewGuard(ws, stores),
 		cores:   semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))),
 		scripts: semaphore.NewWeighted(int64(max(4, runtime.GOMAXPROCS(0)))),
@@ -194,7 +196,7 @@ func (j *job) sameContent(ctx context.Context, after *shape) bool {
 	if old.ContentHash == after.ContentHash {
 		return true
 	}
-	// The pin may have no hash, or one from an older release.
+	// The pin may have no hash, or one from an older release, in which unused codes counted.
 	before := j.shapeOfPin(ctx)
 	return before != nil && before.ContentHash == after.ContentHash
 }

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"github.com/etl/etl/internal/platform/download"
 	"github.com/etl/etl/internal/platform/workspace"
@@ -24,9 +23,6 @@ func (j *job) sdmxSource() (fetcher, error) {
 	return func(ctx context.Context) (fetched, error) { return j.fetchSDMX(ctx, client) }, nil
 }
 
-// labelsLife is how long a structure is trusted while the update signal stays the same. Few signals move when only a label does.
-const labelsLife = 7 * 24 * time.Hour
-
 func (j *job) fetchSDMX(ctx context.Context, client *rest.Client) (got fetched, err error) {
 	query := j.d.Source.SDMX.Query
 	got = fetched{sourceHash: j.d.SourceHash(), secrets: client.Secrets(query)}
@@ -38,16 +34,14 @@ func (j *job) fetchSDMX(ctx context.Context, client *rest.Client) (got fetched, 
 	if got.state.Signal, err = j.signal(ctx, client, last); err != nil {
 		return got, err
 	}
-	sameSignal := got.state.Signal != "" && got.state.Signal == last.Signal
-	labelsKnown := time.Since(last.Described).Abs() < labelsLife
-	if sameSignal && labelsKnown {
+	if got.state.Signal != "" && got.state.Signal == last.Signal {
 		return got, nil
 	}
 
 	var data download.Response
 	conditional := got.state.Signal == "" && last.Data != download.Validators{}
 	if conditional {
-		same := labelsKnown && client.SignalIsHTTP()
+		same := client.SignalIsHTTP()
 		if !client.SignalIsHTTP() && last.Structure != (download.Validators{}) {
 			same, err = client.StructureUnchanged(ctx, query, last.Structure)
 		}
@@ -64,10 +58,9 @@ func (j *job) fetchSDMX(ctx context.Context, client *rest.Client) (got fetched, 
 		return got, err
 	}
 	got.state.Resolved, got.state.Structure = dataset.Query, dataset.Response.Validators
-	got.state.StructureHash, got.state.Described = dataset.StructureHash(), time.Now()
+	got.state.StructureHash = dataset.StructureHash()
 	sameStructure := got.state.StructureHash == last.StructureHash
-	unchanged := sameSignal && sameStructure
-	if !unchanged && (data.Size == 0 || dataset.Query.String() != last.Resolved.String()) {
+	if data.Size == 0 || dataset.Query.String() != last.Resolved.String() {
 		var since download.Validators
 		if conditional && sameStructure && client.SignalIsHTTP() {
 			since = last.Data
@@ -76,9 +69,7 @@ func (j *job) fetchSDMX(ctx context.Context, client *rest.Client) (got fetched, 
 			return got, err
 		}
 	}
-	if unchanged || data.NotModified {
-		got.state.Data = last.Data
-		j.remember(j.d.Pin().Blob, got.state, j.known.Shape)
+	if data.NotModified {
 		return got, nil
 	}
 	got.state.Data, got.path, got.origin = data.Validators, j.target(), data.URL
@@ -121,7 +112,15 @@ func (j *job) examineSDMX(ctx context.Context, file string) (*shape, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &shape{Newest: summary.Newest, warnings: message.Warnings}
+	seen := periods{}
+	if at := slices.IndexFunc(message.Columns, func(c obs.Column) bool { return c.Role == obs.Time }); at >= 0 {
+		if err := message.EachText(ctx, at, func(text []byte) { seen.add(string(text)) }); err != nil {
+			return nil, err
+		}
+	}
+	// The sum is rounded, because its last digits depend on the order of the rows.
+	numbers := digest(fmt.Sprintf("%d %.10g", summary.Numbers, summary.Sum))
+	s := &shape{Coverage: seen.coverage(numbers), warnings: message.Warnings}
 	// Every component is a column even if the data lacks it. Flags may come and go, but keys and values not.
 	var columns []string
 	for _, c := range message.Columns {
@@ -132,6 +131,6 @@ func (j *job) examineSDMX(ctx context.Context, file string) (*shape, error) {
 		}
 	}
 	s.Tables = []table{{j.d.URI.Name(), columns, summary.Rows}}
-	s.ContentHash, err = message.ContentHash(ctx)
+	s.ContentHash, err = message.UsedHash(ctx)
 	return s, err
 }

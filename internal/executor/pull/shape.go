@@ -9,7 +9,6 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 
 	"github.com/etl/etl/internal/platform/download"
@@ -19,8 +18,8 @@ import (
 
 // shape is what a file holds. A format that etl does not read has no tables.
 type shape struct {
+	Coverage
 	Tables      []table  `json:"tables"`
-	Newest      string   `json:"newest,omitempty"`
 	ContentHash string   `json:"content_hash,omitempty"`
 	opening     string   // the file's first words
 	absent      []string // dimensions of an SDMX structure that the data lacks
@@ -108,23 +107,20 @@ func (j *job) examineTables(ctx context.Context, file string) (*shape, error) {
 		return nil, err
 	}
 	s := &shape{}
+	seen := periods{}
+	var numbers uint64
 	for _, t := range tables {
 		summary := table{Name: t.Name, Rows: t.Rows}
 		for _, c := range t.Columns {
 			summary.Columns = append(summary.Columns, c.Name)
 		}
 		s.Tables = append(s.Tables, summary)
-		if i := slices.IndexFunc(t.Columns, isTime); i >= 0 {
-			newest, err := conn.Strings(ctx, "SELECT max("+duck.Ident(t.Columns[i].Name)+")::VARCHAR FROM ("+t.Query+")")
-			if err != nil {
-				return nil, err
-			}
-			s.Newest = max(s.Newest, newest[0])
+		sum, err := scanTable(ctx, conn, t, seen)
+		if err != nil {
+			return nil, err
 		}
+		numbers += sum
 	}
+	s.Coverage = seen.coverage(digest(numbers))
 	return s, nil
-}
-
-func isTime(c duck.Column) bool {
-	return c.Type == "DATE" || strings.HasPrefix(c.Type, "TIMESTAMP") || c.Name == "year" && strings.HasSuffix(c.Type, "INT")
 }

@@ -17,7 +17,7 @@ type Pin struct {
 	store.Blob  `yaml:",inline"`
 	Path        string `yaml:"path" doc:"Ignored: the descriptor's own name counts."`
 	Hash        string `yaml:"hash" doc:"Ignored; DVC writes it."`
-	ContentHash string `yaml:"content_hash" doc:"For SDMX: the observations and structure, in no order."`
+	ContentHash string `yaml:"content_hash" doc:"For SDMX: the observations and the codes that they use, in no order."`
 	SourceHash  string `yaml:"source_hash" doc:"The query that was pulled."`
 	Sample      bool   `yaml:"sample" doc:"The data is made up."`
 }
