@@ -88,8 +88,7 @@ func (a *app) diff(ctx context.Context, flags diffFlags, args []string) error {
 
 func (a *app) compare(ctx context.Context, flags diffFlags, args []string) (diff.Report, error) {
 	if len(args) == 2 && diff.IsFolder(args[0]) && diff.IsFolder(args[1]) {
-		datasets, err := diff.Compare(ctx, []diff.Pair{{Before: args[0], After: args[1]}}, flags.Options)
-		return diff.Report{Datasets: datasets}, err
+		return diff.Compare(ctx, []diff.Pair{{Before: args[0], After: args[1]}}, flags.Options)
 	}
 	eng, err := a.engine()
 	if err != nil {

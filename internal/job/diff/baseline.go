@@ -8,8 +8,10 @@ import (
 
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/engine"
+	"github.com/etl/etl/internal/job/gate"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/model/meta"
 	"github.com/etl/etl/internal/platform/workspace"
 )
 
@@ -30,13 +32,43 @@ type Comparison struct {
 	Before, After Version
 	// Targets are steps of After, or else steps of Before that have been removed.
 	Targets []*dag.Step
+	// Snapshots are the paths of descriptors to judge besides those that the targets are built from. They need no step.
+	Snapshots []string
+	// Withhold keeps all data out of the findings and the pull request, for a caller that knows of a restriction elsewhere.
+	Withhold bool
 	// Reuse and Quiet are as in an engine.Request, for both builds.
 	Reuse []string
 	Quiet bool
 }
 
 // Run builds both versions, each reusing the other's tables, and compares them. The caller holds their folders' locks.
+// What could not be compared is a finding, also where Run returns an error.
 func (c Comparison) Run(ctx context.Context, eng *engine.Engine, o Options) (Report, error) {
+	p := newPolicy(c.After.Graph, c.After.sources(eng))
+	p.restrict(c.Before.Graph, c.Before.sources(eng))
+	p.withholdAll = c.Withhold
+	o.Memory = eng.Workspace.Settings.MemoryBytes()
+	report, err := c.run(ctx, eng, newComparer(o, p))
+	report.Against, report.policy = c.Name, p
+	if err != nil {
+		// An error can quote any of the data, and no waiver covers a comparison that broke off.
+		f := Finding{Kind: meta.KindUncompared, Message: withoutData(meta.KindUncompared)}
+		if len(c.Targets) > 0 {
+			f.Dataset = c.Targets[0].URI
+		}
+		report.Findings = append(report.Findings, f)
+	}
+	return report, err
+}
+
+func (v Version) sources(eng *engine.Engine) fs.FS {
+	if v.Sources == nil {
+		return eng.Workspace.Sources
+	}
+	return v.Sources
+}
+
+func (c Comparison) run(ctx context.Context, eng *engine.Engine, tables *comparer) (Report, error) {
 	counterparts := c.counterparts()
 	var oldSteps, newSteps []*dag.Step
 	for _, target := range c.Targets {
@@ -60,6 +92,9 @@ func (c Comparison) Run(ctx context.Context, eng *engine.Engine, o Options) (Rep
 		return Report{}, err
 	}
 
+	for _, path := range c.snapshotPaths(newSteps) {
+		tables.snapshot(ctx, eng.Stores, c.Before.sources(eng), c.After.sources(eng), path)
+	}
 	var pairs []Pair
 	var failed []Dataset
 	for _, target := range c.Targets {
@@ -78,14 +113,16 @@ func (c Comparison) Run(ctx context.Context, eng *engine.Engine, o Options) (Rep
 			}
 		}
 		if problem != "" {
-			failed = append(failed, Dataset{URI: target.URI, Status: Failed, Error: problem, Private: target.Restricted})
+			restricted := target.Restricted || tables.policy.withholds(target.URI)
+			failed = append(failed, Dataset{URI: target.URI, Status: Failed, Error: problem, Private: target.Restricted, restricted: restricted})
+			tables.judged = append(tables.judged, judged{target.URI, restricted, []gate.Fault{uncompared(problem)}})
 		} else {
 			pairs = append(pairs, pair)
 		}
 	}
-	o.Memory = eng.Workspace.Settings.MemoryBytes()
-	datasets, err := Compare(ctx, pairs, o)
-	return Report{c.Name, append(datasets, failed...)}, err
+	report, err := tables.compare(ctx, pairs)
+	report.Datasets = append(report.Datasets, failed...)
+	return report, err
 }
 
 // counterparts gives each target its step in Before: the same one or, for a new version, the version before it.

@@ -62,6 +62,5 @@ func Named(ctx context.Context, eng *engine.Engine, dagFile string, args [2]stri
 		return Report{}, err
 	}
 	o.Memory = eng.Workspace.Settings.MemoryBytes()
-	datasets, err := Compare(ctx, pairs, o)
-	return Report{Datasets: datasets}, err
+	return newComparer(o, newPolicy(graph, eng.Workspace.Sources)).compare(ctx, pairs)
 }

@@ -6,6 +6,8 @@ import (
 	"os"
 	"slices"
 
+	"github.com/etl/etl/internal/job/gate"
+	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/platform/duck"
 )
@@ -28,8 +30,21 @@ type comparer struct {
 	conn  *duck.Conn
 	spill string
 	// known saves comparing again tables that a step passed on as they were.
-	known  map[string]Table
+	known  map[string]comparedTable
 	opened []*dataset.Built
+
+	policy     *policy
+	judged     []judged  // in run order
+	withSeries []dag.URI // snapshots whose numbers were followed through time
+}
+
+type comparedTable struct {
+	Table
+	faults []gate.Fault
+}
+
+func newComparer(o Options, p *policy) *comparer {
+	return &comparer{Options: o, known: map[string]comparedTable{}, policy: p}
 }
 
 func (c *comparer) open(ctx context.Context) (err error) {
@@ -56,17 +71,23 @@ func (c *comparer) close() {
 }
 
 // Compare reads each pair, and says how its sides differ.
-func Compare(ctx context.Context, pairs []Pair, o Options) ([]Dataset, error) {
-	c := &comparer{Options: o, known: map[string]Table{}}
+func Compare(ctx context.Context, pairs []Pair, o Options) (Report, error) {
+	return newComparer(o, nil).compare(ctx, pairs)
+}
+
+// compare reports on the pairs, and on whatever was judged before them. Then it closes the comparer.
+func (c *comparer) compare(ctx context.Context, pairs []Pair) (Report, error) {
 	defer c.close()
-	datasets := make([]Dataset, len(pairs))
-	for i, pair := range pairs {
-		var err error
-		if datasets[i], err = c.dataset(ctx, pair); err != nil {
-			return nil, err
+	report := Report{Datasets: []Dataset{}, policy: c.policy}
+	for _, pair := range pairs {
+		d, err := c.dataset(ctx, pair)
+		if err != nil {
+			return report, err
 		}
+		report.Datasets = append(report.Datasets, d)
 	}
-	return datasets, nil
+	report.Findings = c.policy.findings(c.judged)
+	return report, ctx.Err()
 }
 
 // load opens a dataset until the comparer closes, so that a rebuild of its folder changes nothing here.
@@ -103,25 +124,35 @@ func (c *comparer) dataset(ctx context.Context, pair Pair) (Dataset, error) {
 			d.Before = before.URI
 		}
 	}
+	d.restricted = d.Private || !before.Meta.Redistributable() || !after.Meta.Redistributable() || c.policy.withholds(d.URI)
+	j := judged{uri: d.URI, restricted: d.restricted}
+	limits := c.policy.limits(d.URI)
 	for i := range after.Tables {
 		t := &after.Tables[i]
 		table := Table{Name: t.Name, Status: Added, RowsAfter: t.Rows, Added: t.Rows}
 		if old := counterpart(t, after, before); old != nil {
-			id := fmt.Sprintf("%s %s %s %q %q", t.Name, old.MD5, t.MD5, old.PrimaryKey, t.PrimaryKey)
+			id := fmt.Sprintf("%s %s %s %q %q %v", t.Name, old.MD5, t.MD5, old.PrimaryKey, t.PrimaryKey, limits)
 			if _, done := c.known[id]; !done {
-				c.known[id], err = c.table(ctx, side{old, builtBefore.Path(old.File())}, side{t, builtAfter.Path(t.File())})
+				oldSide, newSide := side{old, builtBefore.Path(old.File())}, side{t, builtAfter.Path(t.File())}
+				table, err = c.table(ctx, oldSide, newSide)
 				if err != nil {
 					return d, fmt.Errorf("comparing table %s of %s: %w", t.Name, d.URI, err)
 				}
+				c.known[id] = comparedTable{table, c.judge(ctx, d.URI, table, oldSide, newSide, limits)}
 			}
-			table = c.known[id]
+			table = c.known[id].Table
+			j.add(t.Name, c.known[id].faults...)
 		}
 		d.Tables = append(d.Tables, table)
 	}
 	for i := range before.Tables {
 		if t := &before.Tables[i]; counterpart(t, before, after) == nil {
 			d.Tables = append(d.Tables, Table{Name: t.Name, Status: Removed, RowsBefore: t.Rows, Removed: t.Rows})
+			j.add(t.Name, tableGone(t.Rows))
 		}
+	}
+	if !before.Sample { // Made-up numbers say nothing of real ones.
+		c.judged = append(c.judged, j)
 	}
 	tablesDiffer := slices.ContainsFunc(d.Tables, func(t Table) bool { return t.Status != Same })
 	if d.Status == Same && (tablesDiffer || len(d.Metadata) > 0) {

@@ -21,6 +21,13 @@ import (
 //go:embed templates/report.txt
 var layouts string
 
+// page is what the layouts are given.
+type page struct {
+	Findings []Finding
+	Sections []section
+	Verdict  string
+}
+
 // section is what a report says of one dataset. It is all plain text.
 type section struct {
 	Title string
@@ -40,10 +47,7 @@ func (r Report) Text(out io.Writer) { r.render(out, "text") }
 func (r Report) Markdown(out io.Writer) { r.render(out, "markdown") }
 
 func (r Report) render(out io.Writer, layout string) {
-	var page struct {
-		Sections []section
-		Verdict  string
-	}
+	page := page{Findings: r.Findings}
 	for i, d := range r.Datasets {
 		s := section{d.title(), d.parts()}
 		switch {
@@ -57,8 +61,12 @@ func (r Report) render(out io.Writer, layout string) {
 		page.Sections = append(page.Sections, s)
 	}
 	page.Verdict = r.verdict(len(page.Sections))
+	page.write(out, layout)
+}
+
+func (p page) write(out io.Writer, layout string) {
 	functions := template.FuncMap{"plain": duck.Printable, "escape": escape, "align": align}
-	_ = template.Must(template.New("").Funcs(functions).Parse(layouts)).ExecuteTemplate(out, layout, page) // the caller's writer keeps the error
+	_ = template.Must(template.New("").Funcs(functions).Parse(layouts)).ExecuteTemplate(out, layout, p) // the caller's writer keeps the error
 }
 
 func (r Report) verdict(differ int) string {

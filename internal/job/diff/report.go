@@ -1,4 +1,4 @@
-// Package diff says how two builds of a dataset differ.
+// Package diff says how two builds of a dataset differ, and what the gate finds wrong in the newer one.
 package diff
 
 import (
@@ -22,7 +22,10 @@ const (
 // Report is the outcome of a comparison.
 type Report struct {
 	Against  string    `json:"against,omitempty"` // the revision
+	Findings []Finding `json:"findings"`
 	Datasets []Dataset `json:"datasets"`
+
+	policy *policy
 }
 
 // Has reports whether any dataset has one of the statuses.
@@ -40,6 +43,8 @@ type Dataset struct {
 	Private  bool     `json:"private,omitempty"`
 	Tables   []Table  `json:"tables,omitempty"`
 	Metadata []Change `json:"metadata,omitempty"`
+
+	restricted bool // private or non_redistributable
 }
 
 // Table is how a table changed.

@@ -15,6 +15,7 @@ type Spec struct {
 	Dataset     Dataset              `yaml:"dataset"`
 	Definitions map[string]yaml.Node `yaml:"definitions" doc:"Values to reuse as {definitions.x} or by anchor; common applies to every column."`
 	Tables      map[string]TableSpec `yaml:"tables"`
+	Gate        Gate                 `yaml:"gate" doc:"Tunes or waives the rules that hold a release, for this step and its earlier and later stages."`
 
 	File   string `yaml:"-"`
 	Common Column `yaml:"-"` // definitions.common
@@ -81,6 +82,9 @@ func ParseSpec(file string, text []byte) (*Spec, error) {
 	}
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
+	}
+	if problem := s.Gate.Problem(); problem != "" {
+		errs = append(errs, yamlfile.Errorf(file, s.Line("gate"), "%s", problem))
 	}
 	for _, table := range s.TableNames() {
 		for i, check := range s.Tables[table].Checks {

@@ -27,6 +27,7 @@ type Document struct {
 	Source     Source           `yaml:"source" doc:"How to pull it. Without this: a script beside the descriptor, else origin.url_download."`
 	Read       readopts.Options `yaml:"read" doc:"How to read the file as tables, where it needs saying."`
 	Autoupdate Autoupdate       `yaml:"autoupdate" doc:"The update job that owns this file."`
+	Gate       meta.Gate        `yaml:"gate" doc:"As in a .meta.yml, for a snapshot that has no steps."`
 	Outs       []Pin            `yaml:"outs" doc:"The pin; written by etl."`
 	Wdir       string           `yaml:"wdir" doc:"Ignored."`
 }
