@@ -39,6 +39,7 @@ A data address of an SDMX provider becomes a query, with its key and periods.`,
 	f.StringVar(&request.File, "file", "", "pin this `FILE`")
 	f.StringVar(&request.SDMX, "sdmx", "", "ask for an SDMX `PROVIDER/FLOW`")
 	f.StringVar(&request.Key, "key", "", "the series of that flow, as geo=DE+FR,sex=T or as a key string")
+	f.StringArrayVar(&request.Params, "param", nil, "a `NAME=VALUE` of that query, such as startPeriod=2015; may be repeated")
 	f.StringArrayVar(&request.Read, "read", nil, "a `KEY=VALUE` of the descriptor's read:, such as sheet=Data; may be repeated")
 	f.StringVar(&request.Title, "title", "", "the dataset's title (default: from its name)")
 	f.StringVar(&request.Producer, "producer", "", "who made the data (default: from the namespace)")

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -32,12 +31,8 @@ A folder that sdmxflow wrote is continued in place.`,
 				return usage.Errorf("--out-dir is empty; name a folder")
 			}
 			job.Query.Dataflow, job.Query.Params = args[1], map[string]string{}
-			for _, param := range params {
-				name, value, ok := strings.Cut(param, "=")
-				if _, twice := job.Query.Params[name]; !ok || name == "" || twice {
-					return usage.Errorf("--param %s: write NAME=VALUE, once for each name", param)
-				}
-				job.Query.Params[name] = value
+			if err := job.Query.AddParams(params); err != nil {
+				return usage.Mark(err)
 			}
 			if job.Query.Key, err = sdmxquery.ParseKey(key); err != nil {
 				return usage.Mark(err)

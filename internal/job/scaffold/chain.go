@@ -23,7 +23,6 @@ type chain struct {
 	Name, Title string
 	Tables      []tabular.Table // the snapshot's
 	Table       tabular.Table   // the one that garden is made from
-	Labelled    []field         // that table's columns, if it is SDMX
 	MeadowTable string          // its name in meadow
 	MeadowKey   []string
 
@@ -40,11 +39,13 @@ func (c *chain) uri(channel string) dag.URI {
 	return dag.URI(scheme + channel + "/" + withoutExtension(c.snapshot))
 }
 
-// step plans a step's files and its entry in the DAG.
-func (c *chain) step(channel string, deps ...dag.URI) {
+func (c *chain) step(channel string, deps ...dag.URI) { writeStep(c, "", c, channel, deps...) }
+
+// writeStep plans a step's files, from the templates whose names have this prefix, and its entry in the DAG.
+func writeStep[T any](c *chain, prefix string, data T, channel string, deps ...dag.URI) {
 	u := c.uri(channel)
 	for _, suffix := range []string{".sql", ".meta.yml"} {
-		text, err := render(channel+suffix, c, c.ident)
+		text, err := render(prefix+channel+suffix, data, c.ident)
 		c.err = cmp.Or(c.err, err)
 		if text != "" {
 			c.create(u.Source()+suffix, text)
@@ -58,7 +59,7 @@ func (c *chain) step(channel string, deps ...dag.URI) {
 
 // write plans the steps, and returns their entries in the DAG.
 func (c *chain) write(ctx context.Context, entityFlag, timeFlag string) (string, error) {
-	c.reserved = c.ask(ctx, "SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category <> 'unreserved'")
+	c.loadKeywords(ctx)
 	if err := c.meadow(ctx); err != nil {
 		return "", err
 	}
@@ -86,24 +87,12 @@ func (c *chain) write(ctx context.Context, entityFlag, timeFlag string) (string,
 // meadow picks the table that garden reads, and loads it.
 func (c *chain) meadow(ctx context.Context) error {
 	c.Table, c.MeadowTable = c.Tables[0], c.Name
-	titles := c.Table.Headings
-	switch {
-	case c.sdmx:
-		c.Table, titles = c.Tables[len(c.Tables)-1], map[string]string{}
-		for _, column := range c.Table.Columns {
-			// Without the alias, DuckDB would keep the id's own case.
-			lower := strings.ToLower(column.Name)
-			c.Labelled = append(c.Labelled, field{Name: lower, SQL: strings.Replace(c.ident(lower), lower, column.Name, 1)})
-			titles[lower] = c.Table.Titles[column.Name]
-		}
-		columns, err := render("select", c.Labelled, c.ident)
-		c.Table.Query, c.err = columns+" FROM ("+c.Table.Query+")", cmp.Or(c.err, err)
-	case len(c.Tables) > 1:
+	if len(c.Tables) > 1 {
 		c.MeadowTable = c.Table.Name
 		c.note("The file has %d tables. Meadow keeps them all, and garden reads the first, %s.", len(c.Tables), c.Table.Name)
 	}
 	c.From = "meadow." + c.ident(c.MeadowTable)
-	return c.load(ctx, c.Table.Query, titles)
+	return c.load(ctx, c.Table.Query, c.Table.Headings)
 }
 
 // keyMeadow gives meadow the columns behind garden's key, if they are a key there too, so that a diff can match its rows.
@@ -159,13 +148,11 @@ func (c *chain) garden(ctx context.Context, time *field, among []*column) {
 	case countries:
 		c.Countries, deps = true, append(deps, c.regions)
 		c.Key = append(c.Key, *axis("country", "harmonize("+entity.sql+")", entity))
-		if c.column(entity.Name+"_label") != nil && c.sdmx {
-			c.mapCodes(ctx, entity)
-		} else if len(unknown) > 0 {
+		if len(unknown) > 0 {
 			c.note("Unknown country names (%d): %s. Map them with 'etl harmonize %s'.", len(unknown), sample(unknown), c.uri("garden").Path())
 		}
 	case entity != nil:
-		c.Key = append(c.Key, *axis("entity", c.labelled(ctx, entity), entity))
+		c.Key = append(c.Key, *axis("entity", asText(entity), entity))
 	}
 	if time != nil {
 		c.Key = append(c.Key, *time)
@@ -217,7 +204,7 @@ func (c *chain) completeKey(ctx context.Context) (used []*column) {
 	}
 	dimensions, unique := c.findDimensions(ctx, raw, used, c.Where)
 	for _, d := range dimensions {
-		c.Key = append(c.Key, *axis(freeName(d.Name), c.labelled(ctx, d), d))
+		c.Key = append(c.Key, *axis(freeName(d.Name), asText(d), d))
 	}
 	c.Unique = unique
 	return append(used, dimensions...)

@@ -1,14 +1,11 @@
 package scaffold
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/etl/etl/internal/executor/sqlstep/regions"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/platform/jsonfile"
 	"github.com/etl/etl/internal/platform/sqltype"
@@ -42,14 +39,10 @@ func (c *chain) measures(ctx context.Context, used []*column) (measures []field)
 		switch {
 		case slices.Contains(used, column):
 			continue
-		case c.sdmx && column.Name == "obs_value":
-			m.Name, m.Title = "value", plain(c.Title)
-		case c.sdmx && (column.distinct == 0 || !strings.HasPrefix(column.Name, "obs_") || strings.HasSuffix(column.Name, "_label")):
-			continue
 		case column.Name == "value":
 			m.Title = plain(c.Title)
 		}
-		if column.text() && !c.sdmx && !named(column, "id|code") {
+		if column.text() && !named(column, "id|code") {
 			odd := c.ask(ctx, "SELECT DISTINCT %s FROM raw WHERE try_cast(%[1]s AS DOUBLE) IS NULL AND %[1]s IS NOT NULL ORDER BY 1 LIMIT 4", column.sql)
 			if len(odd) > 0 && len(odd) < 4 && int64(len(odd)) < column.distinct {
 				c.note("%s is text because of %s. If that marks a missing value, "+
@@ -86,49 +79,12 @@ func (c *chain) unit(ctx context.Context) string {
 	return strings.TrimSpace(unit + multiplier)
 }
 
-// labelled is a column's text: for an SDMX dimension its label, with the code too if labels repeat.
-func (c *chain) labelled(ctx context.Context, column *column) string {
-	label := c.column(column.Name + "_label")
-	switch {
-	case !column.text():
+// asText is a column of the key in SQL.
+func asText(column *column) string {
+	if !column.text() {
 		return column.sql + "::VARCHAR"
-	case !c.sdmx || label == nil || label.distinct == 0:
-		return column.sql
-	case c.count(ctx, fmt.Sprintf("SELECT DISTINCT coalesce(%s, %s) FROM raw", label.sql, column.sql)) == column.distinct:
-		return fmt.Sprintf("coalesce(%s, %s)", label.sql, column.sql)
 	}
-	return fmt.Sprintf("concat(%s, ' (', %s, ')')", label.sql, column.sql)
-}
-
-// mapCodes names an SDMX provider's own codes, such as EA20, by its own labels.
-// A label also overrules a code that only looks like a country's, as ME for Middle East does.
-func (c *chain) mapCodes(ctx context.Context, code *column) {
-	var lines, kept []string
-	for _, pair := range c.ask(ctx, "SELECT DISTINCT concat(%s, chr(31), %s) FROM raw ORDER BY 1", code.sql, c.ident(code.Name+"_label")) {
-		id, label, _ := strings.Cut(pair, "\x1f")
-		byCode, _ := c.atlas.Lookup(id)
-		name, _ := c.atlas.Lookup(label)
-		if name == "" && !c.resembles(label, id, byCode) {
-			name = cmp.Or(label, id)
-			kept = append(kept, name)
-		}
-		if name != "" && name != byCode {
-			lines = append(lines, "  "+jsonfile.Quote(id)+": "+jsonfile.Quote(name))
-		}
-	}
-	file := c.uri("garden").Source() + regions.MappingSuffix
-	if len(lines) > 0 {
-		c.create(file, "{\n"+strings.Join(lines, ",\n")+"\n}\n")
-	}
-	if len(kept) > 0 {
-		c.note("Areas that keep the provider's names (%d): %s. Review them in %s.", len(kept), sample(kept), file)
-	}
-}
-
-// resembles reports whether a label that is no region's name fits the region that its code stands for.
-func (c *chain) resembles(label, code, region string) bool {
-	near := c.atlas.Suggest(label, 1)
-	return region != "" && (label == "" || label == code || strings.Contains(label, region) || len(near) > 0 && near[0].Name == region)
+	return column.sql
 }
 
 func sample(names []string) string {

@@ -22,9 +22,6 @@ import (
 	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
-	"github.com/etl/etl/internal/platform/yamlfile"
-	"github.com/etl/etl/internal/sdmx"
-	"github.com/etl/etl/internal/sdmx/obs"
 	"github.com/etl/etl/internal/tabular"
 )
 
@@ -33,6 +30,7 @@ type Request struct {
 	Name            string // namespace/version/name, with or without the file's extension
 	URL, File, SDMX string
 	Key             string
+	Params          []string // of an SDMX query, each NAME=VALUE
 	Read            []string // the descriptor's read: options, each key=value or a line of YAML
 	Title, Producer string
 	Entity, Time    string // columns, where they are not to be found by their content
@@ -81,8 +79,11 @@ func New(ctx context.Context, eng *engine.Engine, graph *dag.Graph, r Request) (
 		return nil, err
 	}
 	c := &chain{Plan: p, snapshot: u, Name: u.Name(), Title: cmp.Or(r.Title, words(u.Name())), Tables: tables, survey: survey{conn: conn, atlas: &regions.Atlas{}}}
+	write := c.write
 	if u.Ext() == "sdmx" {
-		if d, err = c.readStructure(ctx, d, file, r.Title == ""); err != nil {
+		f := &flow{chain: c, selected: s.Query.Key.String() != ""}
+		write = f.write
+		if d, err = f.readStructure(ctx, d, file, r.Title == ""); err != nil {
 			return nil, err
 		}
 	}
@@ -90,7 +91,7 @@ func New(ctx context.Context, eng *engine.Engine, graph *dag.Graph, r Request) (
 	if err := c.loadRegions(ctx, eng, graph); err != nil {
 		return nil, err
 	}
-	entries, err := c.write(ctx, r.Entity, r.Time)
+	entries, err := write(ctx, r.Entity, r.Time)
 	if err == nil {
 		err = p.declare(graph, "dag/"+u.Namespace()+".yml", entries)
 	}
@@ -143,33 +144,6 @@ func (r Request) pull(ctx context.Context, eng *engine.Engine, d *snapshot.Descr
 	}
 	file, err := eng.Stores.Get(ctx, pulled.Descriptor.Pin().Blob, r.Private)
 	return pulled.Descriptor, file, err
-}
-
-// readStructure learns an SDMX dataflow's dimensions and, if asked, puts its name in the descriptor.
-func (c *chain) readStructure(ctx context.Context, d *snapshot.Descriptor, file string, retitle bool) (*snapshot.Descriptor, error) {
-	m, err := sdmx.ReadCurrent(ctx, sdmx.File(file), sdmx.Options{})
-	if err != nil {
-		return nil, err
-	}
-	defer m.Close()
-	c.sdmx = true
-	for _, column := range m.Columns {
-		if column.Role == obs.Dimension {
-			c.declared = append(c.declared, strings.ToLower(column.ID))
-		}
-	}
-	if !retitle || m.Schema == nil || m.Schema.Dataflow == nil || m.Schema.Dataflow.Name.String() == "" {
-		return d, nil
-	}
-	c.Title = m.Schema.Dataflow.Name.String()
-	e := yamlfile.Edit(d.Path, d.Text)
-	_, origin := yamlfile.Lookup(e.Root, "meta", "origin")
-	e.Set(origin, "title", scalar(c.Title))
-	text, err := e.Bytes()
-	if err != nil {
-		return nil, err
-	}
-	return snapshot.Parse(d.Path, text)
 }
 
 // loadRegions reads the newest regions dataset, if the workspace has one.

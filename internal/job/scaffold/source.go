@@ -50,8 +50,8 @@ func (r Request) source(providers map[string]workspace.Provider) (s source, err 
 		if s.Provider, err = rest.Open(id, providers, workspace.Provider{}, nil); err != nil {
 			return s, err
 		}
-	case r.Key != "":
-		return s, errors.New("--key is for SDMX queries")
+	case r.Key != "" || len(r.Params) > 0:
+		return s, errors.New("--key and --param are for SDMX queries")
 	case r.File != "":
 		if info, err := os.Stat(r.File); err != nil {
 			return s, fmt.Errorf("--file: %w", err)
@@ -66,7 +66,7 @@ func (r Request) source(providers map[string]workspace.Provider) (s source, err 
 	if r.Key != "" {
 		s.Query.Key, err = sdmxquery.ParseKey(r.Key)
 	}
-	return s, cmp.Or(err, s.Query.Check())
+	return s, cmp.Or(err, s.Query.AddParams(r.Params), s.Query.Check())
 }
 
 func downloadSource(address string) (source, error) {

@@ -26,10 +26,8 @@ func (c *column) text() bool { return c.Type == "VARCHAR" }
 
 // survey finds the roles of a table's columns from their content. The table is called raw.
 type survey struct {
-	conn     *duck.Conn
-	atlas    *regions.Atlas
-	sdmx     bool
-	declared []string // an SDMX dataflow's dimensions
+	conn  *duck.Conn
+	atlas *regions.Atlas
 
 	reserved []string
 	columns  []*column
@@ -55,6 +53,10 @@ func (s *survey) count(ctx context.Context, query string) (n int64) {
 // always reports whether a condition holds in every row where it is not null.
 func (s *survey) always(ctx context.Context, format string, args ...any) bool {
 	return slices.Equal(s.ask(ctx, "SELECT coalesce(bool_and(%s), false)::VARCHAR FROM raw", fmt.Sprintf(format, args...)), []string{"true"})
+}
+
+func (s *survey) loadKeywords(ctx context.Context) {
+	s.reserved = s.ask(ctx, "SELECT keyword_name FROM duckdb_keywords() WHERE keyword_category <> 'unreserved'")
 }
 
 // ident quotes a name only where SQL needs it.
@@ -131,12 +133,6 @@ const timeNames = `year|yr|time|period|date|month|quarter|jahr|annee|ano|anno|ja
 
 // findTime returns nil if no column says when.
 func (s *survey) findTime(ctx context.Context, among []*column) *field {
-	if start := s.column("period_start"); s.sdmx && start != nil && len(among) > 1 {
-		if s.always(ctx, `regexp_full_match(time_period, '\d{4}')`) {
-			return axis("year", "year(period_start)::INTEGER", start)
-		}
-		return axis("date", start.sql, start)
-	}
 	var best *field
 	var bestScore int64 = -1
 	for _, c := range among {
@@ -217,7 +213,7 @@ func (s *survey) findEntity(ctx context.Context, among []*column, time *field) (
 	const mostCountries, continents = 2000, 7
 	asked := len(among) == 1 && len(s.columns) > 1
 	among = slices.DeleteFunc(slices.Clone(among), func(c *column) bool {
-		return !asked && (!c.text() || c.distinct == 0 || time != nil && slices.Contains(time.from, c) || s.sdmx && !slices.Contains(s.declared, c.Name))
+		return !asked && (!c.text() || c.distinct == 0 || time != nil && slices.Contains(time.from, c))
 	})
 	best := 0.0
 	for _, c := range among {
@@ -266,9 +262,6 @@ func (s *survey) findDimensions(ctx context.Context, key []string, used []*colum
 	for _, c := range s.columns {
 		switch {
 		case slices.Contains(used, c) || c.nulls > 0 || c.distinct < 2:
-		case s.sdmx && slices.Contains(s.declared, c.Name):
-			dimensions, key = append(dimensions, c), append(key, c.sql)
-		case s.sdmx:
 		case c.text() || c.Type == "BOOLEAN":
 			candidates[0] = append(candidates[0], c)
 		case sqltype.IsInteger(c.Type) && named(c, `age|sex|month|quarter|week|day|decile|quintile|percentile|group|code|id|level|grade`):

@@ -18,7 +18,12 @@ import (
 type Selector struct {
 	Column  string   `json:"column"`
 	Choices []Choice `json:"choices,omitempty"` // one for each extra key column
+	// Labels holds the text of each label column. It may change without renaming the indicator.
+	Labels map[string]string `json:"labels,omitempty"`
 }
+
+// Shown is a choice as readers see it: the text of the column <dimension>_label, if there is one.
+func (s Selector) Shown(c Choice) string { return cmp.Or(s.Labels[c.Dimension+"_label"], c.Value) }
 
 // Choice is the value of an extra key column.
 type Choice struct {
@@ -80,12 +85,12 @@ func Describe(m *dataset.Manifest, t *dataset.Table, s Selector) Indicator {
 				return c.Value
 			}
 		}
-		return ""
+		return s.Labels[dimension]
 	})
 	inTitle := placeholders(meta.Column{Title: column.Title})
 	for _, c := range s.Choices {
-		if !slices.Contains(inTitle, c.Dimension) {
-			ind.Meta.Title += " - " + dimensionName(t, c.Dimension) + ": " + c.Value
+		if !slices.Contains(inTitle, c.Dimension) && !slices.Contains(inTitle, c.Dimension+"_label") {
+			ind.Meta.Title += " - " + dimensionName(t, c.Dimension) + ": " + s.Shown(c)
 		}
 	}
 	if _, when, _ := Axes(t); when == "date" {

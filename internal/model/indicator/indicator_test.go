@@ -13,7 +13,7 @@ func TestNamesAreDistinctAndSafe(t *testing.T) {
 	seen := map[string]string{}
 	long := strings.Repeat("x", 300)
 	for _, value := range []string{"female", "Female", "<5", ">5", "5", "", " ", "女", "男", "../..", "a b", "a_b", "a__b", long, long + "y"} {
-		name := Selector{"deaths", []Choice{{"sex", value}}}.Name()
+		name := Selector{Column: "deaths", Choices: []Choice{{"sex", value}}}.Name()
 		if other, taken := seen[name]; taken || len(name) > 140 || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789_-") != "" {
 			t.Errorf("%q is named %q (as is %q)", value, name, other)
 		}
@@ -23,7 +23,7 @@ func TestNamesAreDistinctAndSafe(t *testing.T) {
 	if seen["deaths__sex_female"] != "female" || seen["deaths__sex_female-f22ae614aa"] != "Female" {
 		t.Errorf("got %v", seen)
 	}
-	if a, b := (Selector{"v", []Choice{{"a", "X"}, {"b", "y"}}}).Name(), (Selector{"v", []Choice{{"b", "y"}, {"a", "X"}}}).Name(); a != b {
+	if a, b := (Selector{Column: "v", Choices: []Choice{{"a", "X"}, {"b", "y"}}}).Name(), (Selector{Column: "v", Choices: []Choice{{"b", "y"}, {"a", "X"}}}).Name(); a != b {
 		t.Errorf("the key's order matters: %s and %s", a, b)
 	}
 }
@@ -35,7 +35,7 @@ func TestTitlesNameEveryDimension(t *testing.T) {
 		"Deaths, <<sex>> at << age_group >>": "Deaths, female at 0-4",
 	} {
 		table := &dataset.Table{Name: "t", Dimensions: []meta.Dimension{{Slug: "sex", Name: "Gender"}}, Columns: []dataset.Column{{Name: "v", Meta: meta.Column{Title: title}}}}
-		ind := Describe(&dataset.Manifest{URI: "data://grapher/a/1/b"}, table, Selector{"v", []Choice{{"sex", "female"}, {"age_group", "0-4"}}})
+		ind := Describe(&dataset.Manifest{URI: "data://grapher/a/1/b"}, table, Selector{Column: "v", Choices: []Choice{{"sex", "female"}, {"age_group", "0-4"}}})
 		if ind.Meta.Title != want {
 			t.Errorf("got %q, want %q", ind.Meta.Title, want)
 		}

@@ -19,6 +19,9 @@ type Layout struct {
 	Time       string   // "year" or "date"
 	Dimensions []string // the other key columns
 	Values     []string
+	// These columns describe the values, and may be absent.
+	Labels         []string
+	Status, Period string
 }
 
 // Axes finds a table's entity and time columns, preferring those in its key.
@@ -58,9 +61,24 @@ func LayoutOf(t *dataset.Table) (Layout, error) {
 		return Layout{}, fmt.Errorf("the primary_key of grapher table %s must include %s and %s", t.Name, entity, time)
 	}
 	isAxis := func(name string) bool { return name == entity || name == time }
-	inKey := func(name string) bool { return slices.Contains(t.PrimaryKey, name) }
-	dimensions := slices.DeleteFunc(slices.Clone(t.PrimaryKey), isAxis)
-	return Layout{Entity: entity, Time: time, Dimensions: dimensions, Values: slices.DeleteFunc(t.ColumnNames(), inKey)}, nil
+	l := Layout{Entity: entity, Time: time, Dimensions: slices.DeleteFunc(slices.Clone(t.PrimaryKey), isAxis)}
+	for _, name := range t.ColumnNames() {
+		switch role := t.Column(name).Meta.Role; {
+		case slices.Contains(t.PrimaryKey, name):
+		case role == "":
+			l.Values = append(l.Values, name)
+		case role == meta.Label:
+			l.Labels = append(l.Labels, name)
+		case role == meta.Status && l.Status == "":
+			l.Status = name
+		case role == meta.Period && l.Period == "":
+			l.Period = name
+		default:
+			return Layout{}, fmt.Errorf("%s.%s has the role %q; a grapher table may have one status, one period and any number of label",
+				t.Name, name, role)
+		}
+	}
+	return l, nil
 }
 
 // Validate reports everything that keeps a described dataset from being charted.
@@ -94,8 +112,9 @@ func Validate(m *dataset.Manifest, spec *meta.Spec) error {
 			}
 			titled[c.Title] = name
 			for _, dimension := range placeholders(c) {
-				if !slices.Contains(layout.Dimensions, dimension) {
-					fail("the metadata of %s uses << %s >>, which is no extra key column of %s; add it to primary_key", name, dimension, t.Name)
+				if !slices.Contains(layout.Dimensions, dimension) && !slices.Contains(layout.Labels, dimension) {
+					fail("the metadata of %s uses << %s >>, which is no extra key column of %s; "+
+						"add it to primary_key, or give it role: label", name, dimension, t.Name)
 				}
 			}
 		}

@@ -43,8 +43,19 @@ type Column struct {
 	Display                 Object    `yaml:"display" json:"display,omitempty"`
 	Presentation            Object    `yaml:"presentation" json:"presentation,omitempty"`
 	Type                    string    `yaml:"type" json:"type,omitempty"`
+	Role                    Role      `yaml:"role" json:"role,omitempty" doc:"label, status or period: the column describes its table's values, and is no indicator."`
 	Sort                    []string  `yaml:"sort" json:"sort,omitempty"`
 }
+
+// Role is what a column says of the values beside it. A column that holds values itself has none.
+type Role string
+
+// The roles.
+const (
+	Label  Role = "label"  // the same throughout an indicator, for << name >> in its title or unit
+	Status Role = "status" // of each value, such as forecast
+	Period Role = "period" // of each value, as the producer writes it: 2026-Q1
+)
 
 // With returns c with the fields that own sets. Presentation and its
 // grapher_config merge by key; everything else is replaced.

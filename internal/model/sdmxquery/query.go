@@ -121,6 +121,22 @@ func (q Query) Split() Query {
 	return q
 }
 
+// AddParams takes parameters from a command line, each NAME=VALUE. They replace those that q has.
+func (q *Query) AddParams(params []string) error {
+	given := map[string]bool{}
+	for _, param := range params {
+		name, value, ok := strings.Cut(param, "=")
+		if !ok || name == "" || given[name] {
+			return fmt.Errorf("--param %s: write NAME=VALUE, once for each name", param)
+		}
+		if q.Params == nil {
+			q.Params = map[string]string{}
+		}
+		q.Params[name], given[name] = value, true
+	}
+	return nil
+}
+
 // String identifies what q asks for. Pins hold its hash, so it must not change.
 func (q Query) String() string {
 	q = q.Split()
