@@ -1,9 +1,11 @@
 # Printed by 'etl buildkite'. Run that again after adding a job or a script.
+# Each push of a job starts pipeline.yml, which loads the warehouse and writes the site.
 
 anchors:
-  # Exit 1 is failed work, such as a producer that is down, and -1 a lost agent.
-  # Exit 2 is a mistake in the workspace, which a retry would not mend.
+  # Exit 1 is failed work, such as a producer that is down, and -1 a lost agent. A retry would
+  # not mend exit 2, a mistake in the workspace, or exit 3, a release that waits for a person.
   - &retry-settings
+    timeout_in_minutes: 60
     retry:
       automatic:
         - {exit_status: 1, limit: 2}

@@ -31,7 +31,7 @@ checks downstream pass. A job that fails does not stop the others.`,
 			var results []update.Result
 			eng, err := a.engine()
 			if err == nil {
-				results, err = update.Autoupdate(cmd.Context(), eng, names, options)
+				results, err = a.recordedAutoupdate(cmd.Context(), eng, names, options)
 			}
 			if len(results) == 0 {
 				annotation := buildkite.Annotation{Failed: true, Title: "No update could start", Details: err.Error()}

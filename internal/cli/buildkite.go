@@ -11,20 +11,27 @@ import (
 	"github.com/etl/etl/internal/cli/buildkite"
 	"github.com/etl/etl/internal/job/update"
 	"github.com/etl/etl/internal/platform/usage"
+	"github.com/etl/etl/internal/platform/workspace"
 )
 
 func (a *app) buildkiteCommand() *cobra.Command {
-	return &cobra.Command{
+	var build bool
+	cmd := &cobra.Command{
 		Use:   "buildkite [NAME...]",
 		Short: "Print the Buildkite pipeline that runs the update jobs",
 		Long: `Print a pipeline with a step for each job and each scripts/update-NAME.sh, or
 for those named. A script that updates a job's descriptors runs in its place.`,
 		Example: `  etl buildkite > .buildkite/automatic_dataset_updates.yml
-  etl buildkite covid-cases-deaths | buildkite-agent pipeline upload`,
+  etl buildkite covid-cases-deaths | buildkite-agent pipeline upload
+  etl buildkite --build > .buildkite/pipeline.yml`,
 		RunE: func(_ *cobra.Command, names []string) error {
 			ws, err := a.workspace()
 			if err != nil {
 				return err
+			}
+			limits := buildkite.Limits(ws.Settings.Buildkite)
+			if build {
+				return a.printBuildPipeline(ws, limits, names)
 			}
 			schedule, err := update.Schedule(ws)
 			if err == nil {
@@ -36,7 +43,7 @@ for those named. A script that updates a job's descriptors runs in its place.`,
 			if err != nil {
 				return usage.Mark(err)
 			}
-			pipeline := buildkite.Heading
+			pipeline := limits.Heading()
 			for _, s := range schedule {
 				pipeline += buildkite.Step("Update "+s.Names[0], s.Command)
 			}
@@ -44,6 +51,19 @@ for those named. A script that updates a job's descriptors runs in its place.`,
 			return err
 		},
 	}
+	cmd.Flags().BoolVar(&build, "build", false, "print the pipeline that builds, loads the warehouse and writes the site")
+	return cmd
+}
+
+func (a *app) printBuildPipeline(ws *workspace.Workspace, limits buildkite.Limits, names []string) error {
+	if len(names) > 0 {
+		return usage.Errorf("--build takes no names, since it builds every dataset")
+	}
+	folder, err := update.FolderOf(ws)
+	if err == nil {
+		_, err = fmt.Fprint(a.stdout, limits.Build(folder))
+	}
+	return err
 }
 
 // updateLog is an update.Log whose sections are Buildkite's groups, under Buildkite.

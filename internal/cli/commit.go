@@ -32,7 +32,7 @@ it once their bytes are in the store. Other edits and unpushed commits stay behi
 				debug.SetGCPercent(30)
 			}
 			options.Log = updateLog{a.stderr}
-			pushed, err := update.Commit(ctx, eng, a.dir, files, options)
+			pushed, err := a.recordedCommit(ctx, eng, files, options)
 			if err != nil {
 				options.Log.Failed()
 				return err

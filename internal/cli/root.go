@@ -25,10 +25,14 @@ const (
 	exitOK      = 0
 	exitFailed  = 1 // the work failed
 	exitInvalid = 2 // a wrong call or an invalid workspace
+	exitPerson  = 3 // something waits for a person
 )
 
 // errReported ends a command with exitFailed when its own output already says why.
 var errReported = errors.New("failed")
+
+// errNeedsPerson ends a command with exitPerson. Its own output says why.
+var errNeedsPerson = errors.New("a person is needed")
 
 // app is what every command shares.
 type app struct {
@@ -78,6 +82,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.gcCommand(),
 		a.commitCommand(),
 		a.autoupdateCommand(),
+		a.statusCommand(),
 		a.buildkiteCommand(),
 		a.queryCommand(),
 		a.siteCommand(),
@@ -123,6 +128,8 @@ func (a *app) execute(root *cobra.Command, args []string) int {
 	case ctx.Err() != nil:
 		fmt.Fprintf(a.stderr, "%s: interrupted\n", root.Name())
 		return exitFailed
+	case errors.Is(err, errNeedsPerson):
+		return exitPerson
 	case !errors.Is(err, errReported):
 		fmt.Fprintf(a.stderr, "%s: %v\n", root.Name(), err)
 	}

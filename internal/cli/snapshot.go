@@ -12,6 +12,7 @@ import (
 
 	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/executor/pull"
+	"github.com/etl/etl/internal/job/status"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/usage"
@@ -126,8 +127,10 @@ func (a *app) pullSnapshots(ctx context.Context, eng *engine.Engine, descriptors
 		return usage.Mark(err)
 	}
 	outcomes := make([]pullOutcome, len(descriptors))
+	pulls := make([]status.Pull, len(descriptors))
 	pull.Each(ctx, descriptors, puller.Update, options, func(i int, result pull.Result, err error) {
 		outcomes[i] = pullOutcome{URI: descriptors[i].URI, Changed: result.Changed, Skipped: result.Skipped}
+		pulls[i] = status.Pull{Descriptor: descriptors[i], Current: !result.Changed && result.Skipped == "", Err: err}
 		line := fmt.Sprintf("%s: %s", descriptors[i].URI, result)
 		switch {
 		case err != nil:
@@ -140,6 +143,9 @@ func (a *app) pullSnapshots(ctx context.Context, eng *engine.Engine, descriptors
 			view.println(a.stdout, line)
 		}
 	})
+	if !options.DryRun && options.File == "" {
+		a.recordPulls(ctx, eng, pulls)
+	}
 	err := ctx.Err()
 	if err != nil {
 		return err

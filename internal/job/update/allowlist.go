@@ -14,9 +14,9 @@ import (
 	"github.com/etl/etl/internal/platform/workspace"
 )
 
-// allowlist loads the descriptors that a command line names. A name starts at
+// Allowlist loads the descriptors that a command line names. A name starts at
 // dir, unless it starts with snapshots/.
-func allowlist(ws *workspace.Workspace, dir string, names []string) ([]*snapshot.Descriptor, error) {
+func Allowlist(ws *workspace.Workspace, dir string, names []string) ([]*snapshot.Descriptor, error) {
 	var descriptors []*snapshot.Descriptor
 	var errs []error
 	for _, name := range names {

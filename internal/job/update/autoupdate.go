@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 
 	"github.com/etl/etl/internal/engine"
@@ -19,6 +18,8 @@ type AutoOptions struct {
 	Options
 	NoBuild   bool
 	Downloads download.Observer
+	// Done hears of each job as it ends, or fails to start.
+	Done func(Result)
 }
 
 // Autoupdate runs the named jobs, or all of them. A job's failure is in its
@@ -34,6 +35,17 @@ func Autoupdate(ctx context.Context, eng *engine.Engine, names []string, o AutoO
 	if len(jobs) == 0 {
 		return nil, usage.Mark(errors.New("there is nothing to update; " + HowToMakeAJob))
 	}
+	results, err := start(ctx, eng, jobs, o)
+	if results == nil {
+		for _, job := range jobs {
+			o.Done(Result{Name: job.Name, Status: Failed, Error: err.Error()})
+		}
+	}
+	return results, err
+}
+
+// start returns no results if no job could start.
+func start(ctx context.Context, eng *engine.Engine, jobs []Job, o AutoOptions) ([]Result, error) {
 	u, gitProblem, err := open(eng, o.Options)
 	if err != nil {
 		return nil, err
@@ -50,23 +62,7 @@ func Autoupdate(ctx context.Context, eng *engine.Engine, names []string, o AutoO
 	if err != nil {
 		return nil, err
 	}
-	results := make([]Result, len(jobs))
-	for i, job := range jobs {
-		result := &results[i]
-		*result = Result{Name: job.Name, Snapshots: []Pulled{}}
-		err := obstacles[i]
-		if err == nil {
-			err = u.job(ctx, job, result)
-			if err != nil {
-				u.Log.Failed()
-			}
-		}
-		result.conclude(err)
-		if ctx.Err() != nil {
-			return results[:i+1], ctx.Err()
-		}
-	}
-	return results, nil
+	return u.runAll(ctx, jobs, obstacles, o.Done), ctx.Err()
 }
 
 // preflight returns each job's obstacles, or all of them as its error if no job is free to run.
@@ -104,13 +100,6 @@ func (u *updater) job(ctx context.Context, job Job, result *Result) error {
 		return nil
 	}
 	u.Log.Section(job.Name + ": pull")
-	waiting := func() { u.Log.Note("Waiting for another run of this job") }
-	unlock, err := u.engine.Workspace.Lock(ctx, "job-"+url.PathEscape(job.Name), waiting)
-	if err != nil {
-		return err
-	}
-	defer unlock()
-
 	t, files, err := u.fetchAndCompare(ctx, job)
 	if err != nil {
 		return err
@@ -121,11 +110,15 @@ func (u *updater) job(ctx context.Context, job Job, result *Result) error {
 	if result.pause(Job{Descriptors: ours(files)}) { // This checkout may not have heard of the pause yet.
 		return nil
 	}
-	inputs, err := u.inputs(job, t)
+	var fresh []*snapshot.Descriptor
+	u.turn.aside(func() { fresh, err = u.pull(ctx, t, files, result) })
+	if err == nil && u.turn != nil && len(fresh) > 0 { // Another job may have pushed an input meanwhile.
+		t, _, err = u.fetchAndCompare(ctx, Job{})
+	}
 	if err != nil {
 		return err
 	}
-	fresh, err := u.pull(ctx, t, files, result)
+	inputs, err := u.inputs(job, t)
 	if err != nil {
 		return err
 	}

@@ -22,7 +22,7 @@ func Commit(ctx context.Context, eng *engine.Engine, dir string, names []string,
 	if err != nil {
 		return Push{}, err
 	}
-	descriptors, err := allowlist(u.ws, dir, names)
+	descriptors, err := Allowlist(u.ws, dir, names)
 	if err = errors.Join(err, gitProblem); err != nil {
 		return Push{}, usage.Mark(err)
 	}

@@ -17,24 +17,43 @@ import (
 type Scheduled struct {
 	Names   []string // its own, then those of the jobs that a script stands in for
 	Command []string // to run at the top of the repository
+	// Descriptors are the paths of those that a script updates.
+	Descriptors []string
+}
+
+const scriptPattern = "scripts/update-*.sh"
+
+// HasScripts reports whether a workspace has any hand-written job.
+func HasScripts(sources fs.FS) bool {
+	scripts, _ := fs.Glob(sources, scriptPattern) // the pattern is sound
+	return len(scripts) > 0
+}
+
+// FolderOf returns where a workspace lies in its repository: "." at the top, or if it is in none.
+func FolderOf(ws *workspace.Workspace) (string, error) {
+	repo, err := git.Open(ws.Root)
+	if errors.Is(err, git.ErrNoRepository) {
+		return ".", nil
+	}
+	if err != nil {
+		return "", err
+	}
+	return repo.Folder(), nil
 }
 
 // Schedule lists what to run so that each dataset is updated once. A script
 // stands in for a job whose name it bears, that it calls, or whose descriptors it lists.
 func Schedule(ws *workspace.Workspace) ([]Scheduled, error) {
-	sources, folder := ws.Sources, "."
-	repo, err := git.Open(ws.Root)
-	if err != nil && !errors.Is(err, git.ErrNoRepository) {
+	sources := ws.Sources
+	folder, err := FolderOf(ws)
+	if err != nil {
 		return nil, err
-	}
-	if repo != nil {
-		folder = repo.Folder()
 	}
 	jobs, err := Jobs(sources)
 	if err != nil {
 		return nil, err
 	}
-	scripts, _ := fs.Glob(sources, "scripts/update-*.sh") // the pattern is sound
+	scripts, _ := fs.Glob(sources, scriptPattern) // the pattern is sound
 	var all []Scheduled
 	var errs []error
 	owners := map[string]string{} // of descriptors
@@ -68,6 +87,7 @@ func Schedule(ws *workspace.Workspace) ([]Scheduled, error) {
 			}
 			owners[path] = script
 		}
+		s.Descriptors = listed
 		all = append(all, s)
 	}
 	for _, job := range jobs {
@@ -79,7 +99,7 @@ func Schedule(ws *workspace.Workspace) ([]Scheduled, error) {
 			command = append(command, "--")
 		}
 		// A broken descriptor fails its own step, and holds up no other.
-		all = append(all, Scheduled{[]string{job.Name}, append(command, job.Name)})
+		all = append(all, Scheduled{Names: []string{job.Name}, Command: append(command, job.Name)})
 	}
 	slices.SortFunc(all, func(a, b Scheduled) int { return strings.Compare(a.Names[0], b.Names[0]) })
 	return all, errors.Join(errs...)

@@ -48,6 +48,7 @@ type updater struct {
 	graph   *dag.Graph
 	noBuild bool
 	puller  *pull.Puller // nil in a commit
+	turn    *turn        // nil unless other jobs run beside this one
 }
 
 // open returns problems with git beside a usable updater, so that they can be listed with others.

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"time"
 )
 
 // Settings is etl.yml, with its defaults and variables applied. To add a setting,
@@ -22,6 +23,9 @@ type Settings struct {
 	MemoryLimit   Size                `yaml:"memory_limit" doc:"Memory for all SQL steps together, such as 4GB; past it they spill to disk. Default: 80% of the machine's."`
 	Interpreters  map[string]string   `yaml:"interpreters" default:"py: python3, R: Rscript, sh: bash" doc:"The command that runs a script, by file extension."`
 	Git           Git                 `yaml:"git" doc:"Where updates are pushed."`
+	Notify        string              `yaml:"notify" doc:"An address that gets a JSON POST when a job's state changes. Write it as ${NAME}, a secret from the environment."`
+	StatusID      string              `yaml:"status_id" doc:"Names the workspace in the store's record of runs. Default: the git remote's host and path."`
+	Buildkite     Buildkite           `yaml:"buildkite" doc:"What 'etl buildkite' writes in each step."`
 	Providers     map[string]Provider `yaml:"providers" doc:"SDMX providers, by id: new ones, or changes to the built-in ones."`
 	Download      Download            `yaml:"download" doc:"Retries and limits of requests to producers."`
 }
@@ -30,6 +34,12 @@ type Settings struct {
 type Git struct {
 	Remote string `yaml:"remote" default:"origin" doc:"The name of the remote."`
 	Branch string `yaml:"branch" doc:"Default: the remote's own default branch."`
+}
+
+// Buildkite adjusts the generated pipelines.
+type Buildkite struct {
+	ConcurrencyGroup string        `yaml:"concurrency_group" default:"etl/shared-checkout" doc:"Its steps run one at a time, in the whole organisation. Give each workspace its own."`
+	Timeout          time.Duration `yaml:"timeout" default:"1h" doc:"How long a step may run."`
 }
 
 // MemoryBytes is MemoryLimit in bytes, or 0 where none is set.

@@ -35,6 +35,7 @@ func suites() []suite {
 		{"site", siteSuite},
 		{"author", authorSuite},
 		{"commit", commitAndPush},
+		{"status", statusSuite},
 		{"cache", cacheSuite},
 		{"cluster", clusterSuite},
 	}
