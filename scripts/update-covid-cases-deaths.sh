@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Pull WHO's COVID-19 cases and deaths, and push the new pin if what depends on it builds.
+# A release that looks wrong is held for review instead, and the exit code is then 3.
 # Copy this file for a job that needs more than 'etl autoupdate' does.
 set -Eeuo pipefail
 
@@ -14,7 +15,7 @@ snapshot_files=(
   snapshots/covid/latest/cases_deaths.csv.dvc
 )
 
-# A failure puts them back, so that the next pull is not judged against data that was refused.
+# A failure or a hold puts them back, so that the next pull is not judged against data that was refused.
 # Lines that start with --- open a Buildkite log group, and ^^^ +++ expands the one that failed.
 before=$(mktemp)
 trap 'rm -f "$before"' EXIT

@@ -293,7 +293,9 @@ func TestJobMarksAPrivatePinAsPrivate(t *testing.T) {
 	t.Parallel()
 	d := deploy(t, 1)
 	d.meanwhile(func(c checkout) { c.edit("dag/main.yml", "snapshot://", "snapshot-private://") })
-	private := "ETL_PRIVATE_STORE=" + t.TempDir()
+	folder := t.TempDir()
+	keepIn(t, store.Folder(folder), series("d0", 10))
+	private := "ETL_PRIVATE_STORE=" + folder
 	first, second := d.clone().with(private), d.clone().with(private)
 	for i, c := range []checkout{first, second, first} {
 		d.serve("d0", series("d0", 11+i))

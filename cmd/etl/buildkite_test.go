@@ -99,7 +99,7 @@ func TestModelScriptWorksFromAnyFolder(t *testing.T) {
 	d.ok(err)
 
 	d.serve("d0", series("d0", 40)+"d0,2000,7\n") // breaks the primary key
-	d.staysPut(func() {
+	d.mainStaysPut(func() {
 		if out := run(c.dir, "scripts/update-covid-cases-deaths.sh"); out.code != 1 || !strings.Contains(out.stderr, "does not build") {
 			t.Errorf("got %+v", out)
 		}

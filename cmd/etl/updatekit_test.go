@@ -140,6 +140,14 @@ func (d *deployment) staysPut(do func()) {
 	}
 }
 
+// mainStaysPut fails the test if do moves the main branch.
+func (d *deployment) mainStaysPut(do func()) {
+	d.t.Helper()
+	before := d.remote("rev-parse", "main")
+	do()
+	d.equal("the main branch", d.remote("rev-parse", "main"), before)
+}
+
 // meanwhile pushes a colleague's change with git.
 func (d *deployment) meanwhile(change func(checkout)) {
 	d.colleague.git("pull", "-q", "--ff-only")

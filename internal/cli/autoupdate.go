@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
@@ -15,21 +16,29 @@ import (
 
 func (a *app) autoupdateCommand() *cobra.Command {
 	var options update.AutoOptions
-	var asJSON bool
+	var asJSON, quiet bool
 	cmd := &cobra.Command{
 		Use:   "autoupdate [NAME...]",
 		Short: "Pull a job's snapshots, build what depends on them, commit and push",
 		Long: `Run the named jobs, or all of them. A job is the descriptors that share an
 autoupdate.name. It makes one commit, and only if all its pulls and all the
-checks downstream pass. A job that fails does not stop the others.`,
+checks downstream pass. A job that fails does not stop the others.
+
+A release that looks wrong is held on the branch etl/NAME for a person to review.
+The exit code is then 3, unless a job failed.`,
 		Example: `  etl autoupdate
   etl autoupdate covid-cases-deaths --dry-run
+  etl autoupdate covid-cases-deaths --accept
   etl autoupdate eurostat --branch update-eurostat`,
 		RunE: func(cmd *cobra.Command, names []string) error {
-			options.Log = updateLog{a.stderr}
-			options.Downloads = a.downloadLog()
+			working := *a // This one shows progress.
+			if quiet {
+				working.stderr = io.Discard
+			}
+			options.Log = updateLog{working.stderr}
+			options.Downloads = working.downloadLog()
 			var results []update.Result
-			eng, err := a.engine()
+			eng, err := working.engine()
 			if err == nil {
 				results, err = a.recordedAutoupdate(cmd.Context(), eng, names, options)
 			}
@@ -38,26 +47,33 @@ checks downstream pass. A job that fails does not stop the others.`,
 				a.annotate(cmd.Context(), "autoupdate", annotation)
 				return err
 			}
-			return cmp.Or(err, a.reportJobs(cmd.Context(), results, asJSON))
+			return cmp.Or(err, a.reportJobs(cmd.Context(), results, asJSON, quiet))
 		},
 	}
 	pushFlags(cmd, &options.Options)
 	cmd.Flags().BoolVar(&options.NoBuild, "no-build", false,
 		"push without first building and checking what depends on the new data")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print each job's outcome as JSON")
+	cmd.Flags().BoolVar(&options.Accept, "accept", false, "push the release that is held, just as it was reviewed")
+	cmd.Flags().BoolVar(&options.Reject, "reject", false, "turn down the release that is held, until the provider sends another")
+	cmd.Flags().BoolVarP(&quiet, "quiet", "q", false, "print only what needs a person")
+	cmd.MarkFlagsMutuallyExclusive("accept", "reject", "branch")
 	return cmd
 }
 
-func (a *app) reportJobs(ctx context.Context, results []update.Result, asJSON bool) error {
+func (a *app) reportJobs(ctx context.Context, results []update.Result, asJSON, quiet bool) error {
 	var summary strings.Builder
 	for _, result := range results {
-		fmt.Fprintln(&summary, result)
+		if !quiet || result.NeedsPerson() {
+			fmt.Fprintln(&summary, result)
+		}
 	}
 	failed := slices.ContainsFunc(results, func(r update.Result) bool { return r.Status == update.Failed })
-	if buildkite.Active() {
+	held := slices.ContainsFunc(results, func(r update.Result) bool { return r.Status == update.Held })
+	if buildkite.Active() && summary.Len() > 0 {
 		buildkite.OpenGroup(a.stderr, "Summary")
 	}
-	a.annotate(ctx, "autoupdate", buildkite.Annotation{Failed: failed, Title: "Dataset updates", Details: summary.String()})
+	a.annotate(ctx, "autoupdate", buildkite.Annotation{Failed: failed || held, Title: "Dataset updates", Details: summary.String()})
 	out := a.stdout
 	if asJSON {
 		if err := printJSON(a.stdout, map[string][]update.Result{"jobs": results}); err != nil {
@@ -65,8 +81,13 @@ func (a *app) reportJobs(ctx context.Context, results []update.Result, asJSON bo
 		}
 		out = a.stderr
 	}
-	if _, err := fmt.Fprint(out, summary.String()); err != nil || !failed {
+	switch _, err := fmt.Fprint(out, summary.String()); {
+	case err != nil:
 		return err
+	case failed:
+		return errReported
+	case held:
+		return errNeedsPerson
 	}
-	return errReported
+	return nil
 }

@@ -19,7 +19,8 @@ func (a *app) commitCommand() *cobra.Command {
 		Use:   "commit -m MESSAGE FILE...",
 		Short: "Commit and push these descriptors and nothing else",
 		Long: `Put the listed descriptors in one commit on top of the remote's branch, and push
-it once their bytes are in the store. Other edits and unpushed commits stay behind.`,
+it once their bytes are in the store. Other edits and unpushed commits stay behind.
+With --check, the exit code is 3 if the release is held, rejected or paused.`,
 		Example: `  etl commit -m "Update COVID-19 cases" snapshots/covid/latest/cases_deaths.csv.dvc
   etl commit -m "Update population" --branch population snapshots/demography/*/*.dvc`,
 		Args: cobra.MinimumNArgs(1),
@@ -32,17 +33,26 @@ it once their bytes are in the store. Other edits and unpushed commits stay behi
 				debug.SetGCPercent(30)
 			}
 			options.Log = updateLog{a.stderr}
-			pushed, err := a.recordedCommit(ctx, eng, files, options)
+			result, err := a.recordedCommit(ctx, eng, files, options)
 			if err != nil {
 				options.Log.Failed()
 				return err
 			}
-			_, err = fmt.Fprintln(a.stdout, pushed)
+			// The working tree still has what was not pushed, so a script must hear of it.
+			if result.Status == update.Held || result.Status == update.Paused || result.Rejected {
+				fmt.Fprintln(a.stdout, result)
+				return errNeedsPerson
+			}
+			if result.Warning != "" {
+				options.Log.Note("Warning: " + result.Warning)
+			}
+			_, err = fmt.Fprintln(a.stdout, result.Push)
 			return err
 		}),
 	}
 	cmd.Flags().StringVarP(&options.Message, "message", "m", "", "the commit's `MESSAGE`")
-	cmd.Flags().BoolVar(&options.Check, "check", false, "first build what depends on the files, and push only if its checks pass")
+	cmd.Flags().BoolVar(&options.Check, "check", false,
+		"first build and compare what depends on the files, and hold a release that looks wrong")
 	pushFlags(cmd, &options.Options)
 	return cmd
 }

@@ -32,13 +32,12 @@ func (a *app) recordedAutoupdate(ctx context.Context, eng *engine.Engine, names 
 	return results, err
 }
 
-func (a *app) recordedCommit(ctx context.Context, eng *engine.Engine, files []string, o update.CommitOptions) (update.Push, error) {
-	pushed, err := update.Commit(ctx, eng, a.dir, files, o)
+func (a *app) recordedCommit(ctx context.Context, eng *engine.Engine, files []string, o update.CommitOptions) (update.Result, error) {
+	result, err := update.Commit(ctx, eng, a.dir, files, o)
 	listed, _ := update.Allowlist(eng.Workspace, a.dir, files) // Commit has reported a wrong list.
 	if o.DryRun || !status.MayBeAJob(eng, listed) {
-		return pushed, err
+		return result, err
 	}
-	result := update.Result{Push: pushed}
 	if err != nil {
 		result.Status, result.Error = update.Failed, err.Error()
 	}
@@ -48,7 +47,7 @@ func (a *app) recordedCommit(ctx context.Context, eng *engine.Engine, files []st
 		a.warnOf(board.RecordCommit(ctx, listed, result))
 		a.warnOf(board.NotifyOverdue(ctx))
 	}
-	return pushed, err
+	return result, err
 }
 
 func (a *app) recordPulls(ctx context.Context, eng *engine.Engine, pulls []status.Pull) {

@@ -27,7 +27,7 @@ func runOf(r update.Result) run {
 	case update.Failed:
 		return run{State: Failing, Reason: strings.ReplaceAll(r.Error, context.Canceled.Error(), "interrupted, or timed out")}
 	case update.Held:
-		return run{State: Held, Reason: "a release waits for review at " + cmp.Or(r.Request, r.Branch, "etl/"+r.Name)}
+		return run{State: Held, Reason: "a release waits for review at " + cmp.Or(r.Request, r.Branch, update.ReviewBranch(r.Name))}
 	case update.Paused:
 		return run{State: Paused}
 	default:

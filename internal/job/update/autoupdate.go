@@ -18,6 +18,8 @@ type AutoOptions struct {
 	Options
 	NoBuild   bool
 	Downloads download.Observer
+	// Accept releases what a job has waiting for review, and Reject turns it down.
+	Accept, Reject bool
 	// Done hears of each job as it ends, or fails to start.
 	Done func(Result)
 }
@@ -35,7 +37,7 @@ func Autoupdate(ctx context.Context, eng *engine.Engine, names []string, o AutoO
 	if len(jobs) == 0 {
 		return nil, usage.Mark(errors.New("there is nothing to update; " + HowToMakeAJob))
 	}
-	results, err := start(ctx, eng, jobs, o)
+	results, err := start(ctx, eng, jobs, decision{accept: o.Accept, reject: o.Reject, named: len(names) > 0}, o)
 	if results == nil {
 		for _, job := range jobs {
 			o.Done(Result{Name: job.Name, Status: Failed, Error: err.Error()})
@@ -45,7 +47,7 @@ func Autoupdate(ctx context.Context, eng *engine.Engine, names []string, o AutoO
 }
 
 // start returns no results if no job could start.
-func start(ctx context.Context, eng *engine.Engine, jobs []Job, o AutoOptions) ([]Result, error) {
+func start(ctx context.Context, eng *engine.Engine, jobs []Job, d decision, o AutoOptions) ([]Result, error) {
 	u, gitProblem, err := open(eng, o.Options)
 	if err != nil {
 		return nil, err
@@ -56,6 +58,7 @@ func start(ctx context.Context, eng *engine.Engine, jobs []Job, o AutoOptions) (
 	}
 	defer done()
 	u.noBuild = o.NoBuild
+	u.decision = d
 	u.puller = u.engine.Puller(o.Downloads)
 
 	obstacles, err := u.preflight(ctx, jobs, gitProblem)
@@ -110,8 +113,21 @@ func (u *updater) job(ctx context.Context, job Job, result *Result) error {
 	if result.pause(Job{Descriptors: ours(files)}) { // This checkout may not have heard of the pause yet.
 		return nil
 	}
+	r, err := u.openReview(ctx, t, job, result)
+	if err != nil {
+		return err
+	}
 	var fresh []*snapshot.Descriptor
-	u.turn.aside(func() { fresh, err = u.pull(ctx, t, files, result) })
+	switch {
+	case u.decision.reject:
+		return r.reject(ctx)
+	case r.isToBeAccepted(ctx):
+		fresh, err = r.accept(files)
+	default:
+		// While a release is held, each run pulls it again. Only bytes that a commit needs are worth storing.
+		o := pull.Options{Guard: t.guard, NoUpload: r.branch.Tip != nil}
+		u.turn.aside(func() { fresh, err = u.pull(ctx, files, o, result) })
+	}
 	if err == nil && u.turn != nil && len(fresh) > 0 { // Another job may have pushed an input meanwhile.
 		t, _, err = u.fetchAndCompare(ctx, Job{})
 	}
@@ -122,27 +138,16 @@ func (u *updater) job(ctx context.Context, job Job, result *Result) error {
 	if err != nil {
 		return err
 	}
-	result.Push, err = u.checked(ctx, change{job, t, fresh, files, inputs}, func(diff string) (Push, error) {
-		u.Log.Section(job.Name + ": push")
-		if err := u.uploadOldPins(ctx, t, files, inputs); err != nil {
-			return Push{}, err
+	p := proposal{message: "Update " + job.Name, edits: map[string]*file{}}
+	for _, f := range files {
+		// One that the remote already has is listed too, which finishes a run that was killed after its push.
+		isOnRemote := identical(f.ours, f.theirs) && !f.kept
+		if isOnRemote || slices.Contains(fresh, f.ours) {
+			p.paths = append(p.paths, f.path())
+			p.edits[f.path()] = f
 		}
-		result.Diff = diff
-		p := proposal{message: commitMessage("Update "+job.Name, result.Changes()), edits: map[string]*file{}}
-		for _, f := range files {
-			// One that the remote already has is listed too, which finishes a run that was killed after its push.
-			isOnRemote := identical(f.ours, f.theirs) && !f.kept
-			if isOnRemote || slices.Contains(fresh, f.ours) {
-				p.paths = append(p.paths, f.path())
-				p.edits[f.path()] = f
-			}
-		}
-		return u.push(ctx, p)
-	})
-	if err == nil {
-		u.Log.Note(result.Push.String())
 	}
-	return err
+	return r.release(ctx, change{job, t, fresh, files, inputs}, p)
 }
 
 // rebase gives each file the remote's pin, against which change and shrinkage
@@ -175,10 +180,10 @@ func (u *updater) rebase(ctx context.Context, t *target, job Job, files []*file)
 }
 
 // pull replaces each file's pin with the producer's, and returns those that differ from the remote's.
-func (u *updater) pull(ctx context.Context, t *target, files []*file, result *Result) (fresh []*snapshot.Descriptor, err error) {
+func (u *updater) pull(ctx context.Context, files []*file, o pull.Options, result *Result) (fresh []*snapshot.Descriptor, err error) {
 	errs := make([]error, len(files))
 	result.Snapshots = make([]Pulled, len(files))
-	pull.Each(ctx, ours(files), u.puller.Pull, pull.Options{Guard: t.guard}, func(i int, got pull.Result, err error) {
+	pull.Each(ctx, ours(files), u.puller.Pull, o, func(i int, got pull.Result, err error) {
 		f := files[i]
 		result.Snapshots[i].URI = f.ours.URI
 		if err != nil {
@@ -189,6 +194,7 @@ func (u *updater) pull(ctx context.Context, t *target, files []*file, result *Re
 		f.ours = got.Descriptor
 		f.kept = f.kept && got.Skipped != ""
 		result.Snapshots[i] = pulled(got, f.theirs == nil)
+		result.Snapshots[i].private = isPrivate(o.Guard, f.ours)
 		u.Log.Note(result.Snapshots[i].String())
 	})
 	for i, f := range files {

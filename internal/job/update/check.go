@@ -10,6 +10,7 @@ import (
 	"testing/fstest"
 
 	"github.com/etl/etl/internal/engine"
+	"github.com/etl/etl/internal/job/diff"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/snapshot"
 )
@@ -40,9 +41,10 @@ func (o overlay) Open(name string) (fs.File, error) {
 	return o.sources.Open(name)
 }
 
-// checked builds what depends on a change, as it will be built once pushed, and calls push if that passes.
+// checked builds what depends on a change, as it will be built once pushed.
+// If that passes, it calls push with a comparison against the last release.
 // The build is in a folder of its own, so data/ never holds tables of data that was refused.
-func (u *updater) checked(ctx context.Context, c change, push func(diff string) (Push, error)) (Push, error) {
+func (u *updater) checked(ctx context.Context, c change, push func(diff.Report) (Push, error)) (Push, error) {
 	sources := overlay{u.ws.Sources, fstest.MapFS{}}
 	for _, in := range c.inputs {
 		sources.put(in.built)
@@ -57,7 +59,7 @@ func (u *updater) checked(ctx context.Context, c change, push func(diff string) 
 	}
 	targets := slices.DeleteFunc(snapshot.Dependants(u.graph, c.fresh), func(s *dag.Step) bool { return s.URI.Kind() != dag.Data })
 	if u.noBuild || len(targets) == 0 {
-		return push("")
+		return push(u.compareTables(ctx, engine.Request{Sources: sources}, c))
 	}
 	// The remote's newer pin of an input may be private there, and this checkout's DAG would share what is built from it.
 	for _, in := range c.inputs {
@@ -90,7 +92,7 @@ func (u *updater) checked(ctx context.Context, c change, push func(diff string) 
 	if err := u.engine.Require(ctx, trial); err != nil {
 		return Push{}, fmt.Errorf("the new data does not build, so it was not pushed\n%w", err)
 	}
-	pushed, err := push(u.summarize(ctx, trial, c))
+	pushed, err := push(u.compareTables(ctx, trial, c))
 	if err == nil && pushed.followed {
 		if err := u.adopt(ctx, trial); err != nil {
 			u.Log.Note("Warning: data/ keeps the earlier tables until the next 'etl run': " + err.Error())

@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/etl/etl/internal/engine"
+	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/usage"
 )
 
@@ -17,34 +20,58 @@ type CommitOptions struct {
 }
 
 // Commit pushes the named descriptors as the working tree has them, and nothing else. Names start at dir.
-func Commit(ctx context.Context, eng *engine.Engine, dir string, names []string, o CommitOptions) (Push, error) {
+// With Check, it holds a release for review as a job would.
+func Commit(ctx context.Context, eng *engine.Engine, dir string, names []string, o CommitOptions) (Result, error) {
 	u, gitProblem, err := open(eng, o.Options)
 	if err != nil {
-		return Push{}, err
+		return Result{}, err
 	}
 	descriptors, err := Allowlist(u.ws, dir, names)
 	if err = errors.Join(err, gitProblem); err != nil {
-		return Push{}, usage.Mark(err)
+		return Result{}, usage.Mark(err)
 	}
-	job := Job{Name: "commit", Descriptors: descriptors}
+	job := Job{Name: jobName(descriptors), Descriptors: descriptors}
+	result := Result{Name: job.Name}
 	p := proposal{message: o.Message, paths: job.paths()}
-	if !o.Check {
-		return u.push(ctx, p)
+	if o.Check {
+		err = u.commitChecked(ctx, job, p, &result)
+	} else {
+		result.Push, err = u.push(ctx, p)
 	}
+	result.conclude(err)
+	return result, err
+}
+
+// jobName is the job that owns the first descriptor to have one, or else is made from the first one's path.
+func jobName(descriptors []*snapshot.Descriptor) string {
+	for _, d := range descriptors {
+		if d.Autoupdate.Name != "" {
+			return d.Autoupdate.Name
+		}
+	}
+	return strings.ReplaceAll(descriptors[0].URI.Path(), "/", "-")
+}
+
+func (u *updater) commitChecked(ctx context.Context, job Job, p proposal, result *Result) error {
 	done, err := u.prepareToBuild()
 	if err != nil {
-		return Push{}, err
+		return err
 	}
 	defer done()
 	c, err := u.pending(ctx, job)
 	if err != nil {
-		return Push{}, err
+		return err
+	}
+	// A script stands in for its job, so it must heed a pause too.
+	if slices.ContainsFunc(c.files, hasNewData) && result.pause(Job{Descriptors: ours(c.files)}) {
+		return nil
+	}
+	r, err := u.openReview(ctx, c.target, job, result)
+	if err != nil {
+		return err
 	}
 	p.checked = c.files
-	return u.checked(ctx, c, func(diff string) (Push, error) {
-		p.message = commitMessage(p.message, diff)
-		return u.push(ctx, p)
-	})
+	return r.release(ctx, c, p)
 }
 
 // pending is what committing a job's descriptors would change.

@@ -68,7 +68,7 @@ func (u *updater) push(ctx context.Context, p proposal) (Push, error) {
 			return u.finish(lost), nil
 		case tries == maxAttempts:
 			return Push{}, lost.err
-		case tipOf(t) != tipOf(lost.target):
+		case hashOf(t.Tip) != hashOf(lost.Tip):
 			u.Log.Note(u.nameOf(t) + " moved; committing again on " + t.parent.String())
 		case !errors.Is(lost.err, git.ErrBusy) || stuck == maxBusyRetries:
 			return Push{}, lost.err
@@ -83,17 +83,25 @@ func (u *updater) push(ctx context.Context, p proposal) (Push, error) {
 			return u.finish(a), nil
 		}
 		lost = a
-		select {
-		case <-time.After(rand.N(time.Duration(min(tries+1, 20)) * 50 * time.Millisecond)):
-		case <-ctx.Done():
+		if !backOff(ctx, tries) {
 			return Push{}, a.err
 		}
 	}
 }
 
-func tipOf(t *target) (hash git.Hash) {
-	if t.Tip != nil {
-		hash = t.Tip.Hash
+// backOff waits a random while after a lost race, and reports whether to go on.
+func backOff(ctx context.Context, tries int) bool {
+	select {
+	case <-time.After(rand.N(time.Duration(min(tries+1, 20)) * 50 * time.Millisecond)):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func hashOf(tip *git.Revision) (hash git.Hash) {
+	if tip != nil {
+		hash = tip.Hash
 	}
 	return hash
 }
@@ -107,15 +115,15 @@ type attempt struct {
 	err    error         // the push's own, which may be a lost race
 }
 
-// try commits on t and pushes once. A refused push is reported in the attempt, since it may be worth another.
-func (u *updater) try(ctx context.Context, t *target, p proposal) (a *attempt, err error) {
+// prepare returns the texts that a commit on t must write, once their bytes are in the store.
+func (u *updater) prepare(ctx context.Context, t *target, p proposal) (a *attempt, texts map[string][]byte, err error) {
 	a = &attempt{target: t}
 	if a.files, a.ledger, err = u.compare(t, p.paths); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for i, f := range a.files {
 		if p.checked != nil && !bytes.Equal(f.disk, p.checked[i].disk) {
-			return nil, fmt.Errorf("nothing was pushed, because %s was edited while it was being checked; run again", f.path())
+			return nil, nil, fmt.Errorf("nothing was pushed, because %s was edited while it was being checked; run again", f.path())
 		}
 		if given := p.edits[f.path()]; given != nil {
 			f.edit = edit{base: given.base, ours: given.ours, pushed: f.latePush}
@@ -123,17 +131,26 @@ func (u *updater) try(ctx context.Context, t *target, p proposal) (a *attempt, e
 		}
 	}
 	if err := u.merge(t, a.files); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	texts := map[string][]byte{}
+	texts = map[string][]byte{}
 	for _, f := range a.files {
 		if !f.changes() {
 			continue
 		}
 		if err := u.confirm(ctx, t, f.merged); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		texts[f.path()] = f.merged.Text
+	}
+	return a, texts, nil
+}
+
+// try commits on t and pushes once. A refused push is reported in the attempt, since it may be worth another.
+func (u *updater) try(ctx context.Context, t *target, p proposal) (*attempt, error) {
+	a, texts, err := u.prepare(ctx, t, p)
+	if err != nil {
+		return nil, err
 	}
 	if len(texts) == 0 || u.DryRun {
 		return a, nil

@@ -2,10 +2,13 @@ package update
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/etl/etl/internal/executor/pull"
+	"github.com/etl/etl/internal/job/diff"
 	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/platform/duck"
 )
 
 // Status is what became of a job.
@@ -29,8 +32,15 @@ type Result struct {
 	Snapshots []Pulled `json:"snapshots"`
 	Diff      string   `json:"diff,omitempty"` // what changed in the tables downstream
 	Error     string   `json:"error,omitempty"`
-	Reason    string   `json:"reason,omitempty"`  // why the job is paused
-	Request   string   `json:"request,omitempty"` // the address of the pull request
+	// Findings are what looks wrong in the release.
+	Findings []diff.Finding `json:"findings"`
+	// Rejected means that the provider still sends a release that a person turned down.
+	Rejected bool `json:"rejected,omitempty"`
+	// Warning is trouble with the forge, which changes no status.
+	Warning string `json:"warning,omitempty"`
+	advice  string // how to decide on a held release
+	Reason  string `json:"reason,omitempty"`  // why the job is paused
+	Request string `json:"request,omitempty"` // the address of the pull request
 }
 
 // Pulled is the outcome of one pull, against the remote's pin. Counts are left out where unknown.
@@ -41,6 +51,7 @@ type Pulled struct {
 	RowsAfter  *int64  `json:"rows_after,omitempty"`
 	Newest     string  `json:"newest,omitempty"`
 	words      string
+	private    bool
 }
 
 // pulled describes a pull. A descriptor that the remote lacks is a change, whatever its pin.
@@ -54,7 +65,10 @@ func pulled(got pull.Result, added bool) Pulled {
 	if added && !got.Changed && got.Descriptor.Pin() != nil {
 		got.Changed, got.Skipped, got.RowsBefore = true, "", pull.Unknown
 	}
-	return Pulled{got.Descriptor.URI, got.Changed, known(got.RowsBefore), known(got.RowsAfter), got.Newest, got.String()}
+	return Pulled{
+		URI: got.Descriptor.URI, Changed: got.Changed, Newest: got.Newest, words: got.String(),
+		RowsBefore: known(got.RowsBefore), RowsAfter: known(got.RowsAfter),
+	}
 }
 
 func (p Pulled) String() string { return fmt.Sprintf("%s: %s", p.URI, p.words) }
@@ -70,6 +84,9 @@ func (r *Result) pause(job Job) bool {
 }
 
 func (r *Result) conclude(err error) {
+	if r.Findings == nil {
+		r.Findings = []diff.Finding{}
+	}
 	switch {
 	case err != nil:
 		r.Status, r.Error = Failed, err.Error()
@@ -83,31 +100,59 @@ func (r *Result) conclude(err error) {
 	}
 }
 
-// Changes says what is new in the data. It is the body of the commit message, and of the job's summary.
-func (r Result) Changes() string {
-	var lines []string
+// NeedsPerson reports whether the job ended in a way that someone should hear of.
+func (r Result) NeedsPerson() bool { return r.Status == Failed || r.Status == Held || r.Warning != "" }
+
+// changes says what looks wrong, and what is new in the data. If it is to be published, as in a
+// commit message, it says of a private snapshot only that it changed.
+func (r Result) changes(published bool) string {
+	var findings, pulls []string
+	for _, f := range r.Findings {
+		findings = append(findings, duck.Printable(f.String()))
+	}
 	for _, p := range r.Snapshots {
+		if p.private && published {
+			p.words = "updated"
+		}
 		if p.Changed {
-			lines = append(lines, p.String())
+			pulls = append(pulls, duck.Printable(p.String()))
 		}
 	}
-	return strings.TrimSpace(strings.Join(lines, "\n") + "\n\n" + r.Diff)
+	return joinParts("\n\n", strings.Join(findings, "\n"), strings.Join(pulls, "\n"), r.Diff)
+}
+
+// joinParts joins the parts that are not empty.
+func joinParts(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
 }
 
 // String is the job's summary.
 func (r Result) String() string {
-	outcome, details := string(r.Status), r.Changes()
+	outcome, details := string(r.Status), r.changes(false)
 	switch r.Status {
 	case Pushed:
 		outcome = fmt.Sprintf("pushed %.10s to %s", r.Commit, r.Branch)
 	case WouldPush:
 		outcome = "would push to " + r.Branch
+	case Held:
+		outcome = "held for review on " + r.Branch
+		if r.Commit == "" {
+			outcome = "would be " + outcome
+		}
+		details = joinParts("\n\n", details, r.advice)
 	case Failed:
 		details = r.Error
 	case Paused:
 		details = r.Reason
 	case Unchanged:
 		details = ""
+		if r.Rejected {
+			details = "This release is rejected. The job goes on when the provider sends another."
+		}
 	}
-	return strings.ReplaceAll(strings.TrimSpace(r.Name+": "+outcome+"\n"+details), "\n", "\n  ")
+	text := joinParts("\n", r.Name+": "+outcome, details, r.Request)
+	if r.Warning != "" {
+		text += "\nWarning: " + r.Warning
+	}
+	return strings.ReplaceAll(text, "\n", "\n  ")
 }

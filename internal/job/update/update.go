@@ -45,10 +45,11 @@ type updater struct {
 	remote *git.Remote // nil if open found a problem with git
 
 	// These are for an update that builds what it is about to push.
-	graph   *dag.Graph
-	noBuild bool
-	puller  *pull.Puller // nil in a commit
-	turn    *turn        // nil unless other jobs run beside this one
+	graph    *dag.Graph
+	noBuild  bool
+	decision decision
+	puller   *pull.Puller // nil in a commit
+	turn     *turn        // nil unless other jobs run beside this one
 }
 
 // open returns problems with git beside a usable updater, so that they can be listed with others.
@@ -93,6 +94,9 @@ type target struct {
 	git.Branch
 	parent *git.Revision // what the next commit goes on
 	pulled *git.Revision // the last of parent's history that the checkout has
+	// mainName names the main branch, and isMain says that the target is that one.
+	mainName string
+	isMain   bool
 	// followed means that the checkout pulls this branch, and so should hold what is pushed to it.
 	followed bool
 	guard    *access.Guard // judges privacy by the main branch as it was fetched
@@ -107,8 +111,9 @@ func (u *updater) fetch(ctx context.Context) (*target, error) {
 	if main.Tip == nil {
 		return nil, fmt.Errorf("%s has no branch %s; push it, or correct git.branch in etl.yml", u.remote.Name, main.Name)
 	}
-	t := &target{Branch: main, parent: main.Tip, followed: true}
-	if u.Branch != "" && u.Branch != main.Name {
+	t := &target{Branch: main, parent: main.Tip, followed: true, mainName: main.Name}
+	t.isMain = u.Branch == "" || u.Branch == main.Name
+	if !t.isMain {
 		if t.Branch, err = u.remote.Fetch(ctx, u.Branch); err != nil {
 			return nil, err
 		}

@@ -13,6 +13,9 @@ import (
 
 const tokenVariable = "ETL_GIT_TOKEN"
 
+// Token is what the user gave etl to reach the remote and its forge, or "".
+func Token() string { return os.Getenv(tokenVariable) }
+
 // tokenHelper is a credential helper. It reads the token from the environment, so no command line shows it.
 const tokenHelper = `!f() { printf 'password=%s\n' "$` + tokenVariable + `"; }; f`
 

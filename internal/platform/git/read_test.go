@@ -143,7 +143,7 @@ func TestResolveAndMergeBaseAgreeWithGit(t *testing.T) {
 	}
 	for range 40 {
 		a, b := commits[random.IntN(31)], commits[random.IntN(31)]
-		got := must(repo.mergeBase(must(repo.Resolve(a)), must(repo.Resolve(b))))
+		got := must(repo.MergeBase(must(repo.Resolve(a)), must(repo.Resolve(b))))
 		if want := testkit.Git(t, dir, "merge-base", "--all", a, b); !strings.Contains(want, got.Hash.String()) {
 			t.Errorf("%s and %s: got %s, want one of %s", a, b, got.Hash, want)
 		}

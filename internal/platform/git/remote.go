@@ -67,12 +67,18 @@ func CheckBranchName(name string) error {
 type Branch struct {
 	Name string
 	Tip  *Revision // nil if there is no such branch
+	// beside holds every branch that the remote had at that moment, by its ref.
+	beside map[string]Hash
 }
+
+// Beside reports whether the remote also had a branch of that name when b was fetched.
+func (b Branch) Beside(name string) bool { return !b.beside["refs/heads/"+name].IsZero() }
 
 // Fetch gets a branch, or the remote's default one for "". It needs no lock.
 func (m *Remote) Fetch(ctx context.Context, branch string) (Branch, error) {
-	name, tip, err := m.lookUp(ctx, branch)
-	b := Branch{Name: name}
+	name, tips, err := m.lookUp(ctx, branch)
+	b := Branch{Name: name, beside: tips}
+	tip := tips["refs/heads/"+name]
 	if err == nil && !tip.IsZero() {
 		b.Tip, err = m.download(ctx, name, tip)
 	}
@@ -82,16 +88,16 @@ func (m *Remote) Fetch(ctx context.Context, branch string) (Branch, error) {
 	return b, nil
 }
 
-// lookUp asks the remote for a branch's name and tip. The tip is zero if there is no such branch.
-func (m *Remote) lookUp(ctx context.Context, branch string) (name string, tip Hash, err error) {
+// lookUp asks the remote for a branch's name, and for the tips of all branches.
+func (m *Remote) lookUp(ctx context.Context, branch string) (name string, tips map[string]Hash, err error) {
 	out, err := m.exchange(ctx, "ls-remote", "--symref", "--", m.Name, "HEAD", "refs/heads/*")
 	if err != nil {
-		return "", tip, err
+		return "", nil, err
 	}
 	if out == "" {
-		return "", tip, fmt.Errorf("%w; run 'git push -u %s HEAD' first", ErrEmptyRemote, m.Name)
+		return "", nil, fmt.Errorf("%w; run 'git push -u %s HEAD' first", ErrEmptyRemote, m.Name)
 	}
-	tips := map[string]Hash{}
+	tips = map[string]Hash{}
 	// The HEAD of a new bare repository often names a branch that nobody pushed.
 	defaults := []string{"main", "master"}
 	for line := range strings.Lines(out) {
@@ -103,25 +109,22 @@ func (m *Remote) lookUp(ctx context.Context, branch string) (name string, tip Ha
 		}
 	}
 	if branch != "" {
-		return branch, tips["refs/heads/"+branch], CheckBranchName(branch)
+		return branch, tips, CheckBranchName(branch)
 	}
 	for _, name := range defaults {
-		if tip, found := tips["refs/heads/"+name]; found {
-			return name, tip, CheckBranchName(name)
+		if _, found := tips["refs/heads/"+name]; found {
+			return name, tips, CheckBranchName(name)
 		}
 	}
-	return "", tip, errors.New("it has no default branch; set git.branch in etl.yml")
+	return "", nil, errors.New("it has no default branch; set git.branch in etl.yml")
 }
 
 // download gets a branch's commits up to tip, unless the checkout has them.
 func (m *Remote) download(ctx context.Context, branch string, tip Hash) (*Revision, error) {
 	// Only a ref proves that a commit is here in full, since a killed fetch can leave part of one.
 	if m.repo.ref(m.trackingRef(branch)) != tip {
-		// This fetch writes no ref, so no lock can stop it. Without a filter, a
-		// blobless clone gets the new files now and not in one exchange each.
-		_, err := m.exchange(ctx, "fetch", "--quiet", "--refmap=", "--no-write-fetch-head", "--no-tags", "--no-prune",
-			"--no-filter", "--no-recurse-submodules", "--no-auto-gc", "--", m.Name, "refs/heads/"+branch)
-		if err != nil {
+		// Without a filter, a blobless clone gets the new files now and not in one exchange each.
+		if err := m.fetch(ctx, branch, "--no-filter"); err != nil {
 			return nil, err
 		}
 	}
@@ -143,34 +146,26 @@ func (m *Remote) track(branch string, tip Hash) {
 	}
 }
 
-// Push moves a branch from where Fetch found it to commit, which must descend
-// from there, have a fetched tip as its parent, and change only allowed files.
-// The remote refuses if the branch has moved since.
-func (m *Remote) Push(ctx context.Context, b Branch, commit *Revision, allowed []string) error {
-	expected := "" // To git this means that the branch must not exist.
-	if b.Tip != nil {
-		if !commit.Includes(b.Tip) {
-			return fmt.Errorf("nothing was pushed, because %s would drop commits from %s", commit, b.Name)
-		}
-		expected = b.Tip.Hash.String()
+// Address is the URL that pushes go to. It may hold a password.
+func (m *Remote) Address() (string, error) {
+	out, err := m.repo.run("remote", "get-url", "--push", "--", m.Name)
+	return strings.TrimSpace(out), err
+}
+
+// Unshallow gives a shallow clone the whole history of a branch. The caller holds the lock.
+func (m *Remote) Unshallow(ctx context.Context, branch string) error {
+	if !m.repo.isShallow() {
+		return nil
 	}
-	if err := commit.audit(allowed); err != nil {
-		return err
+	if err := m.fetch(ctx, branch, "--unshallow"); err != nil {
+		return fmt.Errorf("cannot fetch the history of %s from %s: %w", branch, m.Name, err)
 	}
-	if _, fetched := m.tips.Load(commit.commit.ParentHashes[0]); !fetched {
-		return fmt.Errorf("nothing was pushed, because %s would take unpushed commits with it", commit)
-	}
-	// The lease forces nothing, since commit descends from the expected tip. It is stricter than a
-	// plain push, which would bring back commits that someone has just removed from the branch.
-	ref := "refs/heads/" + b.Name
-	_, err := m.exchange(ctx, "push", "--quiet", "--force-with-lease="+ref+":"+expected, "--no-thin", "--no-verify",
-		"--no-follow-tags", "--no-signed", "--recurse-submodules=no", "--", m.Name, commit.Hash.String()+":"+ref)
-	if mentions(err, "(stale info)", "cannot lock ref") {
-		err = fmt.Errorf("%w: %w", ErrBusy, err)
-	}
-	if err != nil {
-		return fmt.Errorf("cannot push to %s: %w", m.Name, err)
-	}
-	m.track(b.Name, commit.Hash)
 	return nil
+}
+
+// fetch writes no ref, so no lock on one can stop it.
+func (m *Remote) fetch(ctx context.Context, branch, option string) error {
+	_, err := m.exchange(ctx, "fetch", "--quiet", "--refmap=", "--no-write-fetch-head", "--no-tags", "--no-prune",
+		option, "--no-recurse-submodules", "--no-auto-gc", "--", m.Name, "refs/heads/"+branch)
+	return err
 }

@@ -73,15 +73,15 @@ func (r *Repo) MainBranch(remote, branch string) (Branch, error) {
 	for _, name := range candidates {
 		if hash := cmp.Or(r.ref("refs/remotes/"+name), r.ref("refs/heads/"+name)); !hash.IsZero() {
 			tip, err := r.Revision(hash)
-			return Branch{name, tip}, err
+			return Branch{Name: name, Tip: tip}, err
 		}
 	}
 	tried := strings.Join(candidates, ", ")
 	return Branch{}, fmt.Errorf("this checkout has none of %s; run 'git fetch %s', or set git.branch in etl.yml", tried, remote)
 }
 
-// mergeBase returns the newest commit that both revisions descend from.
-func (r *Repo) mergeBase(a, b *Revision) (*Revision, error) {
+// MergeBase returns the newest commit that both revisions descend from.
+func (r *Repo) MergeBase(a, b *Revision) (*Revision, error) {
 	// These are the usual cases, and need no process.
 	if a.Hash == b.Hash || slices.Contains(a.commit.ParentHashes, b.Hash) {
 		return b, nil
@@ -105,11 +105,11 @@ func (r *Repo) ForkPoint(v *Revision) (*Revision, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s has no commit yet; commit and push it with git first", r.top)
 	}
-	base, err := r.mergeBase(head, v)
+	base, err := r.MergeBase(head, v)
 	switch {
 	case !errors.Is(err, errNoAnswer):
 		return base, err
-	case exists(filepath.Join(r.commonDir, "shallow")):
+	case r.isShallow():
 		// A shallow clone can lack the commits in between. Its oldest commit
 		// came from the remote, so it stands in for the fork point.
 		return r.revisionFrom("rev-list", "--first-parent", "--max-parents=0", head.Hash.String(), "--")
@@ -117,8 +117,10 @@ func (r *Repo) ForkPoint(v *Revision) (*Revision, error) {
 	return nil, fmt.Errorf("%s and %s have no common history", head, v)
 }
 
+func (r *Repo) isShallow() bool { return exists(filepath.Join(r.commonDir, "shallow")) }
+
 // Includes reports whether v is other, or descends from it.
 func (v *Revision) Includes(other *Revision) bool {
-	base, err := v.repo.mergeBase(v, other)
+	base, err := v.repo.MergeBase(v, other)
 	return err == nil && base.Hash == other.Hash
 }

@@ -1,0 +1,52 @@
+package update
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// commitMessage keeps providers' text in the details from skipping a build with
+// [skip ci], or from mentioning a user or closing an issue on the git host.
+func commitMessage(subject, details string) string {
+	details = strings.NewReplacer("[", "(", "]", ")", "@", "＠", "#", "＃", "https://", "https:/\u200b/", "http://", "http:/\u200b/").Replace(details)
+	return strings.TrimSpace(strings.TrimSpace(subject) + "\n\n" + details)
+}
+
+// describe writes the request for a held release. changes is the markdown of its findings and diff.
+func (r *review) describe(why verdict, changes string) page {
+	p := page{title: "Review the new release of " + r.job.Name}
+	if why == broken {
+		p.title = "The new release of " + r.job.Name + " does not build"
+		// The error stays in the job's log, since it may quote any of the data.
+		changes = "### Findings\n\nThe new data does not build; `etl run` on this branch shows why.\n\n```\n" + r.howToMend() + "\n```"
+	}
+	// A git host acts on an address after a word such as "fixes", and a squash makes a commit message of this text.
+	changes = strings.NewReplacer("https://", "https:/\u200b/", "http://", "http:/\u200b/", `\[`, "(", `\]`, ")").Replace(changes)
+	p.body = strings.TrimSpace(changes) + "\n\n---\n\n" +
+		"**Merge** to release this data. **Close** to reject it until the provider sends another release.\n" +
+		"etl keeps this request up to date, and closes it if the provider mends the data."
+	return p
+}
+
+func (r *review) howToDecide() string {
+	merge := "merge " + r.branch.Name
+	if r.branch.hasWork || r.job.Descriptors[0].Autoupdate.Name != r.job.Name {
+		return "To release it, " + merge + "."
+	}
+	return fmt.Sprintf("To release it, %s or run 'etl autoupdate --accept %s'; --reject turns it down.", merge, shellWord(r.job.Name))
+}
+
+func (r *review) howToMend() string {
+	return fmt.Sprintf("Only %[1]s/%[2]s has the new data, so before any other advice here, run:\n"+
+		"  git fetch %[1]s %[3]s && git switch --detach FETCH_HEAD\n"+
+		"Mend the step, read 'etl diff', commit, run 'git push %[1]s HEAD:%[3]s', and merge that branch.",
+		r.remote.Name, r.branch.Name, shellWord(r.branch.Name))
+}
+
+func shellWord(word string) string {
+	if regexp.MustCompile(`^[\w./%-]+$`).MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
