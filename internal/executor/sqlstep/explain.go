@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/etl/etl/internal/executor/sqlstep/regions"
+	"github.com/etl/etl/internal/executor/sqlstep/series"
 	"github.com/etl/etl/internal/executor/sqlstep/sqltext"
 	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/platform/yamlfile"
@@ -29,6 +30,10 @@ func (s *session) explain(st sqltext.Statement, err error) error {
 	line := lineOfCall(st, err.Error())
 	if strings.Contains(message, regions.PopulationClash) {
 		message = "with_population: the table has a population column already; rename it, or EXCLUDE it"
+	}
+	if _, added, found := strings.Cut(message, series.Clash); found && strings.Contains(message, "Ambiguous") {
+		column, _, _ := strings.Cut(added, `"`)
+		message = "the table has a column " + column + " already; name the new one otherwise, as in suffix := '_yearly'"
 	}
 	lines := strings.Split(s.sources[st.File], "\n")
 	if m := regexp.MustCompile(`\nLINE (\d+):`).FindStringSubmatch(err.Error()); m != nil && line > 0 {

@@ -27,11 +27,12 @@ type helper struct {
 	reads          []string // The input tables that it finds by itself, though the SQL does not name them.
 	usesExclusions bool     // It gives effect to the step's list of excluded countries.
 	keepsMetadata  bool     // The result of this Go function has the title and unit of its argument.
+	yields         bool     // It gives way to an author's own macro or table of the same name.
 }
 
 // helpers is the only list of them. Steps, checks, 'etl check' and 'etl query' all get theirs from it.
 func helpers() []helper {
-	return []helper{
+	return append([]helper{
 		{name: "is_excluded", macro: "(name) AS coalesce(_is_excluded(name), false)", usesExclusions: true},
 		{name: "per_capita", macro: "(value, population) AS value / nullif(population, 0)"},
 		{name: "per_100k", macro: "(value, population) AS value / (nullif(population, 0) / 1e5)"},
@@ -42,7 +43,7 @@ func helpers() []helper {
 		{name: "with_regions", expand: (*session).withRegions,
 			reads: []string{regions.RegionsTable, regions.IncomeTable, regions.PopulationTable}},
 		{name: "with_population", expand: (*session).withPopulation, reads: []string{regions.PopulationTable}},
-	}
+	}, seriesHelpers()...)
 }
 
 // helperNames lists the helpers that have some property.
@@ -108,6 +109,10 @@ func (s *session) expand(ctx context.Context, st sqltext.Statement) (sqltext.Sta
 		if !ok {
 			continue
 		}
+		standsForTable := st.CallsTableFunctionAt(i) && !st.At(i-1).Is(".")
+		if all[at].yields && (!standsForTable || slices.Contains(s.ownMacros, name)) {
+			continue
+		}
 		sql, err := all[at].expand(s, ctx, call.Args)
 		if err != nil {
 			return st, yamlfile.Errorf(st.File, token.Line, "%s: %w", name, err)
@@ -132,7 +137,7 @@ func (s *session) usedMacros(ctx context.Context, named mentions) ([]sqltext.Sta
 		}
 		definitions = append(definitions, s.read(file.Name, text)...)
 	}
-	names := helperNames(func(h helper) bool { return h.macro == "" })
+	names := helperNames(func(h helper) bool { return h.macro == "" && !h.yields })
 	byName := map[string]sqltext.Statement{}
 	for _, st := range definitions {
 		kind, at, _ := created(st)

@@ -103,6 +103,7 @@ func (s *session) setUpScope(ctx context.Context, code []sqltext.Statement) erro
 	if s.macros, err = s.usedMacros(ctx, named); err != nil {
 		return err
 	}
+	s.ownMacros = ownMacros(s.macros, code)
 	if err := s.listSources(ctx, named); err != nil {
 		return err
 	}

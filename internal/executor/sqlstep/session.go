@@ -31,6 +31,7 @@ type session struct {
 
 	scope        []*source
 	macros       []sqltext.Statement          // those that the SQL uses
+	ownMacros    []string                     // the names of those, and of the macros that the SQL defines
 	unread       []error                      // why some snapshots have no tables
 	sources      map[string]string            // the text of SQL files, for errors
 	checks       map[string]sqltext.Statement // each check in SQL as it is run, by its text as written

@@ -30,6 +30,7 @@ func suites() []suite {
 		{"shapes", shapesSuite},
 		{"commands", commandsSuite},
 		{"csv", largeCSV},
+		{"series", seriesSuite},
 		{"pull", pulls},
 		{"warehouse", warehouseSuite},
 		{"site", siteSuite},

@@ -47,6 +47,8 @@ func (w *walker) expression(e *expression, in relation) Column {
 		return w.aggregate(e, operands(), in)
 	case "BOUND_OPERATOR", "BOUND_FUNCTION", "BOUND_COMPARISON", "BOUND_CONJUNCTION", "BOUND_BETWEEN", "BOUND_UNNEST":
 		switch {
+		case modelOf(e) != nil:
+			return w.expression(modelOf(e), in)
 		case e.Name == "error":
 			return Column{null: true}
 		case e.Type == "OPERATOR_COALESCE" || slices.Contains(w.keepers, e.Name):

@@ -64,6 +64,7 @@ type expression struct {
 	Class      string `json:"expression_class"`
 	Type       string `json:"type"`
 	Name       string `json:"name"`
+	Alias      string `json:"alias"`
 	Index      int    `json:"index"`
 	ReturnType struct {
 		ID string `json:"id"`
