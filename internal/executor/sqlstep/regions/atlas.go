@@ -5,15 +5,12 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"maps"
 	"slices"
 	"strings"
-	"unicode"
+	"sync"
 
-	"golang.org/x/text/unicode/norm"
-
+	"github.com/etl/etl/internal/model/meta"
 	"github.com/etl/etl/internal/platform/duck"
-	"github.com/etl/etl/internal/platform/suggest"
 )
 
 // The tables that the helpers look for among a step's inputs.
@@ -26,10 +23,13 @@ const (
 // World is the region of every country.
 const World = "World"
 
+// otherType marks a place such as Scotland, which has a standard name but counts towards no region.
+const otherType = "other"
+
 // Region is a row of the regions dataset.
 type Region struct {
 	Name       string
-	Type       string   // country, continent, income_group or aggregate
+	Type       string   // country, continent, income_group, aggregate or other
 	MemberOf   []string // its continent, and other aggregates
 	Successors []string // codes
 }
@@ -39,6 +39,9 @@ type Atlas struct {
 	Regions []Region
 	byCode  map[string]string // as written, since "no" and "per" are words
 	byName  map[string]string // folded
+
+	indexOnce sync.Once
+	words     wordIndex
 }
 
 // LoadAtlas reads the regions table that the SQL name table stands for.
@@ -64,68 +67,71 @@ func LoadAtlas(ctx context.Context, conn *duck.Conn, table string) (*Atlas, erro
 	return a, err
 }
 
-// Lookup returns the region that a name, alias or code stands for.
+// Lookup returns the region that a name, alias or code stands for. It never goes by likeness.
 func (a *Atlas) Lookup(raw string) (name string, found bool) {
-	name, found = a.byCode[strings.TrimSpace(raw)]
-	if !found {
-		name, found = a.byName[fold(raw)]
+	if name = a.named(raw); name != "" {
+		return name, true
 	}
-	return name, found
+	// Two names for one region leave no doubt, as in "KEN: Kenya" and "Myanmar (Burma)".
+	if at := strings.IndexAny(raw, ":(/"); at > 0 {
+		name = a.named(raw[:at])
+		if name != "" && name == a.named(strings.TrimRight(raw[at+1:], ") ")) {
+			return name, true
+		}
+	}
+	return "", false
+}
+
+// named returns the region that has a code or a spelling, or "".
+func (a *Atlas) named(raw string) string {
+	raw = strings.TrimSpace(raw)
+	if name := cmp.Or(a.byCode[raw], a.byName[fold(raw)]); name != "" {
+		return name
+	}
+	if len(raw) == 3 && raw == strings.ToLower(raw) && !isEnglish(raw) {
+		return a.byCode[strings.ToUpper(raw)]
+	}
+	return a.index().byKey[wordKey(wordsOf(raw))]
+}
+
+// wordIndex holds every name and alias as words.
+type wordIndex struct {
+	spellings   []spelling
+	byKey       map[string]string   // from wordKey to a region, or to "" if two regions share it
+	regionsWith map[string][]string // by word
+}
+
+type spelling struct {
+	region string
+	words  []string
+}
+
+// index is made when first needed, since most steps have only names that match as they are.
+func (a *Atlas) index() *wordIndex {
+	a.indexOnce.Do(func() {
+		a.words = wordIndex{byKey: map[string]string{"": "", doubtfulKey: ""}, regionsWith: map[string][]string{}}
+		for alias, region := range a.byName {
+			a.words.add(wordsOf(alias), region)
+		}
+	})
+	return &a.words
+}
+
+func (x *wordIndex) add(words []string, region string) {
+	// "Serbia and Montenegro" is also written "Serbia-Montenegro".
+	for _, key := range []string{wordKey(words), wordKey(withoutAnd(words))} {
+		if other, taken := x.byKey[key]; taken && other != region {
+			x.byKey[key] = ""
+		} else {
+			x.byKey[key] = region
+		}
+	}
+	x.spellings = append(x.spellings, spelling{region, withoutAnd(words)})
+	for _, word := range words {
+		x.regionsWith[word] = meta.Union(x.regionsWith[word], region)
+	}
 }
 
 func (a *Atlas) isCountry(name string) bool {
 	return slices.ContainsFunc(a.Regions, func(r Region) bool { return r.Name == name && r.Type == "country" })
-}
-
-// fold removes what never tells two countries apart: case, accents, spacing and the shape of an apostrophe.
-func fold(name string) string {
-	return strings.Join(strings.Fields(strings.Map(func(r rune) rune {
-		switch {
-		case unicode.Is(unicode.Mn, r):
-			return -1
-		case r == '’' || r == '‘' || r == '`' || r == '´':
-			return '\''
-		}
-		return unicode.ToLower(r)
-	}, norm.NFD.String(name))), " ")
-}
-
-// Suggest ranks the regions that a raw name may mean.
-func (a *Atlas) Suggest(raw string, limit int) []suggest.Match {
-	var ranked []suggest.Match
-	for _, m := range suggest.Rank(fold(raw), slices.Collect(maps.Keys(a.byName)), len(a.byName)) {
-		m.Name = a.byName[m.Name]
-		if !slices.ContainsFunc(ranked, func(r suggest.Match) bool { return r.Name == m.Name }) {
-			ranked = append(ranked, m)
-		}
-	}
-	// By letters alone, "Korea, Dem. Rep." is nearest to "Congo, Dem. Rep.".
-	if words := wordsOf(fold(raw)); len(words) > 1 {
-		for i, m := range ranked {
-			ranked[i].Score = (m.Score + a.share(words, m.Name)) / 2
-		}
-		slices.SortStableFunc(ranked, func(a, b suggest.Match) int { return cmp.Compare(b.Score, a.Score) })
-	}
-	return ranked[:min(limit, len(ranked))]
-}
-
-func wordsOf(name string) []string {
-	return strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-}
-
-// share is the part of words that begin a word in some name of the region.
-func (a *Atlas) share(words []string, region string) float64 {
-	var known []string
-	for alias, name := range a.byName {
-		if name == region {
-			known = append(known, wordsOf(alias)...)
-		}
-	}
-	found := 0
-	for _, word := range words {
-		if slices.ContainsFunc(known, func(k string) bool { return strings.HasPrefix(k, word) }) {
-			found++
-		}
-	}
-	return float64(found) / float64(len(words))
 }

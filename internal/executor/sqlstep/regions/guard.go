@@ -24,6 +24,9 @@ func (a Aggregation) guard(names *Harmonizer, members map[string][]string) guard
 	known := map[string]bool{}
 	lists := slices.Collect(maps.Values(members))
 	for _, r := range names.Atlas.Regions {
+		if r.Type == otherType {
+			continue // The author must say whether its values are already in those of a country.
+		}
 		known[r.Name] = true
 		for _, code := range r.Successors {
 			successor, _ := names.Atlas.Lookup(code)

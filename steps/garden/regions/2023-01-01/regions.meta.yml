@@ -1,6 +1,6 @@
 dataset:
   title: Countries and regions
-  description: Every ISO 3166 country, Kosovo and the main former states, with codes, other spellings and continents.
+  description: Every ISO 3166 country, Kosovo, the main former states and some other places, with codes, other spellings and continents.
   update_period_days: 0
 
 definitions:
@@ -16,7 +16,7 @@ tables:
     primary_key: [code]
     checks:
       - not_null: [name, region_type]
-      - accepted_values: {column: region_type, values: [country, continent, income_group, aggregate]}
+      - accepted_values: {column: region_type, values: [country, continent, income_group, aggregate, other]}
       - name: each continent is itself a region
         sql: FROM regions WHERE continent NOT IN (SELECT name FROM regions WHERE region_type = 'continent')
       - name: no spelling or code stands for two regions
