@@ -23,7 +23,9 @@ type test struct {
 	probe     string // a cheaper SELECT that is empty whenever offenders is; optional
 	line      int
 	remedy    string
-	custom    bool // written in SQL by the author, so it may depend on thread timing
+	suspects  []string // the columns that it is about
+	fault     string   // what makes a suspect the one at fault in a row, with %s for its name; optional
+	custom    bool     // written in SQL by the author, so it may depend on thread timing
 }
 
 // verify runs every test on the files as written, and reports all that fail.
@@ -82,6 +84,8 @@ func (s *session) tests(t *dataset.Table) []test {
 			claim:     fmt.Sprintf("its key (%s) is unique and not null", strings.Join(t.PrimaryKey, ", ")),
 			probe:     fmt.Sprintf("SELECT 1 %s GROUP BY %s HAVING count(*) > 1 OR %s", rows, key, null),
 			offenders: fmt.Sprintf("%s QUALIFY count(*) OVER (PARTITION BY %s) > 1 OR %s", rows, key, null),
+			suspects:  t.ColumnNames(), // Those that differ within a key may be what it lacks.
+			fault:     "%[1]s IS DISTINCT FROM first(%[1]s) OVER (PARTITION BY " + strings.ReplaceAll(key, "%", "%%") + ")",
 			line:      s.spec.Line("tables", t.Name, "primary_key"),
 			remedy:    "Combine or filter these rows, or add to tables." + t.Name + ".primary_key the column that tells them apart.",
 		})
@@ -96,6 +100,8 @@ func (s *session) tests(t *dataset.Table) []test {
 		tests = append(tests, test{
 			claim:     "every number is finite",
 			offenders: rows + " WHERE " + joinColumns(floats, "NOT isfinite(%s)", " OR "),
+			suspects:  floats,
+			fault:     "NOT isfinite(%s)",
 			remedy:    "Division by zero gives inf or nan; divide by nullif(x, 0) to get null instead.",
 		})
 	}
@@ -130,9 +136,11 @@ func (s *session) declared(c meta.Check, table *dataset.Table, line int) test {
 		if column := table.Column(c.Range.Column); column != nil && sqltype.IsFloat(column.Type) {
 			outside = append(outside, "isnan("+duck.Ident(column.Name)+")")
 		}
+		t.suspects = []string{c.Range.Column}
 		t.offenders = rows + " WHERE " + strings.Join(outside, " OR ")
 	case c.AcceptedValues != nil:
 		t.claim = c.AcceptedValues.Column + " is one of " + strings.Join(c.AcceptedValues.Values, ", ")
+		t.suspects = []string{c.AcceptedValues.Column}
 		write := duck.Literal
 		if column := table.Column(c.AcceptedValues.Column); column != nil && sqltype.IsNumber(column.Type) {
 			write = boundLiteral
@@ -148,8 +156,10 @@ func (s *session) declared(c meta.Check, table *dataset.Table, line int) test {
 		t.offenders = s.checks[c.SQL].Text
 		t.custom = true
 	default:
-		t.claim = strings.Join(c.NotNull, " and ") + " cannot be null"
-		t.offenders = rows + " WHERE " + joinColumns(c.NotNull, "%s IS NULL", " OR ")
+		t.claim = notNullClaim(c.NotNull)
+		t.suspects = c.NotNull
+		t.fault = "%s IS NULL"
+		t.offenders = rows + " WHERE " + joinColumns(c.NotNull, t.fault, " OR ")
 	}
 	return t
 }
@@ -186,7 +196,6 @@ func boundLiteral(bound string) string {
 
 // runTest returns what is wrong, with the first offending rows, or "".
 func (s *session) runTest(ctx context.Context, table *dataset.Table, t test) (string, error) {
-	const shown = 10
 	if err := s.useThreads(ctx, !t.custom); err != nil {
 		return "", err
 	}
@@ -201,11 +210,5 @@ func (s *session) runTest(ctx context.Context, table *dataset.Table, t test) (st
 	if err != nil || n == 0 {
 		return "", err
 	}
-	order := "ALL"
-	if t.probe != "" {
-		order = duck.Idents(table.PrimaryKey) + ", COLUMNS(*)"
-	}
-	rows, _, err := s.Preview(ctx, "FROM ("+t.offenders+"\n) ORDER BY "+order, shown)
-	failure := fmt.Sprintf("table %s fails the check that %s, in %d of its rows:\n%s%s", table.Name, t.claim, n, rows, t.remedy)
-	return strings.TrimSpace(failure), err
+	return s.describeFailure(ctx, table, t, n)
 }

@@ -208,3 +208,23 @@ func classify(text sqltext.Statement) (*statement, error) {
 	}
 	return st, nil
 }
+
+// OutputTables lists the tables that a step's SQL writes, as far as its text shows.
+// It leaves out a table that is dropped or renamed later.
+func OutputTables(sql, step string) (tables []string) {
+	for _, text := range sqltext.Split("", sql, 1) {
+		st, err := classify(text)
+		switch {
+		case err != nil: // Binding the step reports it.
+		case st.isPlainSelect():
+			tables = append(tables, step)
+		case st.table != "" && !st.temp:
+			tables = append(tables, st.table)
+		case st.At(0).Is("drop") || st.At(0).Is("alter") && st.Has("rename"):
+			named := mentions{}
+			named.add(text)
+			tables = slices.DeleteFunc(tables, func(table string) bool { return named[strings.ToLower(table)] })
+		}
+	}
+	return tables
+}

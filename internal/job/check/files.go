@@ -98,6 +98,9 @@ func (c *checker) step(step *dag.Step) {
 		if err == nil {
 			code := c.read(files, spec)
 			code.valid = valid
+			if spec != nil {
+				c.keys(u, files, spec)
+			}
 			c.mu.Lock()
 			defer c.mu.Unlock()
 			c.codes[step] = code

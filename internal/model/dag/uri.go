@@ -28,6 +28,7 @@ const (
 // Channels with a meaning of their own.
 const (
 	MeadowChannel  = "meadow"
+	GardenChannel  = "garden"
 	GrapherChannel = "grapher"
 )
 
