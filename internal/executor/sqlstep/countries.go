@@ -14,7 +14,6 @@ import (
 	"github.com/etl/etl/internal/executor/sqlstep/sqltext"
 	"github.com/etl/etl/internal/model/meta"
 	"github.com/etl/etl/internal/platform/duck"
-	"github.com/etl/etl/internal/platform/suggest"
 )
 
 const harmonize = "harmonize"
@@ -63,19 +62,13 @@ func (s *session) tableArguments(args []sqltext.Arg, options ...string) (setting
 		return setting, nil, errors.New("its first argument is a table's name, or a query in brackets")
 	}
 	setting = regions.Setting{Table: args[0].Written, Year: "year", Names: s.names, Population: s.populationTable}
-	valid := meta.Union([]string{"year"}, options...)
-	for i, arg := range args[1:] {
-		switch {
-		case arg.Name == "":
-			return setting, nil, fmt.Errorf("give %s a name, as in year := 2022", arg.SQL)
-		case !slices.Contains(valid, arg.Name):
-			return setting, nil, fmt.Errorf("it has no argument %s, only %s%s",
-				arg.Name, strings.Join(valid, ", "), suggest.Hint(arg.Name, valid))
-		case slices.ContainsFunc(args[:i+1], func(earlier sqltext.Arg) bool { return earlier.Name == arg.Name }):
-			return setting, nil, fmt.Errorf("%s is given twice; merge the two", arg.Name)
-		case arg.Name == "year":
+	if err := checkNamed(args[1:], meta.Union([]string{"year"}, options...)); err != nil {
+		return setting, nil, err
+	}
+	for _, arg := range args[1:] {
+		if arg.Name == "year" {
 			setting.Year = arg.SQL
-		default:
+		} else {
 			fields = append(fields, duck.Literal(arg.Name)+", "+arg.SQL)
 		}
 	}
