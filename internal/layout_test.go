@@ -116,6 +116,7 @@ func checkImporters(t *testing.T, packages []goPackage) {
 		"github.com/spf13/viper":   "internal/platform/workspace",
 		"github.com/parquet-go":    "internal/sdmx/tables",
 		"github.com/xuri/excelize": "internal/tabular",
+		"github.com/apache":        "internal/tabular",
 		"github.com/jackc":         "internal/executor/warehouse",
 		"go.temporal.io":           "internal/executor/cluster",
 		"github.com/chromedp":      "internal/testkit/browser",

@@ -130,6 +130,8 @@ type csvFile struct {
 	header    bool
 	longest   int // no record has more bytes
 	size      int64
+	// keepsEmptyText makes "" a text and not null.
+	keepsEmptyText bool
 }
 
 func (f csvFile) read(columns []duck.Column) string {
@@ -141,6 +143,7 @@ func (f csvFile) read(columns []duck.Column) string {
 	line := int64(f.longest) + 1024
 	buffer := max(4*line, min(f.size+line, 8<<20))
 	return fmt.Sprintf(`read_csv(%s, auto_detect=false, header=%t, delim=%s, quote='"', escape='"', new_line='%s', `+
-		`compression='none', hive_partitioning=false, max_line_size=%d, buffer_size=%d, columns={%s})`,
-		duck.File(f.path), f.header, duck.Literal(string(f.delimiter)), f.newline, line, buffer, strings.Join(fields, ", "))
+		`compression='none', hive_partitioning=false, max_line_size=%d, buffer_size=%d, allow_quoted_nulls=%t, columns={%s})`,
+		duck.File(f.path), f.header, duck.Literal(string(f.delimiter)), f.newline, line, buffer, !f.keepsEmptyText,
+		strings.Join(fields, ", "))
 }

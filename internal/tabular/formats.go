@@ -15,6 +15,10 @@ type format struct {
 	keys       []string // the read keys that it takes, besides those that every format does
 	delimiter  byte     // the usual one, if the file is delimited text
 	isZip      bool     // the file itself is a zip, as a workbook is
+	// onDemand marks a format whose files are often pinned only for a script step. See IsReadOnDemand.
+	onDemand bool
+	// actual, if set, names the format that a file with these first four bytes really has.
+	actual func(head string) string
 
 	// addRows reads a format whose types must be found from its values.
 	// If the format takes the key encoding, its file has been turned into UTF-8 by then.
@@ -45,6 +49,16 @@ func formats() []format {
 			name: "xlsx", id: "xlsx", extensions: []string{"xlsx", "xlsm"},
 			keys: slices.Concat(cells, []string{"sheet"}), isZip: true, addRows: (*opener).addSheets,
 		},
+		{
+			name: "xls", id: "xls", extensions: []string{"xls"}, onDemand: true, actual: xlsFormat,
+			keys: slices.Concat(cells, []string{"sheet"}), addRows: (*opener).addSheets,
+		},
+		{name: "Feather", id: "feather", extensions: []string{"feather", "arrow"}, onDemand: true, readTyped: (*opener).readFeather},
+		{
+			name: "JSON-stat", id: "jsonstat", extensions: []string{"jsonstat"}, onDemand: true,
+			keys: slices.Concat(values, []string{"encoding", "records"}), addRows: (*opener).addJSONStat,
+		},
+		{name: "text", id: "txt", extensions: []string{"txt", "dat"}, onDemand: true, keys: delimited, addRows: (*opener).addText},
 	}
 }
 
@@ -63,6 +77,24 @@ func formatOf(name string) *format {
 		}
 	}
 	return nil
+}
+
+// IsReadOnDemand reports whether a file is one that is often pinned only for a script step, and has no read keys
+// to say that it is a table. What is wrong with it as a table then matters only to SQL that names it.
+func IsReadOnDemand(f File) bool {
+	if len(f.Read.Keys()) > 0 || len(f.Read.Tables) > 0 {
+		return false
+	}
+	names := []string{f.Ext}
+	if strings.EqualFold(path.Ext("."+f.Ext), ".zip") {
+		names = memberNames(f.Path)
+	}
+	return !slices.ContainsFunc(names, isAlwaysRead) && slices.ContainsFunc(names, func(name string) bool { return formatOf(name) != nil })
+}
+
+func isAlwaysRead(name string) bool {
+	f := formatOf(name)
+	return f != nil && !f.onDemand
 }
 
 // Extensions returns the extension of every format, without the dot.

@@ -114,6 +114,11 @@ func (o *outline) walk(d *jsontext.Decoder) (bool, error) {
 func (o *opener) addJSON(_ context.Context, s *tableScan, p part) error {
 	isDocument := p.format.id == "document"
 	found, err := outlineOf(p)
+	if err == nil && found.values == 1 && !isDocument {
+		if index, _ := statIndexOf(p); index.selects(s.layout.Records) { // It was just read without an error.
+			return s.addDataset(p, index)
+		}
+	}
 	switch {
 	case err != nil:
 		return err

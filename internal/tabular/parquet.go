@@ -8,35 +8,60 @@ import (
 	"github.com/etl/etl/internal/platform/duck"
 )
 
+// typedFile is a file that states its own types.
+type typedFile struct {
+	from    string // a FROM clause
+	columns []duck.Column
+	refs    []string // what the clause calls each column
+	rows    int64
+}
+
 // readParquet keeps the types that the files state.
 func (o *opener) readParquet(ctx context.Context, parts []part, sourceColumn string) (Table, error) {
+	return o.stackTyped(ctx, parts, sourceColumn, o.parquetRows)
+}
+
+func (o *opener) parquetRows(ctx context.Context, p part) (f typedFile, err error) {
+	f.from = fromParquet(p.path)
+	f.columns, err = o.conn.Describe(ctx, f.from)
+	if err == nil {
+		err = o.conn.QueryRowContext(ctx, "SELECT count(*)"+f.from).Scan(&f.rows)
+	}
+	if err != nil {
+		return f, damaged(p.label, "Parquet", err)
+	}
+	for _, c := range f.columns {
+		f.refs = append(f.refs, c.Name)
+	}
+	return f, nil
+}
+
+// stackTyped names the columns of files in snake case, and lines them up.
+func (o *opener) stackTyped(
+	ctx context.Context, parts []part, sourceColumn string, open func(context.Context, part) (typedFile, error),
+) (Table, error) {
 	var t Table
 	var selects []string
 	for _, p := range parts {
-		from := fromParquet(p.path)
-		columns, err := o.conn.Describe(ctx, from)
+		f, err := open(ctx, p)
 		if err != nil {
-			return t, damaged(p.label, "Parquet", err)
+			return t, err
 		}
 		var list []string
 		if sourceColumn != "" {
 			list = append(list, duck.Literal(p.member)+" AS "+duck.Ident(sourceColumn))
 		}
 		names := namer{}
-		for i, c := range columns {
-			columns[i].Name = names.name(c.Name, i)
-			if columns[i].Name == sourceColumn {
+		for i, c := range f.columns {
+			f.columns[i].Name = names.name(c.Name, i)
+			if f.columns[i].Name == sourceColumn {
 				return t, errSourceColumn(p.label, sourceColumn)
 			}
-			list = append(list, duck.Ident(c.Name)+" AS "+duck.Ident(columns[i].Name))
+			list = append(list, duck.Ident(f.refs[i])+" AS "+duck.Ident(f.columns[i].Name))
 		}
-		var count int64
-		if err := o.conn.QueryRowContext(ctx, "SELECT count(*)"+from).Scan(&count); err != nil {
-			return t, damaged(p.label, "Parquet", err)
-		}
-		t.Columns = columns
-		t.Rows += count
-		selects = append(selects, "SELECT "+strings.Join(list, ", ")+from)
+		t.Columns = f.columns
+		t.Rows += f.rows
+		selects = append(selects, "SELECT "+strings.Join(list, ", ")+f.from)
 	}
 	t.Query = selects[0]
 	if sourceColumn == "" {

@@ -32,6 +32,9 @@ type sheetReader struct {
 
 // readSheet returns a sheet's rows. It stops at the first row for which enough, if given, is true.
 func (w *workbook) readSheet(ctx context.Context, name string, in *place, enough func(row) bool) ([]row, error) {
+	if w.xls != nil {
+		return w.readXLSSheet(ctx, name, in)
+	}
 	f, err := w.archive.Open(w.paths[name])
 	if err != nil {
 		return nil, damaged(in.label, "xlsx", err)

@@ -92,7 +92,9 @@ func (o *opener) open(ctx context.Context) ([]Table, error) {
 	o.workbooks = map[string]*workbook{}
 	defer func() {
 		for _, w := range o.workbooks {
-			w.archive.Close()
+			if w.archive != nil {
+				w.archive.Close()
+			}
 		}
 	}()
 	var tables []Table

@@ -61,6 +61,12 @@ func (o *opener) identify(ctx context.Context, p part, name string, l readopts.L
 	if p.format == nil {
 		return p, fmt.Errorf("%s: %w, as far as its name tells; say what it holds, as in read: {format: csv}", p.label, ErrNotTabular)
 	}
+	if p.format.actual != nil {
+		if head, err = readHead(p.path, 4); err != nil {
+			return p, err
+		}
+		p.format = formatOf(p.format.actual(head))
+	}
 	// To ignore a key would be to read something other than what was asked for.
 	for _, key := range l.Keys() {
 		if !p.format.takes(key) {
@@ -84,7 +90,9 @@ func (o *opener) gunzip(ctx context.Context, p part) (part, error) {
 	if err != nil {
 		return p, damaged(p.label, "gzip", err)
 	}
-	p.format = cmp.Or(p.format, formatOf(z.Name))
+	if isAlwaysRead(z.Name) {
+		p.format = cmp.Or(p.format, formatOf(z.Name))
+	}
 	p.path, err = o.saveUnpacked(ctx, z, p.label, "gzip")
 	return p, err
 }
@@ -98,7 +106,7 @@ func (o *opener) members(ctx context.Context, l readopts.Layout) ([]part, error)
 	files := map[string]*zip.File{}
 	for _, f := range archive.File {
 		name := strings.ReplaceAll(f.Name, `\`, "/")
-		if strings.HasSuffix(name, "/") || strings.HasPrefix(name, "__MACOSX/") || strings.HasPrefix(path.Base(name), ".") {
+		if isClutter(name) {
 			continue
 		}
 		if files[name] != nil {
@@ -109,6 +117,9 @@ func (o *opener) members(ctx context.Context, l readopts.Layout) ([]part, error)
 	names := slices.Sorted(maps.Keys(files))
 	if l.Member == "" {
 		known := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return formatOf(name) == nil })
+		if slices.ContainsFunc(known, isAlwaysRead) { // A readme.txt is no rival to a CSV file.
+			known = slices.DeleteFunc(known, func(name string) bool { return !isAlwaysRead(name) })
+		}
 		if len(known) > 0 {
 			names = known
 		} else if l.Format == "" || len(names) == 0 {
@@ -132,6 +143,24 @@ func (o *opener) members(ctx context.Context, l readopts.Layout) ([]part, error)
 		parts = append(parts, p)
 	}
 	return parts, nil
+}
+
+// isClutter reports whether a member of a zip is a folder, or something that an operating system left in it.
+func isClutter(name string) bool {
+	return strings.HasSuffix(name, "/") || strings.HasPrefix(name, "__MACOSX/") || strings.HasPrefix(path.Base(name), ".")
+}
+
+// memberNames lists the files in a zip, or none if it does not open.
+func memberNames(file string) (names []string) {
+	archive, err := zip.OpenReader(file)
+	if err != nil {
+		return nil
+	}
+	defer archive.Close()
+	for _, f := range archive.File {
+		names = append(names, strings.ReplaceAll(f.Name, `\`, "/"))
+	}
+	return slices.DeleteFunc(names, isClutter)
 }
 
 // extract unpacks a member once, however many tables read it.

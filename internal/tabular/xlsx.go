@@ -23,6 +23,7 @@ import (
 type workbook struct {
 	file     *excelize.File
 	archive  *zip.ReadCloser
+	xls      *xlsBook // in place of those two, in the older format
 	label    string
 	sheets   []string          // in order
 	paths    map[string]string // of each sheet in the archive
@@ -60,9 +61,12 @@ func (o *opener) workbook(p part) (*workbook, error) {
 	if w, ok := o.workbooks[p.path]; ok {
 		return w, nil
 	}
-	if head, _ := readHead(p.path, 4); head == "\xD0\xCF\x11\xE0" {
+	if p.format.id == "xls" {
+		return o.openXLS(p)
+	}
+	if head, _ := readHead(p.path, 4); head == xlsMagic {
 		return nil, fmt.Errorf("%s: %w: it is an old xls workbook, or has a password. "+
-			"Save it as xlsx without one, or read it in a script step", p.label, ErrNotTabular)
+			"Set read: {format: xls}, save it without a password, or read it in a script step", p.label, ErrNotTabular)
 	}
 	archive, err := zip.OpenReader(p.path)
 	if err != nil {
@@ -160,6 +164,9 @@ func (w *workbook) grids(ctx context.Context, pattern string) (grids []grid, nam
 	if len(names) > 1 && pattern == "" {
 		// One table beside hidden sheets and pages of prose needs no naming.
 		tables := slices.DeleteFunc(w.sheetsWith(ctx, 2, names), func(name string) bool {
+			if w.xls != nil {
+				return w.xls.hidden[name]
+			}
 			visible, _ := w.file.GetSheetVisible(name)
 			return !visible
 		})
@@ -193,13 +200,12 @@ func (w *workbook) grids(ctx context.Context, pattern string) (grids []grid, nam
 // stay, to be reported when they are read.
 func (w *workbook) sheetsWith(ctx context.Context, values int, names []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		found := false
-		_, err := w.readSheet(ctx, name, &place{}, func(r row) bool {
+		isWide := func(r row) bool {
 			count, _, _ := r.filled()
-			found = count >= values
-			return found
-		})
-		return err == nil && !found
+			return count >= values
+		}
+		rows, err := w.readSheet(ctx, name, &place{}, isWide)
+		return err == nil && !slices.ContainsFunc(rows, isWide)
 	})
 }
 
@@ -210,19 +216,23 @@ type numberStyle struct {
 }
 
 func (w *workbook) style(id int) numberStyle {
-	if style, ok := w.styles[id]; ok {
+	if style, ok := w.styles[id]; ok || w.xls != nil {
 		return style
 	}
 	var style numberStyle
 	if found, err := w.file.GetStyle(id); err == nil && found.CustomNumFmt != nil {
 		style = customStyle(*found.CustomNumFmt)
 	} else if err == nil {
-		// The formats that ECMA-376 builds in, East Asian ones included.
-		n := found.NumFmt
-		style.time = n >= 18 && n <= 21 || n == 32 || n == 33 || n == 45 || n == 47
-		style.day = !style.time && (n >= 14 && n <= 22 || n >= 27 && n <= 36 || n >= 50 && n <= 58)
+		style = builtInStyle(found.NumFmt)
 	}
 	w.styles[id] = style
+	return style
+}
+
+// builtInStyle knows the formats that ECMA-376 builds in, East Asian ones included.
+func builtInStyle(n int) (style numberStyle) {
+	style.time = n >= 18 && n <= 21 || n == 32 || n == 33 || n == 45 || n == 47
+	style.day = !style.time && (n >= 14 && n <= 22 || n >= 27 && n <= 36 || n >= 50 && n <= 58)
 	return style
 }
 

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/etl/etl/internal/model/access"
+	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/download"
 	"github.com/etl/etl/internal/platform/store"
@@ -26,6 +27,7 @@ type Puller struct {
 	stores    *snapshot.Stores
 	downloads *download.Client
 	guard     *access.Guard
+	graph     func() (*dag.Graph, error)
 	sweep     sync.Once
 	hints     func() string // the folder that holds them
 	// Downloads wait on hosts; only this many may parse or run scripts at once.
@@ -39,6 +41,7 @@ func New(ws *workspace.Workspace, stores *snapshot.Stores, observer download.Obs
 		ws:        ws, stores: stores,
 		hints:   sync.OnceValue(func() string { return hintFolder(ws) }),
 		guard:   access.NewGuard(ws, stores),
+		graph:   sync.OnceValues(func() (*dag.Graph, error) { return dag.LoadOrEmpty(ws.Sources, workspace.DAGFile) }),
 		cores:   semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))),
 		scripts: semaphore.NewWeighted(int64(max(4, runtime.GOMAXPROCS(0)))),
 	}

@@ -5,12 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 
+	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/platform/download"
 	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/tabular"
@@ -60,7 +64,7 @@ func (j *job) examine(ctx context.Context, file string) (*shape, error) {
 	switch {
 	case ext == "sdmx":
 		return j.examineSDMX(ctx, file)
-	case j.d.Source.AllowUnreadable:
+	case j.d.Source.AllowUnreadable || tabular.IsReadOnDemand(j.asTables(file)) && !j.feedsSQL():
 		return &shape{}, nil
 	}
 	s, err := j.examineTables(ctx, file)
@@ -72,6 +76,23 @@ func (j *job) examine(ctx context.Context, file string) (*shape, error) {
 	}
 	s.opening = download.Quote(head)
 	return s, nil
+}
+
+func (j *job) asTables(file string) tabular.File {
+	return tabular.File{Path: file, Label: path.Base(j.d.URI.Path()), Name: j.d.URI.Name(), Ext: j.d.URI.Ext(), Read: j.d.Read}
+}
+
+// feedsSQL reports whether the SQL of a step that depends on the snapshot names its table.
+func (j *job) feedsSQL() bool {
+	graph, err := j.graph()
+	if err != nil || j.d.StepIn(graph) == nil {
+		return false
+	}
+	table := regexp.MustCompile(`(?i)snapshot(/[^"]*)?"?\s*\.\s*"?` + regexp.QuoteMeta(j.d.URI.Name()) + `\b`)
+	return slices.ContainsFunc(j.d.StepIn(graph).Dependants, func(step *dag.Step) bool {
+		sql, _ := fs.ReadFile(j.ws.Sources, step.URI.Source()+".sql") // A script step has none.
+		return table.Match(sql)
+	})
 }
 
 const headSize = 8 << 10
@@ -100,9 +121,7 @@ func (j *job) examineTables(ctx context.Context, file string) (*shape, error) {
 		return nil, err
 	}
 	defer conn.Close()
-	tables, err := tabular.Open(ctx, conn, scratch, tabular.File{
-		Path: file, Label: path.Base(j.d.URI.Path()), Name: j.d.URI.Name(), Ext: j.d.URI.Ext(), Read: j.d.Read,
-	})
+	tables, err := tabular.Open(ctx, conn, scratch, j.asTables(file))
 	if err != nil {
 		return nil, err
 	}

@@ -138,7 +138,7 @@ func (s *session) openFile(ctx context.Context, base source, f tabular.File) err
 		}
 	}
 	tables, err := tabular.Open(ctx, s.Conn, s.scratch, f)
-	if errors.Is(err, tabular.ErrNotTabular) {
+	if errors.Is(err, tabular.ErrNotTabular) || err != nil && ctx.Err() == nil && tabular.IsReadOnDemand(f) {
 		s.unread = append(s.unread, err)
 		return nil
 	}

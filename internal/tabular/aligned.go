@@ -1,0 +1,272 @@
+package tabular
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/etl/etl/internal/model/readopts"
+	"github.com/etl/etl/internal/platform/textfile"
+)
+
+// addText adds a text file whose name does not say what separates its fields.
+func (o *opener) addText(ctx context.Context, s *tableScan, p part) error {
+	g, err := o.textGrid(ctx, p, s.layout)
+	if err != nil {
+		return err
+	}
+	_, err = s.addGrid(g, p.member)
+	return err
+}
+
+func (o *opener) textGrid(ctx context.Context, p part, l readopts.Layout) (grid, error) {
+	head, err := readHead(p.path, headBytes)
+	if err != nil {
+		return grid{}, err
+	}
+	if l.Delimiter == "" {
+		l.Delimiter = evenDelimiter(head)
+	}
+	if l.Delimiter != " " {
+		return o.csvGrid(ctx, p, l)
+	}
+	if len(head) == headBytes {
+		head = head[:strings.LastIndexAny(head, "\r\n")+1]
+	}
+	columns := alignmentOf(head)
+	if columns.width == 0 {
+		return grid{}, fmt.Errorf("%s: %w: no lines of it have numbers in columns. "+
+			"If it is a table, name what separates its fields, as in read: {format: csv, delimiter: \";\"}", p.label, ErrNotTabular)
+	}
+	in := &place{p.label, "line"}
+	return grid{place: in, delimiter: ' ', rows: func(yield func(row) error) error {
+		f, err := os.Open(p.path)
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		lines := bufio.NewScanner(f)
+		lines.Buffer(nil, maxRecord)
+		lines.Split(scanLines)
+		for at := 1; lines.Scan(); at++ {
+			r := row{in: in, at: at, cells: columns.cut(strings.TrimPrefix(lines.Text(), textfile.Mark))}
+			if len(r.cells) > maxColumns {
+				return r.errorf("more than the limit of %d fields", maxColumns)
+			}
+			if err := yield(r); err != nil {
+				return err
+			}
+		}
+		if errors.Is(lines.Err(), bufio.ErrTooLong) {
+			return fmt.Errorf("%s: a line is longer than the limit of %d MiB; read it in a script step", p.label, maxRecord>>20)
+		}
+		return lines.Err()
+	}}, nil
+}
+
+// scanLines is bufio.ScanLines, but a lone carriage return ends a line too.
+func scanLines(data []byte, atEnd bool) (advance int, line []byte, err error) {
+	at := bytes.IndexAny(data, "\r\n")
+	if at >= 0 && at+1 < len(data) && data[at] == '\r' && data[at+1] != '\n' {
+		return at + 1, data[:at], nil
+	}
+	return bufio.ScanLines(data, atEnd)
+}
+
+// evenDelimiter returns the character that most of the first lines with digits hold equally often, or else a space.
+func evenDelimiter(head string) string {
+	all := slices.DeleteFunc(unquotedLines(head), func(line string) bool { return strings.HasPrefix(line, "#") })
+	lines := slices.DeleteFunc(slices.Clone(all), func(line string) bool { return !strings.ContainsAny(line, "0123456789") })
+	if len(lines) == 0 {
+		lines = all
+	}
+	for _, delimiter := range []string{"\t", ";", "|", ","} {
+		if delimiter == "," {
+			for i, line := range lines {
+				// The comma of a number that stands among spaces separates nothing.
+				if words := strings.Fields(line); len(words) > 1 {
+					lines[i] = strings.Join(slices.DeleteFunc(words, isValue), " ")
+				}
+			}
+		}
+		if length, _ := evenRun(lines, delimiter); 2*length > len(lines) {
+			return delimiter
+		}
+	}
+	return " "
+}
+
+// isValue reports whether a word is a number, a date or a sign for a missing one.
+func isValue(word string) bool {
+	return valueShape(word)&text == 0 || strings.Trim(word, "-*") == ""
+}
+
+// word is a field of a line, and the characters that it covers.
+type word struct {
+	text       string
+	start, end int
+}
+
+// wordsOf cuts a line at its spaces, except inside quotes.
+func wordsOf(line string) []word {
+	words := make([]word, 0, min(len(line)/4+1, 64))
+	for at := 0; ; {
+		rest := strings.TrimLeft(line, " \t")
+		if rest == "" {
+			return words
+		}
+		at += len(line) - len(rest)
+		end := strings.IndexAny(rest, " \t")
+		if end < 0 {
+			end = len(rest)
+		}
+		field := rest[:end]
+		if rest[0] == '"' {
+			inside, after, isClosed := strings.Cut(rest[1:], `"`)
+			if isClosed && (after == "" || after[0] == ' ') {
+				field, end = inside, len(inside)+2
+			}
+		}
+		width := utf8.RuneCountInString(rest[:end])
+		words = append(words, word{field, at, at + width})
+		line, at = rest[end:], at+width
+	}
+}
+
+// phrasesOf is wordsOf, but a name of several words, such as New Zealand, is one field.
+func phrasesOf(line string) (phrases []word) {
+	follows := false
+	for _, w := range wordsOf(line) {
+		isName := !isValue(w.text)
+		if last := len(phrases) - 1; follows && isName && phrases[last].end+1 == w.start {
+			phrases[last].text += " " + w.text
+			phrases[last].end = w.end
+		} else {
+			phrases = append(phrases, w)
+		}
+		follows = isName
+	}
+	return phrases
+}
+
+// isData tells a line of a table from a title, a header or a note.
+func isData(words []word) bool {
+	if len(words) < 2 || strings.HasPrefix(words[0].text, "#") {
+		return false
+	}
+	values := 0
+	for _, w := range words {
+		if isValue(w.text) {
+			values++
+		}
+	}
+	return 2*values >= len(words) || isValue(words[len(words)-1].text)
+}
+
+// alignment is how the lines of a table are cut into its columns.
+type alignment struct {
+	width int
+	split func(line string) []word
+	spans []word // the characters that each column covers; nil unless they line up
+}
+
+// alignmentOf learns from the longest run of lines that hold data.
+func alignmentOf(head string) alignment {
+	var longest, run []string
+	for line := range strings.FieldsFuncSeq(strings.TrimPrefix(head, textfile.Mark), func(r rune) bool { return r == '\n' || r == '\r' }) {
+		run = append(run, line)
+		if !isData(wordsOf(line)) {
+			run = nil
+		}
+		if len(run) > len(longest) {
+			longest = run
+		}
+	}
+	// A title such as "Table 1" may stand right above the data.
+	if len(longest) > 2 && !strings.Contains(longest[0], "  ") && strings.Contains(longest[1], "  ") {
+		longest = longest[1:]
+	}
+	byWords, isEven := align(longest, wordsOf)
+	byPhrases, phrasesAreEven := align(longest, phrasesOf)
+	// A name of two words beside an empty cell keeps the count of words even, but they do not line up.
+	hidesEmptyCells := byWords.spans == nil && byPhrases.spans != nil && byPhrases.width == byWords.width
+	if hidesEmptyCells || !isEven && (phrasesAreEven || byPhrases.spans != nil) {
+		return byPhrases
+	}
+	return byWords
+}
+
+// align also reports whether every line has as many fields.
+func align(lines []string, split func(string) []word) (a alignment, isEven bool) {
+	a.split = split
+	var all []word
+	for _, line := range lines {
+		words := split(line)
+		a.width = max(a.width, len(words))
+		all = append(all, words...)
+	}
+	slices.SortFunc(all, func(a, b word) int { return a.start - b.start })
+	for _, w := range all {
+		if last := len(a.spans) - 1; last >= 0 && w.start < a.spans[last].end {
+			a.spans[last].end = max(a.spans[last].end, w.end)
+		} else {
+			a.spans = append(a.spans, w)
+		}
+	}
+	if len(a.spans) != a.width {
+		a.spans = nil
+	}
+	return a, len(all) == a.width*len(lines)
+}
+
+// cut returns the cells of a line. A title or a note is one cell, and a line of data that does not fit keeps its own count.
+func (a alignment) cut(line string) []string {
+	if strings.HasPrefix(line, "#") {
+		return []string{line}
+	}
+	words := a.split(line)
+	if len(words) == a.width {
+		return textsOf(words)
+	}
+	// A header may have names of several words, or words with one space between them, whatever the data has.
+	for _, other := range [][]word{phrasesOf(line), wordsOf(line)} {
+		if len(other) == a.width && !isData(other) {
+			return textsOf(other)
+		}
+	}
+	if cells, fits := a.byPosition(words); fits {
+		return cells
+	}
+	if isData(words) {
+		return textsOf(words)
+	}
+	return []string{line}
+}
+
+// byPosition puts each word in the column that it stands in, which leaves the other cells empty.
+func (a alignment) byPosition(words []word) (cells []string, fits bool) {
+	cells = make([]string, len(a.spans))
+	for _, w := range words {
+		overlaps := func(span word) bool { return w.start < span.end && span.start < w.end }
+		i := slices.IndexFunc(a.spans, overlaps)
+		if i < 0 || cells[i] != "" || slices.ContainsFunc(a.spans[i+1:], overlaps) {
+			return nil, false
+		}
+		cells[i] = w.text
+	}
+	return cells, true
+}
+
+func textsOf(words []word) []string {
+	texts := make([]string, len(words))
+	for i, w := range words {
+		texts[i] = w.text
+	}
+	return texts
+}
