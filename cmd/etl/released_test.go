@@ -153,6 +153,7 @@ func TestReleasedPostgreSQLWarehouseTakesAReload(t *testing.T) {
 	t.Parallel()
 	l := loading{T: t, dir: t.TempDir(), url: testkit.StartPostgres(t)}
 	runPsql(t, l.url, string(readFile(t, released, "warehouse.postgres.sql")))
+	l.sql("ALTER TABLE indicators ADD COLUMN own_note TEXT")
 	keepsReleasedRowsAndIDs(l)
 }
 
@@ -175,15 +176,28 @@ func keepsReleasedRowsAndIDs(l loading) {
 			"8758392811265221|Made-up health sample|5667543994133104|Made-up register|5")
 	}
 	wantRows("25")
+	const ownView = "SELECT count(*) FROM own_view"
+	l.sql("CREATE VIEW own_view AS SELECT indicator, value FROM observations")
+	const loadedAt = "SELECT max(values_loaded_at)::TEXT FROM indicators"
+	loadedBefore := l.sql(loadedAt)
 
 	// A new engine may load the dataset once more, but only once, and to the same rows.
 	l.load()
 	wantRows("25")
 	sameLines(l, l.load(), "fresh: up to date")
 
+	// That load migrated the schema in place. The released columns keep their order, and no value was rewritten.
+	sameLines(l, l.sql("SELECT version FROM etl_schema"), "2")
+	sameLines(l, l.sql(`SELECT string_agg(column_name, ' ' ORDER BY ordinal_position)
+		FROM information_schema.columns WHERE table_name = 'observations'`),
+		"indicator_id indicator entity_id entity year date value value_text status period frequency")
+	sameLines(l, l.sql(ownView+" UNION ALL SELECT count(*) FROM observations WHERE coalesce(status, period, frequency) IS NULL"), "8", "8")
+	sameLines(l, l.sql(loadedAt), loadedBefore)
+
 	editSource(l, l.dir, healthSQL, "2.5", "2.6")
 	sameLines(l, l.load(), "built: the dataset changed")
 	wantRows("26")
 	l.load("--force")
 	wantRows("26")
+	loadsStatusesAndPeriods(l)
 }

@@ -138,6 +138,7 @@ func TestWarehouse(t *testing.T) {
 			for name, test := range map[string]func(loading){
 				"contents": loadsEverything, "changes": loadsOnlyChanges, "emptied": reloadsWhatWasDeleted, "private": keepsPrivateDataOut,
 				"gone": dropsWhatLeftTheDAG, "foreign": refusesForeignSchemas, "together": loadsSideBySide, "killed": survivesKills,
+				"roles": loadsStatusesAndPeriods,
 			} {
 				t.Run(name, func(t *testing.T) {
 					l := loading{T: t, dir: t.TempDir()}
@@ -176,7 +177,7 @@ func loadsEverything(l loading) {
 		"Risk - Sex: female|people|||female|Ministry|CC0|Health", "Risk - Sex: male|people|||male|Ministry|CC0|Health", "Cases|people||||Ministry|CC0|Health")
 	// Others store these ids, so no engine and no release may change them.
 	sameLines(l, l.sql("SELECT id FROM indicators WHERE path = 'grapher/demo/latest/health/daily#cases'"), "2552957192299903")
-	sameLines(l, l.sql("SELECT version FROM etl_schema"), "1")
+	sameLines(l, l.sql("SELECT version FROM etl_schema"), "2")
 }
 
 func loadsOnlyChanges(l loading) {
@@ -275,6 +276,36 @@ func dropsWhatLeftTheDAG(l loading) {
 	sameLines(l, l.sql(everyValue), healthValues()...)
 }
 
+func loadsStatusesAndPeriods(l loading) {
+	editSource(l, l.dir, healthSQL, "CREATE TABLE daily", `CREATE TABLE output AS FROM (VALUES
+		('Chad', DATE '2026-01-01', 'Q', 'Quarterly', 1, NULL, '2026-Q1'), ('Chad', DATE '2026-04-01', 'Q', 'Quarterly', 2, 'forecast', '2026-Q2'),
+		('Chad', DATE '2026-07-01', 'Q', 'Other', NULL, 'missing', '2026-Q3'), ('Chad', DATE '2026-01-01', 'A', 'Annual', 9, NULL, '2026'))
+		AS v(country, date, freq, freq_label, gdp, flag, written); CREATE TABLE daily`)
+	editSource(l, l.dir, healthMeta, "  daily:", `  output:
+    primary_key: [country, date, freq]
+    variables: {gdp: {title: GDP}, freq_label: {role: label}, flag: {role: status}, written: {role: period}}
+  daily:`)
+	const output = `SELECT i.title, period, o.frequency, coalesce(status, '-'), value::INT
+		FROM observations o JOIN indicators i ON i.id = indicator_id WHERE table_name = 'output' ORDER BY 2`
+	want := func(title, status string) {
+		l.Helper()
+		l.load()
+		sameLines(l, l.sql(output), title+" - Freq: Annual|2026|annual|-|9",
+			title+" - Freq: Quarterly|2026-Q1|quarterly|-|1", title+" - Freq: Quarterly|2026-Q2|quarterly|"+status+"|2")
+	}
+	want("GDP", "forecast")
+	// Metadata alone reads no table, so the labels must come from the warehouse.
+	editSource(l, l.dir, healthMeta, "title: GDP", "title: Output")
+	want("Output", "forecast")
+	editSource(l, l.dir, healthSQL, "'forecast'", "NULL")
+	want("Output", "-")
+	editSource(l, l.dir, healthMeta, "flag: {role: status}", "flag: {role: label}")
+	editSource(l, l.dir, healthSQL, "2, NULL", "2, 'estimate'")
+	if out := call(l.command()); out.code != 1 || !strings.Contains(out.stderr, `the label flag is both "" and "estimate"`) {
+		l.Errorf("got %+v", out)
+	}
+}
+
 func refusesForeignSchemas(l loading) {
 	refused := func(message string) {
 		l.Helper()
@@ -288,7 +319,7 @@ func refusesForeignSchemas(l loading) {
 	sameLines(l, l.sql("SELECT * FROM datasets"), "mine")
 	l.sql("DROP TABLE datasets")
 	l.load()
-	l.sql("UPDATE etl_schema SET version = 2")
+	l.sql("UPDATE etl_schema SET version = 99")
 	refused("upgrade etl")
 }
 

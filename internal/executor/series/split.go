@@ -21,12 +21,17 @@ type Series struct {
 	Numbers []float64 // nil in an indicator of text
 	// Texts is nil where Numbers says it all: it holds text, and numbers too long for a float64.
 	Texts []string
+	// Statuses, such as "Forecast value", and Periods, such as "2026-Q1", are nil where no value has one. Otherwise "" stands for none.
+	Statuses, Periods []string
 }
 
 // Data is an indicator's values, in order of entity.
 type Data struct {
 	indicator.Selector
 	Series []Series
+	// Frequency is annual, quarterly and so on: see [period.Period.Frequency].
+	// It is "" unless the table has a period column, and all of this indicator's periods are of one kind.
+	Frequency string
 }
 
 // Extent counts the values, and gives the earliest and latest time.
@@ -55,6 +60,10 @@ func Split(ctx context.Context, conn *duck.Conn, t *dataset.Table, path string, 
 	if err != nil {
 		return fmt.Errorf("reading the key of table %s: %w", t.Name, err)
 	}
+	n, err := r.notes(ctx, layout)
+	if err != nil {
+		return fmt.Errorf("reading table %s: %w", t.Name, err)
+	}
 	for _, name := range layout.Values {
 		v, err := r.values(ctx, t.Column(name))
 		if err != nil {
@@ -64,12 +73,17 @@ func Split(ctx context.Context, conn *duck.Conn, t *dataset.Table, path string, 
 			d := Data{Selector: indicator.Selector{Column: name, Choices: g.choices}}
 			for _, rows := range g.entities {
 				if s := k.series(rows, v); len(s.Times) > 0 {
+					s.Statuses, s.Periods = unlessEmpty(gather(n.statuses, rows, v.valid)), unlessEmpty(gather(n.periods, rows, v.valid))
 					d.Series = append(d.Series, s)
 				}
 			}
 			if len(d.Series) == 0 && len(layout.Dimensions) > 0 {
 				continue
 			}
+			if d.Labels, err = n.labelsOf(g, v.valid); err != nil {
+				return fmt.Errorf("%s#%s: %w", t.Name, d.Name(), err)
+			}
+			d.Frequency = n.frequencyOf(d.Series)
 			if err := each(d); err != nil {
 				return err
 			}
@@ -195,7 +209,10 @@ func exactBelow(sqlType string) float64 {
 }
 
 func (k *key) series(rows []int32, v values) Series {
-	return Series{k.entities[rows[0]], gather(k.times, rows, v.valid), gather(v.numbers, rows, v.valid), gather(v.texts, rows, v.valid)}
+	return Series{
+		Entity: k.entities[rows[0]], Times: gather(k.times, rows, v.valid),
+		Numbers: gather(v.numbers, rows, v.valid), Texts: gather(v.texts, rows, v.valid),
+	}
 }
 
 func gather[T any](column []T, rows []int32, valid []bool) []T {

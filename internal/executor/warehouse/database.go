@@ -12,14 +12,14 @@ import (
 //go:embed schema.sql
 var schema string
 
-const schemaVersion = 1
+const schemaVersion = 2
 
 // database is a connection, with the little that differs between engines.
 type database struct {
 	conn     *sql.Conn
 	name     string // for messages; it holds no password
 	readOnly bool
-	ready    bool   // the schema was found whole
+	version  int    // of the schema, once it was found whole
 	begin    string // starts a transaction, and waits for other loads
 	tuning   string // follows the schema
 	// insert adds rows in bulk, each with a cell for every column that the schema gives the table.
@@ -50,9 +50,9 @@ func (db *database) each(ctx context.Context, query string, targets []any, row f
 	return rows.Err()
 }
 
-// checkSchema reports whether the schema is all there. Another program's tables, or a later release's, are an error.
+// checkSchema reports whether the schema is all there, in any version so far. Another program's tables, or a later release's, are an error.
 func (db *database) checkSchema(ctx context.Context) (ready bool, err error) {
-	if db.ready {
+	if db.version == schemaVersion {
 		return true, nil
 	}
 	ours := []string{"etl_schema", "datasets", "indicators", "entities", "origins", "indicator_origins", "series", "observations"}
@@ -73,12 +73,26 @@ func (db *database) checkSchema(ctx context.Context) (ready bool, err error) {
 	if version > schemaVersion {
 		return false, fmt.Errorf("its schema is version %d, and this etl knows only %d; upgrade etl", version, schemaVersion)
 	}
-	db.ready = version == schemaVersion && len(found) == len(ours)
-	return db.ready, nil
+	if len(found) < len(ours) {
+		version = 0
+	}
+	db.version = version
+	return version > 0, nil
 }
 
+// columnsOf lists the columns that the schema gives a table.
+func columnsOf(table string) (names []string) {
+	_, definition, _ := strings.Cut(schema, "CREATE TABLE IF NOT EXISTS "+table+" (\n")
+	definition, _, _ = strings.Cut(definition, "\n);")
+	for line := range strings.Lines(definition) {
+		names = append(names, strings.Fields(line)[0])
+	}
+	return names
+}
+
+// makeSchema makes what is missing, and migrates an older version.
 func (db *database) makeSchema(ctx context.Context) error {
-	if ready, err := db.checkSchema(ctx); err != nil || ready {
+	if _, err := db.checkSchema(ctx); err != nil || db.version == schemaVersion {
 		return err
 	}
 	return db.exec(ctx, fmt.Sprintf("%s%s DELETE FROM etl_schema; INSERT INTO etl_schema VALUES (%d)", schema, db.tuning, schemaVersion))

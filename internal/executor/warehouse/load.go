@@ -47,7 +47,7 @@ type load struct {
 type entry struct {
 	indicator.Selector
 	id                          int64
-	table                       string
+	table, frequency            string
 	values, entities            int64
 	tableChecksum, dataChecksum string
 	loadedAt                    time.Time
@@ -82,13 +82,16 @@ func (l *load) readEntries(ctx context.Context) (map[string][]entry, error) {
 	l.whole, l.before = !l.task.Force, map[int64]entry{}
 	held := map[string][]entry{}
 	var e entry
-	var dimensions string
+	var dimensions, labels string
 	query := fmt.Sprintf(`SELECT id, table_name, column_name, dimensions::TEXT, value_count, entity_count,
-		table_checksum, data_checksum, values_loaded_at FROM indicators WHERE dataset_id = %d`, l.id)
-	targets := []any{&e.id, &e.table, &e.Column, &dimensions, &e.values, &e.entities, &e.tableChecksum, &e.dataChecksum, &e.loadedAt}
+		table_checksum, data_checksum, values_loaded_at, coalesce(frequency, ''), coalesce(labels::TEXT, '{}')
+		FROM indicators WHERE dataset_id = %d`, l.id)
+	targets := []any{
+		&e.id, &e.table, &e.Column, &dimensions, &e.values, &e.entities, &e.tableChecksum, &e.dataChecksum, &e.loadedAt, &e.frequency, &labels,
+	}
 	err := l.db.each(ctx, query, targets, func() {
-		e.Choices = nil
-		if json.Unmarshal([]byte(dimensions), &e.Choices) != nil {
+		e.Choices, e.Labels = nil, nil
+		if json.Unmarshal([]byte(dimensions), &e.Choices) != nil || json.Unmarshal([]byte(labels), &e.Labels) != nil {
 			l.whole = false
 		}
 		l.before[e.id], held[e.table] = e, append(held[e.table], e)
@@ -103,6 +106,11 @@ func (l *load) readEntries(ctx context.Context) (map[string][]entry, error) {
 
 func (l *load) table(ctx context.Context, t *dataset.Table, held []entry) error {
 	checksum := fmt.Sprint(t.MD5, t.PrimaryKey)
+	for _, c := range t.Columns {
+		if c.Meta.Role != "" { // Like the key, roles decide how the table is split.
+			checksum += fmt.Sprintf(" %s=%s", c.Name, c.Meta.Role)
+		}
+	}
 	if l.whole && len(held) > 0 && held[0].tableChecksum == checksum { // at most its metadata changed
 		for _, e := range held {
 			delete(l.before, e.id)
@@ -117,7 +125,7 @@ func (l *load) table(ctx context.Context, t *dataset.Table, held []entry) error 
 	return series.Split(ctx, l.reader, t, path, func(d series.Data) error {
 		values, _, _ := d.Extent()
 		id := idOf(indicator.Path(l.m, t, d.Selector))
-		e := entry{d.Selector, id, t.Name, int64(values), int64(len(d.Series)), checksum, dataChecksum(d), l.now}
+		e := entry{d.Selector, id, t.Name, d.Frequency, int64(values), int64(len(d.Series)), checksum, dataChecksum(d), l.now}
 		old := l.before[e.id]
 		delete(l.before, e.id)
 		if l.whole && old.dataChecksum == e.dataChecksum {
@@ -136,7 +144,9 @@ func (l *load) replace(ctx context.Context, e entry, all []series.Series) error 
 		if _, known := l.entities[s.Entity]; !known {
 			l.entities[s.Entity] = idOf(s.Entity)
 		}
-		l.batch.series = append(l.batch.series, []any{e.id, l.entities[s.Entity], s.Times, orNull(s.Numbers), orNull(s.Texts)})
+		l.batch.series = append(l.batch.series, []any{
+			e.id, l.entities[s.Entity], s.Times, orNull(s.Numbers), orNull(s.Texts), orNull(s.Statuses), orNull(s.Periods),
+		})
 	}
 	l.batch.values += int(e.values)
 	if l.batch.values < batchValues {
@@ -169,6 +179,10 @@ func dataChecksum(d series.Data) string {
 	var b []byte
 	for _, s := range d.Series {
 		b = fmt.Appendf(b[:0], "%q %d %d %q\n", s.Entity, len(s.Times), len(s.Numbers), s.Texts)
+		// Without these, the checksum is as version 1 of the schema recorded it, and so nothing is rewritten.
+		if s.Statuses != nil || s.Periods != nil {
+			b = fmt.Appendf(b, "%q %q\n", s.Statuses, s.Periods)
+		}
 		for _, t := range s.Times {
 			b = binary.LittleEndian.AppendUint32(b, uint32(t))
 		}
@@ -217,14 +231,20 @@ func (l *load) describe(ctx context.Context) error {
 }
 
 func (l *load) indicatorRow(e entry, ind indicator.Indicator) []any {
-	var zeroDay any
+	var zeroDay, frequency, labels any
+	if e.frequency != "" {
+		frequency = e.frequency
+	}
+	if len(e.Labels) > 0 {
+		labels = toJSON(e.Labels)
+	}
 	if ind.Daily {
 		zeroDay = time.Unix(0, 0).UTC().AddDate(0, 0, int(ind.Zero))
 	}
 	c := ind.Meta
 	return []any{e.id, l.id, ind.Path, e.table, e.Column, toJSON(append([]indicator.Choice{}, e.Choices...)),
 		c.Title, ind.Unit(), ind.ShortUnit(), c.DescriptionShort, toJSON(orEmpty(c.Display)), toJSON(orEmpty(c.Presentation)), toJSON(c),
-		zeroDay, e.values, int32(e.entities), e.tableChecksum, e.dataChecksum, e.loadedAt}
+		zeroDay, e.values, int32(e.entities), e.tableChecksum, e.dataChecksum, e.loadedAt, frequency, labels}
 }
 
 // shared returns the rows of the entities and origins that no dataset has brought yet.
@@ -255,7 +275,7 @@ func orEmpty(o meta.Object) meta.Object {
 	return o
 }
 
-func toJSON[T meta.Origin | meta.Dataset | meta.Column | meta.Object | []indicator.Choice](value T) json.RawMessage {
+func toJSON[T meta.Origin | meta.Dataset | meta.Column | meta.Object | []indicator.Choice | map[string]string](value T) json.RawMessage {
 	text, _ := json.Marshal(value) // these types always encode
 	return text
 }

@@ -67,14 +67,7 @@ func copyRows(ctx context.Context, conn *pgx.Conn, table string, rows [][]any) e
 	if len(rows) == 0 {
 		return nil
 	}
-	described, err := conn.PgConn().Prepare(ctx, "", "SELECT * FROM "+table, nil)
-	if err != nil {
-		return err
-	}
-	var columns []string
-	for _, field := range described.Fields[:min(len(rows[0]), len(described.Fields))] {
-		columns = append(columns, field.Name)
-	}
-	_, err = conn.CopyFrom(ctx, pgx.Identifier{table}, columns, pgx.CopyFromRows(rows))
+	// By name, since users may have added columns of their own.
+	_, err := conn.CopyFrom(ctx, pgx.Identifier{table}, columnsOf(table), pgx.CopyFromRows(rows))
 	return err
 }

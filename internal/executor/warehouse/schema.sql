@@ -38,7 +38,9 @@ CREATE TABLE IF NOT EXISTS indicators (
     entity_count INTEGER NOT NULL,
     table_checksum TEXT NOT NULL,
     data_checksum TEXT NOT NULL,
-    values_loaded_at TIMESTAMPTZ NOT NULL
+    values_loaded_at TIMESTAMPTZ NOT NULL,
+    frequency TEXT,
+    labels JSON
 );
 
 CREATE TABLE IF NOT EXISTS entities (
@@ -70,18 +72,28 @@ CREATE TABLE IF NOT EXISTS series (
     entity_id BIGINT NOT NULL,
     times INTEGER[] NOT NULL,
     numbers FLOAT8[],
-    texts TEXT[]
+    texts TEXT[],
+    statuses TEXT[],
+    periods TEXT[]
 );
 
+-- These bring version 1 up to date. Its rows stay as they are.
+ALTER TABLE indicators ADD COLUMN IF NOT EXISTS frequency TEXT;
+ALTER TABLE indicators ADD COLUMN IF NOT EXISTS labels JSON;
+ALTER TABLE series ADD COLUMN IF NOT EXISTS statuses TEXT[];
+ALTER TABLE series ADD COLUMN IF NOT EXISTS periods TEXT[];
+
 -- The joins come before the unnesting, so that a filter by name unpacks only the series that it matches.
+-- New columns go last, which lets PostgreSQL replace the view beneath users' own views and grants.
 CREATE OR REPLACE VIEW observations AS
 SELECT indicator_id, indicator, entity_id, entity,
     CASE WHEN zero_day IS NULL THEN at_time END AS year,
     zero_day + at_time AS date,
-    value, value_text
+    value, value_text, nullif(status, '') AS status, nullif(period, '') AS period, frequency
 FROM (
-    SELECT s.indicator_id, i.path AS indicator, s.entity_id, e.name AS entity, i.zero_day,
-        unnest(s.times) AS at_time, unnest(s.numbers) AS value, unnest(s.texts) AS value_text
+    SELECT s.indicator_id, i.path AS indicator, s.entity_id, e.name AS entity, i.zero_day, i.frequency,
+        unnest(s.times) AS at_time, unnest(s.numbers) AS value, unnest(s.texts) AS value_text,
+        unnest(s.statuses) AS status, unnest(s.periods) AS period
     FROM series AS s
     JOIN indicators AS i ON i.id = s.indicator_id
     JOIN entities AS e ON e.id = s.entity_id

@@ -148,6 +148,8 @@ func (w *Warehouse) Stale(ctx context.Context, task build.Task) (string, error) 
 		case !found:
 		case h.checksum != task.Key:
 			reason = "the dataset changed"
+		case db.version < schemaVersion:
+			reason = "the warehouse's schema is older"
 		case !h.whole:
 			reason = "rows are missing from the warehouse"
 		default:

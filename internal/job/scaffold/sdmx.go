@@ -127,6 +127,10 @@ const periodKind = `CASE
         ELSE 'other'
     END`
 
+const periodKindLabel = `MAP {
+        'A': 'Annual', 'S': 'Half-yearly', 'Q': 'Quarterly', 'M': 'Monthly', 'W': 'Weekly', 'D': 'Daily'
+    }[period_kind]`
+
 // loadLabelled loads what meadow will hold.
 func (f *flow) loadLabelled(ctx context.Context) error {
 	f.loadKeywords(ctx)
@@ -149,7 +153,7 @@ func (f *flow) loadLabelled(ctx context.Context) error {
 	// Frequencies must be kept apart even where no dimension tells them.
 	isFrequency := func(name string) bool { return slices.Contains(frequencyNames(), name) }
 	if has("time_period") && !has("period_kind") && !slices.ContainsFunc(f.dimensionNames, isFrequency) {
-		f.Columns = append(f.Columns, field{Name: "period_kind", SQL: periodKind})
+		f.Columns = append(f.Columns, field{Name: "period_kind", SQL: periodKind}, field{Name: "period_kind_label", SQL: periodKindLabel})
 		f.dimensionNames = append(f.dimensionNames, "period_kind")
 	}
 	f.Source = table.Name

@@ -17,6 +17,21 @@ type Period struct {
 	Normal string
 }
 
+// Frequency is annual, semiannual, four-monthly, quarterly, bimonthly, monthly,
+// weekly or daily. It is "" for a range or a time of day.
+func (p Period) Frequency() string {
+	shape := strings.Map(func(r rune) rune {
+		if r >= '0' && r <= '9' {
+			return '0'
+		}
+		return r
+	}, p.Normal)
+	return map[string]string{
+		"0000": "annual", "0000-S0": "semiannual", "0000-T0": "four-monthly", "0000-Q0": "quarterly",
+		"0000-B0": "bimonthly", "0000-00": "monthly", "0000-W00": "weekly", "0000-00-00": "daily",
+	}[shape]
+}
+
 // Parse reads a period of a year that starts on 1 January.
 func Parse(text string) (Period, bool) { return ParseFrom(text, "") }
 
