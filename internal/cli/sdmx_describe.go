@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/etl/etl/internal/model/sdmxquery"
+	"github.com/etl/etl/internal/platform/process"
 	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 	"github.com/etl/etl/internal/sdmx"
@@ -48,7 +49,7 @@ func (a *app) sdmxDescribeCommand() *cobra.Command {
 				return printJSON(a.stdout, description)
 			}
 			out := bufio.NewWriter(a.stdout)
-			description.print(out, client.ID, len(args) > 2)
+			description.print(out, describeCommandLine(client.ID, query, override), len(args) > 2)
 			return out.Flush()
 		},
 	}
@@ -57,6 +58,17 @@ func (a *app) sdmxDescribeCommand() *cobra.Command {
 	cmd.Flags().StringVar(&query.Version, "version", "", "the dataflow's `VERSION`; default: the newest")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the description as JSON, with every code")
 	return cmd
+}
+
+// describeCommandLine asks the same provider for the same dataflow again.
+func describeCommandLine(provider string, q sdmxquery.Query, override workspace.Provider) string {
+	line := "etl sdmx describe " + process.ShellWord(provider) + " " + process.ShellWord(q.Dataflow)
+	for _, flag := range [][2]string{{"agency", q.Agency}, {"version", q.Version}, {"url", override.URL}, {"api", override.API}} {
+		if flag[1] != "" {
+			line += " --" + flag[0] + " " + process.ShellWord(flag[1])
+		}
+	}
+	return line
 }
 
 type flowName struct {
@@ -118,7 +130,7 @@ func describeField(f sdmx.Field) componentDescription {
 	return c
 }
 
-func (d flowDescription) print(w io.Writer, provider string, everyCode bool) {
+func (d flowDescription) print(w io.Writer, command string, everyCode bool) {
 	const preview = 20
 	fmt.Fprintln(w, oneLine(sdmx.Ref{Agency: d.Agency, ID: d.ID, Version: d.Version}.String()+" "+d.Name))
 	fmt.Fprintln(w, "Key:", oneLine(strings.Join(d.Key, ".")))
@@ -135,7 +147,7 @@ func (d flowDescription) print(w io.Writer, provider string, everyCode bool) {
 			fmt.Fprintf(w, "  %-*s  %s\n", width, oneLine(code.ID), oneLine(code.Name))
 		}
 		if more := len(c.Codes) - len(shown); more > 0 {
-			fmt.Fprintf(w, "  and %d more: %s\n", more, oneLine(fmt.Sprintf("etl sdmx describe %s %s %s", provider, d.ID, c.ID)))
+			fmt.Fprintf(w, "  and %d more: %s\n", more, oneLine(command+" "+process.ShellWord(c.ID)))
 		}
 	}
 }

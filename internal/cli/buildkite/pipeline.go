@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/etl/etl/internal/platform/process"
 )
 
 // Limits are what every step of a workspace has in common.
@@ -46,7 +48,7 @@ steps:
 func (l Limits) Build(folder string) string {
 	etl := "etl"
 	if folder != "." {
-		etl += " -C " + shellWord(folder)
+		etl += " -C " + process.ShellWord(folder)
 	}
 	// The site is written even if a dataset fails, and the step then fails all the same.
 	command := fmt.Sprintf("code=0; %s run --grapher --continue-on-failure || code=$?; %[1]s site public && exit $code", etl)
@@ -71,26 +73,19 @@ steps:
 func Step(label string, command []string) string {
 	words := make([]string, len(command))
 	for i, word := range command {
-		words[i] = shellWord(word)
+		words[i] = process.ShellWord(word)
 	}
 	return fmt.Sprintf("  - label: %s\n    command: %s\n    <<: [*retry-settings, *shared-checkout-lock]\n",
 		scalar(label), scalar(strings.Join(words, " ")))
 }
 
-func plain(text, extra string) bool {
-	return text != "" && strings.Trim(strings.ToLower(text), "abcdefghijklmnopqrstuvwxyz0123456789-_./"+extra) == ""
-}
-
-func shellWord(word string) string {
-	if plain(word, "") {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+func plain(text string) bool {
+	return text != "" && strings.Trim(strings.ToLower(text), "abcdefghijklmnopqrstuvwxyz0123456789-_./ ") == ""
 }
 
 // scalar quotes text for YAML. It doubles each $, since the agent expands $NAME on upload.
 func scalar(text string) string {
-	if plain(text, " ") && text == strings.TrimSpace(text) {
+	if plain(text) && text == strings.TrimSpace(text) {
 		return text
 	}
 	return strconv.Quote(strings.ReplaceAll(text, "$", "$$"))
