@@ -66,8 +66,9 @@ func exchangeRatesFlow() providertest.Flow {
 		},
 		Attributes: []providertest.Component{
 			{ID: "OBS_STATUS", Name: "Observation status", Codes: namedCodes{{"A", "Normal value"}, {"H", "Missing value; holiday or weekend"}}},
+			{ID: "UNIT_MULT", Name: "Unit multiplier"},
 		},
-		Rows: [][]string{{"D", "USD", "EUR", "SP00", "A", "2025-01-02", "1.25", "A"}},
+		Rows: [][]string{{"D", "USD", "EUR", "SP00", "A", "2025-01-02", "0.125", "A", "1"}},
 	}
 }
 
@@ -100,9 +101,9 @@ func TestShippedSDMXPipelines(t *testing.T) {
 	if out := etl(t, dir, append(pipelines, "--refresh")...); strings.Contains(out.stdout+out.stderr, "SAMPLE") {
 		t.Errorf("after a refresh: %+v", out)
 	}
-	expect("FROM grapher.lfsa_egai2d", "[[Euro area (20) 2024 Health professionals (OC22) Females From 15 to 64 years 3000000] "+
-		"[Greece 2024 Health professionals (OC22) Females From 15 to 64 years 70100]]")
-	expect("FROM grapher.exchange_rates", "[[US dollar (USD) 2025-01-02 1.25 0.8]]")
+	expect("SELECT country, occupation, sex, sex_label, employed, coalesce(status, '-'), time_period FROM grapher.lfsa_egai2d",
+		"[[Euro area (20) OC22 F Females 3000000 break in time series 2024] [Greece OC22 F Females 70100 - 2024]]")
+	expect("SELECT entity, date, per_euro, in_euros FROM grapher.exchange_rates", "[[US dollar (USD) 2025-01-02 1.25 0.8]]")
 	if asked := provider.Requests(providertest.Data); !strings.Contains(fmt.Sprint(asked), "/data/ECB,EXR/D..EUR.SP00.A ") {
 		t.Errorf("asked %v", asked)
 	}

@@ -52,6 +52,7 @@ type csvField struct {
 	list      bool
 	languages bool
 	extra     bool
+	custom    bool // no component, but a column that the provider added
 	codes     map[string]string
 }
 
@@ -177,7 +178,7 @@ func (d *csvReader) readHeader(header []string, hasRow bool) error {
 		role := obs.Attribute
 		if f.extra {
 			role = obs.Extra
-		} else if i < max(d.value, d.time) || d.value < 0 {
+		} else if !f.custom && (i < max(d.value, d.time) || d.value < 0) {
 			role = obs.Dimension
 		}
 		f.column = d.column(f.id, role)
@@ -231,15 +232,18 @@ func (d *csvReader) classifyColumns(header []string) {
 		if id, title, both := strings.Cut(f.id, ":"); both {
 			f.id, f.title, f.both = id, strings.TrimSpace(title), true
 		}
+		// A nested attribute is headed OWNER[].NAME or OWNER[].NAME[].
+		nested := strings.Contains(f.id, "[].")
+		f.id = strings.ReplaceAll(f.id, "[].", ".")
+		if nested && !strings.HasSuffix(f.id, "]") {
+			f.list = true
+		}
 		if id, rest, ok := strings.Cut(f.id, "["); ok && strings.HasSuffix(rest, "]") {
 			f.id, f.list, f.languages = id, rest == "]", rest != "]"
 		}
 		nextIsPair := paired && i+1 < len(header) && (header[i+1] == f.id || !isKnown(header[i+1]))
-		if !isID([]byte(f.id)) && !isKnown(f.id) {
-			*f = csvField{id: header[i], extra: true}
-			if f.id != "" {
-				d.warn("the column %.60q is no SDMX component and is left out", f.id)
-			}
+		if !isID([]byte(strings.ReplaceAll(f.id, ".", ""))) && !isKnown(f.id) {
+			*f = csvField{id: header[i], custom: true}
 		} else if nextIsPair || interleaved && isName(i+1) {
 			i++
 			f.labels, f.title, f.codes = i, header[i], map[string]string{}

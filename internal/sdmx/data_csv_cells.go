@@ -199,6 +199,11 @@ func (d *csvReader) localNumbers(ctx context.Context, column int) error {
 	case unsure[','] != "":
 		return fmt.Errorf("nothing tells whether the comma in %s marks decimals or thousands; "+
 			"ask the provider for SDMX-CSV or XML", unsure[','])
+	case unsure['.'] != "" && d.separator == ';' && d.options.Stored:
+		d.warn("the point in %s is taken to mark decimals, though in a file with semicolons it may mark thousands", unsure['.'])
+	case unsure['.'] != "" && d.separator == ';':
+		return fmt.Errorf("nothing tells whether the point in %s marks decimals or thousands, in a file with semicolons; "+
+			"get it with commas between its cells, or as XML (accept: xml for the provider in etl.yml)", unsure['.'])
 	}
 	d.message.Rewrite(column, func(dst, text []byte) []byte { return appendNumber(dst, text, decimal) })
 	return nil

@@ -92,6 +92,8 @@ type Artefact struct {
 	Annotations       []Annotation
 	ValidFrom         string
 	External          bool // a stub, whose content is elsewhere
+	// StructureURL is where a stub's content is. Stored hashes of structures leave it out.
+	StructureURL string `json:"-"`
 }
 
 func (a *Artefact) artefact() *Artefact { return a }

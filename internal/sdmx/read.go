@@ -19,6 +19,9 @@ type Options struct {
 	// Flow is the dataflow, for a message that names none that Structure has.
 	Flow   Ref
 	Strict Strict
+	// Stored marks a message that was accepted before, perhaps by a release that took 1.234
+	// in a semicolon file for a decimal. It is read in the same way, with a warning.
+	Stored bool
 }
 
 // Message is a data message. Close it after use.
@@ -92,10 +95,17 @@ func (c contents) read(ctx context.Context, options Options) (m *Message, err er
 			return nil, err
 		}
 	}
+	if len(c.data) > 1 {
+		return readParts(ctx, c.data, options)
+	}
+	return readMessage(ctx, c.data[0], options)
+}
+
+func readMessage(ctx context.Context, open document, options Options) (*Message, error) {
 	r := &reading{Builder: obs.NewBuilder(), options: options}
-	if err := r.read(ctx, c.data); err != nil {
+	if err := r.read(ctx, open); err != nil {
 		r.Discard()
-		return nil, c.data.locate(err)
+		return nil, open.locate(err)
 	}
 	return &r.message, nil
 }

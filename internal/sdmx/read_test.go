@@ -67,7 +67,7 @@ func examples() []example {
 		{"the same in 1.0", "DATAFLOW,ACTION,OBS_VALUE\nX:D,D,1\n", "ACTION=D V=1"},
 		{"IMF's empty result", "STRUCTURE[;],STRUCTURE_ID,ACTION,A,TIME_PERIOD,OBS_VALUE,UNIT\ndataflow,X:D(1.0),R,,,,USD\n", ""},
 		{"keys and a custom column", "STRUCTURE,STRUCTURE_ID,ACTION,SERIES_KEY,OBS_KEY,A,OBS_VALUE,My note\ndataflow,X:D,I,a,a.1,a,1,hm\n",
-			"A=a V=1\n! the column \"My note\" is no SDMX component and is left out"},
+			"A=a My note=hm V=1"},
 		{"text that looks labelled", "DATAFLOW,A: Area,OBS_VALUE,NOTE: Note\nX:D(1.0): Flow,a: Ah: so,1,Source: one\nX:D(1.0): Flow,b: Be,2,Source: two\n", "A=a NOTE=Source: one V=1\nA=b NOTE=Source: two V=2"},
 		{"one text that looks labelled", "DATAFLOW,A: Area,OBS_VALUE,NOTE: Note,FLAG: Flag\nX:D(1.0),Ab: Ah,1,Source: one,p: provisional\n", "A=Ab FLAG=p NOTE=Source: one V=1"},
 		{"UNICEF", "AREA,Geographic area,SEX,Sex,TIME_PERIOD,OBS_VALUE\nAF,Afghanistan,_T,Total,2010-2014,<1\n", "AREA=AF V=<1 SEX=_T T=2010-2014"},

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/klauspost/compress/zip"
 
@@ -16,9 +17,10 @@ import (
 )
 
 const (
-	// The zip's comment is snapshotMark and snapshotVersion.
-	snapshotMark    = "etl SDMX snapshot "
-	snapshotVersion = "1"
+	// The zip's comment is snapshotMark and a version. The second is used only where the data is a zip of parts.
+	snapshotMark      = "etl SDMX snapshot "
+	snapshotVersion   = "1"
+	snapshotWithParts = "2"
 
 	dataMember      = "data"
 	structureMember = "structure"
@@ -27,13 +29,28 @@ const (
 // WriteSnapshot zips the two raw responses of a query, byte for byte. The same
 // responses give the same zip. [Read] and [ReadStructure] open it like any file.
 func WriteSnapshot(w io.Writer, dataPath, structurePath string) error {
+	version := snapshotVersion
+	if isParts(dataPath) {
+		version = snapshotWithParts
+	}
 	archive := zip.NewWriter(w)
 	return cmp.Or(
-		archive.SetComment(snapshotMark+snapshotVersion),
+		archive.SetComment(snapshotMark+version),
 		addResponse(archive, dataMember, dataPath),
 		addResponse(archive, structureMember, structurePath),
 		archive.Close(),
 	)
+}
+
+// checkVersion refuses a zip that a later release wrote.
+func checkVersion(comment string) error {
+	if version, ours := strings.CutPrefix(comment, snapshotMark); ours && version != snapshotVersion && version != snapshotWithParts {
+		return fmt.Errorf("the snapshot has version %.20q, which needs a newer etl", version)
+	}
+	if version, ours := strings.CutPrefix(comment, partsMark); ours && version != partsVersion {
+		return fmt.Errorf("the zip of parts has version %.20q, which needs a newer etl", version)
+	}
+	return nil
 }
 
 func addResponse(archive *zip.Writer, name, path string) error {

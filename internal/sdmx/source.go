@@ -119,6 +119,7 @@ func (s Source) open(ctx context.Context, use func(contents) error) error {
 type member struct {
 	name string
 	open document
+	part bool // one of several that make up the data
 }
 
 // unpacker counts the bytes that are read from a source, to compare with those that come out.
@@ -151,14 +152,14 @@ func startsWith(r io.ReaderAt, magic string) bool {
 
 func (u *unpacker) members(name string, r *io.SectionReader, depth int) ([]member, error) {
 	if depth == maxLayers || !startsWith(r, zipMagic) {
-		return []member{{name, u.document(func() (io.Reader, error) { return io.NewSectionReader(r, 0, r.Size()), nil })}}, nil
+		return []member{{name: name, open: u.document(func() (io.Reader, error) { return io.NewSectionReader(r, 0, r.Size()), nil })}}, nil
 	}
 	archive, err := zip.NewReader(r, r.Size())
 	if err != nil {
 		return nil, fmt.Errorf("the zip is damaged or cut off; download it again: %w", err)
 	}
-	if version, ours := strings.CutPrefix(archive.Comment, snapshotMark); ours && version != snapshotVersion {
-		return nil, fmt.Errorf("the snapshot has version %.20q, which needs a newer etl", version)
+	if err := checkVersion(archive.Comment); err != nil {
+		return nil, err
 	}
 	var members []member
 	for _, f := range archive.File {
@@ -178,7 +179,10 @@ func (u *unpacker) members(name string, r *io.SectionReader, depth int) ([]membe
 				continue
 			}
 		}
-		members = append(members, member{f.Name, u.document(func() (io.Reader, error) { return f.Open() })})
+		members = append(members, member{name: f.Name, open: u.document(func() (io.Reader, error) { return f.Open() })})
+	}
+	for i := range members {
+		members[i].part = members[i].part || archive.Comment == partsMark+partsVersion
 	}
 	return members, nil
 }
@@ -226,7 +230,7 @@ func (b *bounded) Read(p []byte) (int, error) {
 
 // contents is the data and the structures of a source, either of which may be missing.
 type contents struct {
-	data       document
+	data       []document // several only for a reply that came in parts
 	structures []document
 }
 
@@ -248,7 +252,7 @@ func (u *unpacker) contents(size int64) (c contents, err error) {
 		case err == nil:
 			c.structures = append(c.structures, m.open)
 		case errors.Is(err, ErrNotSDMX), errors.As(err, &sent) && !sent.IsMessage():
-			if m.name == dataMember || m.name == structureMember {
+			if m.part || m.name == dataMember || m.name == structureMember {
 				return c, err
 			}
 			other = cmp.Or(other, err)
@@ -259,7 +263,10 @@ func (u *unpacker) contents(size int64) (c contents, err error) {
 	if len(data) == 0 && len(c.structures) == 0 {
 		return c, cmp.Or(other, errors.New("the zip is empty"))
 	}
-	if len(data) == 0 {
+	if len(data) == 0 || data[0].part {
+		for _, m := range data {
+			c.data = append(c.data, m.open)
+		}
 		return c, nil
 	}
 	// Statistics Canada's zips hold 123_1.xml, 123_2.xml..., of which the last is current.
@@ -280,6 +287,6 @@ func (u *unpacker) contents(size int64) (c contents, err error) {
 			return c, fmt.Errorf("the zip holds %d data messages, such as %q and %q; unpack it and read one", len(data), data[0].name, data[1].name)
 		}
 	}
-	c.data = newest.open
+	c.data = []document{newest.open}
 	return c, nil
 }

@@ -151,7 +151,7 @@ func TestRefusals(t *testing.T) {
 		{"an index out of range", layout + `{"0":[1,1]}}]}`, "points outside the 1 values of F"},
 		{"the World Bank's JSON", layout + `{"0":[,0]}}]}`, "invalid character ','"},
 		{"two in a zip", zipped("a_1.xml", specific(""), "a_2.xml", specific("")), "holds 2 data messages"},
-		{"a later snapshot", strings.Replace(snapshot(t, specific(""), keyAB), "snapshot 1", "snapshot 2", 1), "needs a newer etl"},
+		{"a later snapshot", strings.Replace(snapshot(t, specific(""), keyAB), "snapshot 1", "snapshot 9", 1), "needs a newer etl"},
 
 		{"entities", `<!DOCTYPE a [<!ENTITY x "y">]>` + specific("&x;"), "DOCTYPE declares"},
 		{"deep XML", specific(strings.Repeat("<a>", 300)), "deeper than the limit of 256"},

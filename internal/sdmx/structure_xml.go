@@ -73,7 +73,7 @@ func xmlArtefact(n *node, class string) Artefact {
 	a := Artefact{
 		Ref:  Ref{Agency: agency, ID: n.attr("id"), Version: cmp.Or(n.attr("version"), "1.0"), Class: class},
 		Name: n.texts("Name"), Description: n.texts("Description"),
-		ValidFrom: n.attr("validFrom"), External: n.attr("isExternalReference") == "true",
+		ValidFrom: n.attr("validFrom"), External: n.attr("isExternalReference") == "true", StructureURL: n.attr("structureURL"),
 	}
 	for _, note := range n.child("Annotations").kids() {
 		a.Annotations = append(a.Annotations, Annotation{

@@ -20,7 +20,7 @@ func (o *opener) openSDMX(ctx context.Context) ([]Table, error) {
 	}
 	src := sdmx.File(o.Path)
 	src.Name = o.Label
-	m, err := sdmx.ReadCurrent(ctx, src, sdmx.Options{})
+	m, err := sdmx.ReadCurrent(ctx, src, sdmx.Options{Stored: true})
 	if err != nil {
 		return nil, err
 	}

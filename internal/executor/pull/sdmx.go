@@ -48,7 +48,8 @@ func (j *job) fetchSDMX(ctx context.Context, client *rest.Client) (got fetched, 
 		if same {
 			data, err = client.Data(ctx, last.Resolved, last.Data, dataFile)
 		}
-		if data.NotModified || err != nil {
+		// What has grown too large is split below, which takes the structure.
+		if data.NotModified || err != nil && !errors.Is(err, rest.ErrTooLarge) {
 			return got, err
 		}
 	}
@@ -65,7 +66,7 @@ func (j *job) fetchSDMX(ctx context.Context, client *rest.Client) (got fetched, 
 		if conditional && sameStructure && client.SignalIsHTTP() {
 			since = last.Data
 		}
-		if data, err = client.Data(ctx, dataset.Query, since, dataFile); err != nil {
+		if data, err = client.Download(ctx, dataset, since, dataFile); err != nil {
 			return got, err
 		}
 	}

@@ -23,6 +23,8 @@ type Query struct {
 	Version  string            `yaml:"version" doc:"Default: the newest."`
 	Key      Key               `yaml:"key" doc:"Codes by dimension, such as {geo: [DE, FR]}, or a key string such as M.USD+GBP.EUR.. Default: everything."`
 	Params   map[string]string `yaml:"params" doc:"More query parameters, such as startPeriod. ${NAME} is a secret from the environment."`
+	// Base is the API that serves the dataflow, where the provider's own has only a stub of it.
+	Base string `yaml:"-" json:",omitempty"`
 }
 
 // Key selects series, in one of two ways. The zero value selects all.

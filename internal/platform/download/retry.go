@@ -54,8 +54,10 @@ func (c *Client) waitToRetry(ctx context.Context, call *call, host *host, attemp
 func transient(err error, final func(*StatusError) bool) bool {
 	if status, ok := errors.AsType[*StatusError](err); ok {
 		switch status.Status {
-		case http.StatusRequestTimeout, http.StatusTooManyRequests:
+		case http.StatusRequestTimeout:
 			return true
+		case http.StatusTooManyRequests:
+			return final == nil || !final(status)
 		case http.StatusNotImplemented, http.StatusHTTPVersionNotSupported:
 			return false
 		}

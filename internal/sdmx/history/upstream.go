@@ -70,7 +70,7 @@ func (j Job) currentVersion(ctx context.Context, f *folder) (*upstream, error) {
 		if sameFlow && j.Client.SignalIsHTTP() {
 			since = latest.Validators
 		}
-		if u.response, err = j.Client.Data(ctx, u.dataset.Query, since, f.path(downloadFile)); err != nil {
+		if u.response, err = j.Client.Download(ctx, u.dataset, since, f.path(downloadFile)); err != nil {
 			return nil, err
 		}
 		if u.response.NotModified {

@@ -41,7 +41,7 @@ func writeDataset(ctx context.Context, dir string, flow mirrored, strict sdmx.St
 		structure.Dataflows = append(structure.Dataflows, flow.dataflow())
 	}
 	// Even a strict run reads the data leniently. A reference that does not match then loses labels, but never a series' key.
-	options := sdmx.Options{Structure: structure, Flow: flow.ref()}
+	options := sdmx.Options{Structure: structure, Flow: flow.ref(), Stored: true}
 	message, err := sdmx.ReadCurrent(ctx, sdmx.File(filepath.Join(flow.folder, flow.Data)), options)
 	if err != nil {
 		return 0, nil, err

@@ -93,7 +93,7 @@ func (d Download) downloadFlow(ctx context.Context, area *workArea, e entry, old
 		since = old.Validators
 	}
 	data := filepath.Join(staged, "data")
-	response, err := d.Client.Data(ctx, described.Query, since, data)
+	response, err := d.Client.Download(ctx, described, since, data)
 	if err != nil || response.NotModified {
 		return Unchanged, err
 	}

@@ -2,6 +2,7 @@ package obs
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -170,6 +171,27 @@ func (b *Builder) copyRow(from *Batch, row, held int) {
 			b.Set(column, v.Entry(int(v.Index[row])))
 		}
 	}
+}
+
+// Append adds all rows of another table, without their actions. Columns are matched by id.
+func (b *Builder) Append(ctx context.Context, t *Table) error {
+	clear(b.current)
+	places := make([]int, len(t.Columns))
+	for i, c := range t.Columns {
+		places[i] = b.Column([]byte(c.ID))
+		b.Columns[places[i]].Role = c.Role
+	}
+	return t.Each(ctx, func(from *Batch) error {
+		for row := range from.Len {
+			for column, place := range places {
+				if v := &from.Columns[column]; row == 0 || v.Index[row] != v.Index[row-1] {
+					b.Set(place, v.Entry(int(v.Index[row])))
+				}
+			}
+			b.Emit(0)
+		}
+		return b.err
+	})
 }
 
 // isText also refuses zero bytes, which end the parts of a sort key.

@@ -46,6 +46,9 @@ func (c *Client) address(template, kind string, q sdmxquery.Query, params map[st
 
 // base is the address of the API that serves q's dataflow.
 func (c *Client) base(q sdmxquery.Query) string {
+	if q.Base != "" {
+		return q.Base
+	}
 	if e := c.Elsewhere; e.Prefix != "" && strings.HasPrefix(strings.ToUpper(q.Dataflow), e.Prefix) {
 		return strings.Replace(c.URL, e.From, e.To, 1)
 	}

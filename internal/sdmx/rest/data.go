@@ -1,10 +1,13 @@
 package rest
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -21,10 +24,50 @@ const (
 
 var errExpired = errors.New("the queued job expired before it could be downloaded")
 
-// Data saves the data of a Dataset's Query at path, waiting out the provider's
-// queue. Only its beginning is checked: Dataset.Read finds the other faults.
-// With validators, the response may be NotModified.
+// Data makes one request for the data of a Dataset's Query, waits out the provider's queue, and
+// saves the reply at path. Dataset.Read finds faults past its beginning. With validators, the
+// response may be NotModified. A reply that is refused or capped for its size is ErrTooLarge.
 func (c *Client) Data(ctx context.Context, q sdmxquery.Query, since download.Validators, path string) (download.Response, error) {
+	response, err := c.awaitData(ctx, q, since, path)
+	if err == nil && !response.NotModified {
+		err = c.checkWhole(ctx, response, path)
+	}
+	if err != nil {
+		return download.Response{}, c.Secrets(q).Hide(err)
+	}
+	return response, nil
+}
+
+// checkWhole notices a reply that stops at the provider's cap, whether or not a footer says so.
+func (c *Client) checkWhole(ctx context.Context, response download.Response, path string) error {
+	if c.MaxObservations == 0 && !endsInFooter(path) {
+		return nil
+	}
+	message, err := sdmx.Read(ctx, sdmx.File(path), sdmx.Options{})
+	if err != nil {
+		return explain(withOrigin(response.URL, path, err))
+	}
+	defer message.Close()
+	if c.MaxObservations > 0 && message.Rows >= int64(c.MaxObservations) {
+		return download.Reword(fmt.Sprintf("%s: the reply has %d observations, and %s sends at most %d, so some may be missing; %s",
+			response.URL, message.Rows, c.ID, c.MaxObservations, askForLess), ErrTooLarge)
+	}
+	return nil
+}
+
+// endsInFooter spares most replies a second reading. A footer that it misses still fails Dataset.Read.
+func endsInFooter(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	_, _ = file.Seek(-512, io.SeekEnd) // A shorter file is read from its start.
+	tail, _ := io.ReadAll(file)
+	return bytes.Contains(tail, []byte("Footer>"))
+}
+
+func (c *Client) awaitData(ctx context.Context, q sdmxquery.Query, since download.Validators, path string) (download.Response, error) {
 	if len(q.Key.Codes) > 0 {
 		return download.Response{}, errors.New("a key by dimension must go through Describe first")
 	}
@@ -45,7 +88,7 @@ func (c *Client) Data(ctx context.Context, q sdmxquery.Query, since download.Val
 		if !errors.Is(err, errExpired) || submission == maxSubmissions {
 			// Those validators are of the job's address, not the query's.
 			response.URL, response.Validators = download.Shown(r.URL), download.Validators{}
-			return response, c.Secrets(q).Hide(err)
+			return response, err
 		}
 	}
 }
@@ -81,21 +124,15 @@ func (c *Client) awaitJob(ctx context.Context, label, root string, job *sdmx.Err
 // awaitFile follows a footer that says where the data will be.
 func (c *Client) awaitFile(ctx context.Context, asked download.Request, footer *sdmx.Error, path string) (download.Response, error) {
 	var response download.Response
-	base, _ := download.ExpandURL(c.URL) // This cannot fail, since a request to it has just been made.
-	home, _ := url.Parse(base)
-	// ${NAME} in an address is filled from the environment, which a provider's text must not reach.
-	target, err := url.Parse(strings.ReplaceAll(footer.AsyncURL, "${", "$%7B"))
-	if err == nil && target.Scheme == "http" && home.Scheme == "https" {
-		target.Scheme = "https"
-	}
-	if err != nil || !download.SameHost(home, target) {
+	target, ok := c.onOwnHost(footer.AsyncURL)
+	if !ok {
 		return response, fmt.Errorf("%s: %w; its address is not on the provider's own host, so it was not followed",
 			download.Shown(asked.URL), footer)
 	}
-	r := c.request(target.String(), "*/*", "file")
+	r := c.request(target, "*/*", "file")
 	r.Label, r.StayHome = asked.Label, true
 	c.downloads.Observer.Note(asked.Label + ": the provider is writing the data to a file; waiting for it")
-	err = c.poll(ctx, func() (bool, error) {
+	err := c.poll(ctx, func() (_ bool, err error) {
 		response, err = c.get(ctx, r, sdmx.Data, path)
 		if status, ok := errors.AsType[*download.StatusError](err); ok && slices.Contains([]int{202, 404}, status.Status) {
 			return false, nil
@@ -106,6 +143,21 @@ func (c *Client) awaitFile(ctx context.Context, asked download.Request, footer *
 		err = fmt.Errorf("%w (%w)", err, footer)
 	}
 	return response, err
+}
+
+// onOwnHost returns an address that the provider gave, fit to be asked, unless it leads to another host.
+func (c *Client) onOwnHost(address string) (string, bool) {
+	base, _ := download.ExpandURL(c.URL) // This cannot fail, since a request to it has just been made.
+	home, _ := url.Parse(base)
+	// ${NAME} in an address is filled from the environment, which a provider's text must not reach.
+	target, err := url.Parse(strings.ReplaceAll(address, "${", "$%7B"))
+	if err != nil {
+		return "", false
+	}
+	if target.Scheme == "http" && home.Scheme == "https" {
+		target.Scheme = "https"
+	}
+	return target.String(), download.SameHost(home, target)
 }
 
 func (c *Client) poll(ctx context.Context, ready func() (bool, error)) error {
@@ -124,7 +176,7 @@ func (c *Client) poll(ctx context.Context, ready func() (bool, error)) error {
 	}
 }
 
-// Read parses the whole of a response from Client.Data, with its actions
+// Read parses the whole of a response from Client.Download, with its actions
 // applied. One without observations is ErrNoResults. Close the message.
 func (d *Dataset) Read(ctx context.Context, path string) (*sdmx.Message, error) {
 	message, err := sdmx.ReadCurrent(ctx, sdmx.File(path), sdmx.Options{Structure: d.Structure, Flow: d.Ref})

@@ -26,6 +26,11 @@ func (c *Client) resolveKey(q sdmxquery.Query, schema *sdmx.Schema) (sdmxquery.Q
 	if err != nil {
 		return q, err
 	}
+	return c.withKey(q, positions, dimensions), nil
+}
+
+// withKey gives q the key that asks for these codes in each dimension.
+func (c *Client) withKey(q sdmxquery.Query, positions [][]string, dimensions []sdmx.Field) sdmxquery.Query {
 	q.Params = merged(q.Params)
 	parts := make([]string, len(positions))
 	for i, codes := range positions {
@@ -42,7 +47,7 @@ func (c *Client) resolveKey(q sdmxquery.Query, schema *sdmx.Schema) (sdmxquery.Q
 	if strings.Trim(q.Key.Text, ".*") == "" {
 		q.Key.Text = ""
 	}
-	return q, nil
+	return q
 }
 
 // positions returns the codes asked for in each dimension.

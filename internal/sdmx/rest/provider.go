@@ -2,7 +2,7 @@
 // apart from another is data: see [workspace.Provider].
 //
 // A query goes [Client.Signal] (has it changed?), [Client.Describe] (its
-// structure), [Client.Data], [Dataset.Read]. Responses are saved as they came.
+// structure), [Client.Download], [Dataset.Read]. Responses are saved as they came.
 package rest
 
 import (
@@ -26,10 +26,12 @@ import (
 //go:embed providers/*.yml
 var providerFiles embed.FS
 
-// known is a built-in provider. Its file has the keys of a provider in etl.yml, and two more.
+// known is a built-in provider. Its file has the keys of a provider in etl.yml, and some more.
 type known struct {
 	workspace.Provider `yaml:",inline"`
 	V2                 workspace.Provider // what differs under api: v2
+	// Constrained says that it refuses a key with a code that the dataflow's content constraint lacks.
+	Constrained bool
 	// For dataflows whose ids start with Prefix, To replaces From in the base address.
 	Elsewhere struct{ Prefix, From, To string }
 }
@@ -114,7 +116,7 @@ func (c *Client) complete() (err error) {
 	case !slices.Contains([]string{"annotation", "attribute", "constraint", "catalogue", "http", "none"}, kind),
 		(kind == "annotation" || kind == "attribute") != (len(names) > 0):
 		return fmt.Errorf("signal is %q; write annotation:TYPE, attribute:ID, constraint, catalogue, http or none", c.Provider.Signal)
-	case c.PerMinute < 0 || c.PerHour < 0 || c.Parallel < 0 || c.PerMinute > 0 && c.PerHour > 0:
+	case c.PerMinute < 0 || c.PerHour < 0 || c.Parallel < 0 || c.MaxObservations < 0 || c.PerMinute > 0 && c.PerHour > 0:
 		return errors.New("give one of requests_per_minute and requests_per_hour, and no limit below 1")
 	case err != nil:
 		return fmt.Errorf("queue_timeout is %q; write it like 30m", c.QueueTimeout)
@@ -136,6 +138,7 @@ func overlay(base, over workspace.Provider) workspace.Provider {
 	if over.PerMinute != 0 || over.PerHour != 0 {
 		base.PerMinute, base.PerHour = over.PerMinute, over.PerHour
 	}
+	base.Bans, base.MaxObservations = base.Bans || over.Bans, cmp.Or(over.MaxObservations, base.MaxObservations)
 	base.Parallel = cmp.Or(over.Parallel, base.Parallel)
 	base.Params, base.Headers = merged(base.Params, over.Params), merged(base.Headers, over.Headers)
 	return base
@@ -156,8 +159,12 @@ func isLoopback(address string) bool {
 }
 
 func (c *Client) pace() download.Pace {
+	pace := download.Pace{Requests: c.PerMinute, Per: time.Minute, Parallel: c.Parallel}
 	if c.PerHour > 0 {
-		return download.Pace{Requests: c.PerHour, Per: time.Hour, Parallel: c.Parallel}
+		pace.Requests, pace.Per = c.PerHour, time.Hour
 	}
-	return download.Pace{Requests: c.PerMinute, Per: time.Minute, Parallel: c.Parallel}
+	if c.Bans && pace.Requests > 0 {
+		pace.Requests, pace.Per = 1, pace.Per/time.Duration(pace.Requests)
+	}
+	return pace
 }

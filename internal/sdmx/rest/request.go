@@ -18,6 +18,11 @@ import (
 // ErrNoResults marks an answer that says that nothing matches, or that holds no observation.
 var ErrNoResults = errors.New("no results")
 
+// ErrTooLarge marks a query that the provider will not answer whole.
+var ErrTooLarge = errors.New("too large for one request")
+
+const askForLess = "ask for less, with a narrower key or period"
+
 func (c *Client) request(address, accept, label string) download.Request {
 	// Some servers fail without a language.
 	header := map[string]string{"Accept": accept, "Accept-Language": "en"}
@@ -27,6 +32,9 @@ func (c *Client) request(address, accept, label string) download.Request {
 	return download.Request{
 		URL: address, Header: header, Pace: c.pace(), Label: c.ID + " " + label,
 		Final: func(status *download.StatusError) bool {
+			if status.Status == http.StatusTooManyRequests {
+				return c.Bans
+			}
 			refusal := refusalIn(status)
 			return refusal != nil && (refusal.TooLarge() || slices.Contains([]string{"100", "110", "140", "150"}, refusal.Code))
 		},
@@ -89,9 +97,13 @@ func explain(err error) error {
 	status, failed := errors.AsType[*download.StatusError](err)
 	switch {
 	case failed && (status.Status == http.StatusRequestEntityTooLarge || refusal != nil && refusal.TooLarge()):
-		return fmt.Errorf("%w; ask for less, with a narrower key or period", err)
+		return download.Reword(err.Error()+"; "+askForLess, err, ErrTooLarge)
+	case failed && status.Status == http.StatusPartialContent:
+		return download.Reword("the provider sent only a part of the data (HTTP 206); "+askForLess, err, ErrTooLarge)
+	case refusal != nil && refusal.TooLarge() && refusal.AsyncURL == "":
+		return download.Reword(err.Error(), err, ErrTooLarge)
 	case failed && status.Status == http.StatusRequestURITooLong:
-		return fmt.Errorf("%w; list fewer codes in the key", err)
+		return download.Reword(err.Error()+"; list fewer codes in the key", err, ErrTooLarge)
 	case failed && status.Status == http.StatusNotAcceptable:
 		return fmt.Errorf("%w; set another accept for this provider in etl.yml", err)
 	case failed && (status.Status == http.StatusNotFound || status.Status == http.StatusNoContent),

@@ -34,7 +34,7 @@ func countRows(t *testing.T, c *Client, q sdmxquery.Query) (int64, error) {
 		return 0, err
 	}
 	path := filepath.Join(t.TempDir(), "data")
-	if _, err := c.Data(t.Context(), d.Query, download.Validators{}, path); err != nil {
+	if _, err := c.Download(t.Context(), d, download.Validators{}, path); err != nil {
 		return 0, err
 	}
 	message, err := d.Read(t.Context(), path)
@@ -57,10 +57,16 @@ func TestEveryProvider(t *testing.T) {
 	const standard = "/dataflow/all/7/latest?references=descendants"
 	own := func(agency string) string { return strings.Replace(standard, "all", agency, 1) }
 	const v2 = "/7/1.0/F.*?c%5BTIME_PERIOD%5D=ge:2020&c%5Bgeo%5D=DE,NA"
-	cases := map[string]struct {
+	type addresses struct {
 		structure, data string
 		signal          bool
-	}{
+	}
+	cases := map[string]addresses{
+		"SPC":      {standard, "/data/TEST,7/F.DE+NA?startPeriod=2020", true},
+		"WITS":     {"/dataflow/WBG_WITS/7/latest/?references=descendants", "/data/7/F.DE+NA/?startPeriod=2020", false},
+		"INEGI":    {"/dataflow/all/7/latest/?references=descendants", "/data/TEST,7/F.DE+NA/?startPeriod=2020", false},
+		"LSD":      {own("LSD"), "/data/7/F.DE+NA?startPeriod=2020", false},
+		"SSSU":     {own("SSSU"), "/data/SSSU,7/F.DE+NA?startPeriod=2020", false},
 		"ESTAT":    {own("ESTAT"), "/data/7/F.DE+NA?compressed=true&format=SDMX-CSV&startPeriod=2020", true},
 		"ESTAT v2": {"/structure/dataflow/ESTAT/7/~?references=descendants", "/data/dataflow/ESTAT" + v2 + "&compress=true&format=csvdata&formatVersion=2.0", true},
 		"ECB":      {own("ECB"), "/data/ECB,7/F.DE+NA?startPeriod=2020", false},
@@ -78,6 +84,12 @@ func TestEveryProvider(t *testing.T) {
 		"BBK":      {"/metadata/dataflow/BBK/7?references=descendants", "/data/7/F.DE+NA?startPeriod=2020", false},
 		"STATCAN":  {"/structure/Data_Structure_7?references=descendants", "/data/DF_7/F.DE+NA?startPeriod=2020", true},
 		"NB":       {own("NB"), "/data/NB,7/F.DE+NA?startPeriod=2020", false},
+	}
+	for _, id := range strings.Fields("CAMSTAT ESCAP FSO IMF_CENTRAL NBB SGR SIMEL_SV SIMEL_UY STATCAN_CCEI STATCAN_CENSUS STATCAN_HFED STATEC") {
+		cases[id] = cases["UNSD"]
+	}
+	for id, agency := range map[string]string{"COMEXT": "ESTAT", "COMP": "COMP", "EMPL": "EMPL", "GROW": "GROW"} {
+		cases[id] = addresses{own(agency), cases["ESTAT"].data, true}
 	}
 	for _, id := range IDs(nil) {
 		if _, ok := cases[id]; !ok {
@@ -160,9 +172,9 @@ func TestFaults(t *testing.T) {
 		"job never ends":     {faults{providertest.Queued("PROCESSING")}, "still has the request in its queue"},
 		"footer":             {faults{providertest.Footer("")}, ""},
 		"footer elsewhere":   {faults{providertest.Footer("http://127.0.0.1:1/x.zip")}, "not on the provider's own host"},
-		"fault in a 200":     {faults{providertest.SOAPFault(200, "413", tooBig)}, tooBig + `"; ask for less`},
-		"fault in a 413":     {faults{providertest.SOAPFault(413, "413", tooBig)}, tooBig + `"; ask for less`},
-		"fault in a 500":     {faults{providertest.SOAPFault(500, "413", tooBig)}, tooBig + `"; ask for less`},
+		"fault in a 200":     {slices.Repeat(faults{providertest.SOAPFault(200, "413", tooBig)}, 50), tooBig + `"; ask for less`},
+		"fault in a 413":     {slices.Repeat(faults{providertest.SOAPFault(413, "413", tooBig)}, 50), tooBig + `"; ask for less`},
+		"fault in a 500":     {slices.Repeat(faults{providertest.SOAPFault(500, "413", tooBig)}, 50), tooBig + `"; ask for less`},
 		"error in a 200":     {faults{providertest.ErrorBody("150", "No such period")}, "No such period"},
 		"page":               {faults{providertest.Status(200, "<html><body>Blocked</body></html>")}, "Blocked"},
 		"other JSON":         {faults{providertest.Status(200, `{"message": "Quota exceeded"}`)}, "Quota exceeded"},
@@ -246,7 +258,7 @@ func TestSettings(t *testing.T) {
 		}
 	}
 	moved, _ := Open("ISTAT", nil, workspace.Provider{URL: "https://new.example/rest"}, nil)
-	if moved.pace() != (download.Pace{Requests: 4, Per: time.Minute, Parallel: 1}) {
+	if moved.pace() != (download.Pace{Requests: 1, Per: 15 * time.Second, Parallel: 1}) {
 		t.Errorf("a provider that moved has the pace %+v", moved.pace())
 	}
 	for id, want := range map[string]string{

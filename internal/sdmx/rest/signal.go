@@ -92,20 +92,23 @@ func (c *Client) Signal(ctx context.Context, q sdmxquery.Query) (s Signal, err e
 			s, _ = c.SignalOf(flow)
 		}
 	}
-	if Rejected(err) {
+	if Rejected(err) || errors.Is(err, ErrTooLarge) {
 		return Signal{}, nil
 	}
 	return s, err
 }
 
+func (c *Client) constraintKind() string {
+	if c.isV2() {
+		return "dataconstraint"
+	}
+	return "contentconstraint"
+}
+
 // constraintSignal reads the availability constraint that .Stat servers renew with each upload.
 func (c *Client) constraintSignal(ctx context.Context, q sdmxquery.Query) (s Signal, err error) {
-	kind := "contentconstraint"
-	if c.isV2() {
-		kind = "dataconstraint"
-	}
 	q.Dataflow = "CR_A_" + q.Dataflow
-	found, _, err := c.structure(ctx, c.structureRequest(kind, q, ""), "")
+	found, _, err := c.structure(ctx, c.structureRequest(c.constraintKind(), q, ""), "")
 	if err != nil {
 		return s, err
 	}

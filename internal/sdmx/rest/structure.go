@@ -29,6 +29,7 @@ type Dataset struct {
 	Structure *sdmx.Structure
 	Schema    *sdmx.Schema
 	Response  download.Response // of the structure
+	asked     sdmxquery.Query   // before its key was resolved
 	origin    string            // names the data in messages
 	secrets   download.Secrets
 }
@@ -118,6 +119,17 @@ func (c *Client) Describe(ctx context.Context, q sdmxquery.Query, path string) (
 	if err := ambiguous(s, q); err != nil {
 		return nil, err
 	}
+	if stub := s.Resolver(sdmx.Strict{}).Dataflow(refOf(q)); stub != nil && stub.External && len(s.DataStructures) == 0 {
+		if q.Base, err = c.baseOfStub(stub); err != nil {
+			return nil, err
+		}
+	}
+	if q.Base != "" {
+		if s, response, err = c.structure(ctx, c.structureRequest("dataflow", q, "descendants"), path); err != nil {
+			return nil, err
+		}
+		response.Validators = download.Validators{} // they are of another address
+	}
 	d := &Dataset{Ref: refOf(q), Structure: s, Response: response}
 	flow := s.Resolver(sdmx.Strict{}).Dataflow(d.Ref)
 	if flow != nil {
@@ -129,6 +141,7 @@ func (c *Client) Describe(ctx context.Context, q sdmxquery.Query, path string) (
 	// Not every provider follows references from a dataflow.
 	if flow != nil && len(s.DataStructures) == 0 {
 		to := sdmxquery.Query{Agency: flow.Structure.Agency, Dataflow: cmp.Or(flow.Structure.ID, flow.ID), Version: flow.Structure.Version}
+		to.Base = q.Base
 		d.Structure, d.Response, err = c.structure(ctx, c.structureRequest("datastructure", to, "children"), path)
 		if err != nil {
 			return nil, err
@@ -144,11 +157,30 @@ func (c *Client) Describe(ctx context.Context, q sdmxquery.Query, path string) (
 	if c.isV2() {
 		q.Version = cmp.Or(q.Version, d.Ref.Version) // or the data of every version would come
 	}
+	d.asked = q
 	if d.Query, err = c.resolveKey(q, d.Schema); err != nil {
 		return nil, fmt.Errorf("%s %s: %w", c.ID, q.Dataflow, err)
 	}
 	d.origin, d.secrets = download.Shown(c.dataAddress(d.Query)), c.Secrets(d.Query)
 	return d, nil
+}
+
+// baseOfStub returns the API that holds a dataflow of which the provider's own has only a stub, or "" if it names none.
+func (c *Client) baseOfStub(stub *sdmx.Dataflow) (string, error) {
+	base, _, found := strings.Cut(stub.StructureURL, "/dataflow/")
+	if !found {
+		return "", nil
+	}
+	address, ok := c.onOwnHost(strings.TrimSuffix(base, "/structure"))
+	if !ok {
+		return "", fmt.Errorf("%s keeps %s on another host, which was not followed; "+
+			"if you trust it, add %.200q as a provider's url in etl.yml", c.ID, stub.Ref, download.Shown(base))
+	}
+	// A stub in a v2 reply may give the address of the v1 API.
+	if strings.HasSuffix(c.URL, "/v2") && !strings.HasSuffix(address, "/v2") {
+		address += "/v2"
+	}
+	return address, nil
 }
 
 // StructureHash changes with anything in the structure but the response's header.

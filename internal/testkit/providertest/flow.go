@@ -20,6 +20,10 @@ type Flow struct {
 	Attributes []Component
 	Rows       [][]string // dimensions, period, value, attributes
 
+	// A query for more rows than Limit is refused with a 413 or, with Capped, cut off there in silence.
+	Limit  int
+	Capped bool
+
 	// These are served as they are, in place of what the fields above would make.
 	Structure []byte
 	Data      []byte

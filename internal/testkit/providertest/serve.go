@@ -137,7 +137,15 @@ func (p *Provider) answer(w http.ResponseWriter, r *http.Request, to route, seri
 		return
 	case to.kind == Data:
 		tag(flows[0].Rows, flows[0].Data)
-		body = flows[0].data(r, to.key, serial)
+		f := flows[0].selection(r.URL.Query(), to.key)
+		if f.Limit > 0 && len(f.Rows) > f.Limit {
+			if !f.Capped {
+				http.Error(w, "EXTRACTION_TOO_BIG", http.StatusRequestEntityTooLarge)
+				return
+			}
+			f.Rows = f.Rows[:f.Limit]
+		}
+		body = f.data(r, serial)
 	case to.kind == Structure:
 		tag(flows[0].Dimensions, flows[0].Attributes, flows[0].Structure)
 		body = flows[0].Structure
@@ -184,12 +192,17 @@ func listing(resource string, flows []Flow, messageID string) []byte {
 	return nil
 }
 
-// data answers a query, or returns nil if nothing matches.
-func (f Flow) data(r *http.Request, key string, serial int) []byte {
-	if f.Data != nil {
-		return f.Data
+// selection is f with only the rows that a query asks for.
+func (f Flow) selection(query url.Values, key string) Flow {
+	start, end := query.Get("startPeriod"), query.Get("endPeriod")
+	for bound := range strings.SplitSeq(query.Get("c[TIME_PERIOD]"), "+") {
+		if period, ok := strings.CutPrefix(bound, "ge:"); ok {
+			start = period
+		} else if period, ok := strings.CutPrefix(bound, "le:"); ok {
+			end = period
+		}
 	}
-	query, positions := r.URL.Query(), strings.Split(key+strings.Repeat(".", len(f.Dimensions)), ".")
+	positions := strings.Split(key+strings.Repeat(".", len(f.Dimensions)), ".")
 	f.Rows = slices.DeleteFunc(slices.Clone(f.Rows), func(row []string) bool {
 		for i, d := range f.Dimensions {
 			codes := cmp.Or(strings.ReplaceAll(query.Get("c["+d.ID+"]"), ",", "+"), strings.Trim(positions[i], "*"))
@@ -197,8 +210,18 @@ func (f Flow) data(r *http.Request, key string, serial int) []byte {
 				return true
 			}
 		}
-		return row[len(f.Dimensions)] < query.Get("startPeriod")
+		period := row[len(f.Dimensions)]
+		return period < start || period[:min(len(period), len(end))] > end
 	})
+	return f
+}
+
+// data answers a request with all of f's rows, or returns nil if it has none.
+func (f Flow) data(r *http.Request, serial int) []byte {
+	if f.Data != nil {
+		return f.Data
+	}
+	query := r.URL.Query()
 	if len(f.Rows) == 0 {
 		return nil
 	}

@@ -10,6 +10,7 @@ paths:
   data: /data/{id}/{key}
   structure: /{type}/ESTAT/{id}/{version}
 parallel: 1 # Requests side by side are sent to the queue.
+constrained: true
 elsewhere: {prefix: DS-, from: /api/dissemination/, to: /api/comext/dissemination/}
 v2:
   url: https://ec.europa.eu/eurostat/api/dissemination/sdmx/3.0

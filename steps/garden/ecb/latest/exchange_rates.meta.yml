@@ -23,3 +23,5 @@ tables:
         unit: euros
         short_unit: €
         description_short: How many euros one unit of the currency buys, at the ECB's daily reference rate.
+      status: {role: status, title: Status}
+      time_period: {role: period}

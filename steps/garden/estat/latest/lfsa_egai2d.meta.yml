@@ -17,3 +17,8 @@ tables:
         description_key:
           - The figures are estimates from a household survey. Eurostat withholds those that rest on too few answers.
           - The survey's definitions changed in 2021, so earlier years are not fully comparable.
+      occupation_label: {role: label, title: Occupation}
+      sex_label: {role: label}
+      age_label: {role: label}
+      status: {role: status, title: Status}
+      time_period: {role: period}

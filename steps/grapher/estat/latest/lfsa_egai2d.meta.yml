@@ -7,4 +7,4 @@ tables:
     primary_key: [country, year, occupation, sex, age]
     variables:
       employed:
-        title: "Employed people: << occupation >>, << sex >>, << age >>"
+        title: "Employed people: << occupation_label >>, << sex_label >>, << age_label >>"

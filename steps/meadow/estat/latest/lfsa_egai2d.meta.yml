@@ -4,3 +4,4 @@ tables:
     checks:
       # Garden multiplies by 1,000, so another unit must stop the build.
       - accepted_values: {column: unit, values: [THS_PER]}
+      - accepted_values: {column: freq, values: [A]}

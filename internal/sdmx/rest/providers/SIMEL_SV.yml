@@ -1,0 +1,4 @@
+name: Labour market information system, El Salvador
+region: SV
+website: https://www.mtps.gob.sv
+url: https://disseminatesimel.mtps.gob.sv/rest
