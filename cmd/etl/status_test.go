@@ -243,6 +243,30 @@ func TestRecordsKeepApartAndKeepSecrets(t *testing.T) {
 	c.states("d2 ok", "d2", "--branch", "next")
 }
 
+func TestAHeldJobIsNotHeldOnceItIsDecided(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, 1)
+	d.neverOverdue("d0")
+	d.meanwhile(func(c checkout) { c.edit(dvc("d0"), "{name: d0}", "{name: d0, review: always}") })
+	c, stale := d.clone(), d.clone()
+	hold := func(rows int) {
+		d.serve("d0", series("d0", rows))
+		c.exits(3, "held", "autoupdate")
+		stale.exits(3, "d0: a release waits for review at origin/etl/d0\nreview: always", "status")
+	}
+	hold(11)
+	d.remote("update-ref", "refs/heads/main", "refs/heads/etl/d0")
+	stale.states("d0 held", "--offline")
+	stale.states("d0 ok")
+	d.clone("--depth=1").states("d0 ok")
+
+	for i, decision := range []string{"--accept", "--reject"} {
+		hold(12 + i)
+		c.exits(0, "", "autoupdate", "d0", decision)
+		stale.states("d0 ok")
+	}
+}
+
 func TestScriptedJobsAreOnRecord(t *testing.T) {
 	t.Parallel()
 	d := deploy(t, 2)
@@ -258,7 +282,9 @@ func TestScriptedJobsAreOnRecord(t *testing.T) {
 	c.states("by-hand failing, d1 never-run") // Nobody's script pulls d1, so a person did.
 
 	c.edit(dvc("d0"), "title: Sample", "title: Edited")
-	c.commit(0, "Pushed", dvc("d0"))
+	c.edit(dvc("d1"), "title: Sample", "title: Edited")
+	c.commit(0, "Pushed", dvc("d0"), dvc("d1"))
+	c.states("by-hand failing, d1 never-run")
 	d.serve("d0", series("d0", 11))
 	c.exits(0, "updated", "snapshot", "d0")
 	c.states("by-hand failing", "by-hand")
@@ -328,8 +354,10 @@ func TestETagsSurviveGitCleanForAWeek(t *testing.T) {
 
 func TestRecipesEndWithTheWarehouseAndTheSite(t *testing.T) {
 	t.Parallel()
-	d := deploy(t, 2)
+	d := deploy(t, 3)
+	d.serve("d2", series("d2", 11))
 	d.meanwhile(func(c checkout) {
+		c.edit(dvc("d2"), "{name: d2}", "{name: d2, review: always}")
 		c.write("dag/main.yml", c.read("dag/main.yml")+"  data://grapher/demo/latest/d1:\n    - data://garden/demo/latest/d1\n")
 		c.write("steps/grapher/demo/latest/d1.sql", "FROM garden.d1")
 		c.write("steps/grapher/demo/latest/d1.meta.yml", "tables:\n  d1:\n    primary_key: [country, year]\n"+
@@ -354,6 +382,7 @@ func TestRecipesEndWithTheWarehouseAndTheSite(t *testing.T) {
 	d.serve("d0", "")
 	d.serve("d1", series("d1", 11))
 	published(cron, site, shell(cron, strings.NewReplacer("/srv/data", cron.dir, "/srv/www", site).Replace(string(line))))
+	cron.states("d0 failing, d1 overdue, d2 held")
 
 	d.meanwhile(func(c checkout) { c.write("steps/garden/demo/latest/d0.sql", "SELECT broken") })
 	agent := d.clone().with("ETL_BUILDKITE_CONCURRENCY_GROUP=ours/checkout", "ETL_BUILDKITE_TIMEOUT=20m")

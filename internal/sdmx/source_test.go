@@ -213,6 +213,32 @@ func TestSnapshotsHoldTheRawResponses(t *testing.T) {
 	}
 }
 
+func TestUsedHashCountsOnlyCodesInUse(t *testing.T) {
+	const data = "DATAFLOW,FREQ,REF_AREA,INDICATOR,SEX,AGE,TIME_PERIOD,OBS_VALUE\nTEST:SAMPLE(1.0),M,NA,020110,T,TOTAL,2020-01,1\n"
+	file := sdmx.Bytes("snapshot", []byte(snapshot(t, data, string(sdmxtest.Dataset{}.Structure()))))
+	hash := func(continent, other string) string {
+		m, err := sdmx.ReadCurrent(t.Context(), file, sdmx.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer m.Close()
+		m.Schema.Field("REF_AREA").Codelist.Codes = []sdmx.Code{
+			{ID: "NA", Parent: "AF"}, {ID: "AF", Name: sdmx.Text{"en": continent}}, {ID: other},
+		}
+		hash, err := m.UsedHash(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		return hash
+	}
+	if hash("Africa", "DE") != hash("Africa", "XK") {
+		t.Error("an unused code changed the hash")
+	}
+	if hash("Africa", "DE") == hash("Afrique", "DE") {
+		t.Error("the label of a used code's parent left the hash as it was")
+	}
+}
+
 func TestContentHash(t *testing.T) {
 	const data = "DATAFLOW,LAST UPDATE,FREQ,REF_AREA,INDICATOR,SEX,AGE,TIME_PERIOD,OBS_VALUE\n"
 	const one, two = "TEST:SAMPLE(1.0),01/02/26,M,NA,020110,T,TOTAL,2020-01,1\n", "TEST:SAMPLE(1.0),01/02/26,M,NA,020110,T,TOTAL,2020-02,2\n"

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -38,12 +39,11 @@ func (p *Puller) Coverage(ctx context.Context, d *snapshot.Descriptor, private b
 	if err != nil {
 		return Coverage{}, err
 	}
-	scratch, remove, err := p.newScratch(ctx)
+	j.scratch, err = os.MkdirTemp("", "etl-coverage-")
 	if err != nil {
 		return Coverage{}, err
 	}
-	defer remove()
-	j.scratch = scratch
+	defer os.RemoveAll(j.scratch)
 	s, err := j.examine(ctx, file)
 	if err != nil {
 		return Coverage{}, err

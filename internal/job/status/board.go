@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/etl/etl/internal/model/access"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/files"
 	"github.com/etl/etl/internal/platform/git"
 	"github.com/etl/etl/internal/platform/workspace"
 )
@@ -75,30 +77,37 @@ func Open(ctx context.Context, eng *engine.Engine, o Options) (*Board, error) {
 func (b *Board) findBranch(ctx context.Context, o Options) {
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
-	ws := b.eng.Workspace
-	remote, err := b.repo.Remote(ws.Settings.Git.Remote)
+	settings := b.eng.Workspace.Settings.Git
+	remote, err := b.repo.Remote(settings.Remote)
 	if err == nil {
 		b.scope.Workspace = strings.TrimSuffix(remote.Identity()+"/"+b.repo.Folder(), "/.")
 	}
-	find := func(name string) {
-		if err == nil && !o.Offline {
-			var branch git.Branch
-			branch, err = remote.Fetch(ctx, name)
-			b.scope.Branch, b.tip, b.fetched, b.Unreachable = cmp.Or(branch.Name, name), branch.Tip, err == nil, err
-		} else {
-			b.scope.Branch = name
-		}
-		if b.Unreachable != nil || !b.fetched {
-			b.readTip()
-		}
+	if o.Offline {
+		remote = nil
 	}
-	find(ws.Settings.Git.Branch)
+	b.follow(ctx, remote, settings.Branch)
 	if b.tip != nil {
-		b.guard = b.guard.Against(ws.Settings.Git.Remote+"/"+b.scope.Branch, b.tip.FS())
+		b.guard = b.guard.Against(settings.Remote+"/"+b.scope.Branch, b.tip.FS())
 	}
 	if o.Branch != "" && o.Branch != b.scope.Branch {
-		find(o.Branch)
+		b.follow(ctx, remote, o.Branch)
 	}
+}
+
+// follow makes a branch the Board's, the default one for "". Without a remote that answers, it goes by the last fetch.
+func (b *Board) follow(ctx context.Context, remote *git.Remote, name string) {
+	b.scope.Branch, b.fetched = name, false
+	if remote != nil {
+		var branch git.Branch
+		branch, b.Unreachable = remote.Fetch(ctx, name)
+		b.scope.Branch = cmp.Or(branch.Name, name)
+		b.fetched = b.Unreachable == nil
+		if branch.Tip != nil {
+			b.tip = branch.Tip
+			return
+		}
+	}
+	b.readTip()
 }
 
 // readTip takes the branch as it was last fetched or pushed. A review branch that is yet to be made leaves the tip as it is.
@@ -110,6 +119,14 @@ func (b *Board) readTip() {
 	if branch, err := b.repo.MainBranch(remote, b.scope.Branch); err == nil {
 		b.scope.Branch, b.tip = strings.TrimPrefix(branch.Name, remote+"/"), branch.Tip
 	}
+}
+
+// lock is in the git folder if there is one, since a commit leaves nothing new in the working tree.
+func (b *Board) lock(ctx context.Context, name string) (unlock func(), err error) {
+	if b.repo == nil {
+		return b.eng.Workspace.Lock(ctx, name, func() {})
+	}
+	return files.Lock(ctx, filepath.Join(b.repo.NotesDir(), "status", name+".lock"), func() {})
 }
 
 // listJobs returns what 'etl buildkite' would schedule, by job.

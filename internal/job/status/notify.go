@@ -39,7 +39,7 @@ func (b *Board) notify(ctx context.Context, jobs []*job, wanted func(State) bool
 	if b.eng.Workspace.Settings.Notify == "" || len(jobs) == 0 {
 		return nil
 	}
-	unlock, err := b.eng.Workspace.Lock(ctx, "notify", func() {})
+	unlock, err := b.lock(ctx, "notify")
 	if err != nil {
 		return err
 	}
@@ -85,7 +85,7 @@ func (b *Board) message(j Job, previous State) message {
 	text += "\nIn " + b.scope.String()
 	// A reason can quote a producer, whose text must not mention people or make links in a chat.
 	inert := strings.NewReplacer("<", "‹", ">", "›", "@", "＠", "](", "] (")
-	return message{inert.Replace(text), j.Name, j.State, previous}
+	return message{Text: inert.Replace(text), Job: j.Name, State: j.State, Previous: previous}
 }
 
 const postTimeout = 20 * time.Second

@@ -27,11 +27,15 @@ func runOf(r update.Result) run {
 	case update.Failed:
 		return run{State: Failing, Reason: strings.ReplaceAll(r.Error, context.Canceled.Error(), "interrupted, or timed out")}
 	case update.Held:
-		return run{State: Held, Reason: "a release waits for review at " + cmp.Or(r.Request, r.Branch, update.ReviewBranch(r.Name))}
+		reason := "a release waits for review at " + cmp.Or(r.Request, r.Branch)
+		if len(r.Findings) > 0 {
+			reason += "; " + r.Findings[0].String()
+		}
+		return run{State: Held, Reason: reason}
 	case update.Paused:
 		return run{State: Paused}
 	default:
-		return run{State: OK, Pushed: r.Commit != ""}
+		return run{State: OK, Pushed: r.Status == update.Pushed}
 	}
 }
 
@@ -60,11 +64,24 @@ func (b *Board) RecordCommit(ctx context.Context, listed []*snapshot.Descriptor,
 	var errs []error
 	for _, j := range b.jobs {
 		own := slices.DeleteFunc(slices.Clone(listed), func(d *snapshot.Descriptor) bool { return !j.owns(d.Path) })
-		if len(own) > 0 && (latest.State != Failing || len(j.scripts) > 0) {
+		isPersonal := latest.State == Failing && len(j.scripts) == 0
+		if len(own) > 0 && !isPersonal && !b.editsOnlyText(result, own) {
 			errs = append(errs, b.record(ctx, j, own, latest))
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// editsOnlyText reports whether a commit was pushed that left these pins as they were, and so says nothing of the producer.
+func (b *Board) editsOnlyText(result update.Result, descriptors []*snapshot.Descriptor) bool {
+	if result.Status != update.Pushed || b.repo == nil {
+		return false
+	}
+	parent, err := b.repo.Resolve(result.Commit + "^")
+	return err == nil && !slices.ContainsFunc(descriptors, func(d *snapshot.Descriptor) bool {
+		before, err := snapshot.Load(parent.FS(), d.Path)
+		return err != nil || pinOf(before) != pinOf(b.onBranch(d))
+	})
 }
 
 // Pull is what 'etl snapshot' made of one descriptor.
@@ -129,7 +146,7 @@ func (b *Board) write(ctx context.Context, j *job, covered []*snapshot.Descripto
 	if j.Err != nil || place.doubt != nil {
 		return nil //nolint:nilerr // The job is failing for as long as its files do not load, with no record needed.
 	}
-	unlock, err := b.eng.Workspace.Lock(ctx, "record-"+url.PathEscape(j.Name), func() {})
+	unlock, err := b.lock(ctx, "record-"+url.PathEscape(j.Name))
 	if err != nil {
 		return err
 	}
@@ -137,10 +154,6 @@ func (b *Board) write(ctx context.Context, j *job, covered []*snapshot.Descripto
 	r := record{Snapshots: map[string]sighting{}}
 	if err := place.load(ctx, runsFile, &r); err != nil {
 		return err
-	}
-	repinned := func(d *snapshot.Descriptor) bool { return r.Snapshots[d.URI.Path()].Pin != pinOf(b.onBranch(d)) }
-	if latest.State == OK && latest.Pushed && len(r.Runs) > 0 && !slices.ContainsFunc(covered, repinned) {
-		return nil // Someone pushed an edit of the text, which says nothing of the producer.
 	}
 	latest.Reason = forRecord(latest.Reason)
 	if latest.Reason != "" && !place.private && b.mayQuoteRestricted(j) {
