@@ -87,6 +87,20 @@ func TestNewSDMXPipelineFollowsItsData(t *testing.T) {
 	}
 }
 
+func TestNewSDMXPipelineStopsAtANewMultiplier(t *testing.T) {
+	t.Parallel()
+	l, provider := newFromFlow(t, providertest.Example("jobs"))
+	flow := providertest.Example("jobs")
+	flow.Attributes = append(flow.Attributes, providertest.Component{ID: "UNIT_MULT", Name: "Multiplier"})
+	for i, row := range flow.Rows {
+		flow.Rows[i] = append(row, "3")
+	}
+	provider.Put(flow)
+	if out := call(l.command("test/latest/x", "--refresh")); out.code != 1 || !strings.Contains(out.stderr, "has no multiplier") {
+		t.Errorf("got %+v", out)
+	}
+}
+
 func TestNewSDMXPipelineKeepsFrequenciesAndUnitsApart(t *testing.T) {
 	t.Parallel()
 	flow := tradeFlow()

@@ -20,6 +20,9 @@ func multiplierNames() []string {
 	return []string{"unit_mult", "unit_multiplier", "scalar_factor", "powercode", "bbk_unit_mult"}
 }
 
+// MultiplierPattern matches the id of any multiplier.
+func (*flow) MultiplierPattern() string { return strings.Join(multiplierNames(), "|") }
+
 // addValues selects the measures, each times its own row's multiplier.
 func (f *flow) addValues(ctx context.Context) {
 	for _, c := range f.present(f.measureNames...) {

@@ -32,6 +32,7 @@ func suites() []suite {
 		{"csv", largeCSV},
 		{"series", seriesSuite},
 		{"pull", pulls},
+		{"parts", partsSuite},
 		{"warehouse", warehouseSuite},
 		{"site", siteSuite},
 		{"author", authorSuite},
