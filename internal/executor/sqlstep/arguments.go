@@ -42,7 +42,8 @@ func (s *session) decodeArguments(ctx context.Context, args []sqltext.Arg, into 
 	err := json.Unmarshal([]byte(text), into)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		want := map[reflect.Kind]string{
-			reflect.Slice: "a list, as in ['a', 'b']", reflect.String: "text in quotes", reflect.Int: "a whole number", reflect.Bool: "true or false",
+			reflect.Slice: "a list, as in ['a', 'b']", reflect.String: "text in quotes",
+			reflect.Int: "a whole number", reflect.Bool: "true or false",
 		}
 		return fmt.Errorf("%s needs %s", wrong.Field, want[wrong.Type.Kind()])
 	}

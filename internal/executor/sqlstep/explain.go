@@ -31,10 +31,7 @@ func (s *session) explain(st sqltext.Statement, err error) error {
 	if strings.Contains(message, regions.PopulationClash) {
 		message = "with_population: the table has a population column already; rename it, or EXCLUDE it"
 	}
-	if _, added, found := strings.Cut(message, series.Clash); found && strings.Contains(message, "Ambiguous") {
-		column, _, _ := strings.Cut(added, `"`)
-		message = "the table has a column " + column + " already; name the new one otherwise, as in suffix := '_yearly'"
-	}
+	message = series.Explain(st.Text, message)
 	lines := strings.Split(s.sources[st.File], "\n")
 	if m := regexp.MustCompile(`\nLINE (\d+):`).FindStringSubmatch(err.Error()); m != nil && line > 0 {
 		n, _ := strconv.Atoi(m[1])

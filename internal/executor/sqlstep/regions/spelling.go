@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
@@ -23,20 +22,23 @@ func fold(name string) string {
 	}, norm.NFD.String(name))), " ")
 }
 
-// initials matches such as "u.s." and "d. p. r.".
-var initials = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(?:[a-z]\. ?)+[a-z]\b`) })
+// joinInitials turns "u.s." into "us." and "d. p. r." into "dpr.".
+func joinInitials(name string) string {
+	if !strings.Contains(name, ".") {
+		return name
+	}
+	initials := regexp.MustCompile(`\b(?:[a-z]\. ?)+[a-z]\b`)
+	return initials.ReplaceAllStringFunc(name, strings.NewReplacer(".", "", " ", "").Replace)
+}
 
 // wordsOf returns the words of a name that carry its meaning, with abbreviations written out.
 // It drops no word such as "Republic" or "former", which tell states apart, nor "and",
 // without which "China and Hong Kong" would be "China, Hong Kong".
 func wordsOf(name string) (words []string) {
 	name = strings.NewReplacer("'", "", "&", " and ", "/", " and ").Replace(fold(name))
-	name = initials().ReplaceAllStringFunc(name, func(letters string) string {
-		return strings.ReplaceAll(strings.ReplaceAll(letters, ".", ""), " ", "")
-	})
 	// A plus sign stays, since EU27+ is more than EU27.
 	separates := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '+' }
-	for _, word := range strings.FieldsFunc(name, separates) {
+	for _, word := range strings.FieldsFunc(joinInitials(name), separates) {
 		words = append(words, strings.Fields(writtenOut(word))...)
 	}
 	return words
@@ -76,6 +78,7 @@ const doubtfulKey = "federal germany republic"
 
 // isEnglish reports whether a code of three letters, in lower case, is also a word or a usual abbreviation.
 func isEnglish(code string) bool {
-	const words = "ago and ant are arm bra can cod cog col com cub est fin gab geo gin gum guy ind jam lie mar nor pan per pry sen sun ton vat"
+	const words = "ago and ant are arm bra can cod cog col com cub est fin gab geo gin gum " +
+		"guy ind jam lie mar nor pan per pry sen sun ton vat"
 	return slices.Contains(strings.Fields(words), code)
 }

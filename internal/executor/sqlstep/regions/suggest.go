@@ -6,14 +6,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/agnivade/levenshtein"
 
 	"github.com/etl/etl/internal/platform/suggest"
 )
-
-var remark = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)[(\[,/-]| (and|incl\w*|excl\w*)\b`) })
 
 // Suggest ranks the regions that a raw name may mean. It goes by words, and most by the rare
 // ones, since by letters alone "Korea, Dem. Rep." is nearest to "Congo, Dem. Rep.".
@@ -21,7 +18,8 @@ func (a *Atlas) Suggest(raw string, limit int) []suggest.Match {
 	const minScore = 0.45
 	index, words := a.index(), withoutAnd(wordsOf(raw))
 	// The first part is most often the name and the rest a remark, as in "Aruba (Neth.)" and "France incl. Monaco".
-	head := withoutAnd(wordsOf(remark().Split(raw, 2)[0]))
+	remark := regexp.MustCompile(`(?i)[(\[,/-]| (and|incl\w*|excl\w*)\b`)
+	head := withoutAnd(wordsOf(remark.Split(raw, 2)[0]))
 	scores := map[string]float64{}
 	for _, s := range index.spellings {
 		whole := max(index.overlap(words, s.words), likeness(strings.Join(words, ""), strings.Join(s.words, "")))

@@ -69,9 +69,6 @@ type query struct {
 	BaseNumber string    // in SQL
 }
 
-// Clash is part of DuckDB's error when a helper would add a column that the table has already.
-const Clash = `"_added.`
-
 //go:embed series.sql.tmpl
 var templates string
 
@@ -146,6 +143,10 @@ func settleResample(q *query) (err error) {
 	if len(q.Columns) == 0 {
 		return errors.New("name the columns to resample, with sum := ['a'], mean := ['b'] or last := ['c']")
 	}
+	isYear := func(column string) bool { return strings.EqualFold(column, "year") }
+	if q.To == "year" && slices.ContainsFunc(slices.Concat(q.By, q.Columns), isYear) {
+		return errors.New("the result gets a year column of its own; do not list year among the arguments")
+	}
 	q.Longer, err = frequencyNamed("to", q.To)
 	if err == nil && !q.Longer.longerThan(q.Own) {
 		return fmt.Errorf("to := '%s' must be longer than the table's own period, which is every := '%s'", q.To, q.Own.Name)
@@ -172,4 +173,22 @@ func settleRebase(q *query) error {
 	q.Longer = written
 	q.BaseNumber = apply(written.ofText, duck.Literal(base))
 	return needColumns(q)
+}
+
+// Explain rewords an error of DuckDB's, about some SQL, where a helper in that SQL is the cause.
+func Explain(sql, message string) string {
+	if !strings.Contains(sql, "_maybe_nth") {
+		return message
+	}
+	if _, added, found := strings.Cut(message, `"_added.`); found && strings.Contains(message, "Ambiguous") {
+		column, _, _ := strings.Cut(added, `"`)
+		return "the table has a column " + column + " already; name the new one otherwise, as in suffix := '_yearly'"
+	}
+	for _, column := range []string{"year", "date", "country"} {
+		if strings.Contains(message, `column "`+column+`" not found`) {
+			return message + "\nIf a series helper's table is not by country and year, say so, as in " +
+				"by := ['entity'], time := 'date', every := 'month'."
+		}
+	}
+	return message
 }

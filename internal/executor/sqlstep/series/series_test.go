@@ -351,7 +351,8 @@ func TestEveryHelperRefusesDoubtfulRows(t *testing.T) {
 	} {
 		for _, h := range Helpers() {
 			tables := slices.Repeat([]string{"(FROM (VALUES " + rows + ") t(country, date, v))"}, h.minTables)
-			query, err := call(h.Name, `"every": "month", "columns": ["v"], "max_gap": 1, "base": 2020, "to": "year", "sum": ["v"]`, tables...)
+			query, err := call(h.Name, `"every": "month", "columns": ["v"], "max_gap": 1, "base": 2020,
+				"to": "year", "sum": ["v"]`, tables...)
 			if err == nil {
 				_, err = conn.Strings(t.Context(), "SELECT country FROM "+query)
 			}
@@ -373,6 +374,7 @@ func TestWrongArgumentsSayWhatToWrite(t *testing.T) {
 		{"splice", `"columns": ["v"]`, "it takes two tables"},
 		{"resample", `"sum": ["v"], "to": "month"`, "must be longer"},
 		{"rebase", `"columns": ["v"], "base": "2015-04"`, "base := '2015'"},
+		{"resample", `"sum": ["v"], "to": "year", "every": "day", "by": ["year"]`, "do not list year"},
 		{"rebase", `"columns": ["v"]`, "base := '2015'"},
 	} {
 		if _, err := call(c[0], c[1], "t"); err == nil || !strings.Contains(err.Error(), c[2]) {
