@@ -36,6 +36,8 @@ A data address of an SDMX provider becomes a query, with its key and periods.`,
 	}
 	f := cmd.Flags()
 	f.StringVar(&request.URL, "url", "", "download the data from this `URL`")
+	f.StringVar(&request.Link, "link", "", "take that URL as a web page, and download its one link that matches this `REGEXP`")
+	f.StringVar(&request.Body, "body", "", "send this `JSON` to that URL by POST")
 	f.StringVar(&request.File, "file", "", "pin this `FILE`")
 	f.StringVar(&request.SDMX, "sdmx", "", "ask for an SDMX `PROVIDER/FLOW`")
 	f.StringVar(&request.Key, "key", "", "the series of that flow, as geo=DE+FR,sex=T or as a key string")

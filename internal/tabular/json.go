@@ -144,7 +144,11 @@ func (o *opener) addJSONLines(_ context.Context, s *tableScan, p part) error {
 
 // addRecords adds the list at a JSON Pointer or, if that is nil, the values at the top of the file.
 func (s *tableScan) addRecords(p part, pointer *string) {
-	fields := &fields{tableScan: s, names: namer{}, root: field{column: -1}}
+	// The pages of an API are one list, so a key means the same column in all of them.
+	if s.fields == nil || !p.isPage {
+		s.fields = &fields{tableScan: s, names: namer{}, root: field{column: -1}}
+	}
+	fields := s.fields
 	in := &place{p.label, "record"}
 	s.sources = append(s.sources, &source{origin: p.member, rows: func(yield func(row) error) error {
 		return withJSON(p, func(d *jsontext.Decoder) error {

@@ -72,6 +72,7 @@ type tableScan struct {
 	columns []*column
 	index   map[string]int
 	sources []*source
+	fields  *fields // of the last JSON source
 	count   int64
 }
 

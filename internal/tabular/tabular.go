@@ -133,7 +133,7 @@ func (o *opener) table(ctx context.Context, l readopts.Layout) (Table, error) {
 	if first.readTyped != nil {
 		return first.readTyped(o, ctx, parts, sourceColumn)
 	}
-	if sourceColumn == "" && first.delimiter != 0 {
+	if sourceColumn == "" && len(parts) == 1 && first.delimiter != 0 {
 		if t, err := o.inPlace(ctx, parts[0], l); err == nil {
 			return t, nil
 		}

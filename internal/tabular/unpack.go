@@ -29,6 +29,7 @@ type part struct {
 	label  string
 	member string
 	format *format
+	isPage bool // of an API
 }
 
 // parts unpacks what a layout reads.
@@ -39,6 +40,9 @@ func (o *opener) parts(ctx context.Context, l readopts.Layout) ([]part, error) {
 	}
 	if l.Member != "" {
 		return nil, fmt.Errorf("%s: read.member is set, but the file's name does not end in .zip", o.Label)
+	}
+	if pages, err := o.pages(ctx, name, l); pages != nil || err != nil {
+		return pages, err
 	}
 	p, err := o.identify(ctx, p, name, l)
 	return []part{p}, err

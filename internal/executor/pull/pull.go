@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"runtime"
 	"strings"
 	"sync"
@@ -76,6 +77,8 @@ type fetched struct {
 	sourceHash string
 	state      upstream
 	secrets    download.Secrets
+	header     http.Header // of a download
+	isWhole    bool        // its pages have been held to what they say of themselves
 }
 
 // Pull asks d's source for its data, and judges that against d's pin. New bytes
@@ -106,6 +109,9 @@ func (p *Puller) Pull(ctx context.Context, d *snapshot.Descriptor, o Options) (R
 	}
 	if got.path == "" {
 		return j.unchanged(ctx)
+	}
+	if err := j.refusePartial(got); err != nil {
+		return Result{}, got.secrets.Hide(err)
 	}
 	result, err := j.pin(ctx, got)
 	return result, got.secrets.Hide(err)

@@ -27,7 +27,9 @@ func (j *job) source() (fetcher, error) {
 		return j.fileSource()
 	case j.d.Source.SDMX != nil:
 		return j.sdmxSource()
-	case j.d.Source.URL != "":
+	case j.d.Source.Pages != nil:
+		return j.fetchPages, nil
+	case j.d.Source.URL != "" || j.d.Source.Link != "" || j.d.Source.Body != "":
 		return j.fetchURL, nil
 	}
 	var scripts []string
@@ -75,14 +77,34 @@ func (j *job) lastSeen(ctx context.Context, asked string) upstream {
 	return j.known.Upstream
 }
 
+// request returns the descriptor's own request, and what is known of its answer beforehand.
+func (j *job) request() (download.Request, fetched) {
+	r := download.Request{URL: j.d.Address(), Header: j.d.Source.Headers, Body: string(j.d.Source.Body), Label: j.d.URI.Path()}
+	return r, fetched{path: j.target(), origin: download.Shown(r.URL), sourceHash: j.d.SourceHash(), secrets: r.Secrets()}
+}
+
 func (j *job) fetchURL(ctx context.Context) (fetched, error) {
-	request := download.Request{URL: j.d.Address(), Header: j.d.Source.Headers, Label: j.d.URI.Path()}
-	got := fetched{path: j.target(), origin: download.Shown(request.URL), sourceHash: j.d.SourceHash(), secrets: request.Secrets()}
+	request, got := j.request()
 	// With other secrets, the same address may be another resource.
-	got.state.Asked = digest(got.sourceHash + digest(got.secrets))
-	request.Since = j.lastSeen(ctx, got.state.Asked).Data
+	asked := got.sourceHash + digest(got.secrets)
+	if j.d.Source.Link != "" {
+		link, err := j.findLink(ctx, request)
+		if err != nil {
+			return got, got.secrets.Hide(err)
+		}
+		request.Follow, request.Body = link, ""
+		got.origin = got.secrets.Scrub(download.Shown(link.String()))
+		asked += link.String()
+	}
+	if j.d.Source.AllowPartial {
+		asked += " in part" // Once the key is removed, the reply must be looked at again.
+	}
+	got.state.Asked = digest(asked)
+	if request.Body == "" { // A POST has no conditional form.
+		request.Since = j.lastSeen(ctx, got.state.Asked).Data
+	}
 	response, err := j.downloads.ToFile(ctx, request, got.path)
-	got.state.Data = response.Validators
+	got.state.Data, got.header = response.Validators, response.Header
 	if response.NotModified {
 		got.path = ""
 	}

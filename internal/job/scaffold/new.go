@@ -29,6 +29,7 @@ import (
 type Request struct {
 	Name            string // namespace/version/name, with or without the file's extension
 	URL, File, SDMX string
+	Link, Body      string // source.link and source.body, beside URL
 	Key             string
 	Params          []string // of an SDMX query, each NAME=VALUE
 	Read            []string // the descriptor's read: options, each key=value or a line of YAML
@@ -135,7 +136,7 @@ func (r Request) pull(ctx context.Context, eng *engine.Engine, d *snapshot.Descr
 	if err := cmp.Or(tabular.Validate(d.Read), puller.Check([]*snapshot.Descriptor{d}, options)); err != nil {
 		return nil, "", usage.Mark(err)
 	}
-	pulled, err := puller.Pull(ctx, d, options)
+	pulled, err := r.pullWhole(ctx, puller, d, options)
 	if err != nil && regexp.MustCompile(`\bread[:.]`).MatchString(err.Error()) {
 		err = fmt.Errorf("%w\nNothing was written. 'etl new' takes each key of read: as a flag, --read KEY=VALUE", err)
 	}

@@ -60,7 +60,13 @@ func (r Request) source(providers map[string]workspace.Provider) (s source, err 
 		}
 		return source{ext: extension(filepath.Base(r.File))}, nil
 	default:
-		return downloadSource(r.URL)
+		s, err = downloadSource(r.URL)
+		if r.Link != "" {
+			s.ext = extension(strings.TrimSuffix(r.Link, "$")) // The address is that of a web page.
+		} else if r.Body != "" && !slices.Contains(tabular.Extensions(), s.ext) {
+			s.ext = "json"
+		}
+		return s, err
 	}
 	s.ext = "sdmx"
 	if r.Key != "" {
@@ -119,6 +125,9 @@ func (r Request) descriptor(u dag.URI, s source) (*snapshot.Descriptor, error) {
 		Job  string
 	}{r, s, job}, nil)
 	if err != nil {
+		return nil, err
+	}
+	if text, err = r.withRequestKeys(text); err != nil {
 		return nil, err
 	}
 	return snapshot.Parse(u.Source(), []byte(text))

@@ -111,7 +111,7 @@ func Parse(path string, text []byte) (*Descriptor, error) {
 		}
 	}
 	if key, _ := yamlfile.Lookup(root, "source"); key != nil {
-		if err := d.Source.check(uri.Ext()); err != nil {
+		if err := cmp.Or(d.Source.check(uri.Ext()), d.Source.checkAPI(d.Address() != "", d.ReplyFormat())); err != nil {
 			errs = append(errs, yamlfile.Errorf(path, key.Line, "source %w", err))
 		}
 	}

@@ -18,6 +18,10 @@ type Source struct {
 	SDMX             *SDMXSource       `yaml:"sdmx" doc:"A query to an SDMX provider. The snapshot's extension must be .sdmx."`
 	URL              string            `yaml:"url" doc:"An address to download. ${NAME} is a secret from the environment."`
 	Headers          map[string]string `yaml:"headers" doc:"Headers of the request for url or origin.url_download. ${NAME} is a secret from the environment."`
+	Pages            *Pages            `yaml:"pages" doc:"How the API gives its next page. All pages are pinned together, and read as one table."`
+	Link             string            `yaml:"link" doc:"A regular expression. The address is then a web page, and the file is its one link that matches."`
+	Body             Body              `yaml:"body" doc:"Sent by POST, as JSON. ${NAME} is a secret from the environment."`
+	AllowPartial     bool              `yaml:"allow_partial" doc:"Accept a reply that says it is only a part of the data."`
 	AllowFewerRows   bool              `yaml:"allow_fewer_rows" doc:"Accept a pull that lost over 10% of its rows."`
 	AllowLostColumns bool              `yaml:"allow_lost_columns" doc:"Accept a pull that lost a column or a table."`
 	AllowUnreadable  bool              `yaml:"allow_unreadable" doc:"Pin the file without reading it as tables, for a script step."`
@@ -77,6 +81,15 @@ func (d *Descriptor) SourceHash() string {
 			if !strings.Contains(value, "${") && !slices.Contains([]string{"authorization", "cookie", "user-agent"}, name) {
 				lines = append(lines, "header "+name+": "+value)
 			}
+		}
+		if s.Pages != nil {
+			lines = append(lines, "pages "+s.Pages.String())
+		}
+		if s.Link != "" {
+			lines = append(lines, "link "+s.Link)
+		}
+		if s.Body != "" {
+			lines = append(lines, "body "+string(s.Body))
 		}
 	default:
 		return ""

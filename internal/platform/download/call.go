@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 )
@@ -18,6 +20,8 @@ type call struct {
 	Request
 	url     *url.URL
 	header  http.Header
+	body    string
+	isAway  bool   // it follows a link to another host
 	shown   string // the URL, fit for messages
 	secrets Secrets
 }
@@ -54,11 +58,24 @@ func prepare(r Request) (*call, error) {
 	} else if r.Since.LastModified != "" {
 		c.header.Set("If-Modified-Since", r.Since.LastModified)
 	}
-	return c, nil
+	if c.body, err = expand(r.Body, escapeJSON); err != nil {
+		return nil, fmt.Errorf("the body: %w", err)
+	}
+	if r.Follow != nil {
+		err = c.follow(r.Follow)
+	}
+	return c, c.secrets.Hide(err)
 }
 
 func (c *call) request(ctx context.Context) *http.Request {
-	return (&http.Request{Method: http.MethodGet, URL: c.url, Header: c.header.Clone()}).WithContext(ctx)
+	r := &http.Request{Method: http.MethodGet, URL: c.url, Header: c.header.Clone()}
+	if c.body != "" {
+		r.Method, r.ContentLength = http.MethodPost, int64(len(c.body))
+		r.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(c.body)), nil }
+		r.Body = io.NopCloser(strings.NewReader(c.body))
+		r.Header.Set("Content-Type", cmp.Or(r.Header.Get("Content-Type"), "application/json"))
+	}
+	return r.WithContext(ctx)
 }
 
 // redirect keeps secrets on the host that they were meant for. Go itself
@@ -67,28 +84,43 @@ func (c *call) redirect(next *http.Request, via []*http.Request) error {
 	if len(via) >= maxRedirects {
 		return permanent{errors.New("redirected in circles; the address may need a login or cookies")}
 	}
+	// To be sent on to a result is usual. A moved address, asked without the query, would answer another question.
+	lostBody := via[len(via)-1].Method == http.MethodPost && next.Method != http.MethodPost
+	isMoved := next.Response.StatusCode == http.StatusMovedPermanently || path.Base(next.URL.Path) == path.Base(c.url.Path)
+	if lostBody && isMoved && next.Response.StatusCode != http.StatusSeeOther {
+		return permanent{fmt.Errorf("redirected to %s, which would not get the body; name that address instead", Shown(next.URL.String()))}
+	}
 	next.Header.Del("Referer")
-	home := SameHost(c.url, next.URL)
+	home := !c.isAway && SameHost(c.url, next.URL)
 	for _, earlier := range via {
 		home = home && SameHost(c.url, earlier.URL)
 	}
-	switch address := next.URL.String(); {
-	case home:
+	if home {
 		return nil
-	case c.StayHome:
-		return permanent{fmt.Errorf("redirected to another host, %s, which is not followed", next.URL.Host)}
-	case c.secrets.Scrub(address) != address:
-		return permanent{fmt.Errorf("redirected to another host, %s, with a secret in the address; "+
-			"if you trust it, name that host instead", next.URL.Host)}
 	}
-	for name := range next.Header {
+	return c.leave("redirected", next.URL, next.Header, next.Method == http.MethodPost)
+}
+
+// leave takes the secrets out of a request to another host, or refuses one that cannot do without them.
+func (c *call) leave(how string, to *url.URL, header http.Header, sendsBody bool) error {
+	switch address := to.String(); {
+	case c.StayHome:
+		return permanent{fmt.Errorf("%s to another host, %s, which is not followed", how, to.Host)}
+	case c.secrets.Scrub(address) != address:
+		return permanent{fmt.Errorf("%s to another host, %s, with a secret in the address; "+
+			"if you trust it, name that host instead", how, to.Host)}
+	case sendsBody && c.body != c.Body:
+		return permanent{fmt.Errorf("%s to another host, %s, which would get a secret in the body; "+
+			"if you trust it, name that host instead", how, to.Host)}
+	}
+	for name := range header {
 		switch name {
-		case "Accept", "Accept-Encoding", "Accept-Language", "User-Agent", "If-None-Match", "If-Modified-Since":
-			if value := next.Header.Get(name); c.secrets.Scrub(value) == value {
+		case "Accept", "Accept-Encoding", "Accept-Language", "Content-Type", "User-Agent", "If-None-Match", "If-Modified-Since":
+			if value := header.Get(name); c.secrets.Scrub(value) == value {
 				continue
 			}
 		}
-		next.Header.Del(name)
+		header.Del(name)
 	}
 	return nil
 }

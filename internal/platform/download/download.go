@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"os"
 	"sync"
 	"time"
@@ -73,11 +74,13 @@ func New(o Options) *Client {
 	return &Client{Options: o, transport: transport, hosts: map[string]*host{}}
 }
 
-// Request is a GET. ${NAME} in URL or in a header's value stands for that
-// environment variable, whose value is a secret.
+// Request is a GET, or a POST if it has a body. ${NAME} in URL, in Body or in a
+// header's value stands for that environment variable, whose value is a secret.
 type Request struct {
 	URL      string
 	Header   map[string]string
+	Body     string     // JSON
+	Follow   *url.URL   // an address that the server gave, asked in place of URL; secrets go with it only to URL's host
 	Since    Validators // makes the request conditional
 	Pace     Pace
 	Label    string                  // names the download in progress reports; default: the URL
@@ -93,7 +96,8 @@ type Validators struct {
 
 // Response describes a finished download.
 type Response struct {
-	URL         string // as requested, without secrets
+	URL         string   // as requested, without secrets
+	Address     *url.URL // that answered, after redirects; it may hold secrets
 	Status      int
 	Header      http.Header
 	Size        int64
@@ -162,7 +166,7 @@ func (c *Client) try(ctx context.Context, call *call, path string) (_ Response, 
 	}
 	defer answer.Body.Close()
 	response := Response{
-		URL: call.shown, Status: answer.StatusCode, Header: answer.Header,
+		URL: call.shown, Address: answer.Request.URL, Status: answer.StatusCode, Header: answer.Header,
 		Validators: Validators{answer.Header.Get("ETag"), answer.Header.Get("Last-Modified")},
 	}
 	// A second change within this second would keep the same date.

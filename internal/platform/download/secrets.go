@@ -27,12 +27,12 @@ func (r Request) Secrets() Secrets {
 	secrets := Secrets{}
 	add := func(value, shown string) {
 		if len(value) >= minSecret {
-			for _, spelling := range []string{value, url.QueryEscape(value), url.PathEscape(value)} {
+			for _, spelling := range []string{value, url.QueryEscape(value), url.PathEscape(value), escapeJSON(value)} {
 				secrets[spelling] = shown
 			}
 		}
 	}
-	for _, template := range append(slices.Collect(maps.Values(r.Header)), r.URL) {
+	for _, template := range append(slices.Collect(maps.Values(r.Header)), r.URL, r.Body) {
 		if !strings.Contains(template, "${") {
 			continue
 		}

@@ -30,6 +30,7 @@ func suites() []suite {
 		{"shapes", shapesSuite},
 		{"commands", commandsSuite},
 		{"csv", largeCSV},
+		{"formats", formatsSuite},
 		{"series", seriesSuite},
 		{"pull", pulls},
 		{"parts", partsSuite},
