@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"maps"
 	"os"
 	"regexp"
 	"slices"
@@ -68,16 +69,23 @@ func (ps periods) add(text string) {
 	}
 }
 
+// addHeaders takes the periods of a wide table, which has a column for each. A lone one may be any number.
+func (ps periods) addHeaders(columns []duck.Column) {
+	headers := periods{}
+	for _, c := range columns {
+		headers.add(strings.ToUpper(strings.ReplaceAll(strings.Trim(c.Name, "_"), "_", "-")))
+	}
+	if len(headers) > 1 {
+		maps.Copy(ps, headers)
+	}
+}
+
 func (ps periods) coverage(numbers string) Coverage {
 	c := Coverage{Numbers: numbers}
-	starts := make([]time.Time, 0, len(ps))
-	for start := range ps {
-		starts = append(starts, start)
-	}
+	starts := slices.SortedFunc(maps.Keys(ps), time.Time.Compare)
 	if len(starts) == 0 {
 		return c
 	}
-	slices.SortFunc(starts, time.Time.Compare)
 	c.NewestStart = starts[len(starts)-1]
 	c.Oldest, c.Newest = ps[starts[0]], ps[c.NewestStart]
 
@@ -102,6 +110,8 @@ func scanTable(ctx context.Context, conn *duck.Conn, t tabular.Table, ps periods
 		if isDate(c) {
 			group += "::DATE"
 		}
+	} else {
+		ps.addHeaders(t.Columns)
 	}
 	hashed := []string{when}
 	isNumber := regexp.MustCompile(`^(\w*INT|INTEGER|DOUBLE|FLOAT|DECIMAL.*)$`)

@@ -28,6 +28,15 @@ func TestCoverageOfPeriods(t *testing.T) {
 	}
 }
 
+func TestCoverageOfAWideTable(t *testing.T) {
+	seen := periods{}
+	seen.addHeaders([]duck.Column{{Name: "country"}, {Name: "2025-Q4"}, {Name: "_2026_q1"}})
+	seen.addHeaders([]duck.Column{{Name: "country"}, {Name: "9999"}})
+	if c := seen.coverage(""); c.Oldest != "2025-Q4" || c.Newest != "2026-Q1" {
+		t.Errorf("got %+v", c)
+	}
+}
+
 func TestTimeColumnIsNotTheDateOfTheFile(t *testing.T) {
 	c, _ := timeColumn([]duck.Column{{Name: "last_updated", Type: "DATE"}, {Name: "Period", Type: "VARCHAR"}})
 	if c.Name != "Period" {
