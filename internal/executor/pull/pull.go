@@ -174,7 +174,7 @@ func (j *job) pin(ctx context.Context, got fetched) (Result, error) {
 	if err := j.admit(ctx); err != nil {
 		return Result{}, fmt.Errorf("not pinned: %w", err)
 	}
-	pinned, err := j.d.WithPin(pin, today())
+	pinned, err := j.d.Pulled(pin, today())
 	if err == nil && j.Private {
 		// A private pin is marked as one, because it can be carried to a DAG that does not say so.
 		pinned, err = pinned.AsPrivate()

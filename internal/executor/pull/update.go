@@ -109,7 +109,7 @@ func (p *Puller) save(base, pinned *snapshot.Descriptor) (*snapshot.Descriptor, 
 				return nil, err
 			}
 		}
-		if pinned, err = edited.WithPin(*pinned.Pin(), today()); err != nil {
+		if pinned, err = edited.Pulled(*pinned.Pin(), today()); err != nil {
 			return nil, err
 		}
 	}

@@ -20,7 +20,7 @@ type edit struct {
 }
 
 // onto makes the edit to theirs, which is nil if the remote has no such file.
-// A descriptor has two parts, its pin with the date accessed and all the rest,
+// A descriptor has two parts, its pin with the dates that a pull writes and all the rest,
 // and each is taken from the side that changed it.
 func (e edit) onto(theirs *snapshot.Descriptor) (*snapshot.Descriptor, error) {
 	switch {
@@ -98,7 +98,11 @@ func withPinOf(text, pin *snapshot.Descriptor) (*snapshot.Descriptor, error) {
 	case pin.Pin() == nil:
 		return text.WithoutPin()
 	}
-	return text.WithPin(*pin.Pin(), pin.Meta.Origin.DateAccessed)
+	merged, err := text.WithPin(*pin.Pin(), pin.Meta.Origin.DateAccessed)
+	if err != nil || samePull(text, pin) {
+		return merged, err
+	}
+	return merged.WithPublished(pin.Meta.Origin.DatePublished)
 }
 
 // markedPrivate returns d with is_public: false, or as it is if it is nil or has no place for that.
@@ -135,8 +139,19 @@ func sameSource(a, b *snapshot.Descriptor) bool {
 	return a.SourceHash() == b.SourceHash() && a.URI == b.URI
 }
 
+// samePull reports whether no pull lies between a and b, so that only a person can have changed date_published.
+func samePull(a, b *snapshot.Descriptor) bool {
+	return samePin(a, b) && a.Meta.Origin.DateAccessed == b.Meta.Origin.DateAccessed
+}
+
 func sameText(a, b *snapshot.Descriptor) bool {
-	return a != nil && b != nil && apartFromPin(a) == apartFromPin(b)
+	if a == nil || b == nil {
+		return false
+	}
+	if redated, err := a.WithPublished(b.Meta.Origin.DatePublished); err == nil && !samePull(a, b) {
+		a = redated
+	}
+	return apartFromPin(a) == apartFromPin(b)
 }
 
 func apartFromPin(d *snapshot.Descriptor) string {

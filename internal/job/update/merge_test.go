@@ -1,6 +1,7 @@
 package update
 
 import (
+	"errors"
 	"fmt"
 	"testing"
 
@@ -13,7 +14,8 @@ type version struct{ title, source, pin int }
 
 func (v version) descriptor(t *testing.T) *snapshot.Descriptor {
 	d, err := snapshot.Parse("snapshots/a/latest/b.csv.dvc", fmt.Appendf(nil,
-		"meta:\n  origin:\n    title: t%d # note\n    date_accessed: 2020-01-1%d\nsource: {url: 'http://127.0.0.1/%d'}\nouts:\n- md5: %s\n  size: 1\n",
+		"meta:\n  origin:\n    title: t%d # note\n    date_accessed: 2020-01-1%d\n    date_published: '202%[2]d'\n"+
+			"source: {url: 'http://127.0.0.1/%d'}\nouts:\n- md5: %s\n  size: 1\n",
 		v.title, v.pin, v.source, store.Sum([]byte{byte(v.pin)}).MD5))
 	if err != nil {
 		t.Fatal(err)
@@ -47,5 +49,22 @@ func TestEveryPairOfEdits(t *testing.T) {
 				t.Errorf("%v onto %v gave:\n%s", ours, theirs, got.Text)
 			}
 		}
+	}
+}
+
+func TestACorrectedDateOfPublicationIsAnEditUntilTheNextPull(t *testing.T) {
+	base, retitled, pulled := version{}.descriptor(t), version{title: 1}.descriptor(t), version{pin: 1}.descriptor(t)
+	corrected, err := base.WithPublished("2019")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := (edit{base: base, ours: corrected}).onto(retitled); !errors.Is(err, errBothEdited) {
+		t.Errorf("onto another edit: got %v", err)
+	}
+	if got, err := (edit{base: base, ours: corrected}).textOnto(base); err != nil || !identical(got, corrected) {
+		t.Errorf("onto no edit: got %v, %v", got, err)
+	}
+	if got, err := (edit{base: base, ours: pulled}).onto(corrected); err != nil || !identical(got, pulled) {
+		t.Errorf("under a new pull: got %v, %v", got, err)
 	}
 }

@@ -17,7 +17,7 @@ type Origin struct {
 	URLMain             string  `yaml:"url_main" json:"url_main,omitempty" doc:"The page about the data."`
 	URLDownload         string  `yaml:"url_download" json:"url_download,omitempty" doc:"Where the file is pulled from, unless source or a script says otherwise."`
 	DateAccessed        string  `yaml:"date_accessed" json:"date_accessed,omitempty" doc:"Written by etl when the pin changes."`
-	DatePublished       string  `yaml:"date_published" json:"date_published,omitempty"`
+	DatePublished       string  `yaml:"date_published" json:"date_published,omitempty" doc:"Moved on by etl when a latest snapshot gets a new release."`
 	License             License `yaml:"license" json:"license,omitzero"`
 }
 

@@ -57,11 +57,7 @@ func (d *Descriptor) WithPin(pin Pin, accessed string) (*Descriptor, error) {
 	}
 	if _, origin := yamlfile.Lookup(e.Root, "meta", "origin"); origin != nil && len(origin.Content) > 0 &&
 		accessed != "" && accessed != d.Meta.Origin.DateAccessed {
-		quote := ""
-		if _, old := yamlfile.Lookup(origin, "date_accessed"); old != nil {
-			quote = map[yaml.Style]string{yaml.SingleQuotedStyle: "'", yaml.DoubleQuotedStyle: `"`}[old.Style]
-		}
-		e.Set(origin, "date_accessed", quote+accessed+quote)
+		setDate(e, origin, "date_accessed", accessed)
 	}
 
 	pinned, err := d.edited(e)
@@ -72,6 +68,42 @@ func (d *Descriptor) WithPin(pin Pin, accessed string) (*Descriptor, error) {
 		}
 	}
 	return nil, yamlfile.Errorf(d.Path, 0, "cannot place a pin in this layout; write meta and outs as plain top-level keys, one to a line")
+}
+
+// Pulled is WithPin for data that was pulled today. Where that replaces an earlier release
+// of a latest snapshot, date_published moves too; one that was only a year stays a year.
+func (d *Descriptor) Pulled(pin Pin, today string) (*Descriptor, error) {
+	pinned, err := d.WithPin(pin, today)
+	if err != nil || d.Pin() == nil {
+		return pinned, err
+	}
+	year, _, _ := strings.Cut(today, "-")
+	if len(d.Meta.Origin.DatePublished) == len(year) {
+		return pinned.WithPublished(year)
+	}
+	return pinned.WithPublished(today)
+}
+
+// WithPublished returns a latest snapshot's descriptor with another meta.origin.date_published.
+// It adds none, and leaves that of a dated version to its author.
+func (d *Descriptor) WithPublished(date string) (*Descriptor, error) {
+	e := yamlfile.Edit(d.Path, d.Text)
+	_, origin := yamlfile.Lookup(e.Root, "meta", "origin")
+	old := d.Meta.Origin.DatePublished
+	if origin == nil || old == "" || date == "" || date == old || d.URI.Version() != "latest" {
+		return d, nil
+	}
+	setDate(e, origin, "date_published", date)
+	return d.edited(e)
+}
+
+// setDate keeps the quotes that the old date had.
+func setDate(e *yamlfile.Editor, origin *yaml.Node, key, date string) {
+	quote := ""
+	if _, old := yamlfile.Lookup(origin, key); old != nil {
+		quote = map[yaml.Style]string{yaml.SingleQuotedStyle: "'", yaml.DoubleQuotedStyle: `"`}[old.Style]
+	}
+	e.Set(origin, key, quote+date+quote)
 }
 
 // AsPrivate returns the descriptor with is_public: false, so that its bytes stay private whatever becomes of the DAG.

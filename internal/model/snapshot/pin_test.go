@@ -92,3 +92,24 @@ func TestParseNamesTheLine(t *testing.T) {
 		}
 	}
 }
+
+func TestANewReleaseMovesTheDateOfPublication(t *testing.T) {
+	const pinned = "outs: [{md5: " + oldMD5 + ", size: 5}]\n"
+	for name, c := range map[string]struct{ path, outs, before, after string }{
+		"a year":          {testPath, pinned, `"2025"`, `"2027"`},
+		"a day":           {testPath, pinned, "2025-06-01", "2027-01-02"},
+		"none":            {testPath, pinned, `""`, `""`},
+		"the first pull":  {testPath, "", "2025-06-01", "2025-06-01"},
+		"a dated version": {"snapshots/a/2025-07-01/b.csv.dvc", pinned, "2025-06-01", "2025-06-01"},
+	} {
+		d, err := Parse(c.path, []byte("meta:\n  origin:\n    date_published: "+c.before+" # note\n"+c.outs))
+		if err == nil {
+			d, err = d.Pulled(Pin{Blob: store.Blob{MD5: newMD5, Size: 77}}, "2027-01-02")
+		}
+		if err != nil {
+			t.Errorf("%s: %v", name, err)
+		} else if !strings.Contains(string(d.Text), "date_published: "+c.after+" # note\n") {
+			t.Errorf("%s: got\n%s", name, d.Text)
+		}
+	}
+}
