@@ -34,9 +34,13 @@ func TestCOVIDOnSamples(t *testing.T) {
 		t.Errorf("sample %v, %d columns, key %v", m.Sample, len(table.Columns), table.PrimaryKey)
 	}
 	for _, c := range table.Columns {
-		want := []string{"World Health Organization"}
-		if strings.Contains(c.Name, "_per_") {
-			want = []string{"World Bank", "World Health Organization"}
+		// The World Bank's income groups decide some rows of every indicator.
+		want := []string{"World Bank", "World Health Organization"}
+		switch {
+		case slices.Contains(table.PrimaryKey, c.Name):
+			want = []string{"World Health Organization"}
+		case strings.Contains(c.Name, "_per_"):
+			want = []string{"INSEE", "Our World in Data", "United Nations", "World Bank", "World Bank", "World Health Organization"}
 		}
 		var got []string
 		for _, origin := range c.Meta.Origins {
@@ -68,8 +72,23 @@ func TestCOVIDOnWHOsFile(t *testing.T) {
 		"no entity is dropped": {`SELECT count(DISTINCT country) FROM garden.cases_deaths WHERE country = 'International'
 			OR country IN (SELECT name FROM garden.regions WHERE region_type = 'country')`, "235"},
 		"no population, no rates": {"SELECT max(total_cases), count(total_cases_per_million) FROM garden.cases_deaths WHERE country = 'International'", "764 0"},
-		"the last 12 months end with the data": {`SELECT min(date), max(date), arg_max(total_deaths_last12m, date) = arg_max(total_deaths, date) - arg_min(total_deaths, date)
-			FROM garden.cases_deaths WHERE country = 'World' AND total_deaths_last12m IS NOT NULL`, "2024-06-01 2025-06-01 true"},
+		"the last 12 months end with the data": {`SELECT min(date), max(date),
+			arg_max(total_deaths_last12m, date) = arg_max(total_deaths, date) - arg_min(total_deaths, date)
+			FROM garden.cases_deaths WHERE country = 'Chile' AND total_deaths_last12m IS NOT NULL`, "2024-06-01 2025-06-01 true"},
+		"every country and territory has a rate": {`SELECT string_agg(country) FROM garden.cases_deaths
+			WHERE date = '2025-06-01' AND total_deaths_per_million IS NULL`, "International"},
+		"rates are for the territory that WHO reports on": {`SELECT string_agg(total_deaths_per_million::INT, ' ' ORDER BY country)
+			FROM garden.cases_deaths WHERE date = '2025-06-01' AND country IN ('China', 'Cyprus', 'France')`, "85 1522 2554"},
+		"no report is not zero": {`SELECT count(coalesce(total_deaths_last12m, total_deaths_per_100k_last12m, total_deaths_per_million_last12m))
+			FROM garden.cases_deaths WHERE country IN ('Germany', 'Spain', 'France', 'Japan') OR total_deaths_last12m < 0`, "0"},
+		"a member that stops takes its people with it": {`SELECT round(max(weekly_cases / weekly_cases_per_million), -2)::INT
+			FROM garden.cases_deaths WHERE country = 'North America' AND date = '2024-01-07'`, "300"},
+		"and is no fall in its region's cases": {`WITH others AS (
+				SELECT date, sum(weekly_cases) AS cases FROM garden.cases_deaths
+				WHERE country IN (SELECT name FROM garden.regions WHERE continent = 'North America' AND name <> 'United States') GROUP BY date)
+			SELECT abs(weekly_pct_growth_cases - 100 * (now.cases / before.cases - 1)) < 0.1
+			FROM garden.cases_deaths JOIN others now USING (date) JOIN others before ON before.date = now.date - 7
+			WHERE country = 'North America' AND now.date = '2023-05-24'`, "true"},
 	} {
 		if got := strings.Join(selectRows(t, dir, c.query)[0], " "); got != c.want {
 			t.Errorf("%s: got %s, want %s", name, got, c.want)

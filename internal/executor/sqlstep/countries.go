@@ -10,16 +10,23 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/etl/etl/internal/executor/sqlstep/lineage"
 	"github.com/etl/etl/internal/executor/sqlstep/regions"
 	"github.com/etl/etl/internal/executor/sqlstep/sqltext"
+	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/meta"
 	"github.com/etl/etl/internal/platform/duck"
 )
 
-const harmonize = "harmonize"
+const (
+	// harmonize is volatile to DuckDB, which therefore never shows it the names that an earlier filter drops.
+	harmonize = "harmonize"
+	// harmonizeAnywhere is not, since DuckDB refuses to reuse the alias of a volatile column.
+	harmonizeAnywhere = "_harmonize"
+)
 
 func registerHarmonize(w *worker, name string) error {
-	return w.Mapping(name, func(raw string) string { return w.names.Harmonize(raw) })
+	return w.Mapping(name, name == harmonize, func(raw string) string { return w.names.Harmonize(raw) })
 }
 
 func registerIsExcluded(w *worker, name string) error {
@@ -104,9 +111,10 @@ func (s *session) withRegions(ctx context.Context, args []sqltext.Arg) (string, 
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&aggregation); err != nil {
-		return "", fmt.Errorf("write lists as ['a', 'b'] and custom as {'Name': {add: ['a'], remove: ['b']}} (%w)", err)
+		return "", fmt.Errorf("write lists as ['a', 'b'], ratio as {'rate': ['a', 'b']} "+
+			"and custom as {'Name': {add: ['a'], remove: ['b']}} (%w)", err)
 	}
-	if setting.Incomes, err = s.incomes(ctx); err != nil {
+	if setting.Incomes, setting.CiteIncomes, err = s.incomes(ctx); err != nil {
 		return "", err
 	}
 	return aggregation.SQL(setting)
@@ -132,18 +140,20 @@ func (s *session) populationTable() (string, error) {
 	return duck.Ident(src.full) + "." + duck.Ident(src.name), nil
 }
 
-// incomes returns each country's income group, or nil if the step has no such input.
-func (s *session) incomes(ctx context.Context) (map[string]string, error) {
-	src, err := s.findInput(regions.IncomeTable, "country", "income_group")
+// incomes returns each country's income group, or nil if the step has no such input, and the SQL that cites them.
+func (s *session) incomes(ctx context.Context) (groups map[string]string, citation string, err error) {
+	const column = "income_group"
+	src, err := s.findInput(regions.IncomeTable, "country", column)
 	if src == nil {
-		return nil, err
+		return nil, "", err
 	}
 	query, err := s.rows(ctx, src)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	groups := map[string]string{}
-	return groups, s.EachRow(ctx, "SELECT country, income_group "+query, func(cells []sql.NullString) error {
+	groups = map[string]string{}
+	citation = lineage.Cite(dataset.Ref{Input: src.input.URI, Table: src.name, Column: column})
+	return groups, citation, s.EachRow(ctx, "SELECT country, "+column+" "+query, func(cells []sql.NullString) error {
 		if _, twice := groups[cells[0].String]; twice {
 			return fmt.Errorf("%s lists %s more than once; give each country one income group", src.input.URI, cells[0].String)
 		}

@@ -1,38 +1,43 @@
 package sqlstep
 
-import "github.com/etl/etl/internal/executor/sqlstep/sqltext"
+import (
+	"slices"
 
-// dropExcluded filters each SELECT that calls harmonize. Where that cannot be
-// done, an excluded name that reaches the call fails the step.
-func dropExcluded(st sqltext.Statement) sqltext.Statement {
-	for done := 0; ; done++ {
-		var calls []sqltext.Call
-		for i, t := range st.Tokens {
-			if t.Name() != harmonize {
-				continue
-			}
-			if call, ok := st.CallAt(i); ok && len(call.Args) == 1 {
-				calls = append(calls, call)
-			}
-		}
-		if done >= len(calls) {
-			return st
-		}
-		call := calls[done]
-		if !filterable(st, call) {
+	"github.com/etl/etl/internal/executor/sqlstep/sqltext"
+)
+
+// adjustHarmonize gives effect to the exclusions in the two places where their meaning is plain. A whole column
+// of a SELECT drops its rows, and in a condition an excluded name matches nothing. One that reaches
+// any other call fails the step.
+func adjustHarmonize(st sqltext.Statement, excludes bool) sqltext.Statement {
+	for i := 0; i < len(st.Tokens); i++ {
+		if st.At(i).Name() != harmonize {
 			continue
 		}
+		call, ok := st.CallAt(i)
+		if !ok || len(call.Args) != 1 {
+			continue
+		}
+		var edits []sqltext.Edit
 		kept := "NOT is_excluded(" + call.Args[0].SQL + ")"
-		edits := st.Filter(call.First, kept)
-		if len(edits) > 0 && inCondition(st, call.First) {
-			// DuckDB tests conditions in any order, so the call may come before the filter.
-			start, end := st.At(call.First+1).End, st.At(call.Last).Start
+		alias, whole := st.Column(call)
+		if excludes && whole && filterable(st, call) {
+			edits = st.Filter(st.Clause(i), kept)
+		}
+		reused := whole && isReused(st, call, alias)
+		// DuckDB tests conditions in any order, so a reused call may come before the filter.
+		if excludes && st.InCondition(i) || reused && len(edits) > 0 {
+			start, end := st.At(i+1).End, st.At(call.Last).Start
 			edits = append(edits,
 				sqltext.Edit{Start: start, End: start, With: "CASE WHEN " + kept + " THEN "},
 				sqltext.Edit{Start: end, End: end, With: " END"})
 		}
+		if reused {
+			edits = append(edits, sqltext.Edit{Start: st.At(i).Start, End: st.At(i).End, With: harmonizeAnywhere})
+		}
 		st = st.Apply(edits...)
 	}
+	return st
 }
 
 // filterable reports whether a WHERE clause can hold the argument of a call.
@@ -48,13 +53,22 @@ func filterable(st sqltext.Statement, call sqltext.Call) bool {
 	return true
 }
 
-// inCondition reports whether the i-th token is in a WHERE or an ON.
-func inCondition(st sqltext.Statement, i int) bool {
-	for depth := st.At(i).Depth; i >= 0; i-- {
-		t := st.At(i)
-		depth = min(depth, t.Depth)
-		if t.Depth == depth && t.Is("where", "on", "select", "by", "having", "qualify") {
-			return t.Is("where", "on") && !st.At(i-1).Is("distinct")
+// isReused reports whether a later column or a condition of the call's SELECT names its alias.
+// If the argument has that name too, it is a column of the input, which DuckDB prefers.
+func isReused(st sqltext.Statement, call sqltext.Call, alias string) bool {
+	isAlias := func(t sqltext.Token) bool { return t.Name() == alias }
+	if alias == "" || slices.ContainsFunc(st.Tokens[call.First:call.Last], isAlias) {
+		return false
+	}
+	at := st.Clause(call.First)
+	_, end := st.Select(at)
+	for i := call.Last + 2; i < end; i++ {
+		if !isAlias(st.At(i)) || st.At(i-1).Is("as", ".") {
+			continue
+		}
+		clause := st.At(st.Clause(i))
+		if clause.Depth == st.At(at).Depth && clause.Is("select", "where", "having", "qualify") {
+			return true
 		}
 	}
 	return false

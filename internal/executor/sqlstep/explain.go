@@ -28,10 +28,7 @@ func (s *session) explain(st sqltext.Statement, err error) error {
 	}
 	message := strings.TrimPrefix(cause(err), "Invalid Input Error: ")
 	line := lineOfCall(st, err.Error())
-	if strings.Contains(message, regions.PopulationClash) {
-		message = "with_population: the table has a population column already; rename it, or EXCLUDE it"
-	}
-	message = series.Explain(st.Text, message)
+	message = series.Explain(st.Text, regions.Reword(message, st.Text))
 	lines := strings.Split(s.sources[st.File], "\n")
 	if m := regexp.MustCompile(`\nLINE (\d+):`).FindStringSubmatch(err.Error()); m != nil && line > 0 {
 		n, _ := strconv.Atoi(m[1])

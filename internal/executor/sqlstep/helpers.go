@@ -40,6 +40,8 @@ func helpers() []helper {
 		{name: "_is_excluded", register: registerIsExcluded},
 		{name: harmonize, register: registerHarmonize, reads: []string{regions.RegionsTable},
 			usesExclusions: true, keepsMetadata: true},
+		{name: harmonizeAnywhere, register: registerHarmonize, keepsMetadata: true},
+		{name: regions.IfNumber, macro: regions.IfNumberMacro},
 		{name: "with_regions", expand: (*session).withRegions,
 			reads: []string{regions.RegionsTable, regions.IncomeTable, regions.PopulationTable}},
 		{name: "with_population", expand: (*session).withPopulation, reads: []string{regions.PopulationTable}},
@@ -119,10 +121,7 @@ func (s *session) expand(ctx context.Context, st sqltext.Statement) (sqltext.Sta
 		}
 		st = st.Apply(sqltext.Edit{Start: token.Start, End: st.Tokens[call.Last].End, With: sql})
 	}
-	if len(s.names.Excluded) > 0 {
-		st = dropExcluded(st)
-	}
-	return st, nil
+	return adjustHarmonize(st, len(s.names.Excluded) > 0), nil
 }
 
 const builtinFile = "built-in macros"
@@ -156,7 +155,10 @@ func (s *session) usedMacros(ctx context.Context, named mentions) ([]sqltext.Sta
 	var need func(name string)
 	need = func(name string) {
 		if name == harmonize {
-			need("is_excluded") // dropExcluded may put it beside the call.
+			need("is_excluded") // adjustHarmonize may put it beside the call.
+		}
+		if name == "with_regions" {
+			need(regions.IfNumber)
 		}
 		if st, defined := byName[name]; defined {
 			delete(byName, name)

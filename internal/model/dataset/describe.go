@@ -22,6 +22,11 @@ func Describe(built *Manifest, spec *meta.Spec, inputs []*Manifest) (*Manifest, 
 		return nil, err
 	}
 	upstream, everything := columnsOf(inputs)
+	sources := []meta.Column{everything}
+	for _, name := range slices.Sorted(maps.Keys(spec.SideTables)) {
+		sources = append(sources, sideColumn(spec, name))
+	}
+	untraced := meta.Inherit(sources, false)
 	main := mainInput(m.URI, inputs)
 	inherited := main.Meta
 	inherited.Licenses = nil
@@ -46,13 +51,9 @@ func Describe(built *Manifest, spec *meta.Spec, inputs []*Manifest) (*Manifest, 
 		t.Dimensions = own.Dimensions
 		for j := range t.Columns {
 			c := &t.Columns[j]
-			c.Meta = everything
+			c.Meta = untraced
 			if len(c.From) > 0 {
-				from := make([]meta.Column, len(c.From))
-				for k, ref := range c.From {
-					from[k] = upstream.of(ref)
-				}
-				c.Meta = meta.Inherit(from, c.Kept)
+				c.Meta = upstream.inherit(c.Lineage, spec)
 			}
 			// The common metadata, such as a unit, is meant for indicators. A key column takes only its origins.
 			if !slices.Contains(t.PrimaryKey, c.Name) {
@@ -102,6 +103,32 @@ func columnsOf(inputs []*Manifest) (columns inputColumns, everything meta.Column
 	return columns, meta.Inherit(all, false)
 }
 
+// inherit returns the metadata that a column takes from its sources.
+func (columns inputColumns) inherit(lineage Lineage, spec *meta.Spec) meta.Column {
+	var values, groupings []meta.Column
+	for _, ref := range lineage.From {
+		switch {
+		case ref.Grouping:
+			groupings = append(groupings, columns.of(Ref{Input: ref.Input, Table: ref.Table, Column: ref.Column}))
+		case ref.Input == "":
+			values = append(values, sideColumn(spec, ref.Table))
+		default:
+			values = append(values, columns.of(ref))
+		}
+	}
+	inherited := meta.Inherit(values, lineage.Kept)
+	for _, grouping := range groupings {
+		inherited.Origins = meta.Union(inherited.Origins, grouping.Origins...)
+		inherited.Licenses = meta.Union(inherited.Licenses, grouping.Licenses...)
+	}
+	return inherited
+}
+
+// sideColumn is the metadata of each column of a data file beside the step.
+func sideColumn(spec *meta.Spec, table string) meta.Column {
+	return meta.Column{}.With(meta.Column{Origins: spec.SideTables[table].Origins})
+}
+
 func (columns inputColumns) of(ref Ref) meta.Column {
 	if c, isSnapshot := columns[Ref{Input: ref.Input}]; isSnapshot {
 		c.Title = ref.Title
@@ -116,6 +143,14 @@ func CheckNames(m *Manifest, spec *meta.Spec) error {
 	missing := func(line int, what, name string, known []string) {
 		errs = append(errs, yamlfile.Errorf(spec.File, line, "there is no %s %q, only %s%s",
 			what, name, strings.Join(known, ", "), suggest.Hint(name, known)))
+	}
+	if used, known := m.sideTables(); known {
+		for _, name := range slices.Sorted(maps.Keys(spec.SideTables)) {
+			if !slices.Contains(used, name) {
+				errs = append(errs, yamlfile.Errorf(spec.File, spec.Line("side_tables", name),
+					"no column is computed from step.%s, so nothing would cite it; correct the name%s", name, suggest.Hint(name, used)))
+			}
+		}
 	}
 	for _, name := range spec.TableNames() {
 		t := m.Table(name)
@@ -135,4 +170,21 @@ func CheckNames(m *Manifest, spec *meta.Spec) error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// sideTables lists the data files beside the step that feed a column, and reports whether every column's sources are known.
+func (m *Manifest) sideTables() (names []string, known bool) {
+	for _, t := range m.Tables {
+		for _, c := range t.Columns {
+			if len(c.From) == 0 {
+				return nil, false
+			}
+			for _, ref := range c.From {
+				if ref.Input == "" {
+					names = meta.Union(names, ref.Table)
+				}
+			}
+		}
+	}
+	return names, len(m.Tables) > 0
 }

@@ -82,6 +82,8 @@ type Ref struct {
 	Table  string  `json:"table"`
 	Column string  `json:"column"`
 	Title  string  `json:"title,omitempty"` // what a snapshot's own bytes call it
+	// Grouping means that the column only decided which rows were aggregated. It is cited, and has no say in title or unit.
+	Grouping bool `json:"grouping,omitempty"`
 }
 
 // File is the table's Parquet file.

@@ -16,10 +16,16 @@ type Spec struct {
 	Definitions map[string]yaml.Node `yaml:"definitions" doc:"Values to reuse as {definitions.x} or by anchor; common applies to every column."`
 	Tables      map[string]TableSpec `yaml:"tables"`
 	Gate        Gate                 `yaml:"gate" doc:"Tunes or waives the rules that hold a release, for this step and its earlier and later stages."`
+	SideTables  map[string]SideTable `yaml:"side_tables" doc:"The data files beside the step, each by its name after step."`
 
 	File   string `yaml:"-"`
 	Common Column `yaml:"-"` // definitions.common
 	root   *yaml.Node
+}
+
+// SideTable describes a data file beside the step.
+type SideTable struct {
+	Origins []Origin `yaml:"origins" doc:"Cited by each column that is computed from the file."`
 }
 
 // TableSpec describes one table.

@@ -38,6 +38,8 @@ func Open(ctx context.Context, o Options) (*Conn, error) {
 		"autoload_known_extensions":    {"false"},
 		// DuckDB would remember a file by its path, and scratch paths are reused for other bytes.
 		"enable_external_file_cache": {"false"},
+		// Division by zero gives null. Else 0/0 is NaN, which counts as larger than every number.
+		"ieee_floating_point_ops": {"false"},
 	}
 	if o.Threads > 0 {
 		config.Set("threads", strconv.Itoa(o.Threads))

@@ -19,10 +19,10 @@ const (
 	TimestampTZ = duckdb.TYPE_TIMESTAMP_TZ
 )
 
-// Mapping adds a SQL function from text to text; null gives null. It is called
-// for every row that reaches it in the query as written, from any thread.
-func (c *Conn) Mapping(name string, f func(string) string) error {
-	return c.register(name, []Type{Text}, Text, true, func(in []driver.Value) (any, error) { return f(in[0].(string)), nil })
+// Mapping adds a SQL function from text to text; null gives null. It is called from any
+// thread and, if it is volatile, only for the rows that reach it in the query as written.
+func (c *Conn) Mapping(name string, volatile bool, f func(string) string) error {
+	return c.register(name, []Type{Text}, Text, volatile, func(in []driver.Value) (any, error) { return f(in[0].(string)), nil })
 }
 
 // Predicate adds a SQL function from text to a boolean; null gives null.

@@ -28,6 +28,7 @@ func suites() []suite {
 		{"owid", owidSuite},
 		{"catalogue", catalogueSuite},
 		{"shapes", shapesSuite},
+		{"regions", regionsSuite},
 		{"commands", commandsSuite},
 		{"csv", largeCSV},
 		{"formats", formatsSuite},

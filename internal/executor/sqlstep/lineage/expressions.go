@@ -3,6 +3,8 @@ package lineage
 import (
 	"slices"
 	"strings"
+
+	"github.com/etl/etl/internal/model/dataset"
 )
 
 func (w *walker) cells(cells []cell, in relation) []Column {
@@ -34,7 +36,7 @@ func (w *walker) expression(e *expression, in relation) Column {
 	}
 	switch e.Class {
 	case "BOUND_CONSTANT":
-		return Column{null: e.Value.IsNull}
+		return Column{From: cited(e.Value.Value), null: e.Value.IsNull}
 	case "BOUND_REF":
 		return w.column(in, e.Index)
 	case "BOUND_COLUMN_REF": // left unresolved in a table function's arguments
@@ -71,7 +73,8 @@ func (w *walker) choice(e *expression, in relation) Column {
 	}
 	results = slices.DeleteFunc(results, func(c Column) bool { return c.null })
 	if len(results) == 1 && len(results[0].From) > 0 {
-		return results[0]
+		groupings := slices.DeleteFunc(either(conditions...).From, func(ref dataset.Ref) bool { return !ref.Grouping })
+		return either(results[0], Column{From: groupings})
 	}
 	return computed(append(results, conditions...)...)
 }
@@ -112,7 +115,8 @@ func orderFree(e *expression) bool {
 		return false
 	}
 	switch e.Name {
-	case "count", "count_star", "count_if", "countif", "min", "max", "bool_and", "bool_or",
+	case "count", "count_star", "count_if", "countif", "bit_or", "bitstring_agg",
+		"min", "max", "bool_and", "bool_or",
 		"median", "quantile_cont", "quantile_disc", "histogram":
 		return true
 	case "sum", "avg", "mean":

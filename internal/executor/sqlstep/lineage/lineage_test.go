@@ -48,6 +48,7 @@ func TestShapes(t *testing.T) {
 		{"SELECT k, sum(b), avg(a) FROM t GROUP BY ALL HAVING max(y) > 1", "=t.k =t.b ~t.a"},
 		{"SELECT sum(b) FILTER (a > 1) FROM t", "=t.b"},
 		{"SELECT min(y) FILTER (p > 1) FROM u", "~u.p+u.y"},
+		{"SELECT min(y) FILTER (p > 1) OVER () FROM u", "~u.p+u.y"},
 		{"SELECT count(y) FILTER (p > 1) FROM u", "~u.p+u.y"},
 		{"SELECT count(*) FROM u", "~u.k+u.p+u.y"},
 		{"SELECT k, sum(b), grouping(k) FROM t GROUP BY ROLLUP (k)", "=t.k =t.b ~"},

@@ -70,7 +70,8 @@ type expression struct {
 		ID string `json:"id"`
 	} `json:"return_type"`
 	Value struct {
-		IsNull bool `json:"is_null"`
+		IsNull bool            `json:"is_null"`
+		Value  json.RawMessage `json:"value"`
 	} `json:"value"`
 
 	Children []*expression `json:"children"`
@@ -82,7 +83,7 @@ type expression struct {
 	Upper    *expression   `json:"upper"`
 	Default  *expression   `json:"default_expr"`
 	Filter   *expression   `json:"filter"`
-	WFilter  *expression   `json:"filter_expr"`
+	WFilter  *expression   `json:"filters"`
 	Else     *expression   `json:"else_expr"`
 	Cases    []struct {
 		When *expression `json:"when_expr"`

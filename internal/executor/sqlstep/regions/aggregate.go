@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"text/template"
 
@@ -21,6 +22,8 @@ type Aggregation struct {
 	Sum          []string              `json:"sum"`
 	Mean         []string              `json:"mean"`
 	WeightedMean map[string]string     `json:"weighted_mean"` // column to weight
+	Ratio        map[string][]string   `json:"ratio"`         // new column to numerator and denominator
+	Except       []string              `json:"except"`        // columns that no pattern takes
 	Regions      []string              `json:"regions"`
 	Custom       map[string]Adjustment `json:"custom"`
 	Outside      []string              `json:"outside"` // entities that are in no region
@@ -29,11 +32,12 @@ type Aggregation struct {
 
 // Setting is what an aggregation needs from its step.
 type Setting struct {
-	Table      string // SQL for the table to aggregate
-	Year       string // SQL for a row's year, for population
-	Names      *Harmonizer
-	Incomes    map[string]string // country to income group; nil without that dataset
-	Population func() (table string, err error)
+	Table       string // SQL for the table to aggregate
+	Year        string // SQL for a row's year, for population
+	Names       *Harmonizer
+	Incomes     map[string]string // country to income group; nil without that dataset
+	CiteIncomes string            // SQL that is true, and makes a value cite that dataset
+	Population  func() (table string, err error)
 }
 
 //go:embed aggregate.sql.tmpl
@@ -45,7 +49,12 @@ type aggregateQuery struct {
 	guard
 	Table, Year, Population string // in SQL
 	Measures                []measure
+	Ratios                  []string // their names, in lower case
+	BesidePopulation        bool     // whether any measure is
+	Citation                string   // SQL that is true
 	Regions, Members        []string // in pairs
+	Places                  []string // each member's number within its region
+	Largest                 int      // the most members that a region has
 	Replaced                []string // the regions whose own rows are dropped
 }
 
@@ -70,6 +79,19 @@ func (a Aggregation) SQL(s Setting) (string, error) {
 	for _, region := range slices.Sorted(maps.Keys(members)) {
 		q.Regions = append(q.Regions, slices.Repeat([]string{region}, len(members[region]))...)
 		q.Members = append(q.Members, members[region]...)
+		for place := range members[region] {
+			q.Places = append(q.Places, strconv.Itoa(place))
+		}
+		q.Largest = max(q.Largest, len(members[region]))
+	}
+	for _, m := range measures {
+		q.BesidePopulation = q.BesidePopulation || m.BesidePopulation
+		if m.Own != "" {
+			q.Ratios = append(q.Ratios, strings.ToLower(m.Name))
+		}
+	}
+	if a.usesIncomes(s, slices.Collect(maps.Keys(members))) {
+		q.Citation = s.CiteIncomes
 	}
 	// A country's own rows are never replaced: they count towards its continent. The guard refuses them.
 	q.Replaced = slices.DeleteFunc(slices.Sorted(maps.Keys(members)), s.Names.Atlas.isCountry)
@@ -81,7 +103,7 @@ func (a Aggregation) SQL(s Setting) (string, error) {
 		q.Population = renamedPopulation(table)
 	}
 	functions := template.FuncMap{
-		"ident": duck.Ident, "literal": duck.Literal, "literals": duck.Literals, "unnest": unnest,
+		"ident": duck.Ident, "literal": duck.Literal, "literals": duck.Literals, "unnest": unnest, "glob": glob,
 		"distinct": func(names []string) []string { return meta.Union(nil, names...) },
 	}
 	oneLine := strings.Join(strings.Fields(aggregateTemplate), " ")
@@ -90,41 +112,13 @@ func (a Aggregation) SQL(s Setting) (string, error) {
 	return strings.TrimSpace(sql.String()), err
 }
 
-// measure is one aggregated column.
-type measure struct {
-	Column  string
-	Value   string // the aggregate; SQL's are null where there is no data
-	Present string // whether a row counts towards it
-}
-
-func (a Aggregation) measures() ([]measure, error) {
-	var measures []measure
-	add := func(function string, columns []string) {
-		for _, c := range columns {
-			measures = append(measures, measure{c, function + "(" + duck.Ident(c) + ")", duck.Ident(c) + " IS NOT NULL"})
-		}
-	}
-	add("sum", a.Sum)
-	add("avg", a.Mean)
-	for _, c := range slices.Sorted(maps.Keys(a.WeightedMean)) {
-		x, weight := duck.Ident(c), duck.Ident(a.WeightedMean[c])
-		measures = append(measures, measure{c,
-			fmt.Sprintf("sum(%[1]s::DOUBLE * %[2]s) / nullif(sum(%[2]s) FILTER (%[1]s IS NOT NULL), 0)", x, weight),
-			fmt.Sprintf("(%s IS NOT NULL AND %s IS NOT NULL)", x, weight)})
-	}
-	if len(measures) == 0 {
-		return nil, errors.New("name the columns to aggregate, with sum := ['a'], mean := ['b'] or weighted_mean := {'c': 'population'}")
-	}
-	used := append([]string{"country"}, a.By...)
-	for _, m := range measures {
-		used = append(used, m.Column)
-	}
-	for i, column := range used {
-		if slices.Contains(used[:i], column) {
-			return nil, fmt.Errorf("%s is used twice; name a column once among by, sum, mean and weighted_mean, and country in none", column)
-		}
-	}
-	return measures, nil
+// usesIncomes reports whether an income group is among these regions, or among what makes them up.
+func (a Aggregation) usesIncomes(s Setting, regions []string) bool {
+	groups := slices.Collect(maps.Values(s.Incomes))
+	return slices.ContainsFunc(regions, func(region string) bool {
+		custom := a.Custom[region]
+		return slices.Contains(groups, region) || a.usesIncomes(s, slices.Concat(custom.Add, custom.Remove))
+	})
 }
 
 // members returns the entities of each region to compute.
@@ -156,11 +150,11 @@ func unnest(cells []string) string {
 	return "unnest(string_split(" + duck.Literal(strings.Join(cells, "\x1f")) + ", chr(31)))"
 }
 
-// PopulationClash is part of DuckDB's error when WithPopulation's table has a population already.
-const PopulationClash = "_people.population"
+// populationClash is part of DuckDB's error when WithPopulation's table has a population already.
+const populationClash = "_people.population"
 
 // WithPopulation returns a subquery: every row of table, with its population or null.
-// It names that column without its table, so that a table which has one already fails with PopulationClash.
+// It names that column without its table, so that a table which has one already fails with populationClash.
 func WithPopulation(table, year, population string) string {
 	return fmt.Sprintf("(SELECT _rows.*, population FROM (FROM %s) _rows LEFT JOIN (SELECT *, _population AS population FROM %s) _people"+
 		" ON country = _country AND (%s) = _year)",

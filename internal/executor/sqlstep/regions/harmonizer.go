@@ -115,8 +115,9 @@ func (h *Harmonizer) Err() error {
 	case len(h.unknown) > 0:
 		return &UnknownNames{slices.Sorted(slices.Values(h.unknown)), h.Stem, h.Atlas}
 	case len(h.undropped) > 0:
-		return fmt.Errorf("%q is in %s, but harmonize is called where its rows cannot be dropped for you, such as in a CASE or a macro; "+
-			"first drop them with WHERE NOT is_excluded(column)",
+		return fmt.Errorf("%q is in %s, but harmonize is called where it is not plain that its rows should go, "+
+			"such as inside another expression or beside an outer join. To drop the rows, add WHERE NOT is_excluded(column); "+
+			"to keep them with a null name, write CASE WHEN NOT is_excluded(column) THEN harmonize(column) END",
 			slices.Min(h.undropped), h.Stem+ExcludedSuffix)
 	}
 	return nil

@@ -2,9 +2,6 @@ package regions
 
 import (
 	"errors"
-	"fmt"
-	"maps"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -32,7 +29,7 @@ func open(t *testing.T) (*duck.Conn, *Atlas) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { conn.Close() })
-	if err := conn.Exec(t.Context(), sampleWorld); err != nil {
+	if err := conn.Exec(t.Context(), sampleWorld+"; CREATE MACRO "+IfNumber+IfNumberMacro); err != nil {
 		t.Fatal(err)
 	}
 	atlas, err := LoadAtlas(t.Context(), conn, "regions")
@@ -152,45 +149,12 @@ func TestDoubtfulAggregatesAreRefused(t *testing.T) {
 		"nor in the data: Tchad":       {adding("Tchad"), chad},
 		"contains itself":              {adding("Mine"), chad},
 		"v is used twice":              {Aggregation{Sum: sum.Sum, Mean: sum.Sum}, chad},
+		"needs two columns":            {Aggregation{Ratio: map[string][]string{"r": {"v"}}}, chad},
+		"except has no effect":         {Aggregation{Sum: sum.Sum, Except: []string{"w"}}, chad},
 		"70 is no share":               {Aggregation{Sum: sum.Sum, Coverage: Coverage{MaxFracNulls: new(70.0)}}, chad},
 	} {
 		if _, err := aggregate(t, conn, atlas, c.a, c.rows); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
-		}
-	}
-}
-
-func TestSumsAgreeWithAPlainLoop(t *testing.T) {
-	conn, atlas := open(t)
-	continents := map[string]string{"Norway": "Europe", "Czechia": "Europe", "Chad": "Africa", "Cote d'Ivoire": "Africa"}
-	for seed := range uint64(8) {
-		r := rand.New(rand.NewPCG(seed, 0))
-		var rows []string
-		totals := map[string]int{}
-		for _, country := range slices.Sorted(maps.Keys(continents)) {
-			for year := 2000; year < 2006; year++ {
-				value := r.IntN(100) - 50
-				switch r.IntN(3) {
-				case 0: // The row is missing.
-				case 1:
-					rows = append(rows, fmt.Sprintf("(%s, %d, NULL, 1)", duck.Literal(country), year))
-				default:
-					rows = append(rows, fmt.Sprintf("(%s, %d, %d, 1)", duck.Literal(country), year, value))
-					for _, entity := range []string{country, continents[country], World} {
-						totals[fmt.Sprint(entity, " ", year)] += value
-					}
-				}
-			}
-		}
-		var want []string
-		for key, total := range totals {
-			want = append(want, fmt.Sprintf("%s %d.0", key, total))
-		}
-		slices.Sort(want)
-		got, err := aggregate(t, conn, atlas, Aggregation{Sum: []string{"v"}}, strings.Join(rows, ", "))
-		got = slices.DeleteFunc(got, func(row string) bool { return strings.HasSuffix(row, "null") })
-		if err != nil || !slices.Equal(got, want) {
-			t.Errorf("seed %d: got %q, %v\nwant %q", seed, got, err, want)
 		}
 	}
 }

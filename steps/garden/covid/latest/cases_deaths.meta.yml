@@ -5,6 +5,32 @@ dataset:
     countries, continents, income groups and the world, with rates, trailing sums and growth.
   update_period_days: 7
 
+# The sources of cases_deaths.populations.csv.
+side_tables:
+  populations:
+    origins:
+      - producer: United Nations
+        title: World Population Prospects 2024
+        description: >-
+          Mid-2022 populations of 18 territories and Taiwan, from the Population Division's R package wpp2024
+          (github.com/PPgp/wpp2024 at 2da7768a). Each is its population at the end of 2024 (popprojMed), less
+          the changes of 2024 and 2023 and half that of 2022 (PopChangeprojMed, PopChange).
+        citation_full: United Nations, Department of Economic and Social Affairs, Population Division (2024). World Population Prospects 2024.
+        url_main: https://population.un.org/wpp
+        date_published: 2024-07-11
+        license: {name: CC BY 3.0 IGO}
+      - producer: INSEE
+        title: Population of metropolitan France in the census of 2022
+        description: As several published analyses of INSEE's tables quote it.
+        url_main: https://www.insee.fr/fr/statistiques/8581709?geo=METRO-1
+      - producer: Our World in Data
+        title: Populations of Cyprus, Pitcairn and the Vatican in 2021
+        description: >-
+          From scripts/input/un/population_latest.csv of its COVID-19 dataset, as copied in
+          github.com/skmansoorpro/covid-19-data at 80cc0cb2. That credits Eurostat (tps00001) for Cyprus, BBC News
+          (bbc.com/news/uk-56923016) for Pitcairn, and the UN's World Population Prospects for the Vatican.
+        url_main: https://github.com/owid/covid-19-data
+
 definitions:
   # Applies to every column that does not set the key itself.
   common:
@@ -13,6 +39,7 @@ definitions:
       - Confirmed counts are lower than the true ones, because not everyone is tested and not every cause of death is established.
       - A date is that of the report, which can be days or weeks after the infection or death. Many countries report once a week.
       - A day without a report counts as zero. A negative count corrects earlier reports, and is left empty.
+      - A region's count is that of the members whose count is known, and its rates and growth cover those members alone.
 
   # Phrases, used as {definitions.name}.
   per_million: per million people of the 2022 population
@@ -20,7 +47,7 @@ definitions:
   week: in the 7 days up to and including this one
   fortnight: in the 14 days up to and including this one
   average: averaged over the 7 days up to and including this one
-  last_12m: since the start of the data's last 12 months
+  last_12m: since the start of the data's last 12 months, where any figure was reported in them
   before: Earlier days are negative.
 
   # Units, merged into a column with <<.
@@ -43,6 +70,11 @@ tables:
           FROM meadow.cases_deaths
           GROUP BY 1, 2
           HAVING reports > 1 AND name <> 'International'
+      - name: each population beside the step is for one country
+        sql: |
+          SELECT country FROM step.populations
+          GROUP BY country
+          HAVING count(*) > 1 OR country NOT IN (SELECT name FROM garden.regions)
     variables:
       # Cases
       new_cases:

@@ -1,5 +1,5 @@
 -- WHO's reports, as 38 daily indicators for every country and region.
--- TEMP tables are scratch; the SELECT at the end is the output, and is named after the step.
+-- TEMP tables and views are scratch; the SELECT at the end is the output, and is named after the step.
 
 -- 1. Standard names. cases_deaths.countries.json maps several vessels to "International",
 --    and they are summed. A check in cases_deaths.meta.yml lets no other names merge.
@@ -35,21 +35,100 @@ SELECT
     new_count(new_cases, date >= cases_end) AS new_cases,
     new_count(new_deaths, date >= deaths_end) AS new_deaths,
     last_value(total_cases IGNORE NULLS) OVER history AS total_cases,
-    last_value(total_deaths IGNORE NULLS) OVER history AS total_deaths
+    last_value(total_deaths IGNORE NULLS) OVER history AS total_deaths,
+    reported.new_deaths IS NOT NULL AND coalesce(date < deaths_end, true) AS reports_deaths
 FROM (SELECT DISTINCT country FROM reported)
 CROSS JOIN days
 LEFT JOIN reported USING (country, date)
 LEFT JOIN stops USING (country)
 WINDOW history AS (PARTITION BY country ORDER BY date ROWS UNBOUNDED PRECEDING);
 
--- 3. Continents, income groups, the EU and the world. An entity with no population
---    keeps its counts and has no rates.
-CREATE TEMP TABLE counts AS
-SELECT country, date, COLUMNS(* EXCLUDE (country, date))::BIGINT
+-- 3. The people whom WHO's counts cover. Where the World Bank has no figure, or one for other
+--    territory, cases_deaths.populations.csv has it, with its source. The vessels have none.
+CREATE TEMP TABLE people AS
+SELECT country, coalesce(covered.population, standard.population) AS population
+FROM with_population((SELECT DISTINCT country FROM reported), year := 2022) standard
+LEFT JOIN step.populations covered USING (country);
+
+-- 4. Each country's own sums over time, so that a region can leave out the members whose value is
+--    unknown. A trailing sum or mean may lack one day, and no more.
+CREATE MACRO only_if(condition, value) AS CASE WHEN condition THEN value END;
+
+CREATE TEMP TABLE last_year AS
+-- The last 12 months end with the data, not today. WHO repeats the total of a country that has
+-- stopped reporting, so no change in it means no deaths only if the country sent a figure.
+WITH span AS (SELECT max(date) - 365 AS year_start FROM daily)
+SELECT country, year_start, arg_min(total_deaths, date) AS deaths_before
+FROM daily, span
+WHERE date >= year_start
+GROUP BY ALL
+HAVING bool_or(reports_deaths AND date > year_start);
+
+CREATE TEMP VIEW countries AS
+WITH trailing_sums AS (
+    SELECT
+        *,
+        count(new_cases) OVER week AS case_days,
+        count(new_deaths) OVER week AS death_days,
+        only_if(case_days >= 6, sum(new_cases) OVER week)::BIGINT AS cases_7,
+        only_if(death_days >= 6, sum(new_deaths) OVER week)::BIGINT AS deaths_7,
+        only_if(count(new_cases) OVER fortnight >= 13, sum(new_cases) OVER fortnight)::BIGINT AS cases_14,
+        only_if(count(new_deaths) OVER fortnight >= 13, sum(new_deaths) OVER fortnight)::BIGINT AS deaths_14
+    FROM daily
+    WINDOW week AS (PARTITION BY country ORDER BY date ROWS 6 PRECEDING),
+           fortnight AS (PARTITION BY country ORDER BY date ROWS 13 PRECEDING)
+)
+SELECT
+    country, date, population, new_cases, new_deaths, total_cases, total_deaths, cases_7, deaths_7, cases_14, deaths_14,
+    only_if(new_cases IS NOT NULL, cases_7) AS weekly_cases,
+    only_if(new_deaths IS NOT NULL, deaths_7) AS weekly_deaths,
+    only_if(new_cases IS NOT NULL, cases_14) AS biweekly_cases,
+    only_if(new_deaths IS NOT NULL, deaths_14) AS biweekly_deaths,
+    cases_7 / case_days AS mean_cases,
+    deaths_7 / death_days AS mean_deaths,
+    lag(cases_7, 7) OVER history AS cases_7_before,
+    lag(deaths_7, 7) OVER history AS deaths_7_before,
+    lag(cases_14, 14) OVER history AS cases_14_before,
+    lag(deaths_14, 14) OVER history AS deaths_14_before,
+    lag(cases_7 / case_days, 10) OVER history AS mean_cases_before,
+    only_if(date >= year_start AND total_deaths >= deaths_before, total_deaths - deaths_before) AS deaths_12m
+FROM trailing_sums
+JOIN people USING (country)
+LEFT JOIN last_year USING (country)
+WINDOW history AS (PARTITION BY country ORDER BY date);
+
+-- 5. Continents, income groups, the EU and the world. Every rate and growth is a ratio, which counts
+--    the members that have both of its parts: one that stops reporting takes its people with it.
+CREATE TEMP VIEW places AS
+SELECT
+    country,
+    date,
+    COLUMNS('^((new|total|weekly|biweekly)_(cases|deaths)|deaths_12m|population)$')::BIGINT,
+    COLUMNS('^mean_(cases|deaths)$|_rate$|_growth$|fatality$')
 FROM with_regions(
-    with_population(daily, year := 2022),
+    countries,
     by := ['date'],
-    sum := ['new_cases', 'new_deaths', 'total_cases', 'total_deaths', 'population'],
+    sum := ['new_cases', 'new_deaths', 'total_cases', 'total_deaths', 'weekly_cases', 'weekly_deaths',
+            'biweekly_cases', 'biweekly_deaths', 'mean_cases', 'mean_deaths', 'deaths_12m', 'population'],
+    ratio := {
+        'new_cases_rate': ['new_cases', 'population'],
+        'new_deaths_rate': ['new_deaths', 'population'],
+        'total_cases_rate': ['total_cases', 'population'],
+        'total_deaths_rate': ['total_deaths', 'population'],
+        'weekly_cases_rate': ['weekly_cases', 'population'],
+        'weekly_deaths_rate': ['weekly_deaths', 'population'],
+        'biweekly_cases_rate': ['biweekly_cases', 'population'],
+        'biweekly_deaths_rate': ['biweekly_deaths', 'population'],
+        'mean_cases_rate': ['mean_cases', 'population'],
+        'mean_deaths_rate': ['mean_deaths', 'population'],
+        'deaths_12m_rate': ['deaths_12m', 'population'],
+        'cases_7_growth': ['cases_7', 'cases_7_before'],
+        'deaths_7_growth': ['deaths_7', 'deaths_7_before'],
+        'cases_14_growth': ['cases_14', 'cases_14_before'],
+        'deaths_14_growth': ['deaths_14', 'deaths_14_before'],
+        'fatality': ['total_deaths', 'total_cases'],
+        'recent_fatality': ['mean_deaths', 'mean_cases_before']
+    },
     custom := {
         'World': {add: ['International']},
         'Asia excl. China': {add: ['Asia'], remove: ['China']},
@@ -60,36 +139,18 @@ FROM with_regions(
     }
 );
 
--- 4. The indicators. A trailing sum or mean may lack one day, and no more.
-CREATE MACRO only_if(condition, value) AS CASE WHEN condition THEN value END;
-CREATE MACRO pct_growth(value, before) AS round(100 * (value / nullif(before, 0) - 1), 1);
-CREATE MACRO plausible_cfr(day, rate) AS only_if(day >= DATE '2020-09-01' AND rate BETWEEN 0 AND 10, rate);
+-- 6. The indicators.
+CREATE MACRO pct_growth(factor) AS round(100 * (factor - 1), 1);
 
-WITH trailing_sums AS (
+WITH milestones AS (
     SELECT
         *,
-        count(new_cases) OVER week AS case_days,
-        count(new_deaths) OVER week AS death_days,
-        only_if(case_days >= 6, sum(new_cases) OVER week)::BIGINT AS cases_7,
-        only_if(death_days >= 6, sum(new_deaths) OVER week)::BIGINT AS deaths_7,
-        only_if(count(new_cases) OVER fortnight >= 13, sum(new_cases) OVER fortnight)::BIGINT AS cases_14,
-        only_if(count(new_deaths) OVER fortnight >= 13, sum(new_deaths) OVER fortnight)::BIGINT AS deaths_14
-    FROM counts
-    WINDOW week AS (PARTITION BY country ORDER BY date ROWS 6 PRECEDING),
-           fortnight AS (PARTITION BY country ORDER BY date ROWS 13 PRECEDING)
-), year_start AS (
-    -- The last 12 months end with the data, not today.
-    SELECT max(date) - 365 AS year_start FROM counts
-), milestones AS (
-    SELECT
-        country,
-        min(date) FILTER (total_cases >= 100) AS reached_100_cases,
-        min(date) FILTER (total_deaths >= 5) AS reached_5_deaths,
-        min(date) FILTER (per_million(total_cases, population) >= 1) AS reached_1_case_per_million,
-        min(date) FILTER (per_million(total_deaths, population) >= 0.1) AS reached_0_1_deaths_per_million,
-        arg_min(total_deaths, date) FILTER (date >= year_start) AS deaths_before
-    FROM counts, year_start
-    GROUP BY country
+        min(date) FILTER (total_cases >= 100) OVER place AS reached_100_cases,
+        min(date) FILTER (total_deaths >= 5) OVER place AS reached_5_deaths,
+        min(date) FILTER (1e6 * total_cases_rate >= 1) OVER place AS reached_1_case_per_million,
+        min(date) FILTER (1e6 * total_deaths_rate >= 0.1) OVER place AS reached_0_1_deaths_per_million
+    FROM places
+    WINDOW place AS (PARTITION BY country)
 )
 SELECT
     country,
@@ -99,35 +160,35 @@ SELECT
     new_deaths,
     total_deaths,
 
-    only_if(new_cases IS NOT NULL, cases_7) AS weekly_cases,
-    only_if(new_deaths IS NOT NULL, deaths_7) AS weekly_deaths,
-    pct_growth(cases_7, lag(cases_7, 7) OVER history) AS weekly_pct_growth_cases,
-    pct_growth(deaths_7, lag(deaths_7, 7) OVER history) AS weekly_pct_growth_deaths,
-    only_if(new_cases IS NOT NULL, cases_14) AS biweekly_cases,
-    only_if(new_deaths IS NOT NULL, deaths_14) AS biweekly_deaths,
-    pct_growth(cases_14, lag(cases_14, 14) OVER history) AS biweekly_pct_growth_cases,
-    pct_growth(deaths_14, lag(deaths_14, 14) OVER history) AS biweekly_pct_growth_deaths,
+    weekly_cases,
+    weekly_deaths,
+    pct_growth(cases_7_growth) AS weekly_pct_growth_cases,
+    pct_growth(deaths_7_growth) AS weekly_pct_growth_deaths,
+    biweekly_cases,
+    biweekly_deaths,
+    pct_growth(cases_14_growth) AS biweekly_pct_growth_cases,
+    pct_growth(deaths_14_growth) AS biweekly_pct_growth_deaths,
 
-    per_million(new_cases, population) AS new_cases_per_million,
-    per_million(new_deaths, population) AS new_deaths_per_million,
-    per_million(total_cases, population) AS total_cases_per_million,
-    per_million(total_deaths, population) AS total_deaths_per_million,
-    per_million(weekly_cases, population) AS weekly_cases_per_million,
-    per_million(weekly_deaths, population) AS weekly_deaths_per_million,
-    per_million(biweekly_cases, population) AS biweekly_cases_per_million,
-    per_million(biweekly_deaths, population) AS biweekly_deaths_per_million,
-    per_100k(total_deaths, population) AS total_deaths_per_100k,
-    per_100k(new_deaths, population) AS new_deaths_per_100k,
+    1e6 * new_cases_rate AS new_cases_per_million,
+    1e6 * new_deaths_rate AS new_deaths_per_million,
+    1e6 * total_cases_rate AS total_cases_per_million,
+    1e6 * total_deaths_rate AS total_deaths_per_million,
+    1e6 * weekly_cases_rate AS weekly_cases_per_million,
+    1e6 * weekly_deaths_rate AS weekly_deaths_per_million,
+    1e6 * biweekly_cases_rate AS biweekly_cases_per_million,
+    1e6 * biweekly_deaths_rate AS biweekly_deaths_per_million,
+    1e5 * total_deaths_rate AS total_deaths_per_100k,
+    1e5 * new_deaths_rate AS new_deaths_per_100k,
 
-    cases_7 / case_days AS new_cases_7_day_avg_right,
-    deaths_7 / death_days AS new_deaths_7_day_avg_right,
-    per_million(new_cases_7_day_avg_right, population) AS new_cases_per_million_7_day_avg_right,
-    per_million(new_deaths_7_day_avg_right, population) AS new_deaths_per_million_7_day_avg_right,
-    per_100k(new_deaths_7_day_avg_right, population) AS new_deaths_per_100k_7_day_avg_right,
+    mean_cases AS new_cases_7_day_avg_right,
+    mean_deaths AS new_deaths_7_day_avg_right,
+    1e6 * mean_cases_rate AS new_cases_per_million_7_day_avg_right,
+    1e6 * mean_deaths_rate AS new_deaths_per_million_7_day_avg_right,
+    1e5 * mean_deaths_rate AS new_deaths_per_100k_7_day_avg_right,
 
-    100 * total_deaths / nullif(total_cases, 0) AS cfr,
+    100 * fatality AS cfr,
     only_if(total_cases >= 100, cfr) AS cfr_100_cases,
-    plausible_cfr(date, 100 * new_deaths_7_day_avg_right / nullif(lag(cases_7 / case_days, 10) OVER history, 0)) AS cfr_short_term,
+    only_if(date >= DATE '2020-09-01' AND 100 * recent_fatality BETWEEN 0 AND 10, 100 * recent_fatality) AS cfr_short_term,
 
     date - reached_100_cases AS days_since_100_total_cases,
     date - reached_5_deaths AS days_since_5_total_deaths,
@@ -135,10 +196,7 @@ SELECT
     date - reached_0_1_deaths_per_million AS days_since_0_1_total_deaths_per_million,
     only_if(population >= 5e6, days_since_100_total_cases) AS days_since_100_total_cases_and_5m_pop,
 
-    only_if(date >= year_start, total_deaths - deaths_before) AS total_deaths_last12m,
-    per_100k(total_deaths_last12m, population) AS total_deaths_per_100k_last12m,
-    per_million(total_deaths_last12m, population) AS total_deaths_per_million_last12m
-FROM trailing_sums
-JOIN milestones USING (country)
-CROSS JOIN year_start
-WINDOW history AS (PARTITION BY country ORDER BY date);
+    deaths_12m AS total_deaths_last12m,
+    1e5 * deaths_12m_rate AS total_deaths_per_100k_last12m,
+    1e6 * deaths_12m_rate AS total_deaths_per_million_last12m
+FROM milestones;
