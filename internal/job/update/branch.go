@@ -70,7 +70,7 @@ func ReviewBranch(job string) string {
 	if git.CheckBranchName("etl/"+job) == nil {
 		return "etl/" + job
 	}
-	return "etl/" + strings.NewReplacer(".", "%2E", "-", "%2D").Replace(url.QueryEscape(job))
+	return "etl/" + strings.NewReplacer(".", "%2E", "-", "%2D", "~", "%7E").Replace(url.QueryEscape(job))
 }
 
 // reviewBranch is a job's review branch, beside the main one. Its Tip is nil if there is none.

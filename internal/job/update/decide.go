@@ -14,10 +14,10 @@ type decision struct {
 }
 
 // isToBeAccepted reports whether the user has accepted a release that the review branch has.
-// Only naming its job brings back one that was rejected.
+// Only naming its job brings back one that was rejected. One that did not build has no findings yet to accept.
 func (r *review) isToBeAccepted(ctx context.Context) bool {
 	b := r.branch
-	if !r.decision.accept || b.verdict == "" {
+	if !r.decision.accept || b.verdict == "" || b.verdict == broken {
 		return false
 	}
 	return r.decision.named || b.verdict != rejected && !r.request.rejects(ctx, b.release)

@@ -9,8 +9,13 @@ import (
 // commitMessage keeps providers' text in the details from skipping a build with
 // [skip ci], or from mentioning a user or closing an issue on the git host.
 func commitMessage(subject, details string) string {
-	details = strings.NewReplacer("[", "(", "]", ")", "@", "＠", "#", "＃", "https://", "https:/\u200b/", "http://", "http:/\u200b/").Replace(details)
+	details = strings.NewReplacer("[", "(", "]", ")", "@", "＠", "#", "＃").Replace(unlinked(details))
 	return strings.TrimSpace(strings.TrimSpace(subject) + "\n\n" + details)
+}
+
+// unlinked breaks web addresses with a space of no width, since a git host closes the issue whose address follows "fixes".
+func unlinked(text string) string {
+	return strings.NewReplacer("https://", "https:/\u200b/", "http://", "http:/\u200b/").Replace(text)
 }
 
 // describe writes the request for a held release. changes is the markdown of its findings and diff.
@@ -21,8 +26,8 @@ func (r *review) describe(why verdict, changes string) page {
 		// The error stays in the job's log, since it may quote any of the data.
 		changes = "### Findings\n\nThe new data does not build; `etl run` on this branch shows why.\n\n```\n" + r.howToMend() + "\n```"
 	}
-	// A git host acts on an address after a word such as "fixes", and a squash makes a commit message of this text.
-	changes = strings.NewReplacer("https://", "https:/\u200b/", "http://", "http:/\u200b/", `\[`, "(", `\]`, ")").Replace(changes)
+	// A squash can make a commit message of this text, where [skip ci] would count.
+	changes = strings.NewReplacer(`\[`, "(", `\]`, ")").Replace(unlinked(changes))
 	p.body = strings.TrimSpace(changes) + "\n\n---\n\n" +
 		"**Merge** to release this data. **Close** to reject it until the provider sends another release.\n" +
 		"etl keeps this request up to date, and closes it if the provider mends the data."

@@ -15,7 +15,6 @@ type request struct {
 	head, base string
 
 	// These are set by find.
-	asked bool
 	forge *forge.Forge
 	found forge.Request
 	err   error
@@ -28,23 +27,30 @@ type page struct{ title, body string }
 // as a rejection, since etl takes it out when it closes one for any other reason.
 func marker(release string) string { return "<!-- etl release " + release + " -->" }
 
-// find asks the forge once, so that one which is down delays a job only once.
+// find asks afresh each time, since a person may close or merge the request during a build.
+// It gives up after a failure, so that a forge which is down delays a job only once.
 func (q *request) find(ctx context.Context) error {
-	if q.asked || git.Token() == "" {
-		return q.err
+	if git.Token() == "" {
+		return nil
 	}
-	q.asked = true
-	address, err := q.remote.Address()
-	if err == nil {
-		q.forge, err = forge.Open(ctx, address, git.Token())
+	if q.err == nil && q.forge == nil {
+		q.forge, q.err = q.open(ctx)
 	}
-	if err == nil {
-		q.found, err = q.forge.Find(ctx, q.head, q.base)
+	if q.err == nil {
+		q.found, q.err = q.forge.Find(ctx, q.head, q.base)
 	}
-	if !errors.Is(err, forge.ErrNone) {
-		q.err = err
+	if errors.Is(q.err, forge.ErrNone) {
+		return nil
 	}
 	return q.err
+}
+
+func (q *request) open(ctx context.Context) (*forge.Forge, error) {
+	address, err := q.remote.Address()
+	if err != nil {
+		return nil, err
+	}
+	return forge.Open(ctx, address, git.Token())
 }
 
 // rejects reports whether a person closed the request while it showed this release.
@@ -82,7 +88,8 @@ func (q *request) show(ctx context.Context, p page, release string, rewrite bool
 	return q.found.URL, q.forge.Edit(ctx, q.found.Number, p.title, body)
 }
 
-// close closes the request if it is open, and puts the reason above its text. It is closed as a rejection of a release, if one is given.
+// close closes the request if it is open, and puts the reason above its text.
+// If a release is given, the request is closed as a rejection of it.
 func (q *request) close(ctx context.Context, why, rejectedRelease string) error {
 	if err := q.find(ctx); err != nil || q.found.State != forge.Opened {
 		return err

@@ -10,6 +10,7 @@ import (
 	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/job/diff"
 	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/git"
 )
 
 // review is one run's dealings with a job's review branch and pull request.
@@ -128,7 +129,7 @@ func (r *review) settle(ctx context.Context, c change) {
 	if b.Tip == nil || r.DryRun || isSomeoneElses || !r.supersedes(c) {
 		return
 	}
-	why := "The provider now sends other data, or this release now passes the checks, so there is nothing left to review."
+	why := "The main branch now has what the provider sends, so there is nothing left to review."
 	if r.accepted {
 		why = "This release was accepted with `etl autoupdate --accept`."
 	}
@@ -141,7 +142,7 @@ func (r *review) settle(ctx context.Context, c change) {
 	if err == nil {
 		err = r.remove(ctx, r.main, b)
 	}
-	if err != nil {
+	if err != nil && !errors.Is(err, git.ErrBusy) { // A branch that has moved is another run's concern.
 		r.warn(fmt.Errorf("%s is out of date and should not be merged; the next run tries again to close it: %w", b.Name, err))
 	}
 }
