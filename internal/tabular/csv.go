@@ -31,7 +31,7 @@ func (o *opener) csvGrid(ctx context.Context, p part, l readopts.Layout) (grid, 
 	}
 	delimiter := statedDelimiter(l)
 	if delimiter == 0 {
-		if delimiter, err = o.sniffDelimiter(ctx, p, head); err != nil {
+		if delimiter, err = o.sniffDelimiter(ctx, p, withoutComments(head, l.Comment)); err != nil {
 			return grid{}, err
 		}
 	}
@@ -49,6 +49,18 @@ func (o *opener) csvGrid(ctx context.Context, p part, l readopts.Layout) (grid, 
 	}}, nil
 }
 
+// withoutComments cuts the comments from the start of a text.
+func withoutComments(text, comment string) string {
+	rest := strings.TrimPrefix(text, textfile.Mark)
+	for comment != "" && strings.HasPrefix(rest, comment) {
+		_, rest, _ = strings.Cut(rest, "\n")
+		if rest != "" {
+			text = rest
+		}
+	}
+	return text
+}
+
 // splitRows yields the records of head and then of rest, which may be nil.
 func splitRows(rest io.Reader, head string, in *place, delimiter byte, yield func(row) error) error {
 	s := splitter{text: strings.TrimPrefix(head, textfile.Mark), delimiter: delimiter, more: rest != nil}
@@ -63,7 +75,9 @@ func splitRows(rest io.Reader, head string, in *place, delimiter byte, yield fun
 			width = len(r.cells)
 			err = yield(r)
 		case !errors.Is(err, errPartial):
-			return r.errorf("%w", err)
+			// A title or a note may hold any quotes, so this is an error only inside the table.
+			r.cells, r.broken = []string{s.skipLine()}, r.errorf("%w", err)
+			err = yield(r)
 		case len(s.text) > maxRecord:
 			return r.errorf("longer than the limit of %d MiB; look for a quote that never closes", maxRecord>>20)
 		default:

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/etl/etl/internal/model/readopts"
 	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/platform/textfile"
 )
@@ -46,8 +47,9 @@ func (o *opener) sniffDelimiter(ctx context.Context, p part, head string) (byte,
 		winsTie := rival == "\t" || rivalWidth >= width && found != "\t"
 		fitsAsWell := rivalLength > length || rivalLength == length && winsTie
 		if rival != found && rivalLength > 1 && fitsAsWell {
-			return 0, fmt.Errorf("%s: both %q and %q could separate its fields; say which, as in read: {delimiter: %[3]q}",
+			err := fmt.Errorf("%s: both %q and %q could separate its fields; say which, as in read: {delimiter: %[3]q}",
 				p.label, found, rival)
+			return 0, withGuess(err, func(l *readopts.Layout) { l.Delimiter = likeliestDelimiter(lines) })
 		}
 	}
 	return found[0], nil
@@ -91,6 +93,18 @@ func linesWith(lines []string, text string) (n int) {
 		}
 	}
 	return n
+}
+
+// likeliestDelimiter returns the delimiter that the most lines in a row hold equally often, or "".
+// A comma loses a tie, because it is also part of numbers and names.
+func likeliestDelimiter(lines []string) (best string) {
+	longest := 1
+	for _, delimiter := range []string{"\t", ";", "|", ","} {
+		if length, _ := evenRun(lines, delimiter); length > longest {
+			best, longest = delimiter, length
+		}
+	}
+	return best
 }
 
 // evenRun returns the most lines in a row that hold a delimiter equally often, and how often.

@@ -24,12 +24,10 @@ func (s *tableScan) checkEnds() error {
 	}
 	a, _ := parseRange(s.layout.Range)
 	for _, src := range s.sources {
-		if s.layout.Footer != nil || len(src.last) == 0 || src.last[len(src.last)-1].at == a.bottom {
-			continue
-		}
-		if at := slices.IndexFunc(src.last, s.isFooter); at >= 0 {
-			return src.last[at].errorf("%s looks like a note or a total below the table. Leave it out with read: {footer: %d}, "+
-				"or keep it as data with read: {footer: 0}", excerpt(src.last[at].firstValue()), len(src.last)-at)
+		if len(src.last) > 0 && src.last[len(src.last)-1].at != a.bottom {
+			if err := s.checkFooter(src.last); err != nil {
+				return err
+			}
 		}
 	}
 	for _, src := range s.sources {
@@ -40,6 +38,9 @@ func (s *tableScan) checkEnds() error {
 			if err := s.checkHeader(src); err != nil {
 				return err
 			}
+		}
+		if err := s.checkMargins(src); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -56,14 +57,43 @@ func (s *tableScan) allWords(r row) bool {
 	return found.only(text)
 }
 
+// checkFooter refuses notes or a total among the last rows. After a counted
+// footer it still refuses notes, since a producer adds one now and then.
+func (s *tableScan) checkFooter(last []row) error {
+	counted, isFooter := 0, s.isFooter
+	if s.layout.Footer != nil {
+		counted, isFooter = *s.layout.Footer, s.isNote
+		if counted == 0 {
+			return nil
+		}
+	}
+	at := slices.IndexFunc(last, isFooter)
+	if at < 0 {
+		return nil
+	}
+	for at > 0 && mayBeNote(last[at-1].firstValue()) {
+		at--
+	}
+	counted += len(last) - at
+	return withGuess(last[at].errorf("%s looks like a note or a total below the table. Leave it out with read: {footer: %d}, "+
+		"or keep it as data with read: {footer: 0}", excerpt(last[at].firstValue()), counted), setFooter(counted))
+}
+
+func (s *tableScan) isNote(r row) bool {
+	if !hasOneValue(r) || len(s.columns) < 2 {
+		return false
+	}
+	// A long name without values is no note where other rows lack them too.
+	_, at, _ := r.filled()
+	othersHaveMore := slices.ContainsFunc(s.columns[min(at+1, len(s.columns)):], func(c *column) bool { return c.seen&blank == 0 })
+	return startsNote(r.firstValue()) || othersHaveMore && isSentence(r.firstValue()) || s.allWords(r)
+}
+
 func (s *tableScan) isFooter(r row) bool {
 	lead := strings.ToLower(r.firstValue())
-	word, _, _ := strings.Cut(strings.ReplaceAll(lead, ":", " "), " ")
 	if hasOneValue(r) && len(s.columns) > 1 {
 		textAfterGap := r.gap && valueShape(lead) == text
-		hasNoteSign := strings.HasPrefix(lead, "*") || strings.HasPrefix(lead, "©")
-		hasNoteLabel := slices.Contains([]string{"source", "sources", "note", "notes"}, word) && word != lead
-		return textAfterGap || hasNoteSign || hasNoteLabel || s.allWords(r)
+		return textAfterGap || s.isNote(r)
 	}
 	if !slices.Contains([]string{"total", "totals", "grand total", "sum"}, strings.TrimSuffix(lead, ":")) {
 		return false

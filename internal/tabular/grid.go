@@ -24,6 +24,7 @@ type row struct {
 	stored []storage // nil where a format holds only text
 	gap    bool      // an empty row comes before it
 	fields int       // its cells before read.range cut it
+	broken error     // why its line could not be split into cells
 }
 
 // storage is what a format itself says about a cell.
@@ -71,6 +72,17 @@ func (r row) firstValue() string {
 	return ""
 }
 
+// excerpt quotes the start of a row.
+func (r row) excerpt() string {
+	_, first, end := r.filled()
+	return excerpt(strings.Join(r.cells[first:end], ", "))
+}
+
+// isComment reports whether read.comment leaves the row out.
+func (r row) isComment(l readopts.Layout) bool {
+	return l.Comment != "" && len(r.cells) > 0 && strings.HasPrefix(tidy(r.cells[0]), l.Comment)
+}
+
 // rows yields rows in order until yield fails. It can be called again, and the
 // rows may be kept.
 type rows func(yield func(row) error) error
@@ -116,25 +128,39 @@ func parseCell(name string) (column, row int, ok bool) {
 }
 
 // within yields the rows that have a value in the area, cut to its columns. The
-// rows of a header above it come too.
-func (g grid) within(a area, l readopts.Layout, yield func(row) error) error {
+// rows of a header above it come too. It notes in m what lies next to the area.
+func (g grid) within(a area, l readopts.Layout, m *margins, yield func(row) error) error {
 	last, header := 0, 0
 	if l.Header != nil {
 		header = *l.Header
 	}
 	gap := false
 	err := g.rows(func(r row) error {
-		if r.at > a.bottom {
-			return errEnough
-		}
-		inHeader := header > 0 && r.at >= header && r.at < header+max(l.HeaderRows, 1)
-		if r.at < a.top && !inHeader {
+		if r.isComment(l) {
 			return nil
 		}
+		inHeader := header > 0 && r.at >= header && r.at < header+max(l.HeaderRows, 1)
+		if last == 0 || inHeader {
+			m.beside = tidyAt(r.cells, a.right+1)
+		}
 		r.fields = len(r.cells)
-		r.cells = r.cells[min(a.left, len(r.cells)):min(a.right+1, len(r.cells))]
-		r.stored = r.stored[min(a.left, len(r.stored)):]
-		if r.firstValue() == "" {
+		if r.broken == nil {
+			r.cells = r.cells[min(a.left, len(r.cells)):min(a.right+1, len(r.cells))]
+			r.stored = r.stored[min(a.left, len(r.stored)):]
+		}
+		isEmpty := r.firstValue() == ""
+		switch {
+		case r.at > a.bottom:
+			if !isEmpty && !gap && (g.delimiter != 0 || r.at == last+1) {
+				m.below = []row{r}
+			}
+			return errEnough
+		case r.at < a.top && !inHeader:
+			if last > 0 && !isEmpty {
+				m.above = append(m.above[:min(len(m.above), 1)], r)
+			}
+			return nil
+		case isEmpty:
 			gap = true
 			return nil
 		}
@@ -151,7 +177,7 @@ func (g grid) within(a area, l readopts.Layout, yield func(row) error) error {
 }
 
 // body yields the rows between the header and the footer.
-func (g grid) body(h header, l readopts.Layout, yield func(row) error) error {
+func (g grid) body(h header, l readopts.Layout, m *margins, yield func(row) error) error {
 	a, _ := parseRange(l.Range)
 	var (
 		held    []row // the latest rows, which may turn out to be the footer
@@ -161,7 +187,8 @@ func (g grid) body(h header, l readopts.Layout, yield func(row) error) error {
 		resumes bool  // one of them has the right number again
 	)
 	cut := a.left > 0 || a.right < maxColumns
-	err := g.within(a, l, func(r row) error {
+	*m = margins{}
+	err := g.within(a, l, m, func(r row) error {
 		if r.at <= h.end {
 			return nil
 		}
@@ -171,6 +198,9 @@ func (g grid) body(h header, l readopts.Layout, yield func(row) error) error {
 				return nil
 			}
 			r, held = held[0], held[1:]
+		}
+		if r.broken != nil && after == 0 {
+			return r.broken
 		}
 		if width == 0 && cut {
 			width = max(h.fields, r.fields)
@@ -194,18 +224,24 @@ func (g grid) body(h header, l readopts.Layout, yield func(row) error) error {
 		}
 		return nil
 	})
+	m.footer = held
 	if after == 0 {
 		return err
 	}
 	remedy := "a field that holds the delimiter needs quotes, and no field may be left out; " +
 		"if the delimiter is another, set read.delimiter"
-	if ragged.fields < width && after <= maxNotes && !resumes {
+	startsNotes := ragged.fields < width && after <= maxNotes && !resumes
+	if startsNotes {
 		remedy = fmt.Sprintf("if the file is whole and this starts notes below the table, set read: {footer: %d}", after+len(held))
 	} else if width == 1 {
 		remedy = "if the file has one column, set read.delimiter to a character that it lacks"
 	}
-	return ragged.errorf("the table has %d fields separated by %q, but %s has %d; %s",
+	err = ragged.errorf("the table has %d fields separated by %q, but %s has %d; %s",
 		width, g.delimiter, excerpt(strings.Join(ragged.cells, string(g.delimiter))), ragged.fields, remedy)
+	if startsNotes && (ragged.gap || mayBeNote(ragged.firstValue())) {
+		return withGuess(err, setFooter(after+len(held)))
+	}
+	return err
 }
 
 // excerpt quotes the start of a text.

@@ -36,7 +36,7 @@ func (g grid) header(l readopts.Layout) (header, error) {
 	a, _ := parseRange(l.Range)
 	h := header{row: row{in: g.place}, stated: l.Header != nil || a.top > 0 || l.HeaderRows > 0}
 	var head []row
-	err := g.within(a, l, func(r row) error {
+	err := g.within(a, l, &margins{}, func(r row) error {
 		if l.Header == nil || r.at >= *l.Header {
 			head = append(head, r)
 		}
@@ -59,6 +59,13 @@ func (g grid) header(l readopts.Layout) (header, error) {
 			g.label, *l.Header, g.unit, head[0].at)
 	case l.Header == nil && a.top == 0:
 		titles := countTitles(head)
+		h.at = head[titles].at
+		for _, title := range head[:titles] {
+			if title.broken != nil {
+				return h, withGuess(fmt.Errorf("%w. If this is a title, set read: {header: %d}", title.broken, h.at),
+					func(l *readopts.Layout) { l.Header = &h.at })
+			}
+		}
 		head, h.skipped = head[titles:], titles > 0
 		if err := checkSecondStart(head); err != nil {
 			return h, err
@@ -67,9 +74,12 @@ func (g grid) header(l readopts.Layout) (header, error) {
 	h.row, h.end = head[0], head[0].at
 	if l.HeaderRows > 1 {
 		h.end += l.HeaderRows - 1
-		h.cells = joinHeadings(slices.DeleteFunc(head, func(r row) bool { return r.at > h.end }))
+		h.cells = joinHeadings(slices.DeleteFunc(slices.Clone(head), func(r row) bool { return r.at > h.end }))
 	}
-	return h, nil
+	if h.broken != nil {
+		return h, fmt.Errorf("%w. If this is a title, say where the header is with read.header", h.broken)
+	}
+	return h, checkSeriesRows(h, slices.DeleteFunc(head, func(r row) bool { return r.at <= h.end }), l)
 }
 
 // countTitles returns how many rows stand above the table: those too narrow to

@@ -42,6 +42,10 @@ func plainNumberShape(s string) shape {
 		return pointOrGroup
 	case s[len(s)-1] == '0' && strings.Trim(s[point+1:], "0") == "":
 		return integer | pointMark
+	case len(s)-point == 2:
+		return fraction | pointMark | tenths
+	case len(s)-point == 3 && s[len(s)-1] == '0':
+		return fraction | pointMark | paddedTenths
 	}
 	return fraction | pointMark
 }

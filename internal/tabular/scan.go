@@ -2,6 +2,7 @@ package tabular
 
 import (
 	"context"
+	"maps"
 	"math/bits"
 	"slices"
 	"strings"
@@ -17,11 +18,16 @@ type column struct {
 	seen          shape
 	examples      [32]*example // a value of each shape
 	optional      bool         // left out if it has no values
+	hasFlags      bool         // read.flags takes them from its values
 
 	// These are the one way in which all of its values are read.
 	sqlType      string
 	mark         byte // the decimal mark
 	monthIsFirst bool
+
+	// If the values can be read in two ways, these are the likelier one and whether the file shows it.
+	remedy       change
+	remedyIsSure bool
 }
 
 // example is a value and where it stands, for messages.
@@ -41,7 +47,7 @@ func (c *column) shapeAt(r row, i int) shape {
 	if r.storage(i) == asJSON {
 		return nested
 	}
-	s := c.shapeOf(r.cells[i], c.seen&text != 0)
+	s := c.shapeOf(r.cells[i], c.seen&text != 0 && !c.hasFlags)
 	if r.storage(i) == asNumber {
 		if s&pointOrGroup != 0 {
 			s |= fraction
@@ -59,6 +65,8 @@ type source struct {
 	delimiter byte
 	header    *header // nil for records that name their own fields
 	positions []int   // the table's column for each of the header's
+	margins   margins
+	align     func(row) (row, error) // puts a grid's cells in the table's columns
 
 	// The first and last rows may be units or notes, so they are kept aside and compared with the rest.
 	first *row
@@ -74,10 +82,17 @@ type tableScan struct {
 	sources []*source
 	fields  *fields // of the last JSON source
 	count   int64
+
+	typeGlobs []string // the keys of read.types that are globs
+	flagged   []string // the columns that read.flags matches
+
+	// onGrid, if set, gets each grid in place of the scan, for Propose to look at.
+	onGrid func(grid)
 }
 
 func newTableScan(label string, l readopts.Layout) *tableScan {
-	return &tableScan{label: label, layout: l, index: map[string]int{}}
+	l.Types = maps.Clone(l.Types)
+	return &tableScan{label: label, layout: l, index: map[string]int{}, typeGlobs: globsOf(l.Types)}
 }
 
 // column returns the position of a column, adding it if it is new.
@@ -85,7 +100,8 @@ func (s *tableScan) column(name string) int {
 	if i, ok := s.index[name]; ok {
 		return i
 	}
-	c := &column{name: name, missing: s.layout.Missing}
+	s.stateTypeByGlob(name)
+	c := &column{name: name, hasFlags: slices.Contains(s.flagged, name), missing: s.layout.Missing}
 	stated := sqlType(s.layout.Types[name])
 	layout, _ := dateLayout(s.layout.DateFormat)
 	// Any whole number fits a spreadsheet's days, so that format is only for columns that are called dates.
@@ -102,16 +118,28 @@ func namesDate(name string) bool { return slices.Contains(strings.Split(name, "_
 
 // addGrid finds a grid's header and lines its columns up with the table's, by name.
 func (s *tableScan) addGrid(g grid, origin string) (*source, error) {
-	h, err := g.header(s.layout)
+	if s.onGrid != nil {
+		s.onGrid(g)
+		return &source{}, nil
+	}
+	found, err := g.header(s.layout)
 	if err != nil {
 		return nil, err
 	}
+	h := found
+	var divider divider
+	divider, h.cells = s.newDivider(found)
+	divides := s.layout.Split != "" || len(s.layout.Flags) > 0
 	src := &source{origin: origin, delimiter: g.delimiter, header: &h}
 	names, inOrder := namer{}, true
 	widen := func(width int) {
 		for i := len(src.positions); i < width; i++ {
 			heading := tidyAt(h.cells, i)
-			at := s.column(names.name(heading, i))
+			position := i
+			if heading == "" && divides {
+				position = divider.position(i)
+			}
+			at := s.column(names.name(heading, position))
 			s.columns[at].heading = heading
 			s.columns[at].optional = heading == "" && h.end > 0
 			src.positions = append(src.positions, at)
@@ -119,17 +147,32 @@ func (s *tableScan) addGrid(g grid, origin string) (*source, error) {
 		}
 	}
 	widen(len(h.cells))
+	src.align = func(r row) (row, error) {
+		if divides {
+			divided, err := divider.divide(r)
+			if err != nil {
+				return r, err
+			}
+			r = divided
+		}
+		if inOrder && len(r.cells) <= len(src.positions) {
+			return r, nil
+		}
+		cells, stored := make([]string, len(s.columns)), make([]storage, len(s.columns))
+		for i, cell := range r.cells[:min(len(r.cells), len(src.positions))] {
+			cells[src.positions[i]], stored[src.positions[i]] = cell, r.storage(i)
+		}
+		r.cells, r.stored = cells, stored
+		return r, nil
+	}
+	added := len(h.cells) - len(found.cells)
 	src.rows = func(yield func(row) error) error {
-		return g.body(h, s.layout, func(r row) error {
-			widen(len(r.cells))
-			if inOrder {
-				return yield(r)
+		return g.body(found, s.layout, &src.margins, func(r row) error {
+			widen(len(r.cells) + added)
+			r, err := src.align(r)
+			if err != nil {
+				return err
 			}
-			cells, stored := make([]string, len(s.columns)), make([]storage, len(s.columns))
-			for i, cell := range r.cells {
-				cells[src.positions[i]], stored[src.positions[i]] = cell, r.storage(i)
-			}
-			r.cells, r.stored = cells, stored
 			return yield(r)
 		})
 	}

@@ -35,6 +35,8 @@ const (
 	bookkeeping // (12) or 12-
 	fitsFormat  // a number that read.date_format reads too
 	missesFormat
+	tenths       // 10.1
+	paddedTenths // 10.10, which as a code is another
 
 	date // with one reading
 	dayFirst

@@ -28,6 +28,7 @@ type sheetReader struct {
 	hasValue   bool
 	hasFormula bool
 	inPhonetic bool
+	isRaised   bool // the current run of text is a superscript
 }
 
 // readSheet returns a sheet's rows. It stops at the first row for which enough, if given, is true.
@@ -53,12 +54,15 @@ func (w *workbook) readSheet(ctx context.Context, name string, in *place, enough
 		case xml.StartElement:
 			err = s.start(t)
 		case xml.CharData:
-			if s.inValue {
+			if s.inValue && s.isRaised {
+				s.value = append(s.value, raised(string(s.value), string(t))...)
+			} else if s.inValue {
 				s.value = append(s.value, t...)
 			}
 		case xml.EndElement:
 			s.inValue = false
 			s.inPhonetic = s.inPhonetic && t.Name.Local != "rPh"
+			s.isRaised = s.isRaised && t.Name.Local != "r"
 			if t.Name.Local == "c" {
 				err = cmp.Or(s.endCell(), ctx.Err())
 			}
@@ -98,6 +102,8 @@ func (s *sheetReader) start(e xml.StartElement) error {
 		s.inValue, s.hasValue = !s.inPhonetic, true
 	case "f":
 		s.hasFormula = true
+	case "vertAlign":
+		s.isRaised = attribute(e, "val") == "superscript"
 	case "rPh":
 		s.inPhonetic = true
 	case "mergeCell":
@@ -169,10 +175,24 @@ func (s *sheetReader) number(cell string) (string, storage) {
 	return cell, asNumber
 }
 
-// fillDown gives a merged cell's value to each row that it spans.
+// isAmount reports whether a cell is a measurement, rather than a year or a code that labels its row.
+func isAmount(r row, i int) bool {
+	isFigure := func(cell string) bool { return isNumber(tidy(cell)) && valueShape(tidy(cell))&zeroLed == 0 }
+	if !isFigure(r.cells[i]) {
+		return false
+	}
+	_, first, end := r.filled()
+	isYear := isPeriod(tidy(r.cells[i]))
+	next := tidyAt(r.cells, i+1)
+	// Labels come first, so a number after the first that is neither a year nor named by its neighbour is none.
+	isLabel := i == first || isYear || next != "" && valueShape(next) == text && slices.ContainsFunc(r.cells[i+1:], isFigure)
+	return !isLabel || i == end-1 && i > first
+}
+
+// fillDown gives a merged label to each row that it spans. An amount stays in the first, so that it counts once.
 func (s *sheetReader) fillDown(a area) error {
 	i, found := slices.BinarySearchFunc(s.rows, a.top, func(r row, at int) int { return cmp.Compare(r.at, at) })
-	if !found || a.left >= len(s.rows[i].cells) {
+	if !found || a.left >= len(s.rows[i].cells) || isAmount(s.rows[i], a.left) {
 		return nil
 	}
 	top := s.rows[i]

@@ -75,6 +75,18 @@ func (s *splitter) next(cells []string) ([]string, error) {
 	}
 }
 
+// skipLine passes one line without reading its quotes, and returns it.
+func (s *splitter) skipLine() string {
+	end := strings.IndexAny(s.text, "\r\n")
+	if end < 0 {
+		end = len(s.text)
+	}
+	line := s.text[:end]
+	s.text = strings.TrimPrefix(strings.TrimPrefix(s.text[end:], "\r"), "\n")
+	s.lines++
+	return line
+}
+
 // endsField reports whether b is a line end. On the way it notes a quote inside an unquoted field.
 func (s *splitter) endsField(b byte) bool {
 	if b == '"' {

@@ -28,6 +28,8 @@ const (
 	maxDocument = 256 << 20
 	maxMatches  = 10_000
 
+	blockSize = 256 << 10
+
 	headRows = 100 // rows in which the header and the delimiter are looked for
 	maxNotes = 50  // rows below a table that are taken for notes
 )
@@ -60,7 +62,7 @@ type Table struct {
 // Open finds the tables of a file, in the order of their names. It writes only
 // under scratch, which must outlive the queries, and creates nothing in the database.
 func Open(ctx context.Context, conn *duck.Conn, scratch string, f File) ([]Table, error) {
-	o := opener{File: f, conn: conn, scratch: scratch, blockSize: 256 << 10}
+	o := opener{File: f, conn: conn, scratch: scratch, blockSize: blockSize}
 	if f.Ext == "sdmx" {
 		return o.openSDMX(ctx)
 	}
@@ -79,7 +81,8 @@ type opener struct {
 	workbooks map[string]*workbook
 }
 
-func (o *opener) open(ctx context.Context) ([]Table, error) {
+// start checks the keys, and returns the function that closes what reading opens.
+func (o *opener) start() (done func(), err error) {
 	if err := Validate(o.Read); err != nil {
 		return nil, fmt.Errorf("%s: %w", o.Label, err)
 	}
@@ -90,13 +93,21 @@ func (o *opener) open(ctx context.Context) ([]Table, error) {
 	o.size = info.Size()
 	o.extracted = map[string]string{}
 	o.workbooks = map[string]*workbook{}
-	defer func() {
+	return func() {
 		for _, w := range o.workbooks {
 			if w.archive != nil {
 				w.archive.Close()
 			}
 		}
-	}()
+	}, nil
+}
+
+func (o *opener) open(ctx context.Context) ([]Table, error) {
+	done, err := o.start()
+	if err != nil {
+		return nil, err
+	}
+	defer done()
 	var tables []Table
 	layouts := o.Read.Layouts(o.Name)
 	for _, name := range slices.Sorted(maps.Keys(layouts)) {
@@ -139,15 +150,8 @@ func (o *opener) table(ctx context.Context, l readopts.Layout) (Table, error) {
 		}
 	}
 	s := newTableScan(o.Label, l)
-	for _, p := range parts {
-		if p.format.takes("encoding") {
-			if p, err = o.asText(p, l.Encoding); err != nil {
-				return Table{}, err
-			}
-		}
-		if err := p.format.addRows(o, ctx, s, p); err != nil {
-			return Table{}, err
-		}
+	if err := o.addParts(ctx, s, parts); err != nil {
+		return Table{}, err
 	}
 	if err := s.read(ctx); err != nil {
 		return Table{}, err
@@ -159,6 +163,20 @@ func (o *opener) table(ctx context.Context, l readopts.Layout) (Table, error) {
 		return Table{}, err
 	}
 	return o.writeClean(ctx, s, sourceColumn)
+}
+
+func (o *opener) addParts(ctx context.Context, s *tableScan, parts []part) (err error) {
+	for _, p := range parts {
+		if p.format.takes("encoding") {
+			if p, err = o.asText(p, s.layout.Encoding); err != nil {
+				return err
+			}
+		}
+		if err := p.format.addRows(o, ctx, s, p); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func errSourceColumn(label, name string) error {

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/etl/etl/internal/model/readopts"
 	"github.com/etl/etl/internal/platform/suggest"
 )
 
@@ -33,11 +34,19 @@ func (s *tableScan) chooseTypes() error {
 	if err := s.checkEnds(); err != nil {
 		return err
 	}
+	if err := s.checkCodes(); err != nil {
+		return err
+	}
 	var errs []error
 	names := slices.Sorted(maps.Keys(s.index))
 	for _, name := range slices.Sorted(maps.Keys(s.layout.Types)) {
-		if _, ok := s.index[name]; !ok {
+		if !slices.ContainsFunc(names, func(column string) bool { return matchesName(name, column) }) {
 			errs = append(errs, fmt.Errorf("%s: read.types names %s, which is no column%s", s.label, name, suggest.Hint(name, names)))
+		}
+	}
+	for _, pattern := range s.layout.Flags {
+		if !slices.ContainsFunc(s.flagged, func(column string) bool { return matchesName(pattern, column) }) {
+			errs = append(errs, fmt.Errorf("%s: read.flags names %s, which is no column%s", s.label, pattern, suggest.Hint(pattern, names)))
 		}
 	}
 	// One column's 1.5 or 31/01 says how to read another's 1,234 or 01/02.
@@ -52,10 +61,18 @@ func (s *tableScan) chooseTypes() error {
 		// The remedy is mostly the same for all columns, so once is enough.
 		if e, problem := s.chooseColumnType(c, table); e != nil && !said[problem] && len(errs) < 10 {
 			said[problem] = true
-			errs = append(errs, e.errorf("%s in column %s %s", excerpt(e.value), c.name, problem))
+			errs = append(errs, c.withRemedy(e.errorf("%s in column %s %s", excerpt(e.value), c.name, problem)))
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// withRemedy adds the keys that would settle the column's doubt, if it has one.
+func (c *column) withRemedy(err error) error {
+	if c.remedy == nil {
+		return err
+	}
+	return &remedied{error: err, choices: []change{c.remedy}, ask: !c.remedyIsSure}
 }
 
 // chooseColumnType returns the value in the way, if any, and what is wrong with it.
@@ -76,6 +93,8 @@ func (s *tableScan) chooseColumnType(c *column, table shape) (*example, string) 
 		allowed = dates
 	case c.seen.only(nested):
 		c.sqlType = typeJSON
+	case c.hasFlags && c.seen&kinds == 0:
+		c.sqlType = typeNumber
 	case !c.seen.typed():
 		c.sqlType = typeText
 	case c.seen.only(boolean):
@@ -84,6 +103,11 @@ func (s *tableScan) chooseColumnType(c *column, table shape) (*example, string) 
 		c.sqlType = typeDate
 	default:
 		c.sqlType = typeInteger
+	}
+	if c.hasFlags && stated == "" && c.seen&numbers != 0 && c.seen&text != 0 {
+		c.remedy, c.remedyIsSure = setType(c.name, "text"), true
+		return c.example(text), fmt.Sprintf("is no number with a flag, which read.flags asks for; "+
+			"if it stands for no value, list it in read.missing, and otherwise set read: {types: {%s: text}}", c.name)
 	}
 	if wrong := c.seen & kinds &^ allowed; wrong != 0 {
 		remedy := "if it stands for no value, list it in read.missing"
@@ -104,10 +128,16 @@ func (s *tableScan) chooseColumnType(c *column, table shape) (*example, string) 
 func (s *tableScan) chooseNumberType(c *column, table shape, stated string) (*example, string) {
 	const marks = pointMark | commaMark
 	if stated == "" && c.seen&bookkeeping != 0 {
+		c.remedy = setType(c.name, "number")
 		return c.example(bookkeeping),
 			fmt.Sprintf("may be a negative number; if so set read: {types: {%s: number}}, and otherwise {%[1]s: text}", c.name)
 	}
 	if stated == "" && c.seen.only(serial) && namesDate(c.name) {
+		c.remedy, c.remedyIsSure = func(l *readopts.Layout) { l.DateFormat = excelDays }, true
+		// That format would also take another column, such as a date in decimal years.
+		if slices.ContainsFunc(s.columns, func(o *column) bool { return namesDate(o.name) && o.seen.only(numbers&^serial) }) {
+			c.remedy = setType(c.name, "integer")
+		}
 		return c.example(serial),
 			fmt.Sprintf("may be a spreadsheet's number for a day; "+
 				"if so set read: {date_format: excel}, and otherwise {types: {%s: integer}}", c.name)
@@ -133,6 +163,13 @@ func (s *tableScan) chooseNumberType(c *column, table shape, stated string) (*ex
 	case table&marks == pointMark, table&marks == commaMark && (semicolons || c.seen&pointOrGroup == 0):
 		evidence = table & marks
 	case c.seen&commaOrGroup != 0 || mayGroup || table&commaMark != 0:
+		// Decimal commas go with semicolons. 987 beside 1,234 confirms that the other mark groups thousands.
+		mark, grouped := ".", commaOrGroup
+		if semicolons {
+			mark, grouped = ",", pointOrGroup
+		}
+		c.remedy = func(l *readopts.Layout) { l.Decimal = mark }
+		c.remedyIsSure = slices.ContainsFunc(s.columns, func(o *column) bool { return o.seen&grouped != 0 && o.seen&integer != 0 })
 		return c.example(pointOrGroup | commaOrGroup),
 			`may have decimals or thousands, and no other number tells; name the decimal mark with read: {decimal: "."} or {decimal: ","}`
 	}
@@ -166,6 +203,7 @@ func (s *tableScan) chooseDateType(c *column, table shape, stated string) (*exam
 		return c.example(unsure),
 			fmt.Sprintf("does not match read.date_format %q; correct that, or set read: {types: {%s: text}}", s.layout.DateFormat, c.name)
 	case c.seen&shortYear != 0:
+		c.remedy = setDateFormat(c.example(shortYear).value, "%y")
 		return c.example(shortYear),
 			fmt.Sprintf(`may be a date with a two-digit year; spell it out, as in read: {date_format: "%s"}, or set {types: {%s: text}}`,
 				suggestFormat(c.example(shortYear).value, "%d", "%m", "%y"), c.name)
@@ -175,12 +213,23 @@ func (s *tableScan) chooseDateType(c *column, table shape, stated string) (*exam
 				excerpt(c.example(dayFirst).value), c.name)
 	case c.seen&eitherOrder != 0 && evidence != dayFirst && evidence != monthFirst:
 		e := c.example(eitherOrder)
+		c.remedy = setDateFormat(e.value, "%Y")
 		return e,
 			fmt.Sprintf(`may have the day or the month first, since no day is above 12; `+
 				`set read: {date_format: "%s"} or {date_format: "%s"}`,
 				suggestFormat(e.value, "%d", "%m", "%Y"), suggestFormat(e.value, "%m", "%d", "%Y"))
 	}
 	return nil, ""
+}
+
+// setDateFormat puts the day first, unless the example cannot be read so.
+func setDateFormat(example, year string) change {
+	format := suggestFormat(example, "%d", "%m", year)
+	layout, _ := dateLayout(format)
+	if _, fits := parseFormatted(tidy(example), layout); fits == 0 {
+		format = suggestFormat(example, "%m", "%d", year)
+	}
+	return func(l *readopts.Layout) { l.DateFormat = format }
 }
 
 // suggestFormat puts fields in the place of a date's numbers and month names.

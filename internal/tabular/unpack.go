@@ -226,9 +226,13 @@ func isGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?") }
 // choose returns the sheets or members that a key selects. With no pattern there must be just one.
 func choose(label, key, pattern string, names []string) ([]string, error) {
 	if pattern == "" && len(names) != 1 {
-		return nil, fmt.Errorf("%s: it has %d %ss: %s. "+
+		var choices []change
+		for _, name := range names {
+			choices = append(choices, func(l *readopts.Layout) { *map[string]*string{"sheet": &l.Sheet, "member": &l.Member}[key] = name })
+		}
+		return nil, withChoices(fmt.Errorf("%s: it has %d %ss: %s. "+
 			"Name one with read.%[3]s, stack those that match a glob, or list several under read.tables",
-			label, len(names), key, list(names))
+			label, len(names), key, list(names)), choices...)
 	}
 	if pattern == "" {
 		return names, nil

@@ -150,7 +150,23 @@ func (w *workbook) load() error {
 		return err
 	}
 	for _, item := range w.file.SharedStrings.SI {
-		w.texts = append(w.texts, item.String())
+		text := item.String()
+		if len(item.R) > 0 {
+			// Each run is written out alone, so that its superscripts can be told apart.
+			runs := item.R
+			item.R = nil
+			text = item.String()
+			item.T = nil
+			for i, run := range runs {
+				item.R = runs[i : i+1]
+				piece := item.String()
+				if p := run.RPr; p != nil && p.VertAlign != nil && p.VertAlign.Val != nil && *p.VertAlign.Val == "superscript" {
+					piece = raised(text, piece)
+				}
+				text += piece
+			}
+		}
+		w.texts = append(w.texts, text)
 	}
 	return nil
 }

@@ -59,6 +59,8 @@ type Options struct {
 	Named      bool   // the caller's own DAG names the snapshot, and Private says how
 	// Guard, if set, is the guard of a caller that has fetched the main branch already.
 	Guard *access.Guard
+	// Revise, if set, sees the fetched file before it is checked, and returns the descriptor to check it by.
+	Revise func(ctx context.Context, d *snapshot.Descriptor, file string) (*snapshot.Descriptor, error)
 }
 
 // job is the pull of one descriptor.
@@ -112,6 +114,11 @@ func (p *Puller) Pull(ctx context.Context, d *snapshot.Descriptor, o Options) (R
 	}
 	if err := j.refusePartial(got); err != nil {
 		return Result{}, got.secrets.Hide(err)
+	}
+	if o.Revise != nil {
+		if j.d, err = o.Revise(ctx, d, got.path); err != nil {
+			return Result{}, got.secrets.Hide(err)
+		}
 	}
 	result, err := j.pin(ctx, got)
 	return result, got.secrets.Hide(err)

@@ -63,13 +63,18 @@ func (c *chain) write(ctx context.Context, entityFlag, timeFlag string) (string,
 	if err := c.meadow(ctx); err != nil {
 		return "", err
 	}
+	if c.hasGuesses {
+		c.err = cmp.Or(c.err, c.noteFirstRows(ctx))
+	}
 	times, err := c.chosen("--time", timeFlag)
 	if err != nil {
 		return "", err
 	}
 	time := c.findTime(ctx, times)
-	if years := c.yearColumns(); timeFlag == "" && years != nil && (time == nil || time.from[0].distinct == 1) {
-		if time, err = c.unpivot(ctx, years); err != nil {
+	// Columns of periods outweigh one that only holds years, such as the last with real data.
+	w := c.findWide()
+	if timeFlag == "" && w != nil && (time == nil || time.from[0].distinct == 1 || !named(time.from[0], timeNames)) {
+		if time, err = c.unpivot(ctx, w); err != nil {
 			return "", err
 		}
 	}
@@ -99,7 +104,7 @@ func (c *chain) meadow(ctx context.Context) error {
 func (c *chain) keyMeadow(ctx context.Context, columns []*column) {
 	var names, sql []string
 	for _, column := range columns {
-		if column.Name != yearHeading {
+		if column.Name != periodHeading {
 			names, sql = append(names, column.Name), append(sql, column.sql)
 		}
 	}
@@ -107,37 +112,6 @@ func (c *chain) keyMeadow(ctx context.Context, columns []*column) {
 		c.Table.Query, strings.Join(sql, ", "), strings.Join(sql, " IS NULL OR "))) == 0 {
 		c.MeadowKey = names
 	}
-}
-
-const yearHeading = "year_column"
-
-// unpivot turns a column for each year into a row for each.
-func (c *chain) unpivot(ctx context.Context, years []*column) (*field, error) {
-	// By pattern, so that next year's column is not left behind.
-	pattern, heading, value := "'^"+yearPrefix(years[0])+`\d{4}(_yr.*)?$'`, yearHeading, c.Name
-	if c.column(value) != nil {
-		value += "_value"
-	}
-	cast := "DOUBLE"
-	if slices.ContainsFunc(years, func(y *column) bool { return y.text() && y.distinct > 0 }) {
-		cast = "VARCHAR"
-	}
-	long := func(table string) string {
-		return fmt.Sprintf("(\n    UNPIVOT (SELECT COLUMNS(lambda c: NOT regexp_matches(c, %[1]s)), COLUMNS(%[1]s)::%s FROM %s)\n    ON COLUMNS(%[1]s) INTO NAME %[4]s VALUE %s\n)",
-			pattern, cast, table, heading, c.ident(value))
-	}
-	titles := map[string]string{value: c.Title}
-	for _, column := range c.columns {
-		titles[column.Name] = column.title
-		if column.distinct == 1 && column.text() && named(column, "indicator_name|series_name") {
-			titles[value] = strings.Join(c.ask(ctx, "SELECT max(%s) FROM raw", column.sql), "")
-		}
-	}
-	if err := c.load(ctx, "FROM "+long("raw"), titles); err != nil {
-		return nil, err
-	}
-	c.From = long(c.From)
-	return axis("year", `regexp_extract(`+heading+`, '\d{4}')::INTEGER`, c.column(heading)), nil
 }
 
 // garden finds the key and the measures, and plans the steps.
@@ -157,7 +131,18 @@ func (c *chain) garden(ctx context.Context, time *field, among []*column) {
 	if time != nil {
 		c.Key = append(c.Key, *time)
 	}
+	if time != nil && time.frequency != "" {
+		name := "frequency"
+		if c.column(name) != nil {
+			name = "period_length"
+		}
+		c.Key = append(c.Key, *axis(name, time.frequency, time.from...))
+		c.note("The periods differ in length, so the key has a column %s that keeps them apart.", name)
+	}
 	used := c.completeKey(ctx)
+	if countries && c.Unique {
+		c.askAboutNames(ctx, entity)
+	}
 	c.Measures = c.measures(ctx, used)
 	if c.Unique {
 		c.keyMeadow(ctx, used)
@@ -190,7 +175,11 @@ func (c *chain) completeKey(ctx context.Context) (used []*column) {
 	}
 	var raw, present []string
 	for _, a := range c.Key {
-		used, raw = append(used, a.from...), append(raw, a.SQL)
+		raw = append(raw, a.SQL)
+		if slices.Contains(used, a.from[0]) {
+			continue
+		}
+		used = append(used, a.from...)
 		if a.from[0].nulls > 0 {
 			present = append(present, a.from[0].sql+" IS NOT NULL")
 			c.note("Rows with no %s: %d. Garden leaves them out, in its WHERE clause.", a.from[0].Name, a.from[0].nulls)
@@ -213,7 +202,7 @@ func (c *chain) completeKey(ctx context.Context) (used []*column) {
 func (c *chain) noteKey() {
 	roles := names(c.Key)
 	for i, a := range c.Key {
-		if from := a.from[0].Name; from != a.Name && from != yearHeading {
+		if from := a.from[0].Name; from != a.Name && from != periodHeading {
 			roles[i] += " (from " + from + ")"
 		}
 	}

@@ -29,6 +29,7 @@ func plain(text string) string {
 }
 
 func (c *chain) measures(ctx context.Context, used []*column) (measures []field) {
+	notices := 0
 	for _, column := range c.columns {
 		isQuantity := sqltype.IsNumber(column.Type) && !named(column, "id|code") && column.Name != "year"
 		m := field{Name: freeName(column.Name), SQL: column.sql, Title: plain(column.title), Number: isQuantity}
@@ -44,7 +45,8 @@ func (c *chain) measures(ctx context.Context, used []*column) (measures []field)
 		}
 		if column.text() && !named(column, "id|code") {
 			odd := c.ask(ctx, "SELECT DISTINCT %s FROM raw WHERE try_cast(%[1]s AS DOUBLE) IS NULL AND %[1]s IS NOT NULL ORDER BY 1 LIMIT 4", column.sql)
-			if len(odd) > 0 && len(odd) < 4 && int64(len(odd)) < column.distinct {
+			if len(odd) > 0 && len(odd) < 4 && int64(len(odd)) < column.distinct && !isRemark(column) && notices < maxNotices {
+				notices++
 				c.note("%s is text because of %s. If that marks a missing value, "+
 					"list it under read.missing in the descriptor, and chart the column in grapher.", column.Name, sample(odd))
 			}

@@ -55,7 +55,8 @@ func New(ctx context.Context, eng *engine.Engine, graph *dag.Graph, r Request) (
 	if err != nil {
 		return nil, usage.Mark(err)
 	}
-	d, file, err := r.pull(ctx, eng, d)
+	p := &Plan{root: ws.Root}
+	d, file, err := r.pull(ctx, eng, d, p)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +71,6 @@ func New(ctx context.Context, eng *engine.Engine, graph *dag.Graph, r Request) (
 	}
 	defer conn.Close()
 
-	p := &Plan{root: ws.Root}
 	tables, err := tabular.Open(ctx, conn, scratch, tabular.File{Path: file, Label: d.Path, Name: u.Name(), Ext: u.Ext(), Read: d.Read})
 	if errors.Is(err, tabular.ErrNotTabular) {
 		p.create(d.Path, string(d.Text))
@@ -131,13 +131,16 @@ func (r Request) snapshotURI(ws *workspace.Workspace, graph *dag.Graph, ext stri
 }
 
 // pull returns the pinned descriptor, and where its bytes are.
-func (r Request) pull(ctx context.Context, eng *engine.Engine, d *snapshot.Descriptor) (*snapshot.Descriptor, string, error) {
+func (r Request) pull(ctx context.Context, eng *engine.Engine, d *snapshot.Descriptor, p *Plan) (*snapshot.Descriptor, string, error) {
 	puller, options := eng.Puller(r.Downloads), pull.Options{File: r.File, NeedSource: true, Private: r.Private, Named: true}
 	if err := cmp.Or(tabular.Validate(d.Read), puller.Check([]*snapshot.Descriptor{d}, options)); err != nil {
 		return nil, "", usage.Mark(err)
 	}
+	if d.URI.Ext() != "sdmx" {
+		options.Revise = p.layOut
+	}
 	pulled, err := r.pullWhole(ctx, puller, d, options)
-	if err != nil && regexp.MustCompile(`\bread[:.]`).MatchString(err.Error()) {
+	if err != nil && !errors.As(err, new(*questionError)) && regexp.MustCompile(`\bread[:.]`).MatchString(err.Error()) {
 		err = fmt.Errorf("%w\nNothing was written. 'etl new' takes each key of read: as a flag, --read KEY=VALUE", err)
 	}
 	if err != nil {

@@ -35,7 +35,8 @@ type Plan struct {
 	Files []File
 	Notes []string // what the author should know or do
 
-	root string
+	root       string
+	hasGuesses bool // about the layout of the file
 }
 
 // Open implements fs.FS, for files alone; ReadDir lists folders.

@@ -117,6 +117,7 @@ type field struct {
 	Name, SQL, Title string
 	Number           bool
 	from             []*column // what a column of the key is made of
+	frequency        string    // of a time whose periods differ in length, in SQL
 }
 
 // axis makes a column of the garden table's key.
@@ -129,84 +130,9 @@ func names(fields []field) (names []string) {
 	return names
 }
 
-const timeNames = `year|yr|time|period|date|month|quarter|jahr|annee|ano|anno|jaar`
-
-// findTime returns nil if no column says when.
-func (s *survey) findTime(ctx context.Context, among []*column) *field {
-	var best *field
-	var bestScore int64 = -1
-	for _, c := range among {
-		a := s.asTime(ctx, c, len(among) == 1 || named(c, timeNames))
-		// A column called year or date beats a stamp such as last_updated; then the finer one wins.
-		score := c.distinct - c.nulls
-		if named(c, timeNames) {
-			score += s.rows
-		}
-		if a != nil && (best == nil || score > bestScore) {
-			best, bestScore = a, score
-		}
-	}
-	if best == nil || best.Name != "year" {
-		return best
-	}
-	parts := []string{best.SQL, "1", "1"}
-	for i, name := range []string{"month", "day"} {
-		c := s.column(name)
-		if c == nil || !sqltype.IsInteger(c.Type) {
-			break
-		}
-		parts[i+1] = c.sql
-		date := "make_date(" + strings.Join(parts, ", ") + ")"
-		if !s.always(ctx, "try(%s) IS NOT NULL", date) {
-			break
-		}
-		best = axis("date", date, append(best.from, c)...)
-	}
-	return best
-}
-
-func (s *survey) asTime(ctx context.Context, c *column, hinted bool) *field {
-	as := func(name, format string) *field { return axis(name, fmt.Sprintf(format, c.sql), c) }
-	matches := func(pattern string) bool {
-		return c.text() && s.always(ctx, "regexp_full_match(%s, '%s')", c.sql, pattern)
-	}
-	switch {
-	case c.Type == "DATE":
-		return as("date", "%s")
-	case strings.HasPrefix(c.Type, "TIMESTAMP"):
-		return as("date", "%s::DATE")
-	// 2010-11 and 2011-12 are as likely seasons as months.
-	case matches(`\d{4}-(0[1-9]|1[0-2])`) && !s.always(ctx, "try(%s[3:4]::INTEGER + 1 = %[1]s[6:]::INTEGER)", c.sql):
-		return as("date", "(%s || '-01')::DATE")
-	case matches(`\d{4}[- ]?Q[1-4]`):
-		return as("date", "make_date(%s[:4]::INTEGER, 3 * %[1]s[-1]::INTEGER - 2, 1)")
-	case !hinted:
-		return nil
-	case matches(`\d{4}`),
-		sqltype.IsNumber(c.Type) && s.always(ctx, "%s = round(%[1]s) AND %[1]s < 3000", c.sql) && !s.always(ctx, "%s BETWEEN 0 AND 999", c.sql):
-		return as("year", "%s::INTEGER")
-	}
-	return nil
-}
-
-// yearColumns returns the columns of a table that has one for each year.
-func (s *survey) yearColumns() (years []*column) {
-	year := regexp.MustCompile(`^[a-z_]{0,5}(1[5-9]|2[01])\d\d(_yr_?\d{4})?$`)
-	for _, c := range s.columns {
-		if year.MatchString(c.Name) {
-			years = append(years, c)
-		}
-	}
-	// Columns such as gdp_2020 and pop_2020 are not one series.
-	if len(years) < 2 || slices.ContainsFunc(years, func(c *column) bool { return yearPrefix(c) != yearPrefix(years[0]) }) {
-		return nil
-	}
-	return years
-}
-
-func yearPrefix(c *column) string { return c.Name[:strings.IndexAny(c.Name, "12")] }
-
 const countryNames = `country|countries|entity|geo|area|nation|location|economy|iso|iso2|iso3|land|pays|pais`
+
+const placeNames = `region|state|province|county|district|city|municipality|place|station|name`
 
 // findEntity returns the column that says where, whether it holds countries, and those that the atlas lacks.
 func (s *survey) findEntity(ctx context.Context, among []*column, time *field) (entity *column, countries bool, unknown []string) {
@@ -215,6 +141,7 @@ func (s *survey) findEntity(ctx context.Context, among []*column, time *field) (
 	among = slices.DeleteFunc(slices.Clone(among), func(c *column) bool {
 		return !asked && (!c.text() || c.distinct == 0 || time != nil && slices.Contains(time.from, c))
 	})
+	among = slices.DeleteFunc(among, func(c *column) bool { return !asked && !s.mayBeEntity(ctx, c) })
 	best := 0.0
 	for _, c := range among {
 		if c.distinct > mostCountries || !c.text() {
@@ -242,10 +169,15 @@ func (s *survey) findEntity(ctx context.Context, among []*column, time *field) (
 	if entity != nil {
 		return entity, true, unknown
 	}
-	for _, pattern := range []string{countryNames, `region|state|province|county|district|city|municipality|place|station|name`} {
+	for _, pattern := range []string{countryNames, placeNames} {
 		if i := slices.IndexFunc(among, func(c *column) bool { return named(c, pattern) }); i >= 0 {
 			return among[i], false, nil
 		}
+	}
+	// Names say more than numbered codes.
+	isNumbered := func(c *column) bool { return s.always(ctx, `regexp_matches(%s, '^\d')`, c.sql) }
+	if worded := slices.DeleteFunc(slices.Clone(among), isNumbered); slices.ContainsFunc(worded, func(c *column) bool { return c.distinct > 1 }) {
+		among = worded
 	}
 	if len(among) == 0 {
 		return nil, false, nil
@@ -261,10 +193,14 @@ func (s *survey) findDimensions(ctx context.Context, key []string, used []*colum
 	var candidates [2][]*column // text, then whole numbers, which are more often measurements
 	for _, c := range s.columns {
 		switch {
-		case slices.Contains(used, c) || c.nulls > 0 || c.distinct < 2:
+		case slices.Contains(used, c) || c.nulls > 0 || c.distinct < 2 || isRemark(c):
+		case c.text() && named(c, frequencyWords):
+			// A year and its first month have the same date, now or in a later release.
+			dimensions, key = append(dimensions, c), append(key, c.sql)
+		case c.text() && s.isMeasurement(ctx, c):
 		case c.text() || c.Type == "BOOLEAN":
 			candidates[0] = append(candidates[0], c)
-		case sqltype.IsInteger(c.Type) && named(c, `age|sex|month|quarter|week|day|decile|quintile|percentile|group|code|id|level|grade`):
+		case sqltype.IsInteger(c.Type) && named(c, `age|sex|month|quarter|week|day|hour|hr|decile|quintile|percentile|group|code|id|level|grade`):
 			candidates[1] = append(candidates[1], c)
 		}
 	}

@@ -21,13 +21,17 @@ type Layout struct {
 	Header       *int              `yaml:"header" json:"header,omitempty" doc:"The number of the row or line that holds the column names; 0 if there is none."`
 	HeaderRows   int               `yaml:"header_rows" json:"header_rows,omitempty" doc:"How many rows the header takes. Their texts are joined. Default: 1."`
 	Footer       *int              `yaml:"footer" json:"footer,omitempty" doc:"How many rows of notes or totals to leave out at the end, not counting empty rows."`
+	Partial      bool              `yaml:"partial" json:"partial,omitempty" doc:"Range or footer leaves data out on purpose. Without it, data just past them is an error."`
+	Comment      string            `yaml:"comment" json:"comment,omitempty" doc:"Rows that start with this text, such as '#', are left out."`
+	Split        string            `yaml:"split" json:"split,omitempty" doc:"The first column holds several, with their names and their values joined by this text, such as ','."`
+	Flags        []string          `yaml:"flags" json:"flags,omitempty" doc:"Columns, by name or glob, whose values may have a flag or a footnote mark, as '3.2 p' has. The flags go to <name>_flag."`
 	Records      string            `yaml:"records" json:"records,omitempty" doc:"Where the list of records is in a JSON document: keys, and positions from 0, joined by /, such as data/items."`
 	Delimiter    string            `yaml:"delimiter" json:"delimiter,omitempty" doc:"The character between the fields of a CSV file."`
 	Encoding     string            `yaml:"encoding" json:"encoding,omitempty" doc:"The encoding of a text file that is not UTF-8 and has no byte order mark, such as windows-1252."`
 	Decimal      string            `yaml:"decimal" json:"decimal,omitempty" doc:"The decimal mark, '.' or ','. The other one then groups thousands."`
 	DateFormat   string            `yaml:"date_format" json:"date_format,omitempty" doc:"How dates are spelled, such as '%d/%m/%Y', or excel for a spreadsheet's day numbers."`
 	Missing      []string          `yaml:"missing" json:"missing,omitempty" doc:"Texts that stand for no value in any column, such as '-' or '-999'."`
-	Types        map[string]string `yaml:"types" json:"types,omitempty" doc:"Types by snake-case column name: text, integer, number, boolean, date or timestamp."`
+	Types        map[string]string `yaml:"types" json:"types,omitempty" doc:"Types by snake-case column name or glob: text, integer, number, boolean, date or timestamp."`
 }
 
 // Layouts returns each table's layout by name, with the keys that it inherits.

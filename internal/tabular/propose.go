@@ -1,0 +1,306 @@
+package tabular
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/etl/etl/internal/model/readopts"
+	"github.com/etl/etl/internal/platform/duck"
+)
+
+const (
+	maxRemedies = 12 // refusals that one proposal settles in turn
+	maxChoices  = 12 // sheets or members that it tries
+)
+
+// Proposal is a guess at how to read a file. It has been tried, and gives a table.
+type Proposal struct {
+	Read    readopts.Options // the keys that were given, and those that were guessed
+	LeftOut []LeftOut
+	// Questions are the doubts that only a person can settle. Read holds the likeliest answer to each.
+	Questions []error
+}
+
+// LeftOut is a run of rows that are no part of the table.
+type LeftOut struct {
+	Where string // such as "lines 1 to 4"
+	First string // the start of the first row, in quotes
+}
+
+// Propose works out the keys that a file needs besides those that it has. Only 'etl new'
+// calls it, while a person is looking: a build never guesses.
+func Propose(ctx context.Context, conn *duck.Conn, scratch string, f File) (Proposal, error) {
+	if len(f.Read.Tables) > 0 {
+		return Proposal{Read: f.Read}, nil
+	}
+	o := opener{File: f, conn: conn, scratch: scratch, blockSize: blockSize}
+	done, err := o.start()
+	if err != nil {
+		return Proposal{}, err
+	}
+	defer done()
+	t, err := o.settle(ctx, trial{layout: f.Read.Layout})
+	return Proposal{Read: readopts.Options{Layout: t.layout}, LeftOut: t.leftOut, Questions: t.questions}, err
+}
+
+// trial is a proposal on its way.
+type trial struct {
+	layout             readopts.Layout
+	hasRows, hasValues bool // which guesses have been made
+	leftOut            []LeftOut
+	questions          []error
+	cells              int64 // of numbers, in the table that it gave
+}
+
+// settle guesses, reads, and follows the reader's own advice until there is a table.
+func (o *opener) settle(ctx context.Context, t trial) (trial, error) {
+	var err error
+	for range maxRemedies {
+		err = o.try(ctx, &t)
+		refusal, ok := errors.AsType[*remedied](err)
+		if !ok || len(refusal.choices) == 0 {
+			return t, err
+		}
+		if refusal.ask {
+			t.questions = append(slices.Clone(t.questions), refusal.error)
+		}
+		if len(refusal.choices) > 1 {
+			return o.settleBest(ctx, t, refusal)
+		}
+		before := t.layout
+		refusal.choices[0](&t.layout)
+		if reflect.DeepEqual(before, t.layout) || overrides(t.layout, o.Read.Layout) {
+			break
+		}
+	}
+	return t, err
+}
+
+// settleBest takes the sheet or member with the most numbers.
+func (o *opener) settleBest(ctx context.Context, t trial, refusal *remedied) (trial, error) {
+	best, err := trial{cells: -1}, error(refusal)
+	for _, choose := range refusal.choices[:min(len(refusal.choices), maxChoices)] {
+		chosen := t
+		choose(&chosen.layout)
+		chosen, failure := o.settle(ctx, chosen)
+		if failure == nil && chosen.cells > best.cells {
+			best, err = chosen, nil
+		}
+	}
+	return best, err
+}
+
+// overrides reports whether a guess has changed a key that a person gave.
+func overrides(l, given readopts.Layout) bool {
+	differs := func(guessed, stated string) bool { return stated != "" && guessed != stated }
+	return given.Footer != nil && *l.Footer != *given.Footer || differs(l.Decimal, given.Decimal) ||
+		differs(l.DateFormat, given.DateFormat) || differs(l.Delimiter, given.Delimiter)
+}
+
+func (o *opener) try(ctx context.Context, t *trial) error {
+	o.unpacked = 0 // The limit is for one reading.
+	parts, err := o.parts(ctx, t.layout)
+	if err != nil {
+		return err
+	}
+	hasCells := parts[0].format.takes("range")
+	var k *sketch
+	if hasCells {
+		if k, err = o.guessRows(ctx, parts, t); err != nil {
+			return err
+		}
+	}
+	if hasCells && !t.hasValues {
+		s := newTableScan(o.Label, t.layout)
+		if err := o.addParts(ctx, s, parts); err != nil {
+			return err
+		}
+		if err := guessValues(ctx, s, &t.layout); err != nil {
+			return err
+		}
+		t.hasValues = true
+	}
+	table, err := o.table(ctx, t.layout)
+	t.cells = 0
+	for _, c := range table.Columns {
+		if c.Type != typeText {
+			t.cells += table.Rows
+		}
+	}
+	if err == nil && k != nil {
+		t.leftOut = k.leftOut(t.layout)
+	}
+	return err
+}
+
+// guessRows sets the keys that say where the table is, unless a person has.
+func (o *opener) guessRows(ctx context.Context, parts []part, t *trial) (*sketch, error) {
+	var grids []grid
+	s := newTableScan(o.Label, t.layout)
+	s.onGrid = func(g grid) { grids = append(grids, g) }
+	if err := o.addParts(ctx, s, parts[:1]); err != nil || len(grids) == 0 {
+		return nil, err
+	}
+	g, l := grids[0], &t.layout
+	rows, err := g.ends(*l)
+	if err != nil || len(rows) == 0 {
+		return nil, err
+	}
+	all := &sketch{rows: rows}
+	if t.hasRows {
+		return all, nil
+	}
+	if l.Comment == "" && l.Header == nil && countComments(rows) > 0 {
+		l.Comment = "#"
+		return o.guessRows(ctx, parts, t) // Without them, the delimiter may be another.
+	}
+	t.hasRows = true
+	rows = slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return r.isComment(*l) })
+	k := newSketch(rows, g.delimiter != 0)
+	e, found := k.find()
+	if !found {
+		return all, nil
+	}
+	isStated := l.Header != nil || l.HeaderRows > 0 || l.Range != ""
+	if !isStated {
+		k.stateHeader(g, e, l)
+	}
+	if e.isUnsure && !isStated {
+		t.questions = append(slices.Clone(t.questions), rows[e.top].errorf(
+			"%s could be the header, or data below the header %s. Say which with read.header", rows[e.top].excerpt(), rows[e.top-1].excerpt()))
+	}
+	switch {
+	case e.next > 0 && !isStated && l.Footer == nil:
+		l.Range = fmt.Sprintf("%d:%d", rows[e.first].at, rows[e.last].at)
+		l.Header = new(0)
+		if e.top >= 0 {
+			l.Header = &rows[e.top].at
+		}
+		t.questions = append(slices.Clone(t.questions), rows[e.next].errorf(
+			"another table starts here. Choose one with read.range and read.header, or list several under read.tables"))
+	case e.next == 0 && l.Footer == nil && e.last < len(rows)-1:
+		l.Footer = new(len(rows) - 1 - e.last)
+	}
+	if e.top >= 0 && e.top == e.bottom && g.delimiter != ',' && l.Split == "" && joinsColumns(rows[e.top], rows[e.first:e.last+1]) {
+		l.Split = ","
+	}
+	return all, nil
+}
+
+// ends returns the first and the last rows that have a value, comments included.
+func (g grid) ends(l readopts.Layout) (rows []row, err error) {
+	a, _ := parseRange(l.Range)
+	comments := 0
+	err = g.within(area{0, a.bottom, a.left, a.right}, readopts.Layout{}, &margins{}, func(r row) error {
+		if len(rows) == comments && comments < 10*sketchRows && r.isComment(l) {
+			comments++
+		}
+		if len(rows) == comments+3*sketchRows {
+			rows = slices.Delete(rows, comments+sketchRows, comments+2*sketchRows)
+		}
+		rows = append(rows, r)
+		return nil
+	})
+	return rows, err
+}
+
+// countComments returns how many rows at the start begin with #, if no row of data does.
+// A header can begin with it too, and then has as many values as the row below it.
+func countComments(rows []row) int {
+	isComment := func(r row) bool { return r.isComment(readopts.Layout{Comment: "#"}) }
+	n := slices.IndexFunc(rows, func(r row) bool { return !isComment(r) })
+	switch {
+	case n < 0:
+		return len(rows)
+	case n == 0:
+		return 0
+	}
+	hasDataFields := func(r row) bool { return isComment(r) && !hasOneValue(r) && r.fields == rows[n].fields }
+	hasOwnHeader := !slices.ContainsFunc(rows[n].cells, func(cell string) bool { return kindOf(cell) == numberCell })
+	if slices.ContainsFunc(rows[n:], hasDataFields) || hasDataFields(rows[n-1]) && !hasOwnHeader {
+		return 0
+	}
+	return n
+}
+
+// stateHeader writes down what the reader would not find by itself. A header that it does
+// find is left to it, so that a producer may add a line to the title.
+func (k *sketch) stateHeader(g grid, e extent, l *readopts.Layout) {
+	first := k.rows[e.first].at
+	if e.top < 0 {
+		l.Header = new(0)
+		if e.first > 0 {
+			l.Range = fmt.Sprintf("%d:", first)
+		}
+		return
+	}
+	top := k.rows[e.top].at
+	h, err := g.header(*l)
+	isPlain := e.top == e.bottom && e.first == e.bottom+1
+	named, used := k.named(e.top)
+	hasNames := named == used || named == used-1 && k.kind(e.top, k.left) == emptyCell
+	looksLikeData := slices.ContainsFunc(k.rows[e.top].cells, func(cell string) bool {
+		return tidy(cell) != "" && valueShape(tidy(cell))&(numbers|dates)&^year != 0
+	})
+	if err == nil && h.at == top && isPlain && hasNames && !looksLikeData {
+		return
+	}
+	l.Header = &top
+	if e.bottom > e.top {
+		l.HeaderRows = k.rows[e.bottom].at - top + 1
+	}
+	if e.first > e.bottom+1 {
+		l.Range = fmt.Sprintf("%d:", first)
+	}
+}
+
+// joinsColumns reports whether the first column is several, as in "unit,geo\time".
+func joinsColumns(header row, data []row) bool {
+	heading := tidyAt(header.cells, 0)
+	commas := strings.Count(heading, ",")
+	differs := func(r row) bool { return strings.Count(tidyAt(r.cells, 0), ",") != commas }
+	isJoined := commas > 0 && !strings.Contains(heading, " ") || strings.Contains(heading, `\`)
+	return isJoined && !slices.ContainsFunc(data, differs)
+}
+
+// leftOut lists the runs of rows that a layout does not read.
+func (k *sketch) leftOut(l readopts.Layout) (runs []LeftOut) {
+	a, _ := parseRange(l.Range)
+	rows := slices.DeleteFunc(slices.Clone(k.rows), func(r row) bool { return r.isComment(l) || r.at > a.bottom })
+	if len(rows) == 0 {
+		return nil
+	}
+	top := max(a.top, rows[0].at)
+	if l.Header != nil {
+		top = *l.Header
+	} else if a.top == 0 {
+		top = rows[countTitles(rows[:min(len(rows), headRows)])].at
+	}
+	last := rows[len(rows)-1].at
+	if l.Footer != nil {
+		last = rows[max(len(rows)-1-*l.Footer, 0)].at
+	}
+	isRead := func(r row) bool {
+		inHeader := top > 0 && r.at >= top && r.at < top+max(l.HeaderRows, 1)
+		return !r.isComment(l) && (inHeader || r.at >= max(top, a.top) && r.at <= last)
+	}
+	for rest := k.rows; len(rest) > 0; {
+		n := slices.IndexFunc(rest, isRead)
+		if n < 0 {
+			n = len(rest)
+		}
+		if n > 0 {
+			where := fmt.Sprintf("%ss %d to %d", rest[0].in.unit, rest[0].at, rest[n-1].at)
+			if n == 1 {
+				where = fmt.Sprintf("%s %d", rest[0].in.unit, rest[0].at)
+			}
+			runs = append(runs, LeftOut{where, rest[0].excerpt()})
+		}
+		rest = rest[min(n+1, len(rest)):]
+	}
+	return runs
+}

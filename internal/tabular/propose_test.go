@@ -1,0 +1,178 @@
+package tabular
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// propose returns the keys that Propose gives, and what a strict reading makes of them.
+// A question comes back as an error, together with the keys.
+func (r *rig) propose(t testing.TB, ext, content, given string) (keys, table string, err error) {
+	f := File{Path: filepath.Join(r.dir, "input"), Label: "f." + ext, Name: "f", Ext: ext}
+	check(yaml.Unmarshal([]byte("{"+given+"}"), &f.Read))
+	check(os.WriteFile(f.Path, []byte(content), 0o666))
+	p, err := Propose(t.Context(), r.conn, filepath.Join(r.dir, "scratch"), f)
+	if err != nil {
+		return "", "", err
+	}
+	text, err := json.Marshal(p.Read.Layout)
+	check(err)
+	keys = string(text[1 : len(text)-1])
+	table, err = r.read(ext, content, keys)
+	if err != nil {
+		t.Fatalf("%q: the proposal %s does not work: %v", content, keys, err)
+	}
+	return keys, table, errors.Join(p.Questions...)
+}
+
+func TestPropose(t *testing.T) {
+	const (
+		body   = "a,1,2\nb,3,4\nc,5,6\n"
+		rows   = "; a|1|2; b|3|4; c|5|6"
+		table  = "k VARCHAR, x BIGINT, y BIGINT" + rows
+		series = "2000,1.5\n2001,2.5\n2002,3.5\n"
+		values = " DOUBLE; 2000|1.5; 2001|2.5; 2002|3.5"
+		four   = "a,1,2,3,9\nb,5,6,7,1\n"
+		fours  = " BIGINT; a|1|2|3|9; b|5|6|7|1"
+	)
+	r := newRig(t)
+	for _, c := range []struct{ name, content, keys, want string }{
+		{"clean", "k,x,y\n" + body, "", table},
+		{"a title", "Cases\n\nk,x,y\n" + body, "", table},
+		{"an index", ",x,y\n" + body, "", "column_1 VARCHAR, x BIGINT, y BIGINT" + rows},
+		{"only words", "k,x\na,b\nc,d\n\nSource: us\n", `"footer":1`, "k VARCHAR, x VARCHAR; a|b; c|d"},
+		{"comments", "# by a, b, c\n# \"quoted, badly\nk,x,y\n" + body, `"comment":"#"`, table},
+		{"a header with #", "#k,x,y\n" + body, "", table},
+		{"many comments", strings.Repeat("# about; this\n", 300) + "k,x,y\n" + body, `"comment":"#"`, table},
+		{"stray quotes", "\" Cite \"A, B\", \"\nk,x,y\n" + body + "\"Source: \"A, B\n", `"header":2,"footer":1`, table},
+		{"details with numbers", "Year,2020\nTable,7\n\nk,x,y\n" + body, "", table},
+		{"details as wide as the table", "Source,WHO\nYear,2020\n\nyear,v\n" + series, `"header":4`, "year BIGINT, v" + values},
+		{"details without a gap", "Source,WHO\nUnit,kg\nyear,v\n" + series, `"header":3`, "year BIGINT, v" + values},
+		{"about the series", "Title,Index\nCode,AB\nUnit,kg\nNotes,\n" + series, `"range":"5:","header":1`, "title BIGINT, index" + values},
+		{"units", "k,x,y\n,kg,(m)\n" + body, `"header":1,"header_rows":2`, "k VARCHAR, x_kg BIGINT, y_m BIGINT" + rows},
+		{"labelled units", "k,x,y\nunit,kg,%\n" + body, `"header":1,"header_rows":2`, "k_unit VARCHAR, x_kg BIGINT, y_pct BIGINT" + rows},
+		{"groups", ",Men,,Women,\nk,x,y,x,y\n" + four, `"header":1,"header_rows":2`,
+			"k VARCHAR, men_x BIGINT, men_y BIGINT, women_x BIGINT, women_y" + fours},
+		{"years above quarters", "Sales\n,2020,,2021,\nk,Q3,Q4,Q1,Q2\n" + four, `"header":2,"header_rows":2`,
+			"k VARCHAR, _2020_q3 BIGINT, _2020_q4 BIGINT, _2021_q1 BIGINT, _2021_q2" + fours},
+		{"a caption above years", ",Tonnes,\nk,2020,2021\n,2015=100,\n" + body, `"range":"4:","header":2`,
+			"k VARCHAR, _2020 BIGINT, _2021 BIGINT" + rows},
+		{"ages", "Deaths\nk,0,5,10,15\n" + four, `"header":2`, "k VARCHAR, _0 BIGINT, _5 BIGINT, _10 BIGINT, _15" + fours},
+		{"numbered columns", "k,w,x,y,z\n,1,2,3,4\n" + four, `"range":"3:","header":1`, "k VARCHAR, w BIGINT, x BIGINT, y BIGINT, z" + fours},
+		{"data that counts up", "k,w,x,y,z\nqq,1,2,3,4\nb,5,6,7,1\n", "", "k VARCHAR, w BIGINT, x BIGINT, y BIGINT, z BIGINT; qq|1|2|3|4; b|5|6|7|1"},
+		{"counts like years", "k,x,y\na,1950,2010\nb,3,4\nc,5,6\nd,7,8\n", "", "k VARCHAR, x BIGINT, y BIGINT; a|1950|2010; b|3|4; c|5|6; d|7|8"},
+		{"no header", "Anomalies\n" + series, `"range":"2:","header":0`, "column_1 BIGINT, column_2" + values},
+		{"no values at either end", "k,x,y\nq,,\n" + body + "z,,\n", "", "k VARCHAR, x BIGINT, y BIGINT; q|∅|∅" + rows + "; z|∅|∅"},
+		{"a word in the first row", "k,x,y\nq,unknown,1\n" + body, "", "k VARCHAR, x VARCHAR, y BIGINT; q|unknown|1" + rows},
+		{"words in a later row", "k,x\na,1\nb,unknown\nc,3\nd,4\ne,5\n", "", "k VARCHAR, x VARCHAR; a|1; b|unknown; c|3; d|4; e|5"},
+		{"numbered notes", "k,x,y\n" + body + "\nFootnotes:\n1,\"Revised.\"\n2,\"Provisional.\"\n", `"footer":3`, table},
+		{"a legend", "k,x,y\n" + body + ",,\nSpecial value,,\n:,not available,\n", `"footer":2`, table},
+		{"a total", "year,v\n" + series + "Total,7.5\n", `"footer":1`, "year BIGINT, v" + values},
+		{"a total of places", "k,x,y\n" + body + "Total,9,12\n", "", table + "; Total|9|12"},
+		{"markers", "k,x,y\na,1,***\nb,-,4\n", `"missing":["***","-"],"types":{"x":"number","y":"number"}`,
+			"k VARCHAR, x DOUBLE, y DOUBLE; a|1.0|∅; b|∅|4.0"},
+		{"a marker that is also a label", "k,x\nx,1\nb,x\nc,2\nd,3\ne,4\n", `"flags":["x"],"types":{"x":"number"}`,
+			"k VARCHAR, x DOUBLE, x_flag VARCHAR; x|1.0|∅; b|∅|x; c|2.0|∅; d|3.0|∅; e|4.0|∅"},
+		{"fillers", "k,x\na,1.5\nb,-999\nc,-3\n", `"missing":["-999"]`, "k VARCHAR, x DOUBLE; a|1.5; b|∅; c|-3.0"},
+		{"no filler", "k,x\na,-80\nb,-99\nc,-99\n", "", "k VARCHAR, x BIGINT; a|-80; b|-99; c|-99"},
+		{"flags", "k,x\na,1.5 p\nb,<2\nc,3\n", `"flags":["x"]`, "k VARCHAR, x DOUBLE, x_flag VARCHAR; a|1.5|p; b|∅|<2; c|3.0|∅"},
+		{"thousands are no flags", "k,x\na,3\nb,5k\nc,4\n", "", "k VARCHAR, x VARCHAR; a|3; b|5k; c|4"},
+		{"thousands", "k,x\na,\"1,234\"\nb,987\n", `"decimal":"."`, "k VARCHAR, x BIGINT; a|1234; b|987"},
+		{"codes", "k,x\n10.1,1\n10.10,2\n", `"types":{"k":"text"}`, "k VARCHAR, x BIGINT; 10.1|1; 10.10|2"},
+		{"a combined column", "unit,geo\\time\t2020 \t2021 \nPC,FI\t1.5 \t: c\nPC,FR\t2 p\t: \n", `"split":",","flags":["_*"]`,
+			"unit VARCHAR, geo VARCHAR, _2020 DOUBLE, _2020_flag VARCHAR, _2021 DOUBLE, _2021_flag VARCHAR; PC|FI|1.5|∅|∅|c; PC|FR|2.0|p|∅|∅"},
+
+		{"two tables", "k,x,y\n" + body + "\nOthers\nk,v,w\n" + body, `"range":"2:4","header":1`, "!line 7 ~ another table"},
+		{"days or months", "d,x\n01/02/2020,1\n03/04/2020,2\n", `"date_format":"%d/%m/%Y"`, "!day or the month"},
+		{"a word or a header", "k,v\na,unknown\nb,3\nc,4\nd,5\n", `"header":2`, "!could be the header"},
+		{"a line cut short", "k,x,y\n" + body + "d,7", "", "!has 2"},
+	} {
+		keys, got, err := r.propose(t, "csv", c.content, "")
+		parts, refused := strings.CutPrefix(c.want, "!")
+		if keys != c.keys || !refused && (err != nil || got != c.want) {
+			t.Errorf("%s:\n got {%s} %s %v\nwant {%s} %s", c.name, keys, got, err, c.keys, c.want)
+		}
+		for part := range strings.SplitSeq(parts, " ~ ") {
+			if refused && (err == nil || !strings.Contains(err.Error(), part)) {
+				t.Errorf("%s: got %s %v\nwant an error with %q", c.name, got, err, part)
+			}
+		}
+	}
+}
+
+func TestProposeAsksForTheSheetWithMostNumbers(t *testing.T) {
+	content := book(sheet{"Contents", [][]any{{"Table", "Title"}, {"T1", "Cases"}}}, sheet{"T1", [][]any{{"k", "v"}, {"a", 1}, {}, {"© Us"}}})
+	keys, got, err := newRig(t).propose(t, "xlsx", content, "")
+	if keys != `"sheet":"T1","footer":1` || got != "k VARCHAR, v BIGINT; a|1" || err == nil {
+		t.Errorf("got {%s} %s %v", keys, got, err)
+	}
+}
+
+// Whatever stands around a table, the proposal gives its rows and no others.
+func TestAnyFrameGivesTheRows(t *testing.T) {
+	rig := newRig(t)
+	for seed := range rounds(120) {
+		r := rand.New(rand.NewPCG(seed, 4))
+		width, byYear := 1+r.IntN(5), r.IntN(2) == 0
+		content := pick(r, "", "Table 3. Output\n", "Output\n(in tonnes)\n\n", "# one\n# two, three\n", "Updated,2024-05-02\n\n", "\"A \"B, C\" D\"\n")
+		content += map[bool]string{true: "Year", false: "Place"}[byYear]
+		for i := range width {
+			content += ",Crop " + string(rune('A'+i))
+		}
+		content += "\n" + pick(r, "", strings.Repeat(",kg", width)+"\n")
+		want := ""
+		for i := range 3 + r.IntN(20) {
+			label := map[bool]string{true: fmt.Sprint(1990 + i), false: fmt.Sprint("Place ", i)}[byYear]
+			content, want = content+label, want+"; "+label
+			for range width {
+				cell := fmt.Sprint(r.IntN(3000), ".5")
+				if i > 0 && r.IntN(8) == 0 {
+					content, want = content+","+pick(r, "", "..", "***", "-", "(D)"), want+"|∅"
+					continue
+				}
+				content, want = content+","+cell, want+"|"+cell
+			}
+			content += "\n"
+		}
+		content += pick(r, "", "Source: Us\n", "\nProvisional\n", "1 Figures were revised.\nNOTE: none\n", "\nNotes\n1,\"It is so.\"\n")
+		keys, got, err := rig.propose(t, "csv", content, "")
+		asks := err != nil && width == 1 && strings.Contains(err.Error(), "could be the header")
+		if _, rows, _ := strings.Cut(got, ";"); err != nil && !asks || ";"+rows != want {
+			t.Errorf("seed %d: %q {%s}\n got %s %v\nwant %s", seed, content, keys, got, err, want)
+		}
+	}
+}
+
+// Whatever Propose gives, a strict reading accepts.
+func FuzzPropose(f *testing.F) {
+	f.Add("t\n,a,,b\nk,x,y,x\n2020,1 p,-,3\n2021,2,***,4²\n2022,1,2,3\n\nSource: \"x\n")
+	f.Add("# c\na,b\\t\t2020\nA,B\t: c\nA,C\t1\n")
+	r := newRig(f)
+	f.Fuzz(func(t *testing.T, content string) {
+		if _, _, err := r.propose(t, "csv", content, ""); err != nil && !strings.HasPrefix(err.Error(), "f.csv: ") {
+			t.Errorf("the error does not name the file: %v", err)
+		}
+	})
+}
+
+// Splitting a cell loses none of it, and never changes a plain number.
+func FuzzCutFlag(f *testing.F) {
+	for _, cell := range []string{"3.2 p", ": c", "435²", "Total⁶, ⁷", "<5", "12(r)", "1e5"} {
+		f.Add(cell)
+	}
+	f.Fuzz(func(t *testing.T, cell string) {
+		cell = tidy(cell)
+		value, flag := cutFlag(cell)
+		if !strings.HasPrefix(cell, value) || (flag == "") != (value == cell) || isNumber(cell) && flag != "" {
+			t.Errorf("%q became %q and %q", cell, value, flag)
+		}
+	})
+}
