@@ -17,7 +17,9 @@ func (a *app) warnOf(err error) {
 	}
 }
 
-func (a *app) recordedAutoupdate(ctx context.Context, eng *engine.Engine, names []string, o update.AutoOptions) ([]update.Result, error) {
+func (a *app) recordedAutoupdate(ctx context.Context, eng *engine.Engine, names []string,
+	o update.AutoOptions,
+) ([]update.Result, error) {
 	if o.DryRun {
 		o.Done = func(update.Result) {}
 		return update.Autoupdate(ctx, eng, names, o)

@@ -40,7 +40,8 @@ func forRecord(text string) string {
 func environment() download.Secrets {
 	sensitive := regexp.MustCompile(`(?i)token|secret|passw|key`)
 	// These hold names that messages are full of, such as the job's own.
-	harmless := regexp.MustCompile(`^(PWD|OLDPWD|HOME|USER|LOGNAME|TMPDIR|(BUILDKITE|GITHUB|GIT)_\w*(NAME|SLUG|LABEL|BRANCH|JOB|WORKFLOW|MESSAGE))$`)
+	harmless := regexp.MustCompile(`^(PWD|OLDPWD|HOME|USER|LOGNAME|TMPDIR|` +
+		`(BUILDKITE|GITHUB|GIT)_\w*(NAME|SLUG|LABEL|BRANCH|JOB|WORKFLOW|MESSAGE))$`)
 	request := download.Request{Header: map[string]string{}}
 	for _, variable := range os.Environ() {
 		name, value, _ := strings.Cut(variable, "=")

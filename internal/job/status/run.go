@@ -144,7 +144,7 @@ func (b *Board) record(ctx context.Context, j *job, covered []*snapshot.Descript
 func (b *Board) write(ctx context.Context, j *job, covered []*snapshot.Descriptor, latest run) error {
 	place := b.placeOf(ctx, j)
 	if j.Err != nil || place.doubt != nil {
-		return nil //nolint:nilerr // The job is failing for as long as its files do not load, with no record needed.
+		return nil // The job is failing for as long as its files do not load, with no record needed.
 	}
 	unlock, err := b.lock(ctx, "record-"+url.PathEscape(j.Name))
 	if err != nil {
