@@ -2,7 +2,6 @@ package tabular
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -72,7 +71,7 @@ func (o *opener) textGrid(ctx context.Context, p part, l readopts.Layout) (grid,
 
 // scanLines is bufio.ScanLines, but a lone carriage return ends a line too.
 func scanLines(data []byte, atEnd bool) (advance int, line []byte, err error) {
-	at := bytes.IndexAny(data, "\r\n")
+	at := slices.IndexFunc(data, func(b byte) bool { return b == '\r' || b == '\n' })
 	if at >= 0 && at+1 < len(data) && data[at] == '\r' && data[at+1] != '\n' {
 		return at + 1, data[:at], nil
 	}
@@ -115,17 +114,14 @@ type word struct {
 
 // wordsOf cuts a line at its spaces, except inside quotes.
 func wordsOf(line string) []word {
-	words := make([]word, 0, min(len(line)/4+1, 64))
+	words := make([]word, 0, min(len(line)/7+1, 64))
 	for at := 0; ; {
-		rest := strings.TrimLeft(line, " \t")
+		rest := line[runOf(line, true):]
 		if rest == "" {
 			return words
 		}
 		at += len(line) - len(rest)
-		end := strings.IndexAny(rest, " \t")
-		if end < 0 {
-			end = len(rest)
-		}
+		end := runOf(rest, false)
 		field := rest[:end]
 		if rest[0] == '"' {
 			inside, after, isClosed := strings.Cut(rest[1:], `"`)
@@ -137,6 +133,14 @@ func wordsOf(line string) []word {
 		words = append(words, word{field, at, at + width})
 		line, at = rest[end:], at+width
 	}
+}
+
+// runOf counts the bytes at the start of a text that are spaces, or that are not.
+func runOf(text string, spaces bool) (n int) {
+	for n < len(text) && (text[n] == ' ' || text[n] == '\t') == spaces {
+		n++
+	}
+	return n
 }
 
 // phrasesOf is wordsOf, but a name of several words, such as New Zealand, is one field.
@@ -179,7 +183,8 @@ type alignment struct {
 // alignmentOf learns from the longest run of lines that hold data.
 func alignmentOf(head string) alignment {
 	var longest, run []string
-	for line := range strings.FieldsFuncSeq(strings.TrimPrefix(head, textfile.Mark), func(r rune) bool { return r == '\n' || r == '\r' }) {
+	head = strings.TrimPrefix(head, textfile.Mark)
+	for line := range strings.FieldsFuncSeq(head, func(r rune) bool { return r == '\n' || r == '\r' }) {
 		run = append(run, line)
 		if !isData(wordsOf(line)) {
 			run = nil

@@ -89,7 +89,8 @@ func IsReadOnDemand(f File) bool {
 	if strings.EqualFold(path.Ext("."+f.Ext), ".zip") {
 		names = memberNames(f.Path)
 	}
-	return !slices.ContainsFunc(names, isAlwaysRead) && slices.ContainsFunc(names, func(name string) bool { return formatOf(name) != nil })
+	isKnown := func(name string) bool { return formatOf(name) != nil }
+	return slices.ContainsFunc(names, isKnown) && !slices.ContainsFunc(names, isAlwaysRead)
 }
 
 func isAlwaysRead(name string) bool {

@@ -85,9 +85,8 @@ func linksOf(page io.Reader, base *url.URL, pattern *regexp.Regexp) (all, matche
 // someLinks lists the first few for a message, those to files of data before the site's menus.
 func someLinks(links []string) (text string) {
 	const most = 15
-	isData := func(link string) bool {
-		return slices.Contains(append(tabular.Extensions(), "zip", "gz"), strings.TrimPrefix(path.Ext(link), "."))
-	}
+	extensions := append(tabular.Extensions(), "zip", "gz")
+	isData := func(link string) bool { return slices.Contains(extensions, strings.TrimPrefix(path.Ext(link), ".")) }
 	data := slices.DeleteFunc(slices.Clone(links), func(link string) bool { return !isData(link) })
 	links = append(data, slices.DeleteFunc(links, isData)...)
 	for _, link := range links[:min(len(links), most)] {

@@ -113,6 +113,7 @@ func TestEveryRecordComesOnceOrNothingDoes(t *testing.T) {
 			return strings.ReplaceAll(worldBank(c.int("page", 1), 7, ""), `"id":0`, fmt.Sprint(`"id":0,"v":`, c.n))
 		}, "asked for again"},
 		{"too few", byPage, func(c call) string { return worldBank(c.int("page", 1), 8, "") }, "states 8 records, but its 3 pages hold 7"},
+		{"two lists", byPage, func(call) string { return `{"notes":[{}],"data":[{}]}` }, `records: "data"`},
 		{"ignored", byPage, func(call) string { return records(0) }, "does not follow"},
 		{"overlap", byPage, func(c call) string { return records(2*c.int("page", 1) - 2) }, "repeats a record"},
 		{"a circle", Query{Pages: pages{Next: "next"}}, func(c call) string {

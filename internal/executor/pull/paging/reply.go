@@ -171,6 +171,16 @@ func (r *reply) findRecords(stated string) {
 	}
 }
 
+// hasOtherLists reports whether a list that is not empty stands beside the records.
+func (r *reply) hasOtherLists() bool {
+	for at, items := range r.lists {
+		if at != r.at && len(items) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // nameOf returns a pointer's last key in lower case and letters alone, so that total_count is totalCount.
 func nameOf(at string) string {
 	return strings.Map(func(c rune) rune {
@@ -184,14 +194,20 @@ func nameOf(at string) string {
 // find returns where the reply has a value under the first of these names. It looks only around the
 // records and in objects that describe the reply, because the data itself may have a total.
 func (r *reply) find(names ...string) (at string, found bool) {
-	describing := []string{"meta", "metadata", "pagination", "paging", "pager", "page", "pageinfo", "links", "info", "resultset", "properties"}
+	describing := []string{
+		"meta", "metadata", "pagination", "paging", "pager", "page", "pageinfo", "links", "info", "resultset", "properties",
+	}
 	for _, name := range names {
 		for pointer := range r.values {
 			// A link may be an object, as in next: {href: ...}.
 			key := strings.TrimSuffix(strings.TrimSuffix(pointer, "/href"), "/url")
 			parent := key[:max(strings.LastIndex(key, "/"), 0)]
+			if nameOf(key) != name {
+				continue
+			}
 			isAbout := strings.HasPrefix(r.at, parent+"/") || parent == "/0" || slices.Contains(describing, nameOf(parent))
-			if nameOf(key) == name && isAbout && (at == "" || cmp.Or(len(pointer)-len(at), cmp.Compare(pointer, at)) < 0) {
+			isNearest := at == "" || cmp.Or(len(pointer)-len(at), cmp.Compare(pointer, at)) < 0
+			if isAbout && isNearest {
 				at = pointer
 			}
 		}

@@ -20,8 +20,7 @@ import (
 )
 
 const (
-	// MaxPages bounds a walk.
-	MaxPages = 10_000
+	maxPages = 10_000
 	// maxEmpty is how many pages in a row may have a link and no records. OData allows some, and CKAN links on for ever.
 	maxEmpty = 5
 )
@@ -61,6 +60,7 @@ type walk struct {
 	size        int64
 	pageOf      map[uint64]int // the first page that had each record
 
+	mustGuessList  bool // read.records is not set, so steps will take the only list of each page
 	sawEnd         bool // an empty page came after the last
 	number         int  // the last value of pages.param
 	mayRepeatFirst bool // the next page may be the first under its own number
@@ -77,9 +77,7 @@ func (w *walk) run(ctx context.Context) (err error) {
 	if w.first, err = w.get(ctx, w.First, 1); err != nil {
 		return err
 	}
-	if len(w.first.lists) > 1 && w.Shape.Records == "" {
-		return fmt.Errorf("a page has several lists; name the one with the records, as in read: {records: %q}", w.first.at[1:])
-	}
+	w.mustGuessList = w.Shape.Records == ""
 	w.Shape.Records, w.total = w.first.at, w.first.total()
 	if err := w.add(w.first); err != nil {
 		return err
@@ -114,14 +112,14 @@ func (w *walk) follow(ctx context.Context) error {
 			return fmt.Errorf("page %d leads back to an earlier one, so the pages never end; check source.pages", len(w.files))
 		}
 		asked[key] = true
-		if len(asked) > MaxPages || w.first.pageCount() > MaxPages {
-			return fmt.Errorf("it has more than the limit of %s pages; ask for larger pages, or for less", humanize.Comma(MaxPages))
+		if len(asked) > maxPages || w.first.pageCount() > maxPages {
+			return fmt.Errorf("it has more than the limit of %s pages; ask for larger pages, or for less", humanize.Comma(maxPages))
 		}
 		mayRepeatFirst := w.mayRepeatFirst
 		w.mayRepeatFirst = false
 		p, err = w.get(ctx, *request, len(asked)+1)
 		switch {
-		case err != nil && w.mayBeOver() && isPastTheEnd(err):
+		case statusOf(err) == http.StatusNoContent || w.mayBeOver() && isPastTheEnd(err):
 			return nil
 		case err != nil:
 			return fmt.Errorf("page %d: %w", len(w.files)+1, err)
@@ -145,10 +143,17 @@ func (w *walk) follow(ctx context.Context) error {
 // errNoRecords is for a reply that is JSON, but no page.
 var errNoRecords = errors.New("the reply has no list of records")
 
+func statusOf(err error) int {
+	if answer, ok := errors.AsType[*download.StatusError](err); ok {
+		return answer.Status
+	}
+	return 0
+}
+
+// isPastTheEnd reports whether an error is one that servers give for a page after the last.
 func isPastTheEnd(err error) bool {
-	status, ok := errors.AsType[*download.StatusError](err)
-	return ok && slices.Contains([]int{http.StatusNoContent, http.StatusBadRequest, http.StatusNotFound,
-		http.StatusRequestedRangeNotSatisfiable, http.StatusUnprocessableEntity}, status.Status) || errors.Is(err, errNoRecords)
+	statuses := []int{http.StatusBadRequest, http.StatusNotFound, http.StatusRequestedRangeNotSatisfiable, http.StatusUnprocessableEntity}
+	return slices.Contains(statuses, statusOf(err)) || errors.Is(err, errNoRecords)
 }
 
 // mayBeOver reports whether the pages so far show that the last has come: by the total, or by being short.
@@ -184,7 +189,8 @@ func (w *walk) get(ctx context.Context, request download.Request, n int) (*page,
 	case download.IsHTML(head) || isJSON && w.Shape.Format == "csv":
 		return nil, fmt.Errorf("the reply is not %s: %q; try again later, or check the address", w.Shape.Format, download.Quote(head))
 	case err != nil:
-		return nil, fmt.Errorf("the reply is not %s (%w): %q; try again later, or check the address", w.Shape.Format, err, download.Quote(head))
+		return nil, fmt.Errorf("the reply is not %s (%w): %q; try again later, or check the address",
+			w.Shape.Format, err, download.Quote(head))
 	case !r.found || w.first != nil && r.at != w.first.at:
 		return nil, fmt.Errorf("%w: %q; try again later, or check the address and read.records", errNoRecords, download.Quote(head))
 	}
@@ -194,6 +200,9 @@ func (w *walk) get(ctx context.Context, request download.Request, n int) (*page,
 
 func (w *walk) add(p *page) error {
 	n := len(w.files) + 1
+	if w.mustGuessList && p.hasOtherLists() {
+		return fmt.Errorf("page %d has several lists; name the one with the records, as in read: {records: %q}", n, p.at[1:])
+	}
 	if p.release() != w.first.release() {
 		return fmt.Errorf("%w: the first is of %s, and page %d of %s. Try again later", errChanged,
 			download.Quote([]byte(w.first.release())), n, download.Quote([]byte(p.release())))
