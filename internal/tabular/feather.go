@@ -44,6 +44,9 @@ func (o *opener) featherRows(ctx context.Context, p part) (t typedFile, err erro
 			err = damaged(p.label, "Feather", fmt.Errorf("%v", fault))
 		}
 	}()
+	if err := checkFeatherFooter(f); err != nil {
+		return t, damaged(p.label, "Feather", err)
+	}
 	reader, err := ipc.NewFileReader(f, ipc.WithAllocator(boundedAllocator{memory.NewGoAllocator(), o.size}))
 	if err != nil {
 		return t, damaged(p.label, "Feather", err)

@@ -53,6 +53,7 @@ func formats() []format {
 			name: "xls", id: "xls", extensions: []string{"xls"}, onDemand: true, actual: xlsFormat,
 			keys: slices.Concat(cells, []string{"sheet"}), addRows: (*opener).addSheets,
 		},
+		{name: "an HTML table", id: "htmltable", keys: slices.Concat(cells, []string{"encoding"}), addRows: (*opener).addHTMLTable},
 		{name: "Feather", id: "feather", extensions: []string{"feather", "arrow"}, onDemand: true, readTyped: (*opener).readFeather},
 		{
 			name: "JSON-stat", id: "jsonstat", extensions: []string{"jsonstat"}, onDemand: true,

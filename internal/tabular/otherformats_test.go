@@ -160,7 +160,7 @@ func readXLSStream(stream string) (lines []string, err error) {
 
 func TestXLSRecords(t *testing.T) {
 	stream := xlsStream()
-	want := []string{"Koń|12.34", "Koń|0.1", "1904-01-01|007", "2.5|ok|#DIV/0!|true", "ab1"}
+	want := []string{"Koń|12.34", "Koń|0.1", "1904-01-01|007", "2.5|ok|#DIV/0!|true", "ab¹"}
 	if got, err := readXLSStream(stream); err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
@@ -171,10 +171,16 @@ func TestXLSRecords(t *testing.T) {
 	}
 }
 
+const htmlTable = `<table><tr><th>Area<th>Year<th>n<tr><td rowspan=2>A &amp;
+	B<sup>1</sup><td>2020<td>1.5<tr><td>2021<td>&nbsp;<tr><td colspan=2>C<td>2</table>`
+
 func TestXLSThatIsSomethingElse(t *testing.T) {
 	runCases(t, "xls", []testCase{
 		{"text", "a\tb\n1\t2\n", "", "a BIGINT, b BIGINT; 1|2"},
-		{"a web page", "<html><table></table></html>", "", "!web page"},
+		{"a web page", "<html><table></table></html>", "", "!format: htmltable"},
+		{"its table", htmlTable, "format: htmltable", "area VARCHAR, year BIGINT, n DOUBLE; A & B¹|2020|1.5; A & B¹|2021|∅; C|∅|2.0"},
+		{"half its table", htmlTable[:len(htmlTable)-12], "format: htmltable", "!no whole table"},
+		{"two tables", htmlTable + htmlTable, "format: htmltable", "!2 tables"},
 		{"cut short", xlsMagic + "\xA1\xB1\x1A\xE1", "", "!not a whole xls file"},
 	})
 }
@@ -224,6 +230,8 @@ func FuzzFeather(f *testing.F) {
 	fuzzFormat(f, "feather", featherFile(featherRows), featherFile(featherRows, ipc.WithLZ4()))
 }
 
+func FuzzHTMLTable(f *testing.F) { fuzzFormat(f, "htmltable", htmlTable) }
+
 func FuzzXLS(f *testing.F) {
 	f.Add(xlsStream())
 	f.Fuzz(func(t *testing.T, stream string) {
@@ -231,4 +239,25 @@ func FuzzXLS(f *testing.F) {
 			t.Errorf("rows came with the error %v", err)
 		}
 	})
+}
+
+// A wrong length in a file's own index must give an error, and never a crash or a wait.
+func TestDamagedBinaryFiles(t *testing.T) {
+	content, err := os.ReadFile(testkit.Corpus(t, "files/abs_640101.xls"))
+	check(err)
+	for ext, whole := range map[string]string{"feather": featherFile(featherRows, ipc.WithLZ4()), "xls": string(content)} {
+		o := &opener{scratch: t.TempDir(), size: int64(len(whole)), workbooks: map[string]*workbook{}}
+		p := part{path: filepath.Join(o.scratch, "input"), label: "f"}
+		for at := 1; at < min(len(whole), map[string]int{"feather": 1 << 20, "xls": 128}[ext]); at += 2 {
+			check(os.WriteFile(p.path, []byte(whole[:at]+"\x7F"+whole[at+1:]), 0o666))
+			if ext == "xls" {
+				_, err = o.openXLS(p)
+			} else {
+				_, err = o.featherRows(t.Context(), p)
+			}
+			if err != nil && !strings.HasPrefix(err.Error(), "f: ") {
+				t.Errorf("%s with byte %d changed: %v", ext, at, err)
+			}
+		}
+	}
 }

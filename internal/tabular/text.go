@@ -62,6 +62,9 @@ func checkText(p part) error {
 	switch {
 	case start == "" && len(head) < 512:
 		return fmt.Errorf("%s: the file is empty; get it from its producer again", p.label)
+	case p.format.id == "htmltable":
+	case startsWith("<!doctype", "<html", "<head", "<body", "<table", "<meta", "<style") && p.format.id == "txt":
+		return fmt.Errorf("%s: this is a web page; if its table is the data, set read: {format: htmltable}", p.label)
 	case startsWith("<!doctype", "<html", "<?xml", "<head", "<body"):
 		return fmt.Errorf("%s: this is a web page or XML, not %s; check the address that it came from", p.label, p.format.name)
 	case startsWith(`{"`, `[{`, "{\n", "{\r") && p.format.delimiter != 0:

@@ -24,8 +24,9 @@ const (
 // xlsBook is what a workbook of Excel 97 to 2003 has in place of an archive. mscfb opens its container. The records
 // are read here, because no Go library gives merged cells, the saved results of formulas and cell formats together.
 type xlsBook struct {
-	starts map[string][]byte // the stream, from each sheet's first record on
-	hidden map[string]bool
+	starts   map[string][]byte // the stream, from each sheet's first record on
+	hidden   map[string]bool
+	isRaised []bool // by font: it is a superscript
 }
 
 // xlsFormat goes by a file's first bytes, since producers also give the name to newer workbooks and to plain text.
@@ -105,6 +106,13 @@ func (w *workbook) loadXLS(stream []byte) error {
 		case biffNumberFormat:
 			id := b.int(2)
 			custom[id] = b.text(b.int(2))
+		case biffFont:
+			const superscript, missingFont = 1, 4
+			if len(w.xls.isRaised) == missingFont { // No font has this number.
+				w.xls.isRaised = append(w.xls.isRaised, false)
+			}
+			b.skip(8)
+			w.xls.isRaised = append(w.xls.isRaised, b.int(2) == superscript)
 		case biffCellFormat:
 			b.skip(2)
 			formats = append(formats, b.int(2))
@@ -119,7 +127,7 @@ func (w *workbook) loadXLS(stream []byte) error {
 			b.skip(4)
 			// Some writers state more texts than they store. A cell that needs a missing one is an error.
 			for left := b.int(4); left > 0 && b.hasMore(); left-- {
-				w.texts = append(w.texts, b.text(b.int(2)))
+				w.texts = append(w.texts, w.xls.join(b.runs(b.int(2))))
 			}
 		}
 	}
@@ -133,6 +141,17 @@ func (w *workbook) loadXLS(stream []byte) error {
 		return errors.New("it has no sheets")
 	}
 	return b.err
+}
+
+// join keeps a footnote's mark apart from the number before it.
+func (x *xlsBook) join(runs []fontRun) (text string) {
+	for _, run := range runs {
+		if run.font >= 0 && run.font < len(x.isRaised) && x.isRaised[run.font] {
+			run.text = raised(text, run.text)
+		}
+		text += run.text
+	}
+	return text
 }
 
 // xlsCell is a value in the terms of an xlsx cell, so that both follow the same rules.

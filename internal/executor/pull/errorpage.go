@@ -22,6 +22,10 @@ func (j *job) refuseErrorPage(ctx context.Context, head []byte, ext string) erro
 	switch {
 	case whole && len(bytes.TrimSpace(head)) == 0:
 		return errors.New("the file is empty")
+	case j.d.Read.Format == "htmltable":
+	case download.IsHTML(head) && ext == "xls":
+		return fmt.Errorf("the file is an HTML page, not .xls data: \"%s\"; check the address or, "+
+			"if the page's table is the data, set read: {format: htmltable}", download.Quote(head))
 	case download.IsHTML(head) && !slices.Contains([]string{"html", "htm", "xhtml"}, ext):
 		return fmt.Errorf("the file is an HTML page, not .%s data: \"%s\"; check the address, "+
 			"or name the snapshot .html if the page is what you want", ext, download.Quote(head))
