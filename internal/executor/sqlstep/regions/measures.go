@@ -127,6 +127,9 @@ func (a Aggregation) passedOver(pattern string, peers []string) []string {
 		takesPrecedence := !isPattern(name) || pattern == everyColumn || slices.Contains(peers, name)
 		return !takesPrecedence || name == everyColumn
 	})
+	if weight, weighted := a.WeightedMean[pattern]; weighted {
+		others = append(others, weight)
+	}
 	return slices.Concat([]string{"country", "year"}, a.By, a.Except, others)
 }
 

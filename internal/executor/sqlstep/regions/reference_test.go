@@ -50,12 +50,17 @@ func newSampleCase(r *rand.Rand) sampleCase {
 			}
 		}
 	}
-	for i, rule := range []**float64{&c.MaxFracNulls, &c.MinFracCountries, &c.MinFracPopulation, &c.MaxNulls, &c.MinValues, &c.MinCountries} {
-		if isShare := i < 3; r.IntN(4) == 0 && isShare {
-			*rule = new(float64(r.IntN(5)) / 4)
-		} else if !isShare && r.IntN(5) == 0 {
-			*rule = new(float64(r.IntN(3)))
+	sometimes := func(limit float64) *float64 {
+		if r.IntN(4) > 0 {
+			return nil
 		}
+		return &limit
+	}
+	share := func() *float64 { return sometimes(float64(r.IntN(5)) / 4) }
+	count := func() *float64 { return sometimes(float64(r.IntN(3))) }
+	c.Coverage = Coverage{
+		MaxFracNulls: share(), MinFracCountries: share(), MinFracPopulation: share(),
+		MaxNulls: count(), MinValues: count(), MinCountries: count(),
 	}
 	if r.IntN(4) == 0 {
 		c.MustHave, c.MinFracMustHave = map[string][]string{World: {"Chad", "Norway"}}, new(float64(1+r.IntN(2))/2)
@@ -161,7 +166,8 @@ func (c sampleCase) expected() map[string][]float64 {
 
 func TestAggregatesAgreeWithPlainLoops(t *testing.T) {
 	conn, atlas := open(t)
-	setting := Setting{Table: "t", Year: "year", Names: &Harmonizer{Atlas: atlas}, Population: func() (string, error) { return "population", nil }}
+	setting := Setting{Table: "t", Year: "year", Names: &Harmonizer{Atlas: atlas}}
+	setting.Population = func() (string, error) { return "population", nil }
 	// Each is another way to name the same columns.
 	spellings := []Aggregation{
 		{Sum: []string{"s1", "s2"}, Mean: []string{"m"}, WeightedMean: map[string]string{"x": "w"}},

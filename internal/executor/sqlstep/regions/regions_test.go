@@ -115,6 +115,7 @@ func TestAggregatesAndCoverage(t *testing.T) {
 		"a sum replaces the provider's": {Aggregation{Sum: v}, both, "8.0"},
 		"mean":                          {Aggregation{Mean: v}, both, "4.0"},
 		"weighted mean":                 {Aggregation{WeightedMean: map[string]string{"v": "w"}}, both, "5.0"},
+		"a pattern":                     {Aggregation{WeightedMean: map[string]string{"*": "w"}}, both, "5.0"},
 		"a null has no weight":          {Aggregation{WeightedMean: map[string]string{"v": "w"}}, onlyChad, "2.0"},
 		"a removed member":              {Aggregation{Sum: v, Custom: map[string]Adjustment{"Africa": {Remove: []string{"Chad"}}}}, both, "6.0"},
 		"too many nulls":                {covered(Coverage{MaxNulls: new(0.0)}), onlyChad, "null"},
