@@ -103,7 +103,7 @@ func evenDelimiter(head string) string {
 
 // isValue reports whether a word is a number, a date or a sign for a missing one.
 func isValue(word string) bool {
-	return valueShape(word)&text == 0 || strings.Trim(word, "-*") == ""
+	return strings.Trim(word, "-*") == "" || valueShape(word)&text == 0
 }
 
 // word is a field of a line, and the characters that it covers.

@@ -147,7 +147,7 @@ func (s *tableScan) addCube(p part, c *cube) {
 	for i, f := range c.facets {
 		columns = append(columns, names.name(f.name, i))
 		// Codes are text, so that 1.10 is not 1.1, and a new code does not change the type.
-		isTime := func(code string) bool { return valueShape(code).only(year | date) }
+		isTime := func(code string) bool { return code != "" && valueShape(code).only(year|date) }
 		if slices.ContainsFunc(f.texts, func(code string) bool { return !isTime(code) }) {
 			types[columns[i]] = "text"
 		}

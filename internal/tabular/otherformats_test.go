@@ -56,6 +56,9 @@ func TestJSONStat(t *testing.T) {
 		{"codes and units", `{"id": ["n", "m"], "size": [2, 1], "value": [1, 2], "dimension": {"n": {"category": {"index": ["1.1", "1.10"]}},
 			"m": {"category": {"label": {"x": "x"}, "unit": {"x": {"label": "euro"}}}}}}`, "",
 			"n VARCHAR, m VARCHAR, m_unit VARCHAR, value BIGINT, status VARCHAR; 1.1|x|euro|1|∅; 1.10|x|euro|2|∅"},
+		{"a unit for some", `{"id": ["m"], "size": [2], "value": [1, 2],
+			"dimension": {"m": {"category": {"index": ["x", "y"], "unit": {"y": {"base": "euro"}}}}}}`, "",
+			"m VARCHAR, m_unit VARCHAR, value BIGINT, status VARCHAR; x|∅|1|∅; y|euro|2|∅"},
 		{"other JSON with such keys", `{"dimension": {}, "value": [{"a": 1}]}`, "", "a BIGINT; 1"},
 	})
 }
@@ -70,6 +73,7 @@ func TestAlignedText(t *testing.T) {
 		{"names and empty cells", "Country       Year  Rate\nNew Zealand   2020\nCôte d'Or           10.5\nPeru          2021   1.5\n", "",
 			columns + "New Zealand|2020|∅; Côte d'Or|∅|10.5; Peru|2021|1.5"},
 		{"quotes", "Country Year Rate\n\"New Zealand\" 2020 4.5\nPeru 2021 1.5\n", "", columns + "New Zealand|2020|4.5; Peru|2021|1.5"},
+		{"empty quotes", "a b\n1 \"\"\n2 3\n", "", "a BIGINT, b BIGINT; 1|∅; 2|3"},
 		{"decimal commas", "Year  Mean rate\n2020  4,5\n2021  1,5\n", "", "year BIGINT, mean_rate DOUBLE; 2020|4.5; 2021|1.5"},
 		{"a cell left out", "a b c\n1 22 3\n444 5\n6 7 88\n", "", "!line 3 ~ 3 fields"},
 		{"tabs", "Country\tYear\tRate\nNew Zealand\t2020\t4.5\n", "", columns + "New Zealand|2020|4.5"},
@@ -79,7 +83,7 @@ func TestAlignedText(t *testing.T) {
 	runCases(t, "zip", []testCase{{"beside a CSV file", zipped("readme.txt", "Hello", "a.csv", "a\n1\n"), "", "a BIGINT; 1"}})
 }
 
-func featherFile(rows string, options ...ipc.Option) string {
+func featherFile(options ...ipc.Option) string {
 	schema := arrow.NewSchema([]arrow.Field{
 		{Name: "Country", Type: &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: arrow.BinaryTypes.String}},
 		{Name: "n", Type: arrow.PrimitiveTypes.Uint16}, {Name: "x", Type: arrow.PrimitiveTypes.Float64},
@@ -87,7 +91,7 @@ func featherFile(rows string, options ...ipc.Option) string {
 		{Name: "at", Type: arrow.FixedWidthTypes.Timestamp_ns}, {Name: "l", Type: arrow.ListOf(arrow.PrimitiveTypes.Int64)},
 		{Name: "d", Type: &arrow.Decimal128Type{Precision: 20, Scale: 2}},
 	}, nil)
-	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(rows))
+	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(featherRows))
 	check(err)
 	var out bytes.Buffer
 	w, err := ipc.NewFileWriter(&out, append(options, ipc.WithSchema(schema))...)
@@ -103,11 +107,11 @@ const featherRows = `[{"Country": "a,\"b\"", "n": 2020, "x": 0.30000000000000004
 func TestFeather(t *testing.T) {
 	const want = "country VARCHAR, n USMALLINT, x DOUBLE, f FLOAT, day DATE, at TIMESTAMP, l JSON, d DECIMAL(20,2); " +
 		`a,"b"|2020|0.30000000000000004|0.1|2020-02-29|2020-01-01 10:00:00.5|[1,2]|123456789012345678.25; |∅|∅|∅|∅|∅|∅|∅; ∅|∅|∅|∅|∅|∅|∅|∅`
-	plain := featherFile(featherRows)
+	plain := featherFile()
 	runCases(t, "feather", []testCase{
 		{"plain", plain, "", want},
-		{"lz4", featherFile(featherRows, ipc.WithLZ4()), "", want},
-		{"zstd", featherFile(featherRows, ipc.WithZstd()), "", want},
+		{"lz4", featherFile(ipc.WithLZ4()), "", want},
+		{"zstd", featherFile(ipc.WithZstd()), "", want},
 		{"cut short", plain[:len(plain)-20], "", "!not a whole Feather file"},
 		{"version 1", "FEA1....FEA1", "", "!version 1"},
 	})
@@ -227,7 +231,7 @@ func FuzzAligned(f *testing.F) {
 	fuzzFormat(f, "txt", "Name    Year  x\nNew Z   2020\n\"a b\"         1,5\nPeru    2021  2\n")
 }
 func FuzzFeather(f *testing.F) {
-	fuzzFormat(f, "feather", featherFile(featherRows), featherFile(featherRows, ipc.WithLZ4()))
+	fuzzFormat(f, "feather", featherFile(), featherFile(ipc.WithLZ4()))
 }
 
 func FuzzHTMLTable(f *testing.F) { fuzzFormat(f, "htmltable", htmlTable) }
@@ -245,7 +249,7 @@ func FuzzXLS(f *testing.F) {
 func TestDamagedBinaryFiles(t *testing.T) {
 	content, err := os.ReadFile(testkit.Corpus(t, "files/abs_640101.xls"))
 	check(err)
-	for ext, whole := range map[string]string{"feather": featherFile(featherRows, ipc.WithLZ4()), "xls": string(content)} {
+	for ext, whole := range map[string]string{"feather": featherFile(ipc.WithLZ4()), "xls": string(content)} {
 		o := &opener{scratch: t.TempDir(), size: int64(len(whole)), workbooks: map[string]*workbook{}}
 		p := part{path: filepath.Join(o.scratch, "input"), label: "f"}
 		for at := 1; at < min(len(whole), map[string]int{"feather": 1 << 20, "xls": 128}[ext]); at += 2 {

@@ -1,6 +1,10 @@
 package pull
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/etl/etl/internal/model/snapshot"
+)
 
 func TestErrorPages(t *testing.T) {
 	for body, refused := range map[string]bool{
@@ -23,7 +27,7 @@ func TestErrorPages(t *testing.T) {
 		"error,value\n1,2\n":                   false,
 		"\xd0\xcf\x11\xe0":                     false,
 	} {
-		if err := new(job).refuseErrorPage(t.Context(), []byte(body), "xls"); (err != nil) != refused {
+		if err := (&job{d: &snapshot.Descriptor{}}).refuseErrorPage(t.Context(), []byte(body), "xls"); (err != nil) != refused {
 			t.Errorf("%q: got %v", body, err)
 		}
 	}

@@ -40,7 +40,7 @@ func (j *job) refusePartial(got fetched) error {
 		return nil
 	}
 	partial, ok := errors.AsType[*paging.Partial](paging.CheckWhole(got.path, j.replyShape(), j.d.Address(), got.header))
-	if !ok {
+	if !ok { // A file that does not parse is reported when it is read as a table.
 		return nil
 	}
 	remedy := "Get all of it"

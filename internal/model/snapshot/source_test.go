@@ -48,3 +48,26 @@ func TestWrongSources(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestKeysOfAPIsArePartOfTheQuery(t *testing.T) {
+	parse := func(keys string) (*Descriptor, error) {
+		return Parse("snapshots/a/latest/b.json.dvc", []byte("meta: {origin: {title: T}}\nsource: {url: 'https://example.org/b', "+keys+"}"))
+	}
+	hashes := map[string]bool{}
+	for _, keys := range []string{"", "allow_partial: true", "pages: {param: p}", "pages: {param: p, allow_repeats: true}",
+		"pages: {offset: p}", "link: p", "body: {p: 1}", "body: {p: '1'}"} {
+		d, err := parse(keys)
+		if err != nil {
+			t.Fatal(err)
+		}
+		hashes[d.SourceHash()] = true
+	}
+	if len(hashes) != 6 {
+		t.Errorf("got %d hashes, want one for each query and none for a key that only allows something", len(hashes))
+	}
+	for _, keys := range []string{"pages: {}", "pages: {next: a, offset: b}", "pages: {param: p}, link: a", "link: '('", "body: text"} {
+		if _, err := parse(keys); err == nil {
+			t.Errorf("%s was accepted", keys)
+		}
+	}
+}

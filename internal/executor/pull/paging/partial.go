@@ -25,14 +25,14 @@ type Partial struct {
 func (p *Partial) Error() string { return "it is only a part of the data: it says " + p.Says }
 
 // CheckWhole returns a *Partial if a file, or the header that came with it, says that there is more.
-// The address and the header are empty for a file that was not downloaded.
+// The address and the header are empty for a file that was not downloaded. Any other error means that it does not parse.
 func CheckWhole(file string, shape Shape, address string, header http.Header) error {
 	if shape.Format != "json" && header.Get("X-Total-Count")+header.Get("X-Total")+header.Get(socrataHeader) == "" {
 		shape.Format = "" // Nothing states a number to hold its lines to.
 	}
 	r, err := readReply(file, shape, header)
 	if err != nil {
-		return nil // What is wrong with the file is reported when it is read as a table.
+		return err
 	}
 	total := unknown
 	if r.looksPaged() {
