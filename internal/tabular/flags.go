@@ -11,6 +11,7 @@ import (
 const (
 	raisedDigits = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 	flagSigns    = "*†‡§#"
+	unitSigns    = "%$€£¥"
 	maxFlag      = 4 // letters, as in Eurostat's bdep
 )
 
@@ -51,7 +52,7 @@ func cutFootnote(cell string) (value, mark string) {
 	return value, strings.TrimSpace(lowered)
 }
 
-// cutFlag splits a tidy cell such as "3.2 p", ": c" or "435²" into its value and its flag.
+// cutFlag splits a tidy cell such as "3.2 p", ": c", "12%" or "435²" into its value and its flag.
 // A flag alone, or a bound such as "<5", has no value. Any other cell is all value.
 func cutFlag(cell string) (value, flag string) {
 	if cell == "" || valueShape(cell) != text {
@@ -59,6 +60,9 @@ func cutFlag(cell string) (value, flag string) {
 	}
 	if isFlag(cell) || isBound(cell) {
 		return "", cell
+	}
+	if amount := strings.TrimSpace(strings.Trim(cell, unitSigns)); isNumber(amount) {
+		return amount, strings.TrimSpace(strings.Replace(cell, amount, "", 1))
 	}
 	value = strings.TrimRightFunc(cell, func(r rune) bool {
 		return r < unicode.MaxASCII && unicode.IsLetter(r) || strings.ContainsRune(flagSigns+"()[]", r)

@@ -30,7 +30,7 @@ type format struct {
 // formats is the one list of formats. A new one is an entry here and a file with its reader.
 func formats() []format {
 	values := []string{"decimal", "date_format", "missing", "types"}
-	cells := slices.Concat(values, []string{"range", "header", "header_rows", "footer", "partial", "comment", "split", "flags"})
+	cells := slices.Concat(values, []string{"range", "header", "header_rows", "footer", "partial", "comment", "split", "flags", "fill"})
 	delimited := slices.Concat(cells, []string{"encoding", "delimiter"})
 	return []format{
 		{name: "CSV", id: "csv", extensions: []string{"csv"}, keys: delimited, delimiter: ',', addRows: (*opener).addCSV},

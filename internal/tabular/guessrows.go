@@ -95,6 +95,11 @@ func (k *sketch) findHeader(e *extent, from int) {
 		bottom--
 	}
 	e.top, e.bottom = k.chooseHeadings(top, bottom)
+	// Where the word Time stands before the periods, the next row has the names of the labels, and no values.
+	namesPeriods := k.headsPeriods(e.bottom) && namesTime(k.rows[e.bottom].firstValue())
+	if namesPeriods && e.first < anchor && e.first == e.bottom+1 && k.values(e.first) == 0 {
+		e.first++
+	}
 	// Among names, "Chad, unknown" below the header is just like the header below "Source, WHO".
 	_, used := k.named(bottom)
 	e.isUnsure = used == 2 && k.usual[k.left] == wordCell && e.top > top && !k.rows[e.top].gap && !k.headsPeriods(e.top)
@@ -152,14 +157,15 @@ func (k *sketch) chooseHeadings(top, bottom int) (int, int) {
 	// "Region, Canada" above the header is a detail of the whole table.
 	isDetail := func(i int) bool {
 		named, used := k.named(i)
-		label, below := tidyAt(k.rows[i].cells, k.left), tidyAt(k.rows[i+1].cells, k.left)
-		return named <= 2 && used > 2 && label != "" && below != "" && label != below
+		label := tidyAt(k.rows[i].cells, k.left)
+		isOther := func(r row) bool { return tidyAt(r.cells, k.left) != "" && tidyAt(r.cells, k.left) != label }
+		return named <= 2 && used > 2 && label != "" && slices.ContainsFunc(k.rows[i+1:bottom+1], isOther)
 	}
 	for top < bottom && isDetail(top) {
 		top++
 	}
 	for i := bottom; i > top; i-- {
-		isUnits := k.namesAll(i-1) && len(k.usual) > 2
+		isUnits := k.namesAll(i-1) && len(k.usual) > 2 && !namesTime(tidyAt(k.rows[i].cells, k.left))
 		if k.namesAll(i) && !k.headsGroups(i-1) && !isUnits {
 			return i, bottom
 		}
@@ -192,6 +198,21 @@ func (k *sketch) findEnd(e *extent, anchor int) {
 	for e.last > anchor && k.lacksPeriod(e.last) && isTotal(k.rows[e.last].firstValue()) {
 		e.last--
 	}
+}
+
+// hasSparseLabels reports whether the first column names each group of rows only once,
+// as a year does beside its quarters, while the second column repeats in every group.
+func (k *sketch) hasSparseLabels(e extent) bool {
+	labels, seconds := map[string]bool{}, map[string]bool{}
+	for i := e.first; i <= e.last; i++ {
+		label, second := tidyAt(k.rows[i].cells, k.left), tidyAt(k.rows[i].cells, k.left+1)
+		if second == "" || label == "" && i == e.first || label != "" && labels[label] {
+			return false
+		}
+		labels[label], seconds[second] = true, true
+	}
+	rows, groups := e.last-e.first+1, len(labels)-1
+	return labels[""] && groups > 1 && 2*groups <= rows+1 && 3*len(seconds) <= 2*rows
 }
 
 // startsNotes judges a row with few values, below the last one that is rich in them.

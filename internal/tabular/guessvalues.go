@@ -16,6 +16,7 @@ type tally struct {
 	name                   string
 	numbers, flagged, rest int
 	footnotes, markers     int
+	withUnit               int             // such as 12%
 	signs                  map[string]bool // texts that may stand for no value
 	fillers                map[string]int  // numbers that may, such as -999
 	lowest                 float64         // of the other numbers
@@ -49,6 +50,9 @@ func (t *tally) add(cell string) {
 		t.signs[cell] = true
 	case value != "" && flag != "" && valueShape(value)&(numbers|marker) != 0:
 		t.flagged++
+		if strings.ContainsAny(flag, unitSigns) {
+			t.withUnit++
+		}
 		if strings.ContainsAny(cell, raisedDigits) {
 			t.footnotes++
 		}
@@ -74,7 +78,7 @@ func isFiller(cell string) bool {
 func (t *tally) isMeasure(position int) bool {
 	isLabel := position == 0 || namesCode(t.name) || slices.Contains([]string{"age", "sex", "note", "notes", "flag"}, t.name)
 	// The column of a period may have no value yet.
-	hasNumbers := t.numbers > 0 || strings.HasPrefix(t.name, "_")
+	hasNumbers := t.numbers+t.withUnit > 0 || strings.HasPrefix(t.name, "_")
 	return t.rest == 0 && hasNumbers && !isLabel
 }
 
@@ -89,7 +93,7 @@ func guessValues(ctx context.Context, s *tableScan, l *readopts.Layout) error {
 	labels, real := map[string]bool{}, map[string]bool{}
 	for i, t := range tallies {
 		for sign := range t.signs {
-			labels[sign] = labels[sign] || !t.isMeasure(i) && t.rest+t.numbers > 0 && SnakeCase(sign) != ""
+			labels[sign] = labels[sign] || !t.isMeasure(i) && SnakeCase(sign) != ""
 		}
 		for filler := range t.fillers {
 			n, _ := strconv.ParseFloat(filler, 64)

@@ -26,7 +26,9 @@ func (s *tableScan) checkMargins(src *source) error {
 	m := src.margins
 	isData := func(r row) bool {
 		r, err := src.align(r)
-		return err == nil && s.looksLikeData(r)
+		// Periods such as 2020-Q1 are text to the columns, so the label is compared too.
+		lacksPeriod := src.first != nil && isPeriod(src.first.firstValue()) && !isPeriod(r.firstValue()) && s.layout.Fill == nil
+		return err == nil && !lacksPeriod && s.looksLikeData(r)
 	}
 	if at := slices.IndexFunc(m.footer, isData); at >= 0 && !m.footer[0].gap {
 		return m.footer[at].errorf("%s looks like data, but read.footer leaves it out; count the notes again"+orPartial,
@@ -61,7 +63,7 @@ func (s *tableScan) looksLikeData(r row) bool {
 		switch {
 		case found&blank != 0 && c.seen&blank == 0 && !c.seen.only(numbers&^year):
 			return false // It lacks a label that every other row has.
-		case c.seen.typed() && found&text != 0:
+		case c.seen.typed() && !(c.seen | found).typed():
 			return false
 		case c.seen.typed():
 			hasTyped = true

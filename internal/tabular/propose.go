@@ -51,6 +51,7 @@ func Propose(ctx context.Context, conn *duck.Conn, scratch string, f File) (Prop
 type trial struct {
 	layout             readopts.Layout
 	hasRows, hasValues bool // which guesses have been made
+	sparse             *int // a column whose labels are to be filled down
 	leftOut            []LeftOut
 	questions          []error
 	cells              int64 // of numbers, in the table that it gave
@@ -122,6 +123,9 @@ func (o *opener) try(ctx context.Context, t *trial) error {
 		if err := guessValues(ctx, s, &t.layout); err != nil {
 			return err
 		}
+		if t.sparse != nil && *t.sparse < len(s.columns) {
+			t.layout.Fill = []string{s.columns[*t.sparse].name}
+		}
 		t.hasValues = true
 	}
 	table, err := o.table(ctx, t.layout)
@@ -184,6 +188,9 @@ func (o *opener) guessRows(ctx context.Context, parts []part, t *trial) (*sketch
 			"another table starts here. Choose one with read.range and read.header, or list several under read.tables"))
 	case e.next == 0 && l.Footer == nil && e.last < len(rows)-1:
 		l.Footer = new(len(rows) - 1 - e.last)
+	}
+	if l.Fill == nil && k.hasSparseLabels(e) {
+		t.sparse = &k.left
 	}
 	if e.top >= 0 && e.top == e.bottom && g.delimiter != ',' && l.Split == "" && joinsColumns(rows[e.top], rows[e.first:e.last+1]) {
 		l.Split = ","

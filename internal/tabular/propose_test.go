@@ -87,6 +87,13 @@ func TestPropose(t *testing.T) {
 		{"thousands are no flags", "k,x\na,3\nb,5k\nc,4\n", "", "k VARCHAR, x VARCHAR; a|3; b|5k; c|4"},
 		{"thousands", "k,x\na,\"1,234\"\nb,987\n", `"decimal":"."`, "k VARCHAR, x BIGINT; a|1234; b|987"},
 		{"codes", "k,x\n10.1,1\n10.10,2\n", `"types":{"k":"text"}`, "k VARCHAR, x BIGINT; 10.1|1; 10.10|2"},
+		{"shares", "k,v\na,1.5%\nb,2%\n", `"flags":["v"]`, "k VARCHAR, v DOUBLE, v_flag VARCHAR; a|1.5|%; b|2.0|%"},
+		{"a year beside its quarters", "y,q,v\n2020,Q1,1\n,Q2,2\n2021,Q1,3\n,Q2,4\n", `"fill":["y"]`,
+			"y BIGINT, q VARCHAR, v BIGINT; 2020|Q1|1; 2020|Q2|2; 2021|Q1|3; 2021|Q2|4"},
+		{"the labels' name below the periods", "Time,2020,2021\nPlace,,\n" + body, `"range":"3:","header":1`,
+			"time VARCHAR, _2020 BIGINT, _2021 BIGINT" + rows},
+		{"a date about the series", ",Rate\nunit,USD\nupdated,2024-01-31\n2020-01,1\n2020-02,2\n2020-03,3\n", `"range":"4:","header":1`,
+			"column_1 VARCHAR, rate BIGINT; 2020-01|1; 2020-02|2; 2020-03|3"},
 		{"a combined column", "unit,geo\\time\t2020 \t2021 \nPC,FI\t1.5 \t: c\nPC,FR\t2 p\t: \n", `"split":",","flags":["_*"]`,
 			"unit VARCHAR, geo VARCHAR, _2020 DOUBLE, _2020_flag VARCHAR, _2021 DOUBLE, _2021_flag VARCHAR; PC|FI|1.5|∅|∅|c; PC|FR|2.0|p|∅|∅"},
 
@@ -171,7 +178,7 @@ func FuzzCutFlag(f *testing.F) {
 	f.Fuzz(func(t *testing.T, cell string) {
 		cell = tidy(cell)
 		value, flag := cutFlag(cell)
-		if !strings.HasPrefix(cell, value) || (flag == "") != (value == cell) || isNumber(cell) && flag != "" {
+		if !strings.Contains(cell, value) || (flag == "") != (value == cell) || isNumber(cell) && flag != "" {
 			t.Errorf("%q became %q and %q", cell, value, flag)
 		}
 	})

@@ -167,17 +167,36 @@ func (s *tableScan) addGrid(g grid, origin string) (*source, error) {
 	}
 	added := len(h.cells) - len(found.cells)
 	src.rows = func(yield func(row) error) error {
+		var above row
 		return g.body(found, s.layout, &src.margins, func(r row) error {
 			widen(len(r.cells) + added)
 			r, err := src.align(r)
 			if err != nil {
 				return err
 			}
+			if len(s.layout.Fill) > 0 {
+				r = s.fill(r, above)
+				above = r
+			}
 			return yield(r)
 		})
 	}
 	s.sources = append(s.sources, src)
 	return src, nil
+}
+
+// fill gives a row the labels of the one above it, in the columns of read.fill where it has none.
+func (s *tableScan) fill(r, above row) row {
+	stored := make([]storage, len(r.cells))
+	copy(stored, r.stored)
+	r.cells, r.stored = slices.Clone(r.cells), stored
+	for _, name := range s.layout.Fill {
+		i, ok := s.index[name]
+		if ok && tidyAt(r.cells, i) == "" {
+			r.set(i, tidyAt(above.cells, i), above.storage(i))
+		}
+	}
+	return r
 }
 
 // read scans every row of every source.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // sketchRows is how many rows at each end of a grid decide its layout.
@@ -29,7 +30,7 @@ func kindOf(cell string) cellKind {
 	switch {
 	case isPeriod(cell) || isPeriod(value):
 		return periodCell
-	case isNumber(strings.Trim(value, "$€£% ")):
+	case isNumber(value):
 		return numberCell
 	case isSign(cell) || isBound(cell) || value != "" && valueShape(value) == marker:
 		return signCell
@@ -41,10 +42,13 @@ func kindOf(cell string) cellKind {
 func isSign(cell string) bool {
 	phrases := []string{
 		"x", "na", "n_a", "nd", "n_d", "np", "n_p", "nr", "n_r", "ns", "n_s", "nc", "n_c", "nil", "no_data", "not_available",
-		"not_applicable", "missing", "suppressed", "confidential",
+		"not_applicable", "missing", "suppressed", "confidential", "withheld", "unreliable", "not_reported", "not_stated",
 	}
 	inner := strings.Trim(cell, "()[]")
-	isSymbols := inner != "" && len(cell) <= 12 && strings.Trim(inner, "-–—−―ー.…:_/?·•× "+flagSigns) == ""
+	hasMeaning := func(r rune) bool {
+		return unicode.In(r, unicode.Letter, unicode.Number, unicode.Sc) || strings.ContainsRune("%‰°<>", r)
+	}
+	isSymbols := inner != "" && len(cell) <= 12 && !strings.ContainsFunc(inner, hasMeaning)
 	// Longer words in brackets are units, as in [ppm].
 	isBracketed := inner != cell && isFlag(cell) && (len(inner) == 1 || inner == strings.ToUpper(inner) && len(inner) == 2 || inner == "low")
 	return isSymbols || isBracketed || slices.Contains(phrases, SnakeCase(cell)) || valueShape(cell) == marker

@@ -39,16 +39,16 @@ func (s *tableScan) chooseTypes() error {
 	}
 	var errs []error
 	names := slices.Sorted(maps.Keys(s.index))
-	for _, name := range slices.Sorted(maps.Keys(s.layout.Types)) {
-		if !slices.ContainsFunc(names, func(column string) bool { return matchesName(name, column) }) {
-			errs = append(errs, fmt.Errorf("%s: read.types names %s, which is no column%s", s.label, name, suggest.Hint(name, names)))
+	expectColumns := func(key string, patterns, among []string) {
+		for _, pattern := range patterns {
+			if !slices.ContainsFunc(among, func(name string) bool { return name == pattern || key != "fill" && matchesName(pattern, name) }) {
+				errs = append(errs, fmt.Errorf("%s: read.%s names %s, which is no column%s", s.label, key, pattern, suggest.Hint(pattern, names)))
+			}
 		}
 	}
-	for _, pattern := range s.layout.Flags {
-		if !slices.ContainsFunc(s.flagged, func(column string) bool { return matchesName(pattern, column) }) {
-			errs = append(errs, fmt.Errorf("%s: read.flags names %s, which is no column%s", s.label, pattern, suggest.Hint(pattern, names)))
-		}
-	}
+	expectColumns("types", slices.Sorted(maps.Keys(s.layout.Types)), names)
+	expectColumns("flags", s.layout.Flags, s.flagged)
+	expectColumns("fill", s.layout.Fill, names)
 	// One column's 1.5 or 31/01 says how to read another's 1,234 or 01/02.
 	var table shape
 	for _, c := range s.columns {

@@ -19,7 +19,7 @@ func isRemark(c *column) bool {
 
 // mayBeEntity rules out measurements, flags, units, frequencies and times.
 func (s *survey) mayBeEntity(ctx context.Context, c *column) bool {
-	if isRemark(c) || named(c, frequencyWords+`|units?|scale|`+timeNames+`|`+monthNames) && !named(c, countryNames) {
+	if named(c, `units?|scale|source|`+timeNames+`|`+monthNames) && !named(c, countryNames) {
 		return false
 	}
 	const frequencies = `'annual', 'yearly', 'quarterly', 'monthly', 'weekly', 'daily'`

@@ -141,7 +141,7 @@ func (s *survey) findEntity(ctx context.Context, among []*column, time *field) (
 	among = slices.DeleteFunc(slices.Clone(among), func(c *column) bool {
 		return !asked && (!c.text() || c.distinct == 0 || time != nil && slices.Contains(time.from, c))
 	})
-	among = slices.DeleteFunc(among, func(c *column) bool { return !asked && !s.mayBeEntity(ctx, c) })
+	among = slices.DeleteFunc(among, func(c *column) bool { return !asked && (isRemark(c) || named(c, frequencyWords)) })
 	best := 0.0
 	for _, c := range among {
 		if c.distinct > mostCountries || !c.text() {
@@ -169,6 +169,7 @@ func (s *survey) findEntity(ctx context.Context, among []*column, time *field) (
 	if entity != nil {
 		return entity, true, unknown
 	}
+	among = slices.DeleteFunc(among, func(c *column) bool { return !asked && !s.mayBeEntity(ctx, c) })
 	for _, pattern := range []string{countryNames, placeNames} {
 		if i := slices.IndexFunc(among, func(c *column) bool { return named(c, pattern) }); i >= 0 {
 			return among[i], false, nil

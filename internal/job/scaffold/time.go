@@ -24,7 +24,7 @@ func (s *survey) findTime(ctx context.Context, among []*column) *field {
 	var bestScore int64
 	for i, c := range among {
 		// Years under a name that we do not know are taken only among the labels, which come first.
-		mayBeYears := i < 3 && c.distinct > 1 && sqltype.IsInteger(c.Type) && s.always(ctx, "%s BETWEEN 1900 AND 2100", c.sql)
+		mayBeYears := i < 3 && c.distinct > 1 && sqltype.IsInteger(c.Type) && s.always(ctx, "%s BETWEEN 1750 AND 2100", c.sql)
 		a := s.asTime(ctx, c, len(among) == 1 || named(c, timeNames) || mayBeYears)
 		// A column called year or date beats a stamp such as last_updated; then the finer one wins.
 		score := c.distinct - c.nulls

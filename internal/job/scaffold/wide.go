@@ -38,11 +38,14 @@ func (s *survey) findWide() *wide {
 	years := matching(`[a-z_]{0,5}(1[5-9]|2[01])\d\d(_yr_?\d{4})?`)
 	// Columns such as gdp_2020 and pop_2020 are not one series.
 	isOneSeries := len(years) >= 2 && !slices.ContainsFunc(years, func(c *column) bool { return yearPrefix(c) != yearPrefix(years[0]) })
+	// In _2010_11, _2011_12 and _2012_13, the last shows that none is a month.
+	pairs := matching(`_\d{4}_\d\d`)
+	areSeasons := slices.ContainsFunc(pairs, func(c *column) bool { return !slices.Contains(periods, c) })
 	switch {
 	case isOneSeries && !slices.ContainsFunc(periods, func(c *column) bool { return !slices.Contains(years, c) }) &&
 		(len(periods) == 0 || yearPrefix(years[0]) == "_"):
 		return &wide{years, yearPrefix(years[0]) + `\d{4}(_yr_?\d{4})?`, true}
-	case len(used) > 0 && len(periods) >= 2:
+	case len(used) > 0 && len(periods) >= 2 && !areSeasons:
 		return &wide{periods, pattern, false}
 	}
 	return nil
@@ -79,6 +82,16 @@ func (c *chain) unpivot(ctx context.Context, w *wide) (*field, error) {
     ON COLUMNS(%[1]s) INTO NAME %[4]s VALUE %s
 )`, values, cast, table, periodHeading, c.ident(value))
 	}
+	// An unnamed column between the periods belongs to one of them, so it must not be repeated for all.
+	var unnamed []string
+	for _, column := range c.columns[slices.Index(c.columns, w.columns[0]):] {
+		if named(column, `column_\d+`) {
+			unnamed = append(unnamed, column.Name)
+		}
+	}
+	if len(unnamed) > 0 {
+		c.note("Garden leaves out the unnamed columns between the periods (%d), which may hold flags: %s.", len(unnamed), sample(unnamed))
+	}
 	titles := map[string]string{value: c.Title}
 	for _, column := range c.columns {
 		titles[column.Name] = column.title
@@ -89,6 +102,7 @@ func (c *chain) unpivot(ctx context.Context, w *wide) (*field, error) {
 	if err := c.load(ctx, "FROM "+long("raw"), titles); err != nil {
 		return nil, err
 	}
+	c.columns = slices.DeleteFunc(c.columns, func(column *column) bool { return slices.Contains(unnamed, column.Name) })
 	c.From = long(c.From)
 	if w.isYears {
 		return axis("year", `regexp_extract(`+periodHeading+`, '\d{4}')::INTEGER`, c.column(periodHeading)), nil
