@@ -62,8 +62,10 @@ func (r row) filled() (count, first, end int) {
 }
 
 // firstValue returns the first cell that is not blank.
-func (r row) firstValue() string {
-	for _, cell := range r.cells {
+func (r row) firstValue() string { return firstValue(r.cells) }
+
+func firstValue(cells []string) string {
+	for _, cell := range cells {
 		cell = tidy(cell)
 		if cell != "" {
 			return cell

@@ -28,7 +28,7 @@ func (h header) fieldsLike(first row) int {
 	return len(h.cells)
 }
 
-func (h header) repeatedIn(cells []string) bool {
+func (h *header) repeatedIn(cells []string) bool {
 	return len(cells) > 1 && len(cells) == len(h.cells) && cells[0] == h.cells[0] && !h.stated && slices.Equal(cells, h.cells)
 }
 

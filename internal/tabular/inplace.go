@@ -165,7 +165,7 @@ func (s *parallelScan) split(block []byte, hasHeader bool, yield func(cells []st
 		longest = max(longest, before-len(sp.text))
 		switch {
 		case hasHeader:
-		case len(cells) != len(s.columns) || s.src.header.repeatedIn(cells) || (row{cells: cells}).firstValue() == "":
+		case len(cells) != len(s.columns) || s.src.header.repeatedIn(cells) || firstValue(cells) == "":
 			return errIrregular
 		default:
 			yield(cells)

@@ -2,6 +2,7 @@ package tabular
 
 import (
 	"regexp"
+	"strings"
 	"sync"
 )
 
@@ -42,6 +43,8 @@ func PeriodForms() []PeriodForm {
 }
 
 // periodPattern is compiled at its first use, which keeps it out of every command's start.
+//
+//nolint:gochecknoglobals // It never changes, and is asked about every cell of a sketch.
 var periodPattern = sync.OnceValue(func() *regexp.Regexp {
 	pattern := `(1[89]|20)\d\d ?[-–/] ?(\d\d)?\d\d` // a span, such as 2010-2012 or 2010/11
 	for _, form := range PeriodForms() {
@@ -56,6 +59,8 @@ func isPeriod(cell string) bool {
 	if len(cell) < shortest || len(cell) > longest {
 		return false
 	}
-	found := valueShape(cell)
-	return found&dates != 0 || periodPattern().MatchString(cell)
+	if !strings.ContainsAny(cell, "0123456789") {
+		return false
+	}
+	return valueShape(cell)&(dates|year) != 0 || periodPattern().MatchString(cell)
 }

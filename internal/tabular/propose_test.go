@@ -59,6 +59,7 @@ func TestPropose(t *testing.T) {
 		{"about the series", "Title,Index\nCode,AB\nUnit,kg\nNotes,\n" + series, `"range":"5:","header":1`, "title BIGINT, index" + values},
 		{"units", "k,x,y\n,kg,(m)\n" + body, `"header":1,"header_rows":2`, "k VARCHAR, x_kg BIGINT, y_m BIGINT" + rows},
 		{"labelled units", "k,x,y\nunit,kg,%\n" + body, `"header":1,"header_rows":2`, "k_unit VARCHAR, x_kg BIGINT, y_pct BIGINT" + rows},
+		{"no units", "k,x,y\n,-,-\n" + body, `"header":1,"header_rows":2`, table},
 		{"groups", ",Men,,Women,\nk,x,y,x,y\n" + four, `"header":1,"header_rows":2`,
 			"k VARCHAR, men_x BIGINT, men_y BIGINT, women_x BIGINT, women_y" + fours},
 		{"years above quarters", "Sales\n,2020,,2021,\nk,Q3,Q4,Q1,Q2\n" + four, `"header":2,"header_rows":2`,
@@ -79,8 +80,8 @@ func TestPropose(t *testing.T) {
 		{"a total of places", "k,x,y\n" + body + "Total,9,12\n", "", table + "; Total|9|12"},
 		{"markers", "k,x,y\na,1,***\nb,-,4\n", `"missing":["***","-"],"types":{"x":"number","y":"number"}`,
 			"k VARCHAR, x DOUBLE, y DOUBLE; a|1.0|∅; b|∅|4.0"},
-		{"a marker that is also a label", "k,x\nx,1\nb,x\nc,2\nd,3\ne,4\n", `"flags":["x"],"types":{"x":"number"}`,
-			"k VARCHAR, x DOUBLE, x_flag VARCHAR; x|1.0|∅; b|∅|x; c|2.0|∅; d|3.0|∅; e|4.0|∅"},
+		{"a marker that is also a label", "k,x\nx,1\nb,x\nc,2\nd,3\ne,4\n", `"flags":["x"]`,
+			"k VARCHAR, x BIGINT, x_flag VARCHAR; x|1|∅; b|∅|x; c|2|∅; d|3|∅; e|4|∅"},
 		{"fillers", "k,x\na,1.5\nb,-999\nc,-3\n", `"missing":["-999"]`, "k VARCHAR, x DOUBLE; a|1.5; b|∅; c|-3.0"},
 		{"no filler", "k,x\na,-80\nb,-99\nc,-99\n", "", "k VARCHAR, x BIGINT; a|-80; b|-99; c|-99"},
 		{"flags", "k,x\na,1.5 p\nb,<2\nc,3\n", `"flags":["x"]`, "k VARCHAR, x DOUBLE, x_flag VARCHAR; a|1.5|p; b|∅|<2; c|3.0|∅"},
@@ -112,6 +113,13 @@ func TestPropose(t *testing.T) {
 				t.Errorf("%s: got %s %v\nwant an error with %q", c.name, got, err, part)
 			}
 		}
+	}
+}
+
+func TestProposeKeepsWhatIsGiven(t *testing.T) {
+	keys, got, err := newRig(t).propose(t, "csv", "year,v\n2020,1\n2021,-\nTotal,1\n", "footer: 0, types: {v: integer}")
+	if keys != `"footer":0,"missing":["-"],"types":{"v":"integer"}` || got != "year VARCHAR, v BIGINT; 2020|1; 2021|∅; Total|1" {
+		t.Errorf("got {%s} %s %v", keys, got, err)
 	}
 }
 

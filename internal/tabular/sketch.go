@@ -158,7 +158,10 @@ func (k *sketch) isHeading(i int) bool { return k.hasWords(i) || k.headsPeriods(
 func (k *sketch) hasWords(i int) bool {
 	words := k.count(i, wordCell, numberCell) + k.count(i, wordCell, periodCell)
 	values := k.count(i, numberCell, numberCell) + k.count(i, periodCell, periodCell)
-	// Without a label, (t) is a unit.
+	// Without a label, (t) and a dash are units.
+	if count, _, _ := k.rows[i].filled(); k.usual[k.left] != numberCell && count > 1 && count == k.count(i, signCell, numberCell) {
+		return true
+	}
 	if k.kind(i, k.left) != emptyCell && values > 0 {
 		values += k.count(i, signCell, numberCell)
 	}

@@ -144,7 +144,10 @@ func (c *chain) noteFirstRows(ctx context.Context) error {
 		return nil
 	})
 	err = errors.Join(err, w.Flush())
-	c.noteLines("The table has %d rows and %d columns, and starts:\n%s", c.Table.Rows, len(names), strings.TrimRight(text.String(), " \n"))
+	c.note("The table has %d rows and %d columns, and starts:", c.Table.Rows, len(names))
+	for shown := range strings.Lines(text.String()) {
+		c.note("%s", strings.TrimRight(shown, " \n"))
+	}
 	return err
 }
 

@@ -35,7 +35,8 @@ func (s *survey) isMeasurement(ctx context.Context, c *column) bool {
 	if c == s.columns[0] || named(c, "id|code|age|"+countryNames+"|"+placeNames) || s.always(ctx, "%s[1] = '0'", c.sql) {
 		return false
 	}
-	amounts := s.count(ctx, fmt.Sprintf(`FROM raw WHERE regexp_full_match(%s, '[-+<>$€£]? ?([1-9][\d,. ]*|0?[.,]\d+|0) ?[%%*]*')`, c.sql))
+	const amount = `[-+<>$€£]? ?([1-9][\d,. ]*|0?[.,]\d+|0) ?[%*]*`
+	amounts := s.count(ctx, fmt.Sprintf("FROM raw WHERE regexp_full_match(%s, '%s')", c.sql, amount))
 	return 2*amounts > s.rows-c.nulls
 }
 

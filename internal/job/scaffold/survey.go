@@ -177,7 +177,8 @@ func (s *survey) findEntity(ctx context.Context, among []*column, time *field) (
 	}
 	// Names say more than numbered codes.
 	isNumbered := func(c *column) bool { return s.always(ctx, `regexp_matches(%s, '^\d')`, c.sql) }
-	if worded := slices.DeleteFunc(slices.Clone(among), isNumbered); slices.ContainsFunc(worded, func(c *column) bool { return c.distinct > 1 }) {
+	worded := slices.DeleteFunc(slices.Clone(among), isNumbered)
+	if slices.ContainsFunc(worded, func(c *column) bool { return c.distinct > 1 }) {
 		among = worded
 	}
 	if len(among) == 0 {

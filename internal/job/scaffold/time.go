@@ -115,7 +115,8 @@ func (s *survey) asPeriod(ctx context.Context, c *column, hinted bool) *field {
 		patterns = append(patterns, form.Pattern)
 	}
 	// 2010-11 and 2011-12 are as likely seasons as months.
-	const isSeason = `regexp_full_match(%[1]s, '_?\d{4}[-_/]\d\d') AND try((regexp_extract(%[1]s, '\d{4}')::INTEGER + 1) %% 100 = %[1]s[-2:]::INTEGER)`
+	const isSeason = `regexp_full_match(%[1]s, '_?\d{4}[-_/]\d\d') AND ` +
+		`try((regexp_extract(%[1]s, '\d{4}')::INTEGER + 1) %% 100 = %[1]s[-2:]::INTEGER)`
 	if !s.always(ctx, "%s", periodTest(c.sql, strings.Join(patterns, "|"))) || s.always(ctx, isSeason, c.sql) {
 		return nil
 	}
