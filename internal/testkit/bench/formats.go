@@ -58,10 +58,11 @@ t = pandas.DataFrame({"value": d["value"]}, index=cells).reset_index()`, 1_000_0
 
 			got := b.measure(func() { b.remove("data", ".etl/state") }, b.etl, "run", "bench/latest/t")
 			peer := b.measure(nil, python, "-c", "import json, pandas\n"+f.read+"\nt.to_parquet('peer.parquet')")
-			b.once(python, "-c", `import pandas
+			b.once(python, "-c", `import os, pandas
 ours, theirs = (pandas.read_parquet(p, columns=["geo", "item", "year", "value"]).astype({"geo": str, "item": str, "year": int})
                 .sort_values(["geo", "item", "year"], ignore_index=True) for p in ("data/meadow/bench/latest/t/t.parquet", "peer.parquet"))
-assert ours.equals(theirs), (ours, theirs)`)
+assert ours.equals(theirs), (ours, theirs)
+os._exit(0)  # pyarrow's reading threads sometimes abort an ordinary exit.`)
 			work := fmt.Sprintf("%s of %s rows through meadow", f.name, humanize.Comma(int64(rows)))
 			b.report(row{work: work, got: got, peer: "pandas", peerGot: peer, ratio: 2})
 		}
