@@ -3,8 +3,12 @@ package gate
 
 import (
 	"context"
+	_ "embed"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"text/template"
 
 	"github.com/etl/etl/internal/model/meta"
 	"github.com/etl/etl/internal/platform/duck"
@@ -39,17 +43,108 @@ type Verdict struct {
 	HasSeries bool
 }
 
-// Judge applies every rule. It replaces temporary tables whose names start with gate_.
-func Judge(_ context.Context, _ *duck.Conn, r Releases) (Verdict, error) {
-	var v Verdict
-	var gone []string
-	for _, c := range r.Before.Columns {
-		if !slices.ContainsFunc(r.After.Columns, func(o duck.Column) bool { return o.Name == c.Name }) {
-			gone = append(gone, c.Name)
+//go:embed rules.sql
+var rules string
+
+// Judge applies every rule. It replaces temporary tables and macros whose names start with gate_.
+func Judge(ctx context.Context, conn *duck.Conn, r Releases) (Verdict, error) {
+	j := &judge{Releases: r, conn: conn, queries: template.Must(template.New("").Parse(rules))}
+	err := j.run(ctx)
+	return j.verdict, err
+}
+
+// judge is one comparison. The templates in rules.sql read its exported fields and methods.
+type judge struct {
+	Releases
+	layout
+	conn    *duck.Conn
+	queries *template.Template
+	verdict Verdict
+
+	// Studied are the values whose history a rule needs. Reading no others saves most of the time.
+	Studied []value
+}
+
+func (j *judge) run(ctx context.Context) error {
+	if err := j.prepare(ctx); err != nil {
+		return err
+	}
+	emptied, err := j.report(ctx, meta.KindLost, "emptied")
+	if err != nil || emptied {
+		return err
+	}
+	j.compareColumns()
+	if err := j.findLayout(ctx); err != nil {
+		return err
+	}
+	if err := j.conn.Exec(ctx, j.sql("changes")); err != nil {
+		return err
+	}
+	touched, err := j.conn.Strings(ctx, "SELECT DISTINCT m FROM gate_changes WHERE old IS NOT NULL")
+	if err != nil {
+		return err
+	}
+	for _, v := range j.Values {
+		if v.MayBeOutlier || slices.Contains(touched, strconv.Itoa(v.Number)) {
+			j.Studied = append(j.Studied, v)
+		}
+	}
+	if len(j.Meanings) > 0 {
+		if _, err := j.report(ctx, meta.KindRedefined, "redefined"); err != nil {
+			return err
+		}
+	}
+	if len(j.Studied) == 0 {
+		return nil
+	}
+	return j.judgeValues(ctx)
+}
+
+func (j *judge) judgeValues(ctx context.Context) error {
+	if err := j.conn.Exec(ctx, j.sql("history")); err != nil {
+		return err
+	}
+	for _, kind := range []string{meta.KindLost, meta.KindWentBack, meta.KindRescaled, meta.KindOutlier} {
+		if _, err := j.report(ctx, kind, kind); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// compareColumns reports the columns that went, and the dimensions that came.
+func (j *judge) compareColumns() {
+	gone := slices.DeleteFunc(j.Before.names(), j.After.has)
+	kind := meta.KindLost
+	if j.SDMX {
+		// A message has a column for a flag or a note only while some observation uses it.
+		gone = slices.DeleteFunc(gone, func(name string) bool {
+			return !slices.Contains(j.Before.dimensions(), name) && (!isUnit(name) || isLabel(name))
+		})
+		kind = meta.KindRedefined
+		if came := slices.DeleteFunc(j.After.dimensions(), j.Before.has); len(came) > 0 {
+			j.verdict.Faults = append(j.verdict.Faults, Fault{kind, "it has new dimensions: " + strings.Join(came, ", ")})
 		}
 	}
 	if len(gone) > 0 {
-		v.Faults = append(v.Faults, Fault{meta.KindLost, "columns are gone: " + strings.Join(gone, ", ")})
+		detail := fmt.Sprintf("%d of %d columns are gone: %s", len(gone), len(j.Before.Columns), strings.Join(gone[:min(8, len(gone))], ", "))
+		j.verdict.Faults = append(j.verdict.Faults, Fault{kind, detail})
 	}
-	return v, nil
+}
+
+// report runs a query that gives a sentence for each fault, and says whether there was any.
+func (j *judge) report(ctx context.Context, kind, query string) (bool, error) {
+	details, err := j.conn.Strings(ctx, j.sql(query))
+	for _, detail := range details {
+		j.verdict.Faults = append(j.verdict.Faults, Fault{kind, detail})
+	}
+	return len(details) > 0, err
+}
+
+func (j *judge) sql(name string) string {
+	var text strings.Builder
+	if err := j.queries.ExecuteTemplate(&text, name, j); err != nil {
+		panic(err) // Only a mistake in the template leads here.
+	}
+	return text.String()
 }
