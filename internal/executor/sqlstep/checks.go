@@ -106,6 +106,9 @@ func (s *session) tests(t *dataset.Table) []test {
 		})
 	}
 	for i, check := range s.spec.Tables[t.Name].Checks {
+		if ReadsPrevious(check.SQL) {
+			continue
+		}
 		test := s.declared(check, t, s.spec.CheckLine(t.Name, i))
 		test.claim = cmp.Or(check.Name, test.claim)
 		tests = append(tests, test)
@@ -164,11 +167,29 @@ func (s *session) declared(c meta.Check, table *dataset.Table, line int) test {
 	return t
 }
 
+// ReadsPrevious reports whether a check's SQL reads a table of the previous release.
+// The gate runs such a check, since a build depends on one commit alone.
+func ReadsPrevious(sql string) bool {
+	tokens := sqltext.Tokenize(sql, 1)
+	inSchema, isAlias := false, false
+	for i, token := range tokens {
+		if token.Name() == "previous" && token.Kind != sqltext.String {
+			qualifies := i+1 < len(tokens) && tokens[i+1].Is(".")
+			if qualifies && i > 0 && tokens[i-1].Is("from", "join") {
+				return true
+			}
+			inSchema = inSchema || qualifies
+			isAlias = isAlias || !qualifies
+		}
+	}
+	return inSchema && !isAlias
+}
+
 // checksInSQL returns the statement of each such check, and its text in the spec.
 func (s *session) checksInSQL(ctx context.Context) (checks []sqltext.Statement, texts []string, err error) {
 	for _, table := range s.spec.TableNames() {
 		for i, check := range s.spec.Tables[table].Checks {
-			if check.SQL == "" {
+			if check.SQL == "" || ReadsPrevious(check.SQL) {
 				continue
 			}
 			line := s.spec.CheckLine(table, i)

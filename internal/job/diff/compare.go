@@ -131,14 +131,18 @@ func (c *comparer) dataset(ctx context.Context, pair Pair) (Dataset, error) {
 		t := &after.Tables[i]
 		table := Table{Name: t.Name, Status: Added, RowsAfter: t.Rows, Added: t.Rows}
 		if old := counterpart(t, after, before); old != nil {
-			id := fmt.Sprintf("%s %s %s %q %q %v", t.Name, old.MD5, t.MD5, old.PrimaryKey, t.PrimaryKey, limits)
+			id := fmt.Sprintf("%s %s %s %q %q %v %t", t.Name, old.MD5, t.MD5, old.PrimaryKey, t.PrimaryKey, limits, before.Sample)
 			if _, done := c.known[id]; !done {
 				oldSide, newSide := side{old, builtBefore.Path(old.File())}, side{t, builtAfter.Path(t.File())}
 				table, err = c.table(ctx, oldSide, newSide)
 				if err != nil {
 					return d, fmt.Errorf("comparing table %s of %s: %w", t.Name, d.URI, err)
 				}
-				c.known[id] = comparedTable{table, c.judge(ctx, d.URI, table, oldSide, newSide, limits)}
+				compared := comparedTable{Table: table}
+				if !before.Sample {
+					compared.faults = c.judge(ctx, d.URI, table, oldSide, newSide, limits)
+				}
+				c.known[id] = compared
 			}
 			table = c.known[id].Table
 			j.add(t.Name, c.known[id].faults...)
@@ -152,6 +156,7 @@ func (c *comparer) dataset(ctx context.Context, pair Pair) (Dataset, error) {
 		}
 	}
 	if !before.Sample { // Made-up numbers say nothing of real ones.
+		c.checks(ctx, &j, builtBefore, builtAfter)
 		c.judged = append(c.judged, j)
 	}
 	tablesDiffer := slices.ContainsFunc(d.Tables, func(t Table) bool { return t.Status != Same })

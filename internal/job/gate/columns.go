@@ -13,7 +13,7 @@ import (
 
 // These patterns are compiled when they are used, so that they cost nothing at start-up.
 const (
-	periodText    = `(?i)([a-z]{1,9}\d?[-_ ./]?)?(1[6-9]|2[01])\d\d([-_ ./]?([a-z]{0,9}\d{0,3}|\d{4})){0,2}`
+	periodText    = `(?i)((fy|yr|[qhs]\d|[a-z]{3,9}[-_ ])[-_ ./]?)?(1[6-9]|2[01])\d\d([-_ ./]?([a-z]{0,9}\d{0,3}|\d{4})){0,2}`
 	periodHeading = `(?i)^(_|x|y|yr|year_?|f|fy_?|[a-z]{3}_|q\d_)?(1[6-9]|2[01])\d\d(_?[qmhsw]?\d\d?){0,2}(_yr\d{4})?$`
 	// A column of this name says when a row was edited, and not what time it is about.
 	stampName = `(?i)update|modif|extract|publish|release|retriev|vintage|as_of`

@@ -76,7 +76,7 @@ func TestFaultsInRealReleases(t *testing.T) {
 		"SELECT * REPLACE (if(entity = $e, value * 1000, value) AS value) FROM new":                                                 meta.KindRescaled,
 		"SELECT * REPLACE (value * 1.3 AS value) FROM new":                                                                          meta.KindRescaled,
 		"SELECT * REPLACE (value / 1000 AS value) FROM new":                                                                         meta.KindRescaled,
-		"SELECT * REPLACE (if(row_number() OVER () = 1, value, NULL) AS value) FROM new":                                            meta.KindLost,
+		"SELECT * REPLACE (if(row_number() OVER (ORDER BY period DESC, entity) = 1, value, NULL) AS value) FROM new":                meta.KindLost,
 		"FROM new WHERE entity != $e":                                                                                               meta.KindLost,
 		"FROM new QUALIFY row_number() OVER (ORDER BY entity, period) > 0.09 * count(*) OVER ()":                                    meta.KindLost,
 		"FROM old QUALIFY dense_rank() OVER (ORDER BY period DESC) > 6":                                                             meta.KindWentBack,
@@ -92,7 +92,7 @@ func TestFaultsInRealReleases(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, seed := range []int{1} {
+		for seed := range 1 {
 			entity := entities[rand.New(rand.NewPCG(uint64(seed), 1)).IntN(len(entities))]
 			for fault, kind := range faults {
 				fault = strings.ReplaceAll(fault, "$e", duck.Literal(entity))

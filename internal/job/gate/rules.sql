@@ -53,7 +53,7 @@ CREATE OR REPLACE TEMP MACRO gate_share(part, whole) AS format('{:,} of {:,}', p
 CREATE OR REPLACE TEMP MACRO gate_examples(text, rank) AS
     array_to_string(min_by(left(text, 200), (rank, text), 3), '; ') || if(count(*) > 3, '; ...', '');
 -- How many times larger one number is than the other, whichever that is.
-CREATE OR REPLACE TEMP MACRO gate_times(a, b) AS greatest(abs(a), abs(b)) / least(abs(a), abs(b));
+CREATE OR REPLACE TEMP MACRO gate_times(a, b) AS if(a = 0 OR b = 0, 'inf'::DOUBLE, greatest(abs(a), abs(b)) / least(abs(a), abs(b)));
 {{end}}
 
 -- gate_history describes each series as it was, and gate_losses what it lost.
@@ -142,7 +142,7 @@ FROM gate_retreats AS r JOIN gate_periods AS a ON a.t = newest JOIN gate_periods
 WHERE {{template "is retreat" .}} AND periods > {{.Limits.BackPeriods}} HAVING count(*) > 0
 {{end}}
 
--- The factor is the median of new over old. Values agree with it if they are within a tenth of the move.
+-- The factor is the median of new over old. Values agree with it only if they are close, since a change of unit is exact but for rounding.
 -- A total that was corrected by one amount also moves by nearly one factor, so the factor must fit better than an amount.
 {{define "rescaled"}}
 WITH revised AS (
@@ -159,7 +159,7 @@ WITH revised AS (
     HAVING size >= {{or .Limits.RescaleFactor "if(whole_column, 1.02, 1.05)"}}
 ), fits AS (
     SELECT whole_column, s, m, name, nonzero, flat, factor, size, count(*) AS moved,
-        count(*) FILTER (abs(ratio - factor) <= abs(factor) * least(0.1, ln(size) / 10)) AS agree,
+        count(*) FILTER (abs(ratio - factor) <= abs(factor) * least(0.02, ln(size) / if(whole_column, 10, 50))) AS agree,
         count(*) FILTER (gate_times(ratio, 1) >= 2 AND (ratio > 1) = (factor > 1)) AS doubled,
         sum(abs(new - old * factor)) < sum(abs(new - old - amount)) AS beats_amount,
         arg_max(gate_number(old) || ' is now ' || gate_number(new), (abs(old), new)) AS example

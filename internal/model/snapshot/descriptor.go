@@ -110,6 +110,9 @@ func Parse(path string, text []byte) (*Descriptor, error) {
 			errs = append(errs, yamlfile.Errorf(path, about.Line, "meta.%s is %q but the path says %q; delete the key", field[0], field[1], field[2]))
 		}
 	}
+	if key, _ := yamlfile.Lookup(root, "gate"); key != nil && d.Gate.Problem() != "" {
+		errs = append(errs, yamlfile.Errorf(path, key.Line, "%s", d.Gate.Problem()))
+	}
 	if key, _ := yamlfile.Lookup(root, "source"); key != nil {
 		if err := cmp.Or(d.Source.check(uri.Ext()), d.Source.checkAPI(d.Address() != "", d.ReplyFormat())); err != nil {
 			errs = append(errs, yamlfile.Errorf(path, key.Line, "source %w", err))

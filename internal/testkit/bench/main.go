@@ -25,6 +25,7 @@ func suites() []suite {
 		{"fetch", sdmxLargeFlow},
 		{"mirror", sdmxCatalogue},
 		{"covid", covidSuite},
+		{"gate", gateSuite},
 		{"owid", owidSuite},
 		{"catalogue", catalogueSuite},
 		{"shapes", shapesSuite},
