@@ -204,10 +204,10 @@ func directCount(t *testing.T, from string) string {
 func TestAutoupdateSumsUpTheDiff(t *testing.T) {
 	t.Parallel()
 	d := deploy(t, 1)
-	d.serve("d0", strings.Replace(series("d0", 12), "2003,3", "2003,987654", 1))
+	d.serve("d0", strings.Replace(series("d0", 12), "2003,3", "2003,3.0625", 1))
 	out := d.clone().exits(0, "", "autoupdate")
 	for _, text := range []string{d.remote("log", "-1", "--format=%B", "main"), out.stdout} {
-		if !strings.Contains(text, "d0: 10 -> 12 rows; 2 added, 0 removed, 1 revised") || !strings.Contains(text, "year came: 2010, 2011") || strings.Contains(text, "987654") {
+		if !strings.Contains(text, "d0: 10 -> 12 rows; 2 added, 0 removed, 1 revised") || !strings.Contains(text, "year came: 2010, 2011") || strings.Contains(text, "3.0625") {
 			t.Error(text)
 		}
 	}

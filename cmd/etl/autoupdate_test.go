@@ -129,9 +129,9 @@ func TestAutoupdateOfSDMXCommitsNewContentOnly(t *testing.T) {
 		other.exits(0, "updated", "snapshot")
 		other.commit(0, "No changes", owned) // other bytes, the same content
 	})
-	flow.Rows, flow.Updated = flow.Rows[1:], "2026-02-02T11:00:00+0100"
+	flow.Rows, flow.Updated = append(flow.Rows, []string{"F", "DE", "2025", "6", ""}), "2026-02-02T11:00:00+0100"
 	provider.Put(flow)
-	c.exits(0, "jobs: pushed\n19 rows (was 20)", "autoupdate")
+	c.exits(0, "jobs: pushed\n21 rows (was 20)", "autoupdate")
 }
 
 func TestAutoupdateDryRunAndReviewBranch(t *testing.T) {

@@ -102,3 +102,70 @@ func TestUpdaterKilledAtRandom(t *testing.T) {
 		c.git("fsck", "--strict")
 	})
 }
+
+func TestClonesHoldOneReleaseAtOnce(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, 1)
+	checkouts := []checkout{d.clone(), d.clone(), d.clone("--depth=1"), d.clone()}
+	allExit := func(code int) {
+		var jobs sync.WaitGroup
+		for _, c := range checkouts {
+			jobs.Go(func() {
+				if out := call(c.command("autoupdate")); out.code != code {
+					t.Errorf("want exit code %d, got %+v", code, out)
+				}
+			})
+		}
+		jobs.Wait()
+	}
+	for _, rows := range []int{11, 12} {
+		d.serve("d0", scaled(rows, 1000))
+		d.mainStaysPut(func() { allExit(3) })
+		d.equal("held", d.pinned("etl/d0", "d0"), scaled(rows, 1000))
+		d.equal("commits", d.remote("rev-list", "--count", "main..etl/d0"), "1")
+	}
+	d.serve("d0", series("d0", 12))
+	allExit(0)
+	d.wantRows("main", "d0", 12)
+	d.wantBranches("main")
+}
+
+func TestReviewKilledAtRandom(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, 1)
+	c, random := d.clone(), rand.New(rand.NewPCG(5, 5))
+	whole := time.Second
+	// killThenFinish kills one call at a random moment, and makes it again.
+	killThenFinish := func(code int, args ...string) {
+		cmd := c.command(args...)
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+		d.ok(cmd.Start())
+		time.Sleep(time.Duration(random.Int64N(int64(whole))))
+		_, _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL), cmd.Wait()
+		d.pinned("main", "d0")
+		start := time.Now()
+		c.exits(code, "", args...)
+		if code != 0 { // A held release is checked in full each time.
+			whole = time.Since(start)
+		}
+	}
+	factor := 1
+	for round := range testRounds(4, 50) {
+		rows, other := 11+round, 1001-factor
+		d.serve("d0", scaled(rows, other))
+		d.mainStaysPut(func() { killThenFinish(3, "autoupdate") })
+		d.equal("held", d.pinned("etl/d0", "d0"), scaled(rows, other))
+		d.equal("status", c.git("status", "-s"), "")
+		if round%2 == 0 {
+			d.serve("d0", scaled(rows, factor))
+			killThenFinish(0, "autoupdate")
+		} else {
+			factor = other
+			killThenFinish(0, "autoupdate", "--accept")
+		}
+		d.equal("main", d.pinned("main", "d0"), scaled(rows, factor))
+		d.wantBranches("main")
+		c.git("pull", "-q", "--ff-only")
+	}
+	c.git("fsck", "--strict")
+}
