@@ -219,8 +219,15 @@ func (k *sketch) hasSparseLabels(e extent) bool {
 func (k *sketch) startsNotes(i, above int) bool {
 	r := k.rows[i]
 	count, _, _ := r.filled()
+	isWhole := !r.gap && (!k.isText || r.fields == k.rows[above].fields)
 	switch {
-	case r.broken != nil || k.isHeading(i) || startsNote(r.firstValue()):
+	case r.broken != nil || startsNote(r.firstValue()):
+		return true
+	case isWhole && !k.lacksPeriod(i) && (count > 2 || k.usual[k.left] == periodCell):
+		return false
+	case isWhole && count == 2 && k.usual[k.left] == wordCell && k.kind(i, k.left) == wordCell:
+		return slices.ContainsFunc(r.cells, func(cell string) bool { return mayBeNote(tidy(cell)) }) && !k.continues(i)
+	case k.isHeading(i):
 		return true
 	case k.isText && r.fields < k.rows[above].fields:
 		// A line that is cut short is for the reader to refuse.

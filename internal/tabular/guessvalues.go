@@ -32,10 +32,10 @@ func (t *tally) add(cell string) {
 	found := valueShape(cell)
 	if found&numbers != 0 {
 		t.numbers++
-		n, _ := strconv.ParseFloat(cell, 64) // Any other spelling counts as 0.
 		if isFiller(cell) {
 			t.fillers[cell]++
-		} else {
+		} else if cell[0] == '-' {
+			n, _ := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64) // Any other spelling counts as 0.
 			t.lowest = min(t.lowest, n)
 		}
 		return

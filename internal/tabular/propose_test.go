@@ -191,3 +191,53 @@ func FuzzCutFlag(f *testing.F) {
 		}
 	})
 }
+
+// A table that is clean already keeps its header and every row, whatever its values look like.
+func TestProposeLeavesCleanTablesAlone(t *testing.T) {
+	pools := [][]string{
+		{"Chad", "Peru", "Korea", "Total", "NA", "All ages"}, {"2019", "2020", "2021"}, {"1", "2", "3", "4"}, {"1600", "1950", "2010", "2400", "900"},
+		{"1.5", "2.25", "", "-3"}, {"", "", "", "7"}, {"2020-01-15", "2021-03-20"}, {"2020-Q1", "2020-Q2"}, {"0-4", "5-9", "85+", "0", "1"},
+		{"", "", "p", "e"}, {"", "", "", "Figures for this year were revised by the agency."}, {"12", "30", "45", "about 20"}, {"F", "M", "T"},
+	}
+	rig := newRig(t)
+	for seed := range rounds(300) {
+		r := rand.New(rand.NewPCG(seed, 5))
+		columns, content := [][]string{pick(r, pools[0][:3], pools[1], pools[2], pools[3], pools[6], pools[7])}, "key"
+		for i := range 1 + r.IntN(6) {
+			columns, content = append(columns, pick(r, pools...)), content+fmt.Sprint(",name", i)
+		}
+		rows := 3 + r.IntN(25)
+		for range rows {
+			content += "\n" + pick(r, columns[0]...)
+			for _, pool := range columns[1:] {
+				content += "," + pick(r, pool...)
+			}
+		}
+		keys, got, err := rig.propose(t, "csv", content, "")
+		if err == nil && (strings.Count(got, ";") != rows || !strings.HasPrefix(got, "key ")) {
+			t.Errorf("seed %d: {%s} %q", seed, keys, content)
+		}
+	}
+}
+
+// No grid makes Propose panic, or give keys that do not work.
+func TestProposeOnAnyGrid(t *testing.T) {
+	rig, read := newRig(t), 0
+	for seed := range rounds(400) {
+		r, content := rand.New(rand.NewPCG(seed, 6)), ""
+		width := 1 + r.IntN(5)
+		for range 1 + r.IntN(9) {
+			var cells []string
+			for range pick(r, width, width, width, r.IntN(7)) {
+				cells = append(cells, pick(r, "", "", "1", "2", "3.5", "2020", "2021", "Year", "a b", "x", "-", "#", "4 p", "5²", "Total", `"a"b"`))
+			}
+			content += strings.Join(cells, ",") + "\n"
+		}
+		if _, _, err := rig.propose(t, "csv", content, ""); err == nil {
+			read++
+		}
+	}
+	if read == 0 {
+		t.Error("no grid was read")
+	}
+}

@@ -57,11 +57,12 @@ func isSign(cell string) bool {
 // sketch is the two ends of a grid, and what each of its columns mostly holds.
 type sketch struct {
 	rows   []row
-	kinds  [][]cellKind // of each cell
-	usual  []cellKind   // of each column, in the rows that are rich in values
-	rich   int          // a row with this many values is surely no title or note
-	left   int          // the first column that is used
-	isText bool         // each line has a number of fields
+	kinds  [][]cellKind    // of each cell
+	usual  []cellKind      // of each column, in the rows that are rich in values
+	rich   int             // a row with this many values is surely no title or note
+	left   int             // the first column that is used
+	labels map[string]bool // the words in it, in rows with numbers
+	isText bool            // each line has a number of fields
 }
 
 func newSketch(rows []row, isText bool) *sketch {
@@ -104,6 +105,12 @@ func newSketch(rows []row, isText bool) *sketch {
 		k.usual = append(k.usual, usualKind(n))
 	}
 	k.left = slices.IndexFunc(k.usual, func(kind cellKind) bool { return kind != emptyCell })
+	k.labels = map[string]bool{}
+	for i := range rows {
+		if k.left >= 0 && k.kind(i, k.left) == wordCell && k.count(i, numberCell, numberCell) > 0 && !k.hasWords(i) && !k.countsUp(i) {
+			k.labels[tidyAt(rows[i].cells, k.left)] = true
+		}
+	}
 	return k
 }
 
@@ -112,7 +119,7 @@ func usualKind(n [periodCell + 1]int) cellKind {
 	switch {
 	case values+n[wordCell] == 0:
 		return emptyCell
-	case values <= n[wordCell]:
+	case values <= n[wordCell] || values == n[signCell] && n[wordCell] > 1:
 		return wordCell
 	case n[periodCell] > 2*n[numberCell] && n[periodCell] > 1:
 		return periodCell
@@ -122,7 +129,7 @@ func usualKind(n [periodCell + 1]int) cellKind {
 
 func countValues(kinds []cellKind) (n int) {
 	for _, kind := range kinds {
-		if kind >= signCell {
+		if kind == numberCell || kind == periodCell {
 			n++
 		}
 	}
@@ -153,7 +160,22 @@ func (k *sketch) values(i int) int {
 }
 
 // isHeading reports whether a row has words or periods where the table has numbers.
-func (k *sketch) isHeading(i int) bool { return k.hasWords(i) || k.headsPeriods(i) }
+func (k *sketch) isHeading(i int) bool {
+	return !k.continues(i) && (k.hasWords(i) || k.headsPeriods(i))
+}
+
+// continues reports whether a row starts with a year or a number, as the table's do, right below a wide row;
+// or with a label that a row of numbers has too.
+func (k *sketch) continues(i int) bool {
+	if i > 0 && k.labels[tidyAt(k.rows[i].cells, k.left)] {
+		return true
+	}
+	hasKey := k.usual[k.left] >= numberCell && k.kind(i, k.left) >= numberCell
+	if !hasKey || i == 0 || k.rows[i].gap || k.rows[i].fields != k.rows[i-1].fields && k.isText {
+		return false
+	}
+	return k.kind(i-1, k.left) != emptyCell && (k.isWide(i-1) || k.kind(i-1, k.left) >= numberCell)
+}
 
 func (k *sketch) hasWords(i int) bool {
 	words := k.count(i, wordCell, numberCell) + k.count(i, wordCell, periodCell)
