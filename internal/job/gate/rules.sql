@@ -145,6 +145,7 @@ WHERE {{template "is retreat" .}} AND periods > {{.Limits.BackPeriods}} HAVING c
 -- The factor is the median of new over old. Values agree with it only if they are close, since a change of unit is exact but for rounding.
 -- A total that was corrected by one amount also moves by nearly one factor, so the factor must fit better than an amount.
 {{define "rescaled"}}
+CREATE OR REPLACE TEMP TABLE gate_rescaled AS
 WITH revised AS (
     SELECT s, m, old, new, new / old AS ratio FROM gate_changes WHERE old != 0 AND isfinite(old) AND isfinite(new)
 ), scoped AS (
@@ -164,20 +165,20 @@ WITH revised AS (
         sum(abs(new - old * factor)) < sum(abs(new - old - amount)) AS beats_amount,
         arg_max(gate_number(old) || ' is now ' || gate_number(new), (abs(old), new)) AS example
     FROM scoped JOIN factors USING (whole_column, s, m) JOIN sizes USING (whole_column, s, m) GROUP BY ALL
-), rescaled AS (
-    FROM fits WHERE
+)
+FROM fits WHERE
         beats_amount AND agree >= 3 AND agree >= if(whole_column, 0.5, 0.8) * nonzero
         -- A large factor needs no close fit, since history may have been revised as well.
         OR beats_amount AND size >= 3 AND doubled >= 5 AND doubled >= 0.8 * nonzero
         -- Only a part of the history changed its unit.
-        OR beats_amount AND size >= 9 AND factor > 0 AND agree >= 5 AND agree >= 0.5 * moved
+        OR NOT whole_column AND beats_amount AND size >= 9 AND factor > 0 AND agree >= 5 AND agree >= 0.5 * moved
         -- A series that is flat, or very short, has no shape to go by.
-        OR (flat OR nonzero < 3) AND moved = nonzero AND factor > 0 AND size >= if(nonzero < 3, 500, 100)
-)
+        OR (flat OR nonzero < 3) AND moved = nonzero AND factor > 0 AND size >= if(nonzero < 3, 500, 100);
+
 SELECT format('history was rescaled{}: {}',
     if(bool_or(NOT whole_column), ' in ' || gate_share(count(*) FILTER (NOT whole_column), (SELECT count(*) FROM gate_history)) || ' series', ''),
     gate_examples(format('{} times {:.4g} ({})', name, factor, example), (NOT whole_column, -size))),
-FROM rescaled HAVING count(*) > 0
+FROM gate_rescaled HAVING count(*) > 0
 {{end}}
 
 -- A value that is new or revised is measured against the range of its series, and against the steps that it has taken.
@@ -186,7 +187,7 @@ FROM rescaled HAVING count(*) > 0
 {{$leap := or .Limits.OutlierFactor 5}}
 WITH suspects AS MATERIALIZED (
     SELECT c.*, name, n, low, high, greatest(-low, high) AS top
-    FROM gate_changes AS c JOIN gate_history USING (s, m)
+    FROM gate_changes AS c JOIN gate_history USING (s, m) ANTI JOIN gate_rescaled USING (s, m)
     WHERE latest IS NOT NULL AND new IS NOT NULL
         AND (gate_times(new, coalesce(old, latest)) >= least(2, {{$leap}}) OR new * coalesce(old, latest) < 0)
         AND (low > 0 OR abs(new - coalesce(old, latest)) > (high - low) / 2)
