@@ -42,8 +42,8 @@ func (o *opener) guessRows(ctx context.Context, parts []part, t *trial) (*sketch
 		k.stateHeader(g, e, l)
 	}
 	if e.isUnsure && !isStated {
-		t.questions = append(slices.Clone(t.questions), rows[e.top].errorf(
-			"%s could be the header, or data below the header %s. Say which with read.header", rows[e.top].excerpt(), rows[e.top-1].excerpt()))
+		t.questions = append(slices.Clone(t.questions), rows[e.bottom].errorf(
+			"%s could be the header, or data below an earlier one. Say which with read.header", rows[e.bottom].excerpt()))
 	}
 	switch {
 	case e.next > 0 && !isStated && l.Footer == nil:

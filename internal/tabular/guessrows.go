@@ -100,9 +100,23 @@ func (k *sketch) findHeader(e *extent, from int) {
 	if namesPeriods && e.first < anchor && e.first == e.bottom+1 && k.values(e.first) == 0 {
 		e.first++
 	}
-	// Among names, "Chad, unknown" below the header is just like the header below "Source, WHO".
-	_, used := k.named(bottom)
-	e.isUnsure = used == 2 && k.usual[k.left] == wordCell && e.top > top && !k.rows[e.top].gap && !k.headsPeriods(e.top)
+	e.isUnsure = k.mayBeData(*e)
+}
+
+// mayBeData reports whether a heading could be a row of data below the real header. Among
+// names, "Chad, unknown" below the header is just like the header below "Source, WHO".
+func (k *sketch) mayBeData(e extent) bool {
+	if k.usual[k.left] != wordCell || k.headsPeriods(e.bottom) && k.namesAll(e.bottom) {
+		return false
+	}
+	label := func(i int) string { return tidyAt(k.rows[i].cells, k.left) }
+	for i := e.bottom; i > 0 && !k.rows[i].gap && label(i) != ""; i-- {
+		isUnits := e.top == i-1 && e.bottom == i && countValues(k.kinds[i]) == 0
+		if k.namesAll(i-1) && label(i-1) != label(i) && !isUnits {
+			return true
+		}
+	}
+	return false
 }
 
 // seriesTop returns the row that names the series, if rows about them follow it, each with a label such as Unit; or else -1.
