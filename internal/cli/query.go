@@ -12,19 +12,27 @@ import (
 )
 
 func (a *app) queryCommand() *cobra.Command {
-	var format string
+	var format, output string
 	cmd := &cobra.Command{
 		Use:   "query SQL",
-		Short: "Run a SELECT over built tables, named as in steps",
+		Short: "Run a SELECT over built tables, named as in steps; - reads it from standard input",
 		Example: `  etl query "SELECT country, max(total_cases) FROM garden.cases_deaths GROUP BY ALL"` + "\n" +
-			`  etl query "FROM snapshot.population LIMIT 5" --format json`,
+			`  etl query "FROM snapshot.population LIMIT 5" --format json` + "\n" +
+			`  etl query - -o report.xlsx < report.sql`,
 		Args: cobra.ExactArgs(1),
 		RunE: a.withEngine(func(ctx context.Context, eng *engine.Engine, args []string) error {
 			printer, known := query.Formats()[format]
 			if !known {
 				return usage.Errorf("there is no format %q; give table, csv or json", format)
 			}
-			sample, err := query.Run(ctx, eng, args[0], printer, a.stdout)
+			text, err := query.Text(args[0], a.stdin)
+			if err == nil && output != "" {
+				printer, err = query.ToFile(output)
+			}
+			if err != nil {
+				return err
+			}
+			sample, err := query.Run(ctx, eng, text, printer, a.stdout)
 			if sample {
 				fmt.Fprintln(a.stderr, "SAMPLE DATA: these numbers are made up.")
 			}
@@ -32,5 +40,7 @@ func (a *app) queryCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringVar(&format, "format", "table", "table, csv or json")
+	cmd.Flags().StringVarP(&output, "output", "o", "", "write to this .parquet, .xlsx, .csv or .json `file`")
+	cmd.MarkFlagsMutuallyExclusive("format", "output")
 	return cmd
 }

@@ -1,15 +1,17 @@
 package sqlstep
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
 	"runtime"
 
 	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/executor/sqlstep/sqltext"
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/meta"
-	"github.com/etl/etl/internal/platform/duck"
+	"github.com/etl/etl/internal/platform/yamlfile"
 )
 
 // Query is a SELECT over built tables, which are named as in steps.
@@ -20,11 +22,11 @@ type Query struct {
 	Files  build.Files
 }
 
-// ErrNotQuery means that the SQL is not exactly one SELECT.
-var ErrNotQuery = errors.New("give one SELECT, DESCRIBE or SUMMARIZE")
+// ErrNotQuery means that the SQL does not end in a SELECT, or has a statement that a step could not have either.
+var ErrNotQuery = errors.New("give one SELECT, DESCRIBE or SUMMARIZE, after any statements that make tables, views or macros for it")
 
-// Run calls use with a database and the query's text for it.
-func (q Query) Run(ctx context.Context, use func(conn *duck.Conn, query string) error) error {
+// Run runs all but the last statement, and calls use with that one's result.
+func (q Query) Run(ctx context.Context, use func(Result) error) error {
 	dir, err := os.MkdirTemp("", "etl-query-")
 	if err != nil {
 		return err
@@ -37,8 +39,8 @@ func (q Query) Run(ctx context.Context, use func(conn *duck.Conn, query string) 
 	task := build.Task{URI: "data://query/query/query/query", Inputs: q.Inputs, StepFiles: build.StepFiles{Macros: q.Macros}}
 	s := &session{worker: w, files: q.Files, task: task, spec: &meta.Spec{}, scratch: dir, sources: map[string]string{}}
 	code := s.read("query", q.SQL)
-	if len(code) != 1 || !isQuery(code[0]) && !code[0].At(0).Is("describe", "summarize") {
-		return ErrNotQuery
+	if _, err := queryStatements(code); err != nil {
+		return err
 	}
 	if err := w.setThreads(ctx, runtime.GOMAXPROCS(0)); err != nil {
 		return err
@@ -46,18 +48,56 @@ func (q Query) Run(ctx context.Context, use func(conn *duck.Conn, query string) 
 	if err := s.setUpScope(ctx, code); err != nil {
 		return err
 	}
-	st := code[0]
 	s.names.Stem = "" // a query has no files to adjust
+	return s.answer(ctx, code, use)
+}
+
+// answer runs a query's statements, whose scope is set up.
+func (s *session) answer(ctx context.Context, code []sqltext.Statement, use func(Result) error) error {
+	statements, err := queryStatements(code)
+	if err != nil {
+		return err
+	}
+	s.trace(ctx, statements)
 	if err := s.mountViews(ctx); err != nil {
 		return err
 	}
-	query := "FROM (" + st.Text + "\n)"
-	if shapedByData(st) {
-		err = w.Exec(ctx, "CREATE TEMP TABLE _result AS "+st.Text)
-		query = "FROM _result"
+	last := statements[len(statements)-1]
+	for _, st := range statements[:len(statements)-1] {
+		if err := s.Exec(ctx, st.Text); err != nil {
+			return cmp.Or(s.names.Err(), s.explain(st.Statement, err))
+		}
+	}
+	result := Result{Conn: s.Conn, Query: "FROM (" + last.Text + "\n)", session: s, last: last}
+	if shapedByData(last.Statement) {
+		err = s.Exec(ctx, "CREATE TEMP TABLE _result AS "+last.Text)
+		result.Query = "FROM _result"
 	}
 	if err == nil {
-		err = use(w.Conn, query)
+		err = use(result)
 	}
-	return errors.Join(s.names.Err(), s.explain(st, err))
+	// Unknown names often cause the next error, and are the better message.
+	return cmp.Or(s.names.Err(), s.explain(last.Statement, err))
+}
+
+// queryStatements holds a query to a step's kinds of statement, so that it can write no file and change no setting.
+func queryStatements(code []sqltext.Statement) (statements []*statement, err error) {
+	if len(code) == 0 {
+		return nil, ErrNotQuery
+	}
+	last := code[len(code)-1]
+	if !isQuery(last) && !last.At(0).Is("describe", "summarize") {
+		return nil, ErrNotQuery
+	}
+	for _, text := range code[:len(code)-1] {
+		st, err := classify(text)
+		if err != nil {
+			return nil, errors.Join(err, ErrNotQuery)
+		}
+		if st.isPlainSelect() {
+			return nil, errors.Join(yamlfile.Errorf(st.File, st.Line, "the result of this SELECT would be lost"), ErrNotQuery)
+		}
+		statements = append(statements, st)
+	}
+	return append(statements, &statement{Statement: last, query: &last}), nil
 }

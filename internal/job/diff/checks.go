@@ -12,7 +12,6 @@ import (
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/meta"
-	"github.com/etl/etl/internal/platform/duck"
 )
 
 // releases is the build.Files of a check that reads two releases. A query asks it only for paths.
@@ -44,8 +43,9 @@ func (c *comparer) checks(ctx context.Context, j *judged, before, after *dataset
 			}
 			query.SQL = "FROM (" + strings.TrimRight(check.SQL, "; \t\r\n") + "\n) AS main"
 			var rows []string
-			err := query.Run(ctx, func(conn *duck.Conn, text string) (err error) {
-				rows, err = conn.Strings(ctx, "SELECT count(*) || ', such as ' || min(r::VARCHAR) FROM ("+text+") AS r HAVING count(*) > 0")
+			err := query.Run(ctx, func(result sqlstep.Result) (err error) {
+				rows, err = result.Conn.Strings(ctx,
+					"SELECT count(*) || ', such as ' || min(r::VARCHAR) FROM ("+result.Query+") AS r HAVING count(*) > 0")
 				return err
 			})
 			name := cmp.Or(check.Name, check.SQL)

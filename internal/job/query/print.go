@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/etl/etl/internal/executor/sqlstep"
 	"github.com/etl/etl/internal/platform/csvcell"
 	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/platform/sqltype"
@@ -14,7 +15,8 @@ import (
 
 // The printers may ignore an error in writing, since Run meets it again when it flushes its buffer.
 
-func printTable(ctx context.Context, conn *duck.Conn, query string, out io.Writer) error {
+func printTable(ctx context.Context, result sqlstep.Result, out io.Writer) error {
+	conn, query := result.Conn, result.Query
 	const shown = 1000
 	text, more, err := conn.Preview(ctx, query, shown)
 	if more {
@@ -24,7 +26,8 @@ func printTable(ctx context.Context, conn *duck.Conn, query string, out io.Write
 	return err
 }
 
-func printCSV(ctx context.Context, conn *duck.Conn, query string, out io.Writer) error {
+func printCSV(ctx context.Context, result sqlstep.Result, out io.Writer) error {
+	conn, query := result.Conn, result.Query
 	columns, err := conn.Describe(ctx, query)
 	if err != nil {
 		return err
@@ -52,7 +55,8 @@ func printCSV(ctx context.Context, conn *duck.Conn, query string, out io.Writer)
 	})
 }
 
-func printJSON(ctx context.Context, conn *duck.Conn, query string, out io.Writer) error {
+func printJSON(ctx context.Context, result sqlstep.Result, out io.Writer) error {
+	conn, query := result.Conn, result.Query
 	columns, err := conn.Describe(ctx, query)
 	if err != nil {
 		return err

@@ -16,13 +16,12 @@ import (
 	"github.com/etl/etl/internal/executor/sqlstep/sqltext"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
-	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 )
 
 // Printer writes the result of a query.
-type Printer func(ctx context.Context, conn *duck.Conn, query string, out io.Writer) error
+type Printer func(ctx context.Context, result sqlstep.Result, out io.Writer) error
 
 // Formats lists the printers by name.
 func Formats() map[string]Printer {
@@ -48,7 +47,7 @@ func Run(ctx context.Context, eng *engine.Engine, text string, print Printer, ou
 		return false, err
 	}
 	buffered := bufio.NewWriter(out)
-	err = q.Run(ctx, func(conn *duck.Conn, query string) error { return print(ctx, conn, query, buffered) })
+	err = q.Run(ctx, func(result sqlstep.Result) error { return print(ctx, result, buffered) })
 	if errors.Is(err, sqlstep.ErrNotQuery) {
 		return false, usage.Mark(err)
 	}

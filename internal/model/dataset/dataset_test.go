@@ -77,8 +77,8 @@ func TestRestrictionsComeFromAnyInput(t *testing.T) {
 		t.Fatalf("got %+v, %v", m, err)
 	}
 	for _, warning := range []string{"Sample data", "do not allow this data to be passed on"} {
-		if !strings.Contains(m.Readme(), warning) {
-			t.Errorf("the README lacks %q:\n%s", warning, m.Readme())
+		if !strings.Contains(m.Readme([]string{"csv"}), warning) {
+			t.Errorf("the README lacks %q:\n%s", warning, m.Readme([]string{"csv"}))
 		}
 	}
 	lifted, err := describe(t, "dataset: {non_redistributable: false}", []*Manifest{a, b}, column("v", true, b))
@@ -99,8 +99,8 @@ func TestMetadataForAMissingNameIsAnError(t *testing.T) {
 func TestReadmeKeepsTextAsText(t *testing.T) {
 	m := input("a")
 	m.Tables[0].Columns[0].Meta.Title = "a|b\n<i>[c]"
-	if want := `| v | a\|b &lt;i>\[c] | kg | 1 |`; !strings.Contains(m.Readme(), want) {
-		t.Errorf("the README lacks %s:\n%s", want, m.Readme())
+	if want := `| v | a\|b &lt;i>\[c] | kg | 1 |`; !strings.Contains(m.Readme([]string{"csv"}), want) {
+		t.Errorf("the README lacks %s:\n%s", want, m.Readme([]string{"csv"}))
 	}
 }
 

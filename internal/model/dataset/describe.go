@@ -21,6 +21,9 @@ func Describe(built *Manifest, spec *meta.Spec, inputs []*Manifest) (*Manifest, 
 	if err := CheckNames(&m, spec); err != nil {
 		return nil, err
 	}
+	if len(spec.Formats) > 0 && m.URI.Kind() != dag.Export {
+		return nil, yamlfile.Errorf(spec.File, spec.Line("formats"), "only an export:// step has formats; add one that reads this dataset")
+	}
 	upstream, everything := columnsOf(inputs)
 	sources := []meta.Column{everything}
 	for _, name := range slices.Sorted(maps.Keys(spec.SideTables)) {

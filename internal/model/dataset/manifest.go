@@ -142,9 +142,7 @@ func (m *Manifest) Origins() []meta.Origin {
 		origins = meta.Union(origins, m.Snapshot.Origin)
 	}
 	for _, t := range m.Tables {
-		for _, c := range t.Columns {
-			origins = meta.Union(origins, c.Meta.Origins...)
-		}
+		origins = meta.Union(origins, t.Origins()...)
 	}
 	return origins
 }

@@ -17,6 +17,7 @@ type Spec struct {
 	Tables      map[string]TableSpec `yaml:"tables"`
 	Gate        Gate                 `yaml:"gate" doc:"Tunes or waives the rules that hold a release, for this step and its earlier and later stages."`
 	SideTables  map[string]SideTable `yaml:"side_tables" doc:"The data files beside the step, each by its name after step."`
+	Formats     Texts                `yaml:"formats" doc:"What an export in SQL writes: any of csv (the default), xlsx and parquet."`
 
 	File   string `yaml:"-"`
 	Common Column `yaml:"-"` // definitions.common
@@ -91,6 +92,9 @@ func ParseSpec(file string, text []byte) (*Spec, error) {
 	}
 	if problem := s.Gate.Problem(); problem != "" {
 		errs = append(errs, yamlfile.Errorf(file, s.Line("gate"), "%s", problem))
+	}
+	if s.hasUnknownFormat() {
+		errs = append(errs, yamlfile.Errorf(file, s.Line("formats"), "an export has no such format; list any of csv, xlsx and parquet"))
 	}
 	for _, table := range s.TableNames() {
 		for i, check := range s.Tables[table].Checks {

@@ -19,3 +19,8 @@ func IsFloat(name string) bool { return name == "DOUBLE" || name == "FLOAT" }
 func IsNumber(name string) bool {
 	return IsInteger(name) || IsFloat(name) || strings.HasPrefix(name, "DECIMAL") && !strings.HasSuffix(name, "]")
 }
+
+// IsTimestamp reports whether a type's name is that of a date with a time, of any precision.
+func IsTimestamp(name string) bool {
+	return strings.HasPrefix(name, "TIMESTAMP") && !strings.HasSuffix(name, "]")
+}
