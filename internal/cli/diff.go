@@ -39,7 +39,7 @@ With two arguments, compare dataset A with dataset B. Each is a step, or a built
 	}
 	f := cmd.Flags()
 	f.StringVar(&flags.rev, "rev", "",
-		"the git `REVISION` to compare with (default: where this branch left the remote's main branch)")
+		"the git `REVISION` to compare with, or a date on the main branch (default: where this branch left the remote's main branch)")
 	f.Float64Var(&flags.Relative, "tolerance", 0, "numbers that moved by no more than this `SHARE`, such as 1e-6, are the same")
 	f.Float64Var(&flags.Absolute, "abs-tolerance", 0, "numbers that moved by no more than this `AMOUNT` are the same")
 	f.IntVar(&flags.Largest, "largest", 0, "quote the `N` largest revisions of each column (default: 1 to 5, as fits)")

@@ -13,6 +13,7 @@ import (
 
 func (a *app) queryCommand() *cobra.Command {
 	var format, output string
+	var past query.Past
 	cmd := &cobra.Command{
 		Use:   "query SQL",
 		Short: "Run a SELECT over built tables, named as in steps; - reads it from standard input",
@@ -32,7 +33,7 @@ func (a *app) queryCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			sample, err := query.Run(ctx, eng, text, printer, a.stdout)
+			sample, err := query.Run(ctx, eng, text, past, printer, a.stdout)
 			if sample {
 				fmt.Fprintln(a.stderr, "SAMPLE DATA: these numbers are made up.")
 			}
@@ -42,5 +43,6 @@ func (a *app) queryCommand() *cobra.Command {
 	cmd.Flags().StringVar(&format, "format", "table", "table, csv or json")
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write to this .parquet, .xlsx, .csv or .json `file`")
 	cmd.MarkFlagsMutuallyExclusive("format", "output")
+	registerPast(cmd, &past)
 	return cmd
 }

@@ -83,6 +83,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.commitCommand(),
 		a.autoupdateCommand(),
 		a.statusCommand(),
+		a.logCommand(),
 		a.buildkiteCommand(),
 		a.queryCommand(),
 		a.siteCommand(),

@@ -96,7 +96,8 @@ func (e *Engine) share(ctx context.Context, request Request, builder *build.Buil
 	if err != nil || shared == nil || request.NoCache {
 		return func() {}, err
 	}
-	client := &cache.Client{Cache: shared, Files: builder.Files, ReadOnly: e.Workspace.Settings.CacheReadOnly, Warnings: progress}
+	readOnly := e.Workspace.Settings.CacheReadOnly || request.NoUpload
+	client := &cache.Client{Cache: shared, Files: builder.Files, ReadOnly: readOnly, Warnings: progress}
 	builder.Cached, builder.Fetch = client.Peek, client.Fetch
 	if e.Remote == nil || request.DryRun {
 		builder.Executor = client.Wrap(builder.Executor)

@@ -73,6 +73,11 @@ func (e *Engine) Sandbox() (sandbox *Engine, remove func(), err error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	return e.SandboxIn(dir), func() { _ = os.RemoveAll(dir) }, nil
+}
+
+// SandboxIn is Sandbox in a folder that the caller removes.
+func (e *Engine) SandboxIn(dir string) *Engine {
 	ws := e.view(nil, Folder(dir))
 	ws.Blobs = filepath.Join(dir, "store")
 	ws.Settings.CacheReadOnly = true
@@ -82,8 +87,7 @@ func (e *Engine) Sandbox() (sandbox *Engine, remove func(), err error) {
 	stores.Mirrors = append([]store.Source{e.Stores.Local}, stores.Mirrors...)
 	stores.ReadOnly = true
 
-	sandbox = &Engine{Workspace: ws, Stores: &stores, observer: e.observer}
-	return sandbox, func() { _ = os.RemoveAll(dir) }, nil
+	return &Engine{Workspace: ws, Stores: &stores, observer: e.observer}
 }
 
 // Note tells the user something that is no part of a command's result.

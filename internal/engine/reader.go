@@ -23,12 +23,12 @@ type Reader struct {
 }
 
 // Read returns a Reader of the workspace's data folder. Close it after any database that has read from it.
-func (e *Engine) Read() *Reader {
-	return &Reader{
-		LocalFiles: build.NewLocalFiles(e.Workspace, *e.Stores),
-		data:       e.Workspace.Data,
-		opened:     map[dag.URI]*dataset.Built{},
-	}
+func (e *Engine) Read() *Reader { return e.ReadFrom("") }
+
+// ReadFrom is Read for what a request built into another folder.
+func (e *Engine) ReadFrom(output Folder) *Reader {
+	ws := e.view(nil, output)
+	return &Reader{LocalFiles: build.NewLocalFiles(ws, *e.Stores), data: ws.Data, opened: map[dag.URI]*dataset.Built{}}
 }
 
 // Open returns a dataset's manifest. One that was never built is an error that matches fs.ErrNotExist.

@@ -28,6 +28,8 @@ type Request struct {
 	NoPull bool
 	// NoCache neither asks the shared cache nor adds to it.
 	NoCache bool
+	// NoUpload adds nothing to the shared cache, since what an old revision has as public may be private by now.
+	NoUpload bool
 	// Quiet shows warnings, but not each step's start and end.
 	Quiet bool
 	// Tidy, if set, first removes from the warehouse what no longer belongs there.

@@ -52,6 +52,17 @@ func (p *Puller) Coverage(ctx context.Context, d *snapshot.Descriptor, private b
 	return s.Coverage, nil
 }
 
+// Newest returns the latest period in a snapshot's tables, as Coverage has it.
+func Newest(ctx context.Context, conn *duck.Conn, tables []tabular.Table) (string, error) {
+	seen := periods{}
+	for _, t := range tables {
+		if _, err := scanTable(ctx, conn, t, seen); err != nil {
+			return "", err
+		}
+	}
+	return seen.coverage("").Newest, nil
+}
+
 const day = 24 * time.Hour
 
 // periods holds the latest spelling of a period for each day on which one starts.
@@ -105,7 +116,7 @@ func (ps periods) coverage(numbers string) Coverage {
 // scanTable adds a table's periods to ps, and returns a sum of hashes of its numbers.
 func scanTable(ctx context.Context, conn *duck.Conn, t tabular.Table, ps periods) (numbers uint64, err error) {
 	when, group := "NULL", "NULL"
-	if c, found := timeColumn(t.Columns); found {
+	if c, found := TimeColumn(t.Columns); found {
 		when, group = duck.Ident(c.Name), duck.Ident(c.Name)
 		if isDate(c) {
 			group += "::DATE"
@@ -134,9 +145,9 @@ func scanTable(ctx context.Context, conn *duck.Conn, t tabular.Table, ps periods
 
 func isDate(c duck.Column) bool { return c.Type == "DATE" || strings.HasPrefix(c.Type, "TIMESTAMP") }
 
-// timeColumn finds the column that says when an observation is of: the first date or year, else periods
+// TimeColumn finds the column that says when an observation is of: the first date or year, else periods
 // such as 2026-Q3 in text. A column such as last_updated dates the file, and moves even when the data does not.
-func timeColumn(columns []duck.Column) (duck.Column, bool) {
+func TimeColumn(columns []duck.Column) (duck.Column, bool) {
 	datesTheFile := regexp.MustCompile(`(?i)updat|modif|retriev|extract|download|access`)
 	namesAPeriod := regexp.MustCompile(`(?i)^(time|time_period|period|date|ref_date|year|quarter|month|week)$`)
 	at := slices.IndexFunc(columns, func(c duck.Column) bool {

@@ -38,7 +38,7 @@ func TestCoverageOfAWideTable(t *testing.T) {
 }
 
 func TestTimeColumnIsNotTheDateOfTheFile(t *testing.T) {
-	c, _ := timeColumn([]duck.Column{{Name: "last_updated", Type: "DATE"}, {Name: "Period", Type: "VARCHAR"}})
+	c, _ := TimeColumn([]duck.Column{{Name: "last_updated", Type: "DATE"}, {Name: "Period", Type: "VARCHAR"}})
 	if c.Name != "Period" {
 		t.Errorf("got %q", c.Name)
 	}

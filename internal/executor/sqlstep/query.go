@@ -11,6 +11,7 @@ import (
 	"github.com/etl/etl/internal/executor/sqlstep/sqltext"
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/meta"
+	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/platform/yamlfile"
 )
 
@@ -20,6 +21,14 @@ type Query struct {
 	Inputs []*dataset.Manifest
 	Macros []dataset.File
 	Files  build.Files
+	Views  []View
+}
+
+// View is a table that a query can name besides those of its inputs. It is any SELECT.
+type View struct {
+	Schema, Name string
+	Columns      []duck.Column
+	Query        string
 }
 
 // ErrNotQuery means that the SQL does not end in a SELECT, or has a statement that a step could not have either.
@@ -38,6 +47,9 @@ func (q Query) Run(ctx context.Context, use func(Result) error) error {
 	defer func() { _ = w.close() }() // it holds nothing worth keeping
 	task := build.Task{URI: "data://query/query/query/query", Inputs: q.Inputs, StepFiles: build.StepFiles{Macros: q.Macros}}
 	s := &session{worker: w, files: q.Files, task: task, spec: &meta.Spec{}, scratch: dir, sources: map[string]string{}}
+	for _, v := range q.Views {
+		s.scope = append(s.scope, &source{channel: v.Schema, full: v.Schema, name: v.Name, columns: v.Columns, query: v.Query})
+	}
 	code := s.read("query", q.SQL)
 	if _, err := queryStatements(code); err != nil {
 		return err

@@ -108,7 +108,7 @@ func (s *session) listSources(ctx context.Context, named mentions) error {
 		first[key] = src
 	}
 	for _, src := range s.scope {
-		for _, schema := range []string{src.channel, src.full} {
+		for _, schema := range slices.Compact([]string{src.channel, src.full}) {
 			unambiguous := schema == src.full || !src.collides
 			if unambiguous && named[strings.ToLower(schema)] && named[strings.ToLower(src.name)] {
 				src.schemas = append(src.schemas, schema)

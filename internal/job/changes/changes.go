@@ -51,7 +51,7 @@ func Since(ws *workspace.Workspace, graph *dag.Graph, rev string) (*Base, error)
 
 func resolve(repo *git.Repo, main workspace.Git, rev string) (name string, revision *git.Revision, err error) {
 	if rev != "" {
-		revision, err = repo.Resolve(rev)
+		revision, err = repo.AsOf(rev, main.Remote, main.Branch)
 		return rev, revision, err
 	}
 	branch, err := repo.MainBranch(main.Remote, main.Branch)

@@ -81,7 +81,7 @@ func (c Comparison) run(ctx context.Context, eng *engine.Engine, tables *compare
 	}
 	// Before goes first, because it can reuse the very tables that building After will replace.
 	before := c.request(c.Before, oldSteps, eng.Data(c.After.Output))
-	before.NoPull = true
+	before.NoPull, before.NoUpload = true, true
 	oldFailures, err := attempt(ctx, eng, c.Before.Graph, before)
 	if err != nil {
 		return Report{}, err

@@ -14,6 +14,7 @@ import (
 	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/executor/pull"
 	"github.com/etl/etl/internal/job/diff"
+	"github.com/etl/etl/internal/job/history"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/platform/jsonfile"
@@ -42,6 +43,11 @@ func Run(ctx context.Context, eng *engine.Engine, o Options) (report Report, err
 			return report, err
 		}
 		defer unlock()
+		unlockHistory, err := history.Lock(ctx, eng)
+		if err != nil {
+			return report, err
+		}
+		defer unlockHistory()
 	}
 	graph, err := dag.Load(eng.Workspace.Sources, o.DAGFile)
 	if err != nil {
@@ -105,6 +111,7 @@ func find(ws *workspace.Workspace, graph *dag.Graph) ([]Garbage, error) {
 		add(filepath.Dir(dir), dir, "left by a download that was killed")
 	}
 	add(ws.State, diff.Folder(ws), "another revision's tables, kept by etl diff")
+	add(ws.State, history.Folder(ws), "past releases, kept by etl log and etl query")
 	return found, err
 }
 

@@ -29,7 +29,7 @@ func Formats() map[string]Printer {
 }
 
 // Run prints the answer to text, and reports whether it drew on sample data.
-func Run(ctx context.Context, eng *engine.Engine, text string, print Printer, out io.Writer) (sample bool, err error) {
+func Run(ctx context.Context, eng *engine.Engine, text string, past Past, print Printer, out io.Writer) (sample bool, err error) {
 	ws := eng.Workspace
 	graph, err := dag.Load(ws.Sources, workspace.DAGFile)
 	if err != nil {
@@ -42,10 +42,16 @@ func Run(ctx context.Context, eng *engine.Engine, text string, print Printer, ou
 	if err != nil {
 		return false, err
 	}
-	q.Inputs, err = inputs(ws.Data, reader, graph, mentionsIn(text))
+	done := func() {}
+	if past.IsAsked() {
+		done, err = past.open(ctx, eng, &q)
+	} else {
+		q.Inputs, err = inputs(ws.Data, reader, graph, mentionsIn(text))
+	}
 	if err != nil {
 		return false, err
 	}
+	defer done()
 	buffered := bufio.NewWriter(out)
 	err = q.Run(ctx, func(result sqlstep.Result) error { return print(ctx, result, buffered) })
 	if errors.Is(err, sqlstep.ErrNotQuery) {

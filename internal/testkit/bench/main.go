@@ -41,6 +41,7 @@ func suites() []suite {
 		{"author", authorSuite},
 		{"commit", commitAndPush},
 		{"status", statusSuite},
+		{"history", historySuite},
 		{"cache", cacheSuite},
 		{"cluster", clusterSuite},
 	}

@@ -1,0 +1,149 @@
+package history
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/etl/etl/internal/engine"
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/meta"
+	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/parallel"
+	"github.com/etl/etl/internal/platform/usage"
+)
+
+// Release is a commit of the main branch that gave a snapshot other bytes.
+type Release struct {
+	URI    dag.URI   `json:"uri"`
+	Commit string    `json:"commit"`
+	Date   time.Time `json:"date"`
+	Summary
+	Sample bool   `json:"sample,omitempty"`
+	Error  string `json:"error,omitempty"` // why it cannot be read
+}
+
+// Log lists the releases of the snapshots that match any pattern, or of all, newest first.
+// A pattern may be a snapshot's URI. Beside an error that names gaps, it still returns the list.
+func Log(ctx context.Context, eng *engine.Engine, patterns []string, o Options) ([]Release, error) {
+	p, err := open(eng, o)
+	if err != nil {
+		return nil, err
+	}
+	descriptors, err := snapshot.Select(p.main.Tip.FS(), patterns)
+	if err != nil {
+		return nil, usage.Errorf("on %s: %w", p.main.Name, err)
+	}
+	unlock, err := Lock(ctx, eng)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	var records []*record
+	for _, d := range descriptors {
+		records = append(records, p.load(subject{URI: publicURI(d.URI)}))
+	}
+	if err := p.follow(ctx, records); err != nil {
+		return nil, err
+	}
+	records, err = p.allowed(records)
+	if err != nil {
+		return nil, err
+	}
+	releases := []Release{}
+	var gaps []string
+	for _, r := range records {
+		listed, err := p.summarizeAll(ctx, r)
+		if err != nil {
+			return nil, err
+		}
+		gaps = meta.Union(gaps, p.truncation(r)...)
+		for _, c := range listed {
+			release := Release{URI: c.URI, Commit: c.Commit, Date: c.Time, Summary: c.summary, Sample: c.Sample}
+			if c.failure != nil {
+				release.Error = c.failure.Error()
+				gaps = append(gaps, c.gap())
+			}
+			releases = append(releases, release)
+		}
+	}
+	slices.SortStableFunc(releases, func(a, b Release) int { return b.Date.Compare(a.Date) })
+	return releases, p.reportGaps(gaps)
+}
+
+// allowed leaves out the private snapshots, unless they were asked for or there are no others.
+func (p *past) allowed(records []*record) (public []*record, err error) {
+	if p.Private {
+		return records, nil
+	}
+	for _, r := range records {
+		private, err := p.isPrivate(r)
+		if err != nil {
+			return nil, err
+		}
+		if !private {
+			public = append(public, r)
+		}
+	}
+	switch {
+	case len(public) == len(records):
+	case len(public) == 0:
+		return nil, errPrivate(string(records[0].URI))
+	default:
+		p.eng.Note("Private snapshots are left out: %d. --private lists them too.", len(records)-len(public))
+	}
+	return public, nil
+}
+
+// change is a release of a snapshot, with the version that it replaced.
+type change struct {
+	*version
+	before  *version // nil for the first
+	summary Summary
+}
+
+// summarizeAll returns the releases that are asked for, and reads those that no earlier command has.
+func (p *past) summarizeAll(ctx context.Context, r *record) (listed []*change, err error) {
+	var unread []*change
+	var before *version
+	for _, v := range r.Versions {
+		if v.Recipe == "" {
+			continue
+		}
+		c := &change{version: v, before: before}
+		isRelease := before == nil || v.Pin != before.Pin
+		if v.Pin != "" { // Otherwise the descriptor does not load.
+			before = v
+		}
+		if !isRelease || v.Time.Before(p.start) {
+			continue
+		}
+		listed = append(listed, c)
+		if v.Summary == nil {
+			unread = append(unread, c)
+		} else {
+			c.summary = *v.Summary
+		}
+	}
+	if len(unread) == 0 {
+		return listed, nil
+	}
+	if len(unread) > batchSize {
+		p.eng.Note("Reading %d releases of %s; later commands reuse them.", len(unread), r.URI)
+	}
+	work, err := p.workFolder()
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(work)
+	// Each worker takes a run of releases, so that it has the one before at hand.
+	runs := slices.Collect(slices.Chunk(unread, min(batchSize, len(unread)/workers()+1)))
+	err = parallel.For(ctx, workers(), len(runs), func(ctx context.Context, i int) error {
+		return p.summarizeRun(ctx, runs[i], filepath.Join(work, fmt.Sprint(i)))
+	})
+	return listed, errors.Join(err, r.save())
+}

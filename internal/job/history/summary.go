@@ -1,0 +1,182 @@
+package history
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/etl/etl/internal/executor/pull"
+	"github.com/etl/etl/internal/model/meta"
+	"github.com/etl/etl/internal/platform/duck"
+	"github.com/etl/etl/internal/platform/sqltype"
+	"github.com/etl/etl/internal/tabular"
+)
+
+// Summary is what a release holds, over all its tables. A format that etl does not read has an empty one.
+type Summary struct {
+	Rows   *int64 `json:"rows"`
+	Newest string `json:"newest"` // the latest period, as the producer writes it
+	// Changes is nil if this release, or the one before, cannot be read.
+	*Changes
+}
+
+// Changes counts rows against the release before.
+type Changes struct {
+	Added   int64 `json:"added"`
+	Revised int64 `json:"revised"`
+	Removed int64 `json:"removed"`
+}
+
+// summarizeRun fills in the summaries of releases that come in order. It works in dir, and removes it.
+func (p *past) summarizeRun(ctx context.Context, run []*change, dir string) error {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	conn, err := p.database(ctx, dir, 1)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	sandbox := p.sandbox(dir)
+	// The database holds two releases, and each new one replaces the older.
+	var held *version
+	var heldTables []tabular.Table
+	var heldErr error
+	loads := 0
+	hold := func(v *version) {
+		held, heldTables, heldErr = v, nil, nil
+		if v != nil {
+			loads++
+			heldTables, heldErr = p.readSnapshot(ctx, sandbox, conn, v, dir)
+		}
+		if v != nil && v.URI.Ext() == "sdmx" { // Its other tables only add labels.
+			heldTables = heldTables[:min(1, len(heldTables))]
+		}
+		if heldErr == nil {
+			heldErr = materialize(ctx, conn, heldTables, loads%2)
+		}
+	}
+	for _, c := range run {
+		if held != c.before {
+			hold(c.before)
+		}
+		before, beforeErr := heldTables, heldErr
+		hold(c.version)
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case errors.Is(heldErr, tabular.ErrNotTabular):
+			c.Summary = &Summary{}
+		case heldErr != nil:
+			c.failure = heldErr
+		default:
+			c.summary, c.failure = summarize(ctx, conn, before, heldTables, beforeErr == nil)
+			// Without the release before it is not final, since those bytes may turn up again.
+			if c.failure == nil && beforeErr == nil {
+				c.Summary = new(c.summary)
+			}
+		}
+	}
+	return nil
+}
+
+// materialize copies tables into the database, since each is read several times.
+func materialize(ctx context.Context, conn *duck.Conn, tables []tabular.Table, slot int) error {
+	for i, t := range tables {
+		name := fmt.Sprintf("release_%d_%d", slot, i)
+		if err := conn.Exec(ctx, "CREATE OR REPLACE TEMP TABLE "+name+" AS "+t.Query); err != nil {
+			return err
+		}
+		tables[i].Query = "FROM " + name
+	}
+	return nil
+}
+
+func summarize(ctx context.Context, conn *duck.Conn, before, after []tabular.Table, hasBefore bool) (Summary, error) {
+	newest, err := pull.Newest(ctx, conn, after)
+	if err != nil {
+		return Summary{}, err
+	}
+	var rows int64
+	var changes Changes
+	for _, t := range before {
+		changes.Removed += t.Rows
+	}
+	for _, t := range after {
+		rows += t.Rows
+		at := slices.IndexFunc(before, func(old tabular.Table) bool { return old.Name == t.Name })
+		if at < 0 {
+			changes.Added += t.Rows
+			continue
+		}
+		matched, revised, err := match(ctx, conn, before[at], t)
+		if err != nil {
+			return Summary{}, err
+		}
+		changes.Added += t.Rows - matched
+		changes.Removed -= matched
+		changes.Revised += revised
+	}
+	if !hasBefore {
+		return Summary{Rows: &rows, Newest: newest}, nil
+	}
+	return Summary{Rows: &rows, Newest: newest, Changes: &changes}, nil
+}
+
+// matchRows takes a key, all the columns, and the two releases. Its last result says whether the key is unique.
+const matchRows = `
+SELECT coalesce(sum(least(old, new)), 0)::BIGINT, count(*) FILTER (low <> high), coalesce(max(greatest(old, new)), 0) <= 1
+FROM (
+	SELECT sum(1 - _etl_new) AS old, sum(_etl_new) AS new, min(hash(%[2]s)) AS low, max(hash(%[2]s)) AS high
+	FROM (SELECT 0 AS _etl_new, %[3]s UNION ALL SELECT 1, %[4]s) AS both_releases
+	GROUP BY %[1]s
+)`
+
+// match counts the rows that both releases have, and those among them that were revised. A file states no key,
+// so rows are matched by the first of likelyKeys that is unique. Failing that, only equal rows match.
+func match(ctx context.Context, conn *duck.Conn, before, after tabular.Table) (matched, revised int64, err error) {
+	common := commonColumns(after.Columns, before.Columns)
+	all := columnNames(common)
+	shared := slices.DeleteFunc(slices.Clone(common), func(c duck.Column) bool {
+		return indexOf(before.Columns, c.Name) < 0 || indexOf(after.Columns, c.Name) < 0
+	})
+	rowsOf := func(t tabular.Table) string { return asCommon(t.Columns, common) + " " + t.Query }
+	for _, key := range append(likelyKeys(shared), all) {
+		query := fmt.Sprintf(matchRows, duck.Idents(key), duck.Idents(all), rowsOf(before), rowsOf(after))
+		isUnique := false
+		err = conn.QueryRowContext(ctx, query).Scan(&matched, &revised, &isUnique)
+		if err != nil || isUnique {
+			break
+		}
+	}
+	return matched, revised, err
+}
+
+// likelyKeys lists ever longer keys. The first is the period with all the text before it. Then come the other
+// columns of text one by one, since the last of those are often flags, and then whole numbers, which may be codes.
+func likelyKeys(columns []duck.Column) (keys [][]string) {
+	var key, text, whole []string
+	period, _ := pull.TimeColumn(columns)
+	for _, c := range columns {
+		switch {
+		case c == period:
+			key, text = append(text, c.Name), nil
+			keys = append(keys, key)
+		case sqltype.IsInteger(c.Type):
+			whole = append(whole, c.Name)
+		case !sqltype.IsNumber(c.Type) && !strings.EqualFold(c.Name, "OBS_VALUE"):
+			text = append(text, c.Name)
+		}
+	}
+	const most = 12 // A table that needs more is unlikely to have a key at all.
+	further := slices.Concat(text, whole)
+	for _, name := range further[:min(most, len(further))] {
+		key = meta.Union(slices.Clone(key), name)
+		keys = append(keys, key)
+	}
+	return keys
+}
