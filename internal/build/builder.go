@@ -27,6 +27,8 @@ type Builder struct {
 	Stale func(ctx context.Context, task Task) (reason string, err error)
 	// Engine identifies what runs a language, apart from the step's own files.
 	Engine func(ctx context.Context, language string) (string, error)
+	// OwidEngine is added to that for a step that owid/etl's code runs.
+	OwidEngine string
 	// Cached, if set, looks a task up in the cache that Executor draws on, and fetches no table.
 	// Steps that were not asked for may then be deferred.
 	Cached func(ctx context.Context, task Task) (dataset.Manifest, bool)

@@ -31,6 +31,12 @@ type Finder struct {
 	hints   *hints.Hints
 	folders sync.Map // path to func() ([]string, error)
 	macros  func() ([]dataset.File, error)
+
+	// The rest is for an owid/etl checkout; see owidfiles.go.
+	isOwid       func() bool
+	imports      sync.Map // like folders
+	libraryNames func() ([]string, error)
+	library      func() (*Library, error)
 }
 
 // NewFinder returns a Finder that sees the workspace's folders as they are at first use.
@@ -44,6 +50,8 @@ func NewFinder(ws *workspace.Workspace, h *hints.Hints) *Finder {
 		}
 		return f.hashAll(names)
 	})
+	f.isOwid = sync.OnceValue(func() bool { return workspace.IsOwid(ws.Sources) })
+	f.libraryNames, f.library = sync.OnceValues(f.listLibrary), sync.OnceValues(f.hashLibrary)
 	return f
 }
 
@@ -53,13 +61,15 @@ type Listing struct {
 	Code   []string // those of Own that could be its SQL or script; a valid step has at most one
 	Shared []string // for a script, every shared.* in its folder
 	Macros []string
+	// Library is set for a step that owid/etl's code runs.
+	Library []string
 	// Locks and Interpreter are set for a script that builds a dataset.
 	Locks       []string
 	Interpreter string
 }
 
 // All returns every path in the listing.
-func (l Listing) All() []string { return slices.Concat(l.Own, l.Shared, l.Macros, l.Locks) }
+func (l Listing) All() []string { return slices.Concat(l.Own, l.Shared, l.Macros, l.Library, l.Locks) }
 
 // List names the files of any step, without reading them. It also lists a step that is not valid.
 func (f *Finder) List(u dag.URI) (Listing, error) {
@@ -86,6 +96,11 @@ func (f *Finder) List(u dag.URI) (Listing, error) {
 			if l.Shared, err = f.sharedWith(u); err != nil {
 				return Listing{}, err
 			}
+		}
+	}
+	if u.Kind() == dag.Data && f.isOwid() {
+		if err := f.listOwid(u, &l); err != nil || l.Library != nil {
+			return l, err
 		}
 	}
 	l.Macros, err = f.MacroNames()
@@ -150,6 +165,14 @@ func (f *Finder) Find(u dag.URI) (StepFiles, error) {
 	if err != nil {
 		return StepFiles{}, err
 	}
+	if len(l.Code) == 1 {
+		if err := checkOneLayout(u, l); err != nil {
+			return StepFiles{}, err
+		}
+		if l.Library != nil {
+			return f.findOwid(l)
+		}
+	}
 	found, err := f.hashAll(append(l.Own, l.Shared...))
 	if err != nil {
 		return StepFiles{}, err
@@ -199,12 +222,7 @@ func (f *Finder) hashAll(names []string) ([]dataset.File, error) {
 
 // startingWith returns the files of one folder whose paths start with prefix.
 func (f *Finder) startingWith(prefix string) ([]string, error) {
-	dir := path.Dir(prefix)
-	read, known := f.folders.Load(dir)
-	if !known {
-		read, _ = f.folders.LoadOrStore(dir, sync.OnceValues(func() ([]string, error) { return f.readFolder(dir) }))
-	}
-	names, err := read.(func() ([]string, error))()
+	names, err := remember(&f.folders, path.Dir(prefix), f.readFolder)
 	start, _ := slices.BinarySearch(names, prefix)
 	end := start
 	for end < len(names) && strings.HasPrefix(names[end], prefix) {

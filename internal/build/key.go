@@ -45,6 +45,9 @@ func tableRecipe(task Task, deps []*dag.Step, spec *meta.Spec, engine string) []
 			lines = append(lines, file.Name+" "+file.MD5)
 		}
 	}
+	if task.IsOwid() {
+		lines = append(lines, "the Python library "+task.Library.Hash)
+	}
 	for _, table := range spec.TableNames() {
 		if rules := spec.Tables[table].Rules; len(rules.PrimaryKey)+len(rules.Checks) > 0 {
 			lines = append(lines, fmt.Sprintf("the key or checks of %s %s", table, jsonDigest(rules)))

@@ -67,7 +67,18 @@ func (r *run) hashSources(ctx context.Context, n *node) (files StepFiles, engine
 	if engine, err = r.engine(ctx, files.Language()); err != nil {
 		return files, "", err
 	}
+	if files.IsOwid() {
+		engine += r.OwidEngine
+		descriptors, err := r.finder.descriptors(n.step)
+		if err != nil {
+			return files, "", err
+		}
+		files.Side = append(files.Side, descriptors...)
+	}
 	lines := []string{engine}
+	if files.IsOwid() {
+		lines = append(lines, files.Library.Hash)
+	}
 	for _, file := range files.All() {
 		lines = append(lines, file.Name, file.MD5)
 	}

@@ -37,12 +37,17 @@ type StepFiles struct {
 	Spec   dataset.File   // <name>.meta.yml; the zero File if there is none
 	Side   []dataset.File // every other <name>.*, and shared.* for a script
 	Macros []dataset.File
+	// Library is set for a step that owid/etl's code runs. Side then has its .meta.yml, and its snapshots' descriptors.
+	Library *Library `json:"-"`
 }
+
+// IsOwid reports whether owid/etl's code runs the step.
+func (f StepFiles) IsOwid() bool { return f.Library != nil }
 
 // Language is the code's file extension, such as "sql".
 func (f StepFiles) Language() string { return strings.TrimPrefix(path.Ext(f.Code.Name), ".") }
 
-// All lists every file.
+// All lists every file but the library's.
 func (f StepFiles) All() []dataset.File {
 	all := []dataset.File{f.Code}
 	if f.Spec.Name != "" {

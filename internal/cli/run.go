@@ -22,6 +22,7 @@ type runFlags struct {
 	options   build.Options
 	json      bool
 	watch     bool
+	debug     bool
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -47,12 +48,16 @@ func (a *app) runCommand() *cobra.Command {
 	f.IntVarP(&flags.options.Workers, "workers", "w", 0, "run at most `N` steps at once (default: one for each core)")
 	f.BoolVar(&flags.json, "json", false, "print each step's status as JSON")
 	f.BoolVar(&flags.watch, "watch", false, "run again whenever one of the selection's files is saved")
+	f.BoolVar(&flags.debug, "debug", false, "run one script step attached to the terminal, so that breakpoint() works, and keep nothing of it")
 	return cmd
 }
 
 func (a *app) run(ctx context.Context, flags runFlags, patterns []string) error {
 	if flags.options.Workers < 0 {
 		return usage.Errorf("--workers is %d; give a number above zero", flags.options.Workers)
+	}
+	if flags.debug && (flags.watch || flags.json || flags.options.DryRun) {
+		return usage.Errorf("--debug gives the terminal to a script; leave out --watch, --json and --dry-run")
 	}
 	if flags.watch {
 		return a.watch(ctx, flags, patterns)
@@ -79,6 +84,13 @@ func (a *app) runOnce(ctx context.Context, flags runFlags, patterns []string, wa
 		return err
 	}
 	request := engine.Request{Selection: selection, Options: flags.options}
+	if flags.debug {
+		if err := eng.Debug(ctx, request); err != nil {
+			return err
+		}
+		eng.Note("The step ran to its end. Its tables were not kept; run it without --debug to build them.")
+		return nil
+	}
 	if flags.selection.query.Grapher {
 		request.Tidy = &engine.Tidy{Graph: graph, Main: flags.selection.dagPath.file(eng.Workspace) == workspace.DAGFile}
 	}

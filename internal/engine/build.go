@@ -7,6 +7,7 @@ import (
 
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/executor/cache"
+	"github.com/etl/etl/internal/executor/owid"
 	"github.com/etl/etl/internal/executor/pull"
 	"github.com/etl/etl/internal/executor/scriptstep"
 	"github.com/etl/etl/internal/executor/sqlstep"
@@ -44,7 +45,9 @@ func (e *Engine) Build(ctx context.Context, request Request) (report Report, err
 
 	ws := e.view(request.Sources, request.Output)
 	files := build.NewLocalFiles(ws, *e.Stores)
-	executor, closeExecutor := e.Executor(files, ws.Settings.Interpreters, progress.Output)
+	executor, closeExecutor := e.executor(&scriptstep.Executor{
+		Files: files, Interpreters: ws.Settings.Interpreters, Output: progress.Output, Attached: request.attached,
+	})
 	defer closeExecutor()
 	if request.Sources != nil {
 		executor = sameLocksOnly(executor, ws, e.Workspace)
@@ -54,6 +57,7 @@ func (e *Engine) Build(ctx context.Context, request Request) (report Report, err
 
 	builder := &build.Builder{
 		Files: files, Executor: executor, Warehouse: loader, Stale: loader.Stale, Puller: noPull{}, Engine: identifier(ws),
+		OwidEngine: owid.Launcher,
 	}
 	if !request.NoPull {
 		builder.Puller = pull.ForBuild{Puller: pull.New(ws, e.Stores, progress.Downloads())}

@@ -21,13 +21,22 @@ import (
 
 // Executor returns what runs SQL and scripts on this machine, for a build or for a cluster's worker.
 func (e *Engine) Executor(stepFiles build.Files, interpreters map[string]string, output func(dag.URI) io.Writer) (build.Executor, func()) {
-	sql := &sqlstep.Executor{Files: stepFiles, Memory: e.Workspace.Settings.MemoryBytes()}
-	script := &scriptstep.Executor{Files: stepFiles, Interpreters: interpreters, Root: e.Workspace.Root, Adopt: sql.Adopt, Output: output}
+	return e.executor(&scriptstep.Executor{Files: stepFiles, Interpreters: interpreters, Output: output})
+}
+
+// executor completes an executor of scripts, and adds one of SQL.
+func (e *Engine) executor(script *scriptstep.Executor) (build.Executor, func()) {
+	sql := &sqlstep.Executor{Files: script.Files, Memory: e.Workspace.Settings.MemoryBytes()}
+	script.Root, script.Adopt = e.Workspace.Root, sql.Adopt
 	byLanguage := func(ctx context.Context, task build.Task) (dataset.Manifest, error) {
 		if task.Language() == build.SQL {
 			return sql.Run(ctx, task)
 		}
-		return script.Run(ctx, task)
+		m, err := script.Run(ctx, task)
+		if err == nil && script.Attached {
+			err = errNotKept
+		}
+		return m, err
 	}
 	return build.ExecutorFunc(byLanguage), func() { _ = sql.Close() }
 }

@@ -36,7 +36,7 @@ func route(b *build.Builder, remote build.Executor) {
 	local := limited(b.Executor, cores)
 	b.Warehouse = limited(b.Warehouse, cores)
 	b.Executor = build.ExecutorFunc(func(ctx context.Context, task build.Task) (dataset.Manifest, error) {
-		if task.Private {
+		if task.Private || task.IsOwid() { // The library is too large to send with each step.
 			return local.Run(ctx, task)
 		}
 		return remote.Run(ctx, task)

@@ -34,6 +34,8 @@ type Request struct {
 	Quiet bool
 	// Tidy, if set, first removes from the warehouse what no longer belongs there.
 	Tidy *Tidy
+
+	attached bool // Scripts get the terminal, and their tables are not kept.
 }
 
 // Tidy is the DAG that says what belongs in the warehouse.

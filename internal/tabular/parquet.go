@@ -40,7 +40,7 @@ func (o *opener) parquetRows(ctx context.Context, p part) (f typedFile, err erro
 func (o *opener) stackTyped(
 	ctx context.Context, parts []part, sourceColumn string, open func(context.Context, part) (typedFile, error),
 ) (Table, error) {
-	var t Table
+	t := Table{Headings: map[string]string{}}
 	var selects []string
 	for _, p := range parts {
 		f, err := open(ctx, p)
@@ -54,6 +54,7 @@ func (o *opener) stackTyped(
 		names := namer{}
 		for i, c := range f.columns {
 			f.columns[i].Name = names.name(c.Name, i)
+			t.Headings[f.columns[i].Name] = c.Name
 			if f.columns[i].Name == sourceColumn {
 				return t, errSourceColumn(p.label, sourceColumn)
 			}

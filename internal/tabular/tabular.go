@@ -54,7 +54,7 @@ type Table struct {
 	Name     string
 	Query    string            // a SELECT that gives the typed rows in file order
 	Columns  []duck.Column     // snake-case names, DuckDB types
-	Headings map[string]string // the text above each column, in a file with a header
+	Headings map[string]string // what the file itself calls each column, if it has a header
 	Titles   map[string]string // column titles that the file itself carries
 	Rows     int64
 }

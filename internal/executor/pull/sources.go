@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/executor/owid"
 	"github.com/etl/etl/internal/platform/download"
 	"github.com/etl/etl/internal/platform/process"
 )
@@ -23,7 +24,7 @@ func (j *job) source() (fetcher, error) {
 	switch {
 	case j.frozen():
 		return nil, nil
-	case j.File != "":
+	case j.File != "" && !j.takesFile():
 		return j.fileSource()
 	case j.d.Source.SDMX != nil:
 		return j.sdmxSource()
@@ -116,24 +117,56 @@ func (j *job) runScript(ctx context.Context, script string) (fetched, error) {
 		return fetched{}, err
 	}
 	defer j.scripts.Release(1)
-	file, err := j.runnable(script)
+	prepare, remedy := j.plainCall, "write the data to the path in $ETL_OUTPUT"
+	if owid.IsSnapshotScript(j.ws.Sources, script) {
+		prepare, remedy = j.owidCall, "call create_snapshot or dvc_add on "+j.d.URI.Path()
+	}
+	call, err := prepare(ctx, script)
 	if err != nil {
 		return fetched{}, err
 	}
-	err = process.Script{
+	if err := call.Run(ctx); err != nil {
+		return fetched{}, fmt.Errorf("%s: %w", script, err)
+	}
+	if info, err := os.Stat(j.target()); errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
+		return fetched{}, fmt.Errorf("%s wrote no file; it must %s", script, remedy)
+	}
+	return fetched{path: j.target(), origin: "the output of " + script}, nil
+}
+
+func (j *job) plainCall(_ context.Context, script string) (process.Script, error) {
+	file, err := j.runnable(script)
+	return process.Script{
 		Interpreter: j.ws.Settings.Interpreters[strings.TrimPrefix(path.Ext(script), ".")],
 		Root:        j.ws.Root,
 		Path:        file,
 		Dir:         j.ws.Path(path.Dir(script)),
 		Env:         []string{"ETL_OUTPUT=" + j.target(), "ETL_URL=" + j.d.Address(), "PYTHONDONTWRITEBYTECODE=1"},
-	}.Run(ctx)
-	if err != nil {
-		return fetched{}, fmt.Errorf("%s: %w", script, err)
+	}, err
+}
+
+func (j *job) owidCall(ctx context.Context, script string) (call process.Script, err error) {
+	p := owid.Pull{URI: j.d.URI, Script: script, Output: j.target()}
+	if pin := j.d.Pin(); pin != nil && !pin.Sample {
+		// Without the pinned bytes the script runs as it would in a new clone.
+		if file, err := j.stores.Get(ctx, pin.Blob, j.Private); err == nil {
+			p.Pinned = file
+		}
 	}
-	if info, err := os.Stat(j.target()); errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
-		return fetched{}, fmt.Errorf("%s wrote no file; it must write the data to the path in $ETL_OUTPUT", script)
+	if j.File != "" {
+		if p.File, err = filepath.Abs(j.File); err != nil {
+			return call, err
+		}
 	}
-	return fetched{path: j.target(), origin: "the output of " + script}, nil
+	return owid.Checkout{Root: j.ws.Root, Dir: filepath.Join(j.scratch, "checkout")}.Snapshot(p, j.ws.Settings.Interpreters["py"])
+}
+
+// takesFile reports whether --path-to-file is meant for the snapshot's script, which may convert the file before it is pinned.
+func (j *job) takesFile() bool {
+	script := path.Dir(j.d.Path) + "/" + j.d.URI.Name() + ".py"
+	text, _ := fs.ReadFile(j.ws.Sources, script) // It need not exist.
+	hasSource := j.d.Source.SDMX != nil || j.d.Source.URL != "" || j.d.Source.Pages != nil || j.d.Source.Link != "" || j.d.Source.Body != ""
+	return !hasSource && bytes.Contains(text, []byte("path_to_file")) && owid.IsSnapshotScript(j.ws.Sources, script)
 }
 
 // runnable returns the script's own file, or a copy if that would not run as it was saved.

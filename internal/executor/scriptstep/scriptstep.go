@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/executor/owid"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/platform/files"
@@ -30,6 +31,8 @@ type Executor struct {
 	Adopt func(ctx context.Context, task build.Task, dir string) (dataset.Manifest, error)
 	// Output, if set, gives the place for what a step's script prints.
 	Output func(dag.URI) io.Writer
+	// Attached gives scripts the terminal instead.
+	Attached bool
 }
 
 // Run implements build.Executor. The script gets copies of its files and inputs
@@ -40,15 +43,45 @@ func (e *Executor) Run(ctx context.Context, task build.Task) (dataset.Manifest, 
 		return dataset.Manifest{}, err
 	}
 	defer os.RemoveAll(scratch)
-	script := process.Script{
+	prepare := e.prepare
+	if task.IsOwid() {
+		prepare = e.prepareOwid
+	}
+	script, output, err := prepare(ctx, task, scratch)
+	if err != nil {
+		return dataset.Manifest{}, err
+	}
+	script.Env = append(script.Env, "TZ=UTC", "LC_ALL=C.UTF-8", "PYTHONHASHSEED=0")
+	script.Attached = e.Attached
+	if e.Output != nil {
+		script.Output = e.Output(task.URI)
+	}
+	if err := script.Run(ctx); err != nil {
+		return dataset.Manifest{}, fmt.Errorf("%s: %w%s", task.Code.Name, err, owid.Hint(task, err))
+	}
+	if task.URI.Kind() == dag.Export {
+		return exported(task, output)
+	}
+	if _, err := os.Stat(filepath.Join(output, dataset.IndexFile)); err != nil && task.IsOwid() {
+		return dataset.Manifest{}, fmt.Errorf("%s made no dataset; end run() with create_dataset(...).save()", task.Code.Name)
+	}
+	return e.Adopt(ctx, task, output)
+}
+
+func (e *Executor) prepareOwid(ctx context.Context, task build.Task, scratch string) (process.Script, string, error) {
+	return owid.Checkout{Root: e.Root, Dir: scratch}.Step(ctx, e.Files, task, e.Interpreters[task.Language()])
+}
+
+// prepare returns the call that runs a script in scratch, and the folder that it writes to.
+func (e *Executor) prepare(ctx context.Context, task build.Task, scratch string) (script process.Script, output string, err error) {
+	script = process.Script{
 		Interpreter: e.Interpreters[task.Language()],
 		Root:        e.Root,
 		Dir:         filepath.Join(scratch, "step"),
 		Path:        "./" + path.Base(task.Code.Name),
 	}
-	if e.Output != nil {
-		script.Output = e.Output(task.URI)
-	}
+	home := filepath.Join(e.Root, path.Dir(task.Code.Name))
+	script.RealPaths = strings.NewReplacer(script.Dir+"/./", home+"/", script.Dir, home)
 	for _, f := range task.All() {
 		text, err := e.Files.Source(ctx, f)
 		if err == nil && path.Dir(f.Name) == path.Dir(task.Code.Name) {
@@ -57,29 +90,20 @@ func (e *Executor) Run(ctx context.Context, task build.Task) (dataset.Manifest, 
 			}
 		}
 		if err != nil {
-			return dataset.Manifest{}, err
+			return script, "", err
 		}
 	}
 	if script.Env, err = e.copyInputs(ctx, task, filepath.Join(scratch, "inputs")); err != nil {
-		return dataset.Manifest{}, err
+		return script, "", err
 	}
-	output := filepath.Join(scratch, "output")
+	output = filepath.Join(scratch, "output")
 	if task.URI.Kind() == dag.Export {
 		output, err = e.Files.Stage(task.URI)
 	} else {
 		err = os.Mkdir(output, 0o777)
 	}
-	if err != nil {
-		return dataset.Manifest{}, err
-	}
-	script.Env = append(script.Env, "ETL_STEP="+string(task.URI), "ETL_OUTPUT="+output, "TZ=UTC", "LC_ALL=C.UTF-8", "PYTHONHASHSEED=0")
-	if err := script.Run(ctx); err != nil {
-		return dataset.Manifest{}, fmt.Errorf("%s: %w", task.Code.Name, err)
-	}
-	if task.URI.Kind() == dag.Export {
-		return exported(task, output)
-	}
-	return e.Adopt(ctx, task, output)
+	script.Env = append(script.Env, "ETL_STEP="+string(task.URI), "ETL_OUTPUT="+output)
+	return script, output, err
 }
 
 func write(file string, text []byte) error {

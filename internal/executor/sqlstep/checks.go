@@ -82,7 +82,7 @@ func (s *session) tests(t *dataset.Table) []test {
 		null := joinColumns(t.PrimaryKey, "%s IS NULL", " OR ")
 		tests = append(tests, test{
 			claim:     fmt.Sprintf("its key (%s) is unique and not null", strings.Join(t.PrimaryKey, ", ")),
-			probe:     fmt.Sprintf("SELECT 1 %s GROUP BY %s HAVING count(*) > 1 OR %s", rows, key, null),
+			probe:     keyProbe(rows, t.PrimaryKey),
 			offenders: fmt.Sprintf("%s QUALIFY count(*) OVER (PARTITION BY %s) > 1 OR %s", rows, key, null),
 			suspects:  t.ColumnNames(), // Those that differ within a key may be what it lacks.
 			fault:     "%[1]s IS DISTINCT FROM first(%[1]s) OVER (PARTITION BY " + strings.ReplaceAll(key, "%", "%%") + ")",
@@ -114,6 +114,12 @@ func (s *session) tests(t *dataset.Table) []test {
 		tests = append(tests, test)
 	}
 	return tests
+}
+
+// keyProbe is a SELECT that is empty if key is unique and not null in rows.
+func keyProbe(rows string, key []string) string {
+	null := joinColumns(key, "%s IS NULL", " OR ")
+	return fmt.Sprintf("SELECT 1 %s GROUP BY %s HAVING count(*) > 1 OR %s", rows, duck.Idents(key), null)
 }
 
 func joinColumns(columns []string, format, separator string) string {

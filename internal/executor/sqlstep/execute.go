@@ -22,6 +22,10 @@ type output struct {
 	parallel bool
 	stored   bool    // in the database, under its name
 	copies   *source // the input table whose columns it only passes on, if any
+
+	adopted  bool     // written by a script, so its columns' names are settled
+	key      []string // the key that the script gave it, unless .meta.yml gives one
+	finished string   // a Parquet file to keep as it is, if any
 }
 
 // execute runs the statements. A final SELECT is left to stream straight into its file.

@@ -78,7 +78,7 @@ func (s *session) layout(o output) (dataset.Table, error) {
 	taken := map[string]bool{}
 	for i, c := range o.columns {
 		column := dataset.Column{Name: c.Name, Type: storedType(c.Type)}
-		if s.task.URI.Channel() == dag.MeadowChannel {
+		if s.task.URI.Channel() == dag.MeadowChannel && !o.adopted {
 			column.Name = tabular.SnakeCase(c.Name)
 		}
 		if taken[strings.ToLower(column.Name)] {
@@ -93,6 +93,9 @@ func (s *session) layout(o output) (dataset.Table, error) {
 	}
 
 	t.PrimaryKey = s.spec.Tables[t.Name].PrimaryKey
+	if t.PrimaryKey == nil && len(o.key) > 0 {
+		t.PrimaryKey = o.key
+	}
 	keyLine := s.spec.Line("tables", t.Name, "primary_key")
 	for i, name := range t.PrimaryKey {
 		if slices.Contains(t.PrimaryKey[:i], name) {
@@ -141,9 +144,17 @@ func storedType(name string) string {
 }
 
 func (s *session) write(ctx context.Context, o output, t *dataset.Table) error {
+	if o.finished != "" {
+		if err := s.QueryRowContext(ctx, "SELECT count(*) "+readParquet(o.finished)).Scan(&t.Rows); err != nil {
+			return err
+		}
+		return os.Rename(o.finished, s.written(t))
+	}
 	// Most grapher steps are SELECT *, and would write the very bytes that they read.
 	same := func(c dataset.Column, in duck.Column) bool { return c.Name == in.Name }
-	if src := o.copies; src != nil && slices.EqualFunc(t.Columns, src.columns, same) && slices.Equal(t.PrimaryKey, src.key) {
+	src := o.copies
+	isSorted := src != nil && !src.input.Catalog.IsComplete()
+	if isSorted && slices.EqualFunc(t.Columns, src.columns, same) && slices.Equal(t.PrimaryKey, src.key) {
 		from, err := s.files.Path(ctx, src.input, src.file)
 		if err != nil {
 			return err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 
+	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/platform/git"
 	"github.com/etl/etl/internal/platform/workspace"
@@ -41,7 +42,11 @@ func Since(ws *workspace.Workspace, graph *dag.Graph, rev string) (*Base, error)
 			return nil, fmt.Errorf("the DAG of %s is not valid; give another revision with --rev:\n%w", base.Name, err)
 		}
 	}
-	paths, err := repo.Changed(revision, "steps", "snapshots")
+	folders := []string{"steps", "snapshots"}
+	if workspace.IsOwid(ws.Sources) {
+		folders = append(folders, build.OwidFolders()...)
+	}
+	paths, err := repo.Changed(revision, folders...)
 	if err != nil {
 		return nil, err
 	}

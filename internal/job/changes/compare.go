@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/model/dag"
@@ -43,7 +44,12 @@ func newComparison(ws *workspace.Workspace, revision fs.FS, paths []string) *com
 	nowMacros, nowErr := c.nowFiles.MacroNames()
 	macrosDiffer := oldErr != nil || nowErr != nil || c.anyDiffers(oldMacros, nowMacros)
 	locksDiffer := c.otherLockFiles() || slices.ContainsFunc(ws.Settings.LockPaths(), c.fileDiffers)
-	c.commonDiffers = macrosDiffer || locksDiffer || !maps.Equal(old.Settings.Interpreters, ws.Settings.Interpreters)
+	// A step of owid/etl may import a module from any folder.
+	pythonDiffers := slices.ContainsFunc(paths, func(name string) bool {
+		top, _, _ := strings.Cut(name, "/")
+		return slices.Contains(build.OwidFolders(), top)
+	})
+	c.commonDiffers = pythonDiffers || macrosDiffer || locksDiffer || !maps.Equal(old.Settings.Interpreters, ws.Settings.Interpreters)
 	return c
 }
 

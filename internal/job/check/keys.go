@@ -12,7 +12,7 @@ import (
 
 // keys finds a garden step's tables that have no primary key, in which a row could be repeated unnoticed.
 func (c *checker) keys(u dag.URI, files build.StepFiles, spec *meta.Spec) {
-	if u.Kind() != dag.Data || u.Channel() != dag.GardenChannel {
+	if u.Kind() != dag.Data || u.Channel() != dag.GardenChannel || files.IsOwid() {
 		return
 	}
 	// A script's tables are known only by its metadata. Most make one, which is named after the step.

@@ -28,6 +28,9 @@ func (b *bump) copyFiles(step *dag.Step) error {
 	if err != nil {
 		return err
 	}
+	if files.Library != nil {
+		return fmt.Errorf("%s is a step of owid/etl's library, whose own 'etl update' makes its next version", u)
+	}
 	if len(files.Own) == 0 {
 		return fmt.Errorf("%s has no files to copy in %s", u, path.Dir(u.Source()))
 	}

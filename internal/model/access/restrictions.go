@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
@@ -94,7 +95,10 @@ func declared(sources fs.FS, u dag.URI) meta.Dataset {
 		return meta.Dataset{}
 	}
 	name := u.Source() + ".meta.yml"
-	text, _ := fs.ReadFile(sources, name) // It need not exist.
+	text, err := fs.ReadFile(sources, name) // It need not exist.
+	if err != nil && owidWithholds(sources, u) {
+		return meta.Dataset{NonRedistributable: new(true)}
+	}
 	// A zero byte means UTF-16, in which the key is spelled with other bytes.
 	if !bytes.Contains(text, []byte("non_redistributable")) && !slices.Contains(text, 0) {
 		return meta.Dataset{}
@@ -104,6 +108,22 @@ func declared(sources fs.FS, u dag.URI) meta.Dataset {
 		return meta.Dataset{NonRedistributable: new(true)}
 	}
 	return spec.Dataset
+}
+
+// owidWithholds reads the same key for a step that owid/etl's code runs. Such files are that code's to parse.
+func owidWithholds(sources fs.FS, u dag.URI) bool {
+	for _, stem := range []string{u.OwidSource(), u.OwidSource() + "/" + u.Name()} {
+		for _, suffix := range []string{".meta.yml", ".meta.override.yml"} {
+			text, _ := fs.ReadFile(sources, stem+suffix) // It need not exist.
+			for line := range strings.Lines(string(text)) {
+				value, found := strings.CutPrefix(strings.TrimSpace(line), "non_redistributable:")
+				if found && !strings.HasPrefix(strings.ToLower(strings.TrimSpace(value)), "false") {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 // Exports decides which export steps may run.

@@ -132,6 +132,12 @@ func (u URI) Source() string {
 	return ""
 }
 
+// OwidSteps holds the data steps of an owid/etl checkout.
+const OwidSteps = "etl/steps/data"
+
+// OwidSource is Source for a data step in an owid/etl checkout. It may also be a folder that holds the step's files.
+func (u URI) OwidSource() string { return OwidSteps + "/" + u.Path() }
+
 // Output is u's folder under data/, if it has one.
 func (u URI) Output() string {
 	switch u.Kind() {

@@ -14,7 +14,7 @@ import (
 )
 
 // Describe gives built tables their metadata: what they inherit through their
-// lineage, then what spec says. It reads no table, so metadata can change
+// lineage or what their script wrote, then what spec says. It reads no table, so metadata can change
 // without any SQL being run.
 func Describe(built *Manifest, spec *meta.Spec, inputs []*Manifest) (*Manifest, error) {
 	m := built.Bare()
@@ -49,14 +49,20 @@ func Describe(built *Manifest, spec *meta.Spec, inputs []*Manifest) (*Manifest, 
 		t := &m.Tables[i]
 		own := spec.Tables[t.Name]
 		before := cmp.Or(main.Table(t.Name), &Table{})
-		t.Title = cmp.Or(own.Title, before.Title)
-		t.Description = cmp.Or(own.Description, before.Description)
+		written := m.Catalog.sidecar(t.Name)
+		t.Title = cmp.Or(own.Title, written.Title, before.Title)
+		t.Description = cmp.Or(own.Description, written.Description, before.Description)
 		t.Dimensions = own.Dimensions
+		if own.Dimensions == nil {
+			t.Dimensions = written.Dimensions
+		}
 		for j := range t.Columns {
 			c := &t.Columns[j]
 			c.Meta = untraced
 			if len(c.From) > 0 {
 				c.Meta = upstream.inherit(c.Lineage, spec)
+			} else if m.Catalog.Describes(t.Name) {
+				c.Meta = written.column(c.Name, untraced)
 			}
 			// The common metadata, such as a unit, is meant for indicators. A key column takes only its origins.
 			if !slices.Contains(t.PrimaryKey, c.Name) {
@@ -68,6 +74,7 @@ func Describe(built *Manifest, spec *meta.Spec, inputs []*Manifest) (*Manifest, 
 			inherited.Licenses = meta.Union(inherited.Licenses, c.Meta.Licenses...)
 		}
 	}
+	inherited = m.Catalog.dataset(inherited)
 	m.Meta = inherited.With(spec.Dataset)
 	return &m, nil
 }

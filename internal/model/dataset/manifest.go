@@ -22,6 +22,7 @@ type Manifest struct {
 	Tables   []Table   `json:"tables,omitempty"`
 	Files    []File    `json:"files,omitempty"`    // an export's
 	Snapshot *Snapshot `json:"snapshot,omitempty"` // a snapshot's
+	Catalog  *Catalog  `json:"catalog,omitempty"`  // a script's, if it wrote metadata
 
 	Meta    meta.Dataset `json:"meta,omitzero"`
 	Sample  bool         `json:"sample,omitempty"`  // built from made-up data
@@ -149,7 +150,7 @@ func (m *Manifest) Origins() []meta.Origin {
 
 // Bare returns a copy without metadata: what the table key alone decides.
 func (m *Manifest) Bare() Manifest {
-	bare := Manifest{URI: m.URI, Key: m.Key, Recipe: m.Recipe, Inputs: m.Inputs, Files: m.Files}
+	bare := Manifest{URI: m.URI, Key: m.Key, Recipe: m.Recipe, Inputs: m.Inputs, Files: m.Files, Catalog: m.Catalog}
 	for _, t := range m.Tables {
 		t.Title, t.Description, t.Dimensions = "", "", nil
 		t.Columns = slices.Clone(t.Columns)

@@ -33,6 +33,15 @@ func (t *Texts) UnmarshalYAML(n *yaml.Node) error {
 	return nil
 }
 
+// UnmarshalJSON implements json.Unmarshaler. owid/etl's library may write one text in place of a list.
+func (t *Texts) UnmarshalJSON(text []byte) error {
+	if text[0] != '"' {
+		return json.Unmarshal(text, (*[]string)(t))
+	}
+	*t = Texts{""}
+	return json.Unmarshal(text, &(*t)[0])
+}
+
 // Object is free-form metadata that passes through to charts.
 type Object map[string]json.RawMessage
 

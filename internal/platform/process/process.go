@@ -25,6 +25,10 @@ type Script struct {
 	Dir         string
 	Env         []string  // added to the environment
 	Output      io.Writer // gets stdout and stderr; may be nil
+	// RealPaths, if set, turns the paths of copies in what the script prints into those of the user's own files.
+	RealPaths *strings.Replacer
+	// Attached gives the script etl's own terminal in place of Output, for a debugger.
+	Attached bool
 }
 
 // Command splits an interpreter setting into a program and its arguments.
@@ -52,10 +56,19 @@ func (s Script) Run(ctx context.Context) error {
 	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
 	cmd.Dir = s.Dir
 	cmd.Env = append(cmd.Environ(), s.Env...)
+	if s.Attached {
+		// It stays in etl's process group, since only that may read the terminal.
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+		return cmd.Run()
+	}
 	last := &Tail{Limit: 4 << 10}
 	cmd.Stdout = last
 	if s.Output != nil {
 		cmd.Stdout = io.MultiWriter(last, s.Output)
+	}
+	printed := &lineWriter{to: cmd.Stdout, replacer: s.RealPaths}
+	if s.RealPaths != nil {
+		cmd.Stdout = printed
 	}
 	cmd.Stderr = cmd.Stdout
 	// The script gets a process group of its own, so that its children can be ended with it.
@@ -71,6 +84,7 @@ func (s Script) Run(ctx context.Context) error {
 	}
 	err := cmd.Wait()
 	_ = killGroup() // usually empty by now
+	printed.flush(len(printed.pending))
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
@@ -80,6 +94,27 @@ func (s Script) Run(ctx context.Context) error {
 		return fmt.Errorf("%w%s", err, strings.TrimRight("\n"+last.String(), "\n"))
 	}
 	return nil
+}
+
+// lineWriter replaces text in whole lines, since a pipe may cut a path in two.
+type lineWriter struct {
+	to       io.Writer
+	replacer *strings.Replacer
+	pending  []byte
+}
+
+func (w *lineWriter) Write(p []byte) (int, error) {
+	const longestLine = 64 << 10
+	w.pending = append(w.pending, p...)
+	w.flush(max(bytes.LastIndexAny(w.pending, "\r\n")+1, len(w.pending)-longestLine))
+	return len(p), nil
+}
+
+func (w *lineWriter) flush(n int) {
+	if n > 0 {
+		_, _ = io.WriteString(w.to, w.replacer.Replace(string(w.pending[:n]))) // A lost line must not fail the script.
+		w.pending = w.pending[n:]
+	}
 }
 
 // Tail keeps the last Limit bytes of what is written to it.

@@ -59,14 +59,16 @@ func Find(dir string) (*Workspace, error) {
 func Open(root string) (*Workspace, error) {
 	sources := os.DirFS(root)
 	settings, err := loadSettings(sources)
-	return &Workspace{
+	ws := &Workspace{
 		Root:     root,
 		Sources:  sources,
 		Data:     filepath.Join(root, "data"),
 		State:    filepath.Join(root, ".etl", "state"),
 		Blobs:    filepath.Join(root, ".etl", "store"),
 		Settings: settings,
-	}, err
+	}
+	ws.useOwidDefaults()
+	return ws, err
 }
 
 // Path turns a slash-separated path of the workspace into a path on disk.
@@ -91,5 +93,6 @@ func (w *Workspace) WithSources(sources fs.FS) *Workspace {
 	other := *w
 	other.Sources = sources
 	other.Settings.Interpreters, other.Settings.LockFiles = old.Interpreters, old.LockFiles
+	other.useOwidDefaults()
 	return &other
 }

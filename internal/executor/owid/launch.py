@@ -1,0 +1,54 @@
+"""Hands one step or snapshot script to owid/etl's own code, inside the folder that etl has prepared."""
+
+import os
+import shutil
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+
+def step(name: str, output: Path) -> None:
+    from etl import config, paths
+    from etl.steps import run_module_run
+    from owid.catalog import Dataset
+    from pyarrow import feather, parquet
+
+    add = Dataset.add
+
+    def add_once(self: Dataset, table: object, formats: Sequence[str] = ("feather",), repack: bool = True) -> None:
+        add(self, table, ["feather"] if "feather" in formats else formats, repack)
+
+    # One format of each table is kept, and writing a CSV beside it can take longer than the step.
+    Dataset.add = add_once
+    config.enable_structlog_filtering()
+    source = paths.STEP_DIR / "data" / name
+    sys.path.append(str(source if source.is_dir() else source.parent))
+    run_module_run(import_module("etl.steps.data." + name.replace("/", ".")), str(output))
+    # Only pyarrow carries pandas' own types, such as categories, into Parquet for the next Python step.
+    for file in output.glob("*.feather"):
+        parquet.write_table(feather.read_table(file), file.with_suffix(".parquet"), row_group_size=122_880)
+        file.unlink()
+
+
+def snapshot(name: str, output: Path) -> None:
+    from etl.snapshot import Snapshot
+    from etl.snapshot_command import run_snapshot_script
+    from owid.catalog import s3_utils
+
+    def hand_over(self: Snapshot, upload: bool = False) -> None:
+        if self.uri == name:
+            shutil.copyfile(self.path, output)
+
+    def refuse(*args: object, **options: object) -> None:
+        raise RuntimeError("a snapshot script may not upload; etl checks the file and stores it")
+
+    Snapshot.dvc_add = hand_over
+    s3_utils.upload = refuse
+    run_snapshot_script(Path(os.environ["ETL_SCRIPT"]), upload=False, path_to_file=os.environ["ETL_FILE"] or None)
+
+
+if __name__ == "__main__":
+    scheme, name = os.environ["ETL_STEP"].split("://")
+    run = snapshot if scheme.startswith("snapshot") else step
+    run(name, Path(os.environ["ETL_OUTPUT"]))
