@@ -111,7 +111,8 @@ func (k *sketch) mayBeData(e extent) bool {
 	}
 	label := func(i int) string { return tidyAt(k.rows[i].cells, k.left) }
 	for i := e.bottom; i > 0 && !k.rows[i].gap && label(i) != ""; i-- {
-		isUnits := e.top == i-1 && e.bottom == i && countValues(k.kinds[i]) == 0
+		recurs := slices.ContainsFunc(k.rows[i+1:], func(r row) bool { return tidyAt(r.cells, k.left) == label(i) })
+		isUnits := e.top == i-1 && e.bottom == i && countValues(k.kinds[i]) == 0 && !recurs
 		if k.namesAll(i-1) && label(i-1) != label(i) && !isUnits {
 			return true
 		}
@@ -240,7 +241,8 @@ func (k *sketch) startsNotes(i, above int) bool {
 	case isWhole && !k.lacksPeriod(i) && (count > 2 || k.usual[k.left] == periodCell):
 		return false
 	case isWhole && count == 2 && k.usual[k.left] == wordCell && k.kind(i, k.left) == wordCell:
-		return slices.ContainsFunc(r.cells, func(cell string) bool { return mayBeNote(tidy(cell)) }) && !k.continues(i)
+		isProse := k.hasWords(i) && slices.ContainsFunc(r.cells, func(cell string) bool { return mayBeNote(tidy(cell)) })
+		return (isProse || mayBeNote(r.firstValue())) && !k.continues(i)
 	case k.isHeading(i):
 		return true
 	case k.isText && r.fields < k.rows[above].fields:
