@@ -64,26 +64,28 @@ func TestRun(t *testing.T) {
 			ts.Check(os.Remove(ts.MkAbs(args[0] + "/dag/main.yml")))
 			ts.Check(os.CopyFS(ts.MkAbs(args[0]), os.DirFS(ts.MkAbs("own"))))
 		},
-		// ran CHANNEL:STATUS... lists the steps that the last run --json did not find fresh.
-		"ran": func(ts *testscript.TestScript, _ bool, want []string) {
-			var report struct {
-				Steps []struct{ URI, Status string }
-			}
-			ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &report))
-			var got []string
-			for _, step := range report.Steps {
-				scheme, path, _ := strings.Cut(step.URI, "://")
-				channel, _, _ := strings.Cut(path, "/")
-				if !strings.HasPrefix(scheme, "data") {
-					channel = scheme
-				}
-				if step.Status != "fresh" {
-					got = append(got, channel+":"+step.Status)
-				}
-			}
-			if len(report.Steps) == 0 || !slices.Equal(got, want) {
-				ts.Fatalf("ran %v of %d steps, want %v", got, len(report.Steps), want)
-			}
-		},
+		"ran": ran,
 	}})
+}
+
+// ran CHANNEL:STATUS... lists the steps that the last run --json did not find fresh.
+func ran(ts *testscript.TestScript, _ bool, want []string) {
+	var report struct {
+		Steps []struct{ URI, Status string }
+	}
+	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &report))
+	var got []string
+	for _, step := range report.Steps {
+		scheme, path, _ := strings.Cut(step.URI, "://")
+		channel, _, _ := strings.Cut(path, "/")
+		if !strings.HasPrefix(scheme, "data") {
+			channel = scheme
+		}
+		if step.Status != "fresh" {
+			got = append(got, channel+":"+step.Status)
+		}
+	}
+	if len(report.Steps) == 0 || !slices.Equal(got, want) {
+		ts.Fatalf("ran %v of %d steps, want %v", got, len(report.Steps), want)
+	}
 }

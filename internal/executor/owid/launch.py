@@ -12,7 +12,8 @@ def step(name: str, output: Path) -> None:
     from etl import config, paths
     from etl.steps import run_module_run
     from owid.catalog import Dataset
-    from pyarrow import feather, parquet
+    from pandas import read_parquet
+    from pyarrow import ipc, parquet
 
     add = Dataset.add
 
@@ -21,13 +22,17 @@ def step(name: str, output: Path) -> None:
 
     # One format of each table is kept, and writing a CSV beside it can take longer than the step.
     Dataset.add = add_once
+    # A SQL step's integers would become floats wherever there is a null. The library's own tables have nullable types.
+    for file in paths.DATA_DIR.glob("*/*/*/*/*.parquet"):
+        if not parquet.read_schema(file).pandas_metadata:
+            read_parquet(file, dtype_backend="numpy_nullable").to_parquet(file)
     config.enable_structlog_filtering()
     source = paths.STEP_DIR / "data" / name
     sys.path.append(str(source if source.is_dir() else source.parent))
     run_module_run(import_module("etl.steps.data." + name.replace("/", ".")), str(output))
     # Only pyarrow carries pandas' own types, such as categories, into Parquet for the next Python step.
     for file in output.glob("*.feather"):
-        parquet.write_table(feather.read_table(file), file.with_suffix(".parquet"), row_group_size=122_880)
+        parquet.write_table(ipc.open_file(file).read_all(), file.with_suffix(".parquet"), row_group_size=122_880)
         file.unlink()
 
 
