@@ -187,7 +187,7 @@ func keepsReleasedRowsAndIDs(l loading) {
 	sameLines(l, l.load(), "fresh: up to date")
 
 	// That load migrated the schema in place. The released columns keep their order, and no value was rewritten.
-	sameLines(l, l.sql("SELECT version FROM etl_schema"), "2")
+	sameLines(l, l.sql("SELECT version FROM etl_schema"), "3")
 	sameLines(l, l.sql(`SELECT string_agg(column_name, ' ' ORDER BY ordinal_position)
 		FROM information_schema.columns WHERE table_name = 'observations'`),
 		"indicator_id indicator entity_id entity year date value value_text status period frequency")

@@ -177,7 +177,7 @@ func loadsEverything(l loading) {
 		"Risk - Sex: female|people|||female|Ministry|CC0|Health", "Risk - Sex: male|people|||male|Ministry|CC0|Health", "Cases|people||||Ministry|CC0|Health")
 	// Others store these ids, so no engine and no release may change them.
 	sameLines(l, l.sql("SELECT id FROM indicators WHERE path = 'grapher/demo/latest/health/daily#cases'"), "2552957192299903")
-	sameLines(l, l.sql("SELECT version FROM etl_schema"), "2")
+	sameLines(l, l.sql("SELECT version FROM etl_schema"), "3")
 }
 
 func loadsOnlyChanges(l loading) {

@@ -21,9 +21,9 @@ const RunLock = "run"
 type Builder struct {
 	Files  *LocalFiles
 	Puller Puller
-	// Executor runs data:// and export:// steps, and Warehouse runs grapher:// steps.
+	// Executor runs data:// and export:// steps, and Warehouse runs grapher:// and warehouse:// steps.
 	Executor, Warehouse Executor
-	// Stale says why a grapher:// step must run, or "" if it need not. Such a step leaves nothing under data/ to judge by.
+	// Stale says why a step of the Warehouse must run, or "" if it need not. It leaves nothing under data/ to judge by.
 	Stale func(ctx context.Context, task Task) (reason string, err error)
 	// Engine identifies what runs a language, apart from the step's own files.
 	Engine func(ctx context.Context, language string) (string, error)
@@ -141,8 +141,11 @@ func (r *run) plan(selection dag.Selection, before map[dag.URI]*node) {
 			n.force = r.Force
 			n.refresh = r.Refresh && step.URI.Kind() == dag.Snapshot
 		}
-		if step.URI.Kind() == dag.Export {
+		switch step.URI.Kind() {
+		case dag.Export:
 			exports = append(exports, step)
+		case dag.Warehouse:
+			exports = append(exports, step.Deps...)
 		}
 		r.order = append(r.order, n)
 		r.nodes[step.URI] = n

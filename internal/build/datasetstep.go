@@ -188,7 +188,8 @@ func (r *run) describe(ctx context.Context, n *node, built *dataset.Manifest, sp
 	return nil
 }
 
-func (r *run) grapherStep(ctx context.Context, n *node) error {
+// loadStep brings the warehouse up to date with a dataset.
+func (r *run) loadStep(ctx context.Context, n *node) error {
 	inputs, after, err := n.inputs()
 	if err != nil {
 		return err
@@ -198,6 +199,11 @@ func (r *run) grapherStep(ctx context.Context, n *node) error {
 		return nil
 	}
 	task := Task{URI: n.step.URI, Key: n.deps[0].digest, Private: n.step.Restricted, Force: n.force, Inputs: inputs, Share: r.Workers}
+	// A later stage can restrict a dataset without changing it, and its tables must say so.
+	if task.URI.Kind() == dag.Warehouse && r.exports.Withholds(n.step.Deps[0]) {
+		inputs[0].Meta.NonRedistributable = new(true)
+		task.Key = digest(task.Key, "withheld")
+	}
 	n.setOutput(&dataset.Manifest{URI: task.URI, Sample: inputs[0].Sample, Private: task.Private}, "")
 	reason := forced
 	if !n.force {

@@ -178,8 +178,8 @@ func (r *run) execute(ctx context.Context, n *node, share int) {
 		err = r.snapshotStep(ctx, n)
 	case dag.Data, dag.Export:
 		err = r.datasetStep(ctx, n, share)
-	case dag.Grapher:
-		err = r.grapherStep(ctx, n)
+	case dag.Grapher, dag.Warehouse:
+		err = r.loadStep(ctx, n)
 	default:
 		err = unpinnable(n.step.URI)
 	}

@@ -33,7 +33,7 @@ func (r *run) stored(step *dag.Step) (*dataset.Manifest, string, error) {
 		}
 		m, err := SnapshotManifest(u, d)
 		return m, descriptorDigest(d), err
-	case dag.Grapher:
+	case dag.Grapher, dag.Warehouse:
 		return &dataset.Manifest{URI: u}, "", nil
 	case dag.GitHub, dag.ETag:
 		return nil, "", unpinnable(u)

@@ -49,7 +49,7 @@ func (s *selectionFlags) register(cmd *cobra.Command) {
 	f.StringSliceVarP(&s.query.Exclude, "exclude", "e", nil,
 		"leave out steps that match these `PATTERNS`, and all that depends on them")
 	f.BoolVarP(&s.query.Private, "private", "p", false, "allow private steps and those built from them")
-	f.BoolVarP(&s.query.Grapher, "grapher", "g", false, "allow grapher:// steps, which load the warehouse")
+	f.BoolVarP(&s.query.Grapher, "grapher", "g", false, "allow grapher:// and warehouse:// steps, which load the warehouse")
 	f.BoolVar(&s.query.Export, "export", false, "allow export:// steps")
 	f.BoolVarP(&s.modified, "modified", "m", false,
 		"match only steps changed since the remote's main branch, and those that depend on them")

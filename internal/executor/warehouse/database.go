@@ -12,7 +12,11 @@ import (
 //go:embed schema.sql
 var schema string
 
-const schemaVersion = 2
+// schemaVersion is the schema's present version, and tablesVersion the one that brought etl_tables.
+const (
+	schemaVersion = 3
+	tablesVersion = 3
+)
 
 // database is a connection, with the little that differs between engines.
 type database struct {
@@ -22,6 +26,7 @@ type database struct {
 	version  int    // of the schema, once it was found whole
 	begin    string // starts a transaction, and waits for other loads
 	tuning   string // follows the schema
+	tables   tableEngine
 	// insert adds rows in bulk, each with a cell for every column that the schema gives the table.
 	insert func(ctx context.Context, table string, rows [][]any) error
 	// scrub, if set, leaves no trace of deleted rows in a file that people pass around. Only close may follow it.
@@ -55,7 +60,9 @@ func (db *database) checkSchema(ctx context.Context) (ready bool, err error) {
 	if db.version == schemaVersion {
 		return true, nil
 	}
-	ours := []string{"etl_schema", "datasets", "indicators", "entities", "origins", "indicator_origins", "series", "observations"}
+	ours := []string{
+		"etl_schema", "etl_tables", "datasets", "indicators", "entities", "origins", "indicator_origins", "series", "observations",
+	}
 	var found []string
 	var name string
 	err = db.each(ctx, "SELECT table_name FROM information_schema.tables WHERE table_schema = current_schema() AND table_name IN ('"+
@@ -73,7 +80,11 @@ func (db *database) checkSchema(ctx context.Context) (ready bool, err error) {
 	if version > schemaVersion {
 		return false, fmt.Errorf("its schema is version %d, and this etl knows only %d; upgrade etl", version, schemaVersion)
 	}
-	if len(found) < len(ours) {
+	expected := len(ours)
+	if version < tablesVersion {
+		expected--
+	}
+	if len(found) < expected {
 		version = 0
 	}
 	db.version = version
@@ -95,5 +106,6 @@ func (db *database) makeSchema(ctx context.Context) error {
 	if _, err := db.checkSchema(ctx); err != nil || db.version == schemaVersion {
 		return err
 	}
+	db.version = schemaVersion // A failure closes the connection.
 	return db.exec(ctx, fmt.Sprintf("%s%s DELETE FROM etl_schema; INSERT INTO etl_schema VALUES (%d)", schema, db.tuning, schemaVersion))
 }

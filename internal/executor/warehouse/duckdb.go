@@ -30,7 +30,7 @@ func openDuckDB(ctx context.Context, path string, write bool) (*database, error)
 		return nil, fmt.Errorf("warehouse %s: %w; %s", path, err, remedy)
 	}
 	return &database{
-		conn: conn.Conn, name: path, readOnly: !write, begin: "BEGIN", close: conn.Close,
+		conn: conn.Conn, name: path, readOnly: !write, begin: "BEGIN", close: conn.Close, tables: duckTables{conn},
 		insert: func(_ context.Context, table string, rows [][]any) error { return conn.Append(table, rows) },
 		scrub:  func(ctx context.Context) error { return rewriteDuckDB(ctx, conn, path) },
 	}, nil

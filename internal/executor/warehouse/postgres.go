@@ -28,14 +28,17 @@ func openPostgres(ctx context.Context, address string) (*database, error) {
 		return nil, errors.Join(fmt.Errorf("warehouse %s: %w\ncheck that the server runs and has that database, "+
 			"and the address and password in warehouse, ETL_WAREHOUSE or PGPASSWORD", name, err), pool.Close())
 	}
-	return &database{
+	db := &database{
 		conn: conn, name: name, tuning: postgresTuning,
-		begin: fmt.Sprintf("BEGIN ISOLATION LEVEL READ COMMITTED; SELECT pg_advisory_xact_lock(%d)", idOf("etl")),
+		begin: fmt.Sprintf("BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL standard_conforming_strings = on; "+
+			"SELECT pg_advisory_xact_lock(%d)", idOf("etl")),
 		close: func() error { return errors.Join(conn.Close(), pool.Close()) },
 		insert: func(ctx context.Context, table string, rows [][]any) error {
 			return conn.Raw(func(raw any) error { return copyRows(ctx, raw.(*stdlib.Conn).Conn(), table, rows) })
 		},
-	}, nil
+	}
+	db.tables = postgresTables{db}
+	return db, nil
 }
 
 // parseAddress keeps the address out of its errors. It refuses one in which an

@@ -77,6 +77,21 @@ CREATE TABLE IF NOT EXISTS series (
     periods TEXT[]
 );
 
+-- The ordinary tables of warehouse:// steps. family is the dataset's path without its version.
+CREATE TABLE IF NOT EXISTS etl_tables (
+    name TEXT NOT NULL,
+    family TEXT NOT NULL,
+    path TEXT NOT NULL,
+    table_name TEXT NOT NULL,
+    is_private BOOLEAN NOT NULL,
+    is_sample BOOLEAN NOT NULL,
+    non_redistributable BOOLEAN NOT NULL,
+    checksum TEXT NOT NULL,
+    rows_checksum TEXT NOT NULL,
+    row_count BIGINT NOT NULL,
+    loaded_at TIMESTAMPTZ NOT NULL
+);
+
 -- These bring version 1 up to date. Its rows stay as they are.
 ALTER TABLE indicators ADD COLUMN IF NOT EXISTS frequency TEXT;
 ALTER TABLE indicators ADD COLUMN IF NOT EXISTS labels JSON;

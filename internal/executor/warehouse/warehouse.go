@@ -1,4 +1,5 @@
-// Package warehouse loads grapher datasets into DuckDB or PostgreSQL.
+// Package warehouse loads datasets into DuckDB or PostgreSQL: as indicators for a
+// grapher:// step, and as ordinary tables for a warehouse:// step.
 //
 // Both get the same schema and statements. A dataset loads in one transaction
 // that also records its checksum, so the warehouse alone says what it holds.
@@ -16,6 +17,7 @@ import (
 	"sync"
 
 	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/platform/workspace"
@@ -24,7 +26,7 @@ import (
 // DefaultFile is the warehouse under data/, where none is set.
 const DefaultFile = "warehouse.duckdb"
 
-// Warehouse runs the grapher:// steps of one run. It connects on first use, and does one thing at a time.
+// Warehouse runs the loading steps of one run. It connects on first use, and does one thing at a time.
 type Warehouse struct {
 	own     bool // a file inside the workspace, which no other workspace loads
 	files   build.Files
@@ -137,6 +139,9 @@ const dropUnused = `DELETE FROM origins WHERE NOT EXISTS (SELECT 1 FROM indicato
 
 // Stale says why a task must run, or "". It asks about all datasets at once, the first time.
 func (w *Warehouse) Stale(ctx context.Context, task build.Task) (string, error) {
+	if task.URI.Kind() == dag.Warehouse {
+		return w.staleTables(ctx, task)
+	}
 	reason := "not in the warehouse"
 	err := w.read(ctx, func(db *database) (err error) {
 		if w.held == nil {
@@ -192,6 +197,10 @@ func (w *Warehouse) Run(ctx context.Context, task build.Task) (dataset.Manifest,
 			if w.reader, err = duck.Open(ctx, duck.Options{}); err != nil {
 				return err
 			}
+		}
+		if task.URI.Kind() == dag.Warehouse {
+			l := &tableLoad{db: db, files: w.files, reader: w.reader, task: task, m: task.Inputs[0]}
+			return l.run(ctx)
 		}
 		l := &load{db: db, files: w.files, reader: w.reader, task: task, m: task.Inputs[0], id: idOf(task.URI.Path())}
 		return l.run(ctx)

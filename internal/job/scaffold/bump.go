@@ -87,6 +87,9 @@ func newestMatches(graph *dag.Graph, patterns []string) (map[string]*dag.Step, e
 func (b *bump) choose(matched map[string]*dag.Step, usages bool) (copies, rewired []*dag.Step, left int) {
 	for _, step := range b.graph.Steps {
 		u := step.URI
+		if u.Kind() == dag.Warehouse && b.copied[step.Deps[0]] {
+			b.note("The warehouse keeps the old version until you change %s in %s.", u, step.File)
+		}
 		if u.Source() == "" {
 			continue
 		}

@@ -163,6 +163,9 @@ func NewExports(sources fs.FS, exports []*dag.Step) Exports {
 	return Exports{sources, WithheldSteps(sources, outputs)}
 }
 
+// Withholds reports whether the .meta.yml files make non_redistributable one of the steps that NewExports was given.
+func (e Exports) Withholds(step *dag.Step) bool { return e.withheld.Has(step.URI) }
+
 // Check fails if an export would hand on non_redistributable data, and its .meta.yml does not lift that.
 // inputs are the manifests that it would read; with none, only the .meta.yml files count.
 func (e Exports) Check(export *dag.Step, inputs []*dataset.Manifest) error {

@@ -1,6 +1,7 @@
 package dag
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -41,6 +42,7 @@ func Salvage(sources fs.FS, root string) (*Graph, error) {
 		l.file(root, doc)
 	}
 	l.implyGrapherSteps()
+	l.linkWarehouseSteps()
 	// A broken file would make all its steps look undeclared.
 	if len(l.errs) == 0 {
 		l.checkDeclared()
@@ -205,11 +207,31 @@ func (l *loader) implyGrapherSteps() {
 	}
 }
 
+// linkWarehouseSteps makes each warehouse:// step depend on the dataset of the same path, public or private.
+func (l *loader) linkWarehouseSteps() {
+	loaded := map[string]*Step{}
+	for _, s := range l.graph.Steps {
+		if s.URI.Kind() != Warehouse {
+			continue
+		}
+		data := cmp.Or(l.graph.byURI[URI("data-private://"+s.URI.Path())], l.graph.byURI[URI("data://"+s.URI.Path())])
+		if data != nil && len(s.Deps) == 0 {
+			s.Deps = []*Step{data}
+		}
+		if other := loaded[s.URI.Family()]; other != nil {
+			l.fail(s.File, s.Line, "%s would load the same tables as %s; keep one of them", s.URI, other.URI)
+		}
+		loaded[s.URI.Family()] = s
+	}
+}
+
 func (l *loader) checkDeclared() {
 	for _, s := range l.graph.Steps {
 		kind := s.URI.Kind()
 		switch {
-		case kind == Grapher && !s.dependsOnItsDataset():
+		case kind.Loads() && len(s.Deps) > 0 && !s.dependsOnItsDataset():
+			l.fail(s.File, s.Line, "%s loads only data://%s; remove its dependencies", s.URI, s.URI.Path())
+		case kind.Loads() && len(s.Deps) == 0:
 			l.fail(s.File, s.Line, "%s has no dataset to load; declare data://%s", s.URI, s.URI.Path())
 		case (kind == Data || kind == Export) && !s.declared:
 			l.fail(s.File, s.Line, "%s is a dependency but is never declared; add it under steps%s", s.URI, l.suggestDeclared(s.URI))
@@ -218,7 +240,7 @@ func (l *loader) checkDeclared() {
 }
 
 func (s *Step) dependsOnItsDataset() bool {
-	return len(s.Deps) == 1 && s.Deps[0].URI.Path() == s.URI.Path()
+	return len(s.Deps) == 1 && s.Deps[0].URI.Kind() == Data && s.Deps[0].URI.Path() == s.URI.Path()
 }
 
 // suggestDeclared costs a pass over the graph, so it does so only for the first few errors.

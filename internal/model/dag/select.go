@@ -109,7 +109,7 @@ func (g *Graph) leftOut(q Query) ([]exclusions, error) {
 		switch {
 		case s.URI.Private() && !q.Private:
 			leftOut[i] |= needsPrivate
-		case kind == Grapher && !q.Grapher:
+		case kind.Loads() && !q.Grapher:
 			leftOut[i] |= needsGrapher
 		case kind == Export && !q.Export:
 			leftOut[i] |= needsExport

@@ -17,12 +17,13 @@ type Kind string
 
 // The kinds of step.
 const (
-	Snapshot Kind = "snapshot"
-	Data     Kind = "data"
-	Grapher  Kind = "grapher"
-	Export   Kind = "export"
-	GitHub   Kind = "github"
-	ETag     Kind = "etag"
+	Snapshot  Kind = "snapshot"
+	Data      Kind = "data"
+	Grapher   Kind = "grapher"
+	Warehouse Kind = "warehouse"
+	Export    Kind = "export"
+	GitHub    Kind = "github"
+	ETag      Kind = "etag"
 )
 
 // Channels with a meaning of their own.
@@ -47,7 +48,7 @@ func ParseURI(text string) (URI, error) {
 	switch scheme {
 	case "snapshot", "snapshot-private":
 		form, fits = "namespace/version/name.ext", parts == 3 && len(path.Ext(rest)) > 1
-	case "data", "data-private", "export":
+	case "data", "data-private", "warehouse", "export":
 		form, fits = "channel/namespace/version/name", parts == 4
 	case "grapher":
 		form, fits = "grapher/namespace/version/name", parts == 4 && u.Channel() == GrapherChannel
@@ -56,7 +57,7 @@ func ParseURI(text string) (URI, error) {
 	case "etag":
 		return u, nil
 	default:
-		schemes := []string{"snapshot", "snapshot-private", "data", "data-private", "grapher", "export", "github", "etag"}
+		schemes := []string{"snapshot", "snapshot-private", "data", "data-private", "grapher", "warehouse", "export", "github", "etag"}
 		return "", fmt.Errorf("%q has an unknown scheme (known: %s)%s", text, strings.Join(schemes, ", "), suggest.Hint(scheme, schemes))
 	}
 	for part := range strings.SplitSeq(rest, "/") {
@@ -81,6 +82,9 @@ func (u URI) scheme() string {
 
 // Kind says what runs for u.
 func (u URI) Kind() Kind { return Kind(strings.TrimSuffix(u.scheme(), privateSuffix)) }
+
+// Loads reports whether steps of this kind load the warehouse.
+func (k Kind) Loads() bool { return k == Grapher || k == Warehouse }
 
 // Private reports whether u's scheme is private; see also Step.Restricted.
 func (u URI) Private() bool { return strings.HasSuffix(u.scheme(), privateSuffix) }
