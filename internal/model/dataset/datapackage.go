@@ -31,7 +31,6 @@ type (
 		Description string `json:"description,omitempty"`
 		Format      string `json:"format"`
 		Encoding    string `json:"encoding,omitempty"`
-		Bytes       int64  `json:"bytes"`
 		Hash        string `json:"hash"`
 		Sources     []link `json:"sources,omitempty"`
 		Schema      struct {
@@ -80,7 +79,7 @@ func (m *Manifest) DataPackage(files []File) []byte {
 func (t *Table) resource(f File) resource {
 	r := resource{
 		Name: identifier(f.Name), Path: f.Name, Title: t.Title, Description: t.Description,
-		Format: path.Ext(f.Name)[1:], Bytes: f.Size, Hash: f.MD5,
+		Format: path.Ext(f.Name)[1:], Hash: f.MD5,
 	}
 	header := func(name string) string { return name }
 	if r.Format == "csv" {

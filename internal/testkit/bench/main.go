@@ -37,6 +37,7 @@ func suites() []suite {
 		{"pull", pulls},
 		{"parts", partsSuite},
 		{"warehouse", warehouseSuite},
+		{"delivery", deliverySuite},
 		{"site", siteSuite},
 		{"author", authorSuite},
 		{"commit", commitAndPush},
