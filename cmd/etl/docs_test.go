@@ -41,11 +41,12 @@ func shownCommands(page string) (commands []string) {
 func TestCommandsInTheManual(t *testing.T) {
 	t.Parallel()
 	runs := regexp.MustCompile(`^etl (run|ls|query|site|init|bump|check|graph|gc|buildkite|sdmx (read|inspect|convert|providers|\w+ (ESTAT|INSEE)))\b`)
+	hasOwnTest := map[string]bool{"tutorial.md": true, "history.md": true}
 	provider := providertest.Start(employmentFlow())
 	t.Cleanup(provider.Close)
 	for _, page := range manual(t) {
 		commands := shownCommands(string(readFile(t, page)))
-		if len(commands) == 0 || filepath.Base(page) == "tutorial.md" { // which has its own test
+		if len(commands) == 0 || hasOwnTest[filepath.Base(page)] {
 			continue
 		}
 		t.Run(filepath.Base(page), func(t *testing.T) {

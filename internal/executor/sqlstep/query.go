@@ -24,8 +24,10 @@ type Query struct {
 	Views  []View
 }
 
-// View is a table that a query can name besides those of its inputs. It is any SELECT.
+// View is any SELECT, as a table that a query can name.
 type View struct {
+	// Input is one of the query's inputs. It gives the metadata, and its own tables are hidden.
+	Input        *dataset.Manifest
 	Schema, Name string
 	Columns      []duck.Column
 	Query        string
@@ -48,7 +50,7 @@ func (q Query) Run(ctx context.Context, use func(Result) error) error {
 	task := build.Task{URI: "data://query/query/query/query", Inputs: q.Inputs, StepFiles: build.StepFiles{Macros: q.Macros}}
 	s := &session{worker: w, files: q.Files, task: task, spec: &meta.Spec{}, scratch: dir, sources: map[string]string{}}
 	for _, v := range q.Views {
-		s.scope = append(s.scope, &source{channel: v.Schema, full: v.Schema, name: v.Name, columns: v.Columns, query: v.Query})
+		s.scope = append(s.scope, &source{channel: v.Schema, full: v.Schema, name: v.Name, columns: v.Columns, input: v.Input, query: v.Query})
 	}
 	code := s.read("query", q.SQL)
 	if _, err := queryStatements(code); err != nil {

@@ -61,7 +61,11 @@ func (m mentions) add(statements ...sqltext.Statement) {
 // listSources lists the tables of the inputs. Snapshots and side files must be
 // read to be listed, so that is done only if the SQL may name them.
 func (s *session) listSources(ctx context.Context, named mentions) error {
+	views := s.scope
 	for _, input := range s.task.Inputs {
+		if slices.ContainsFunc(views, func(view *source) bool { return view.input == input }) {
+			continue
+		}
 		channel, full := input.URI.Channel(), input.URI.Path()
 		for _, t := range input.Tables {
 			src := &source{channel: channel, full: full, name: t.Name, key: t.PrimaryKey, input: input, file: t.File()}

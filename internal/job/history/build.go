@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
@@ -87,7 +88,11 @@ func (p *past) keep(ctx context.Context, r *record, batch []int, tables [][]buil
 		if v.failure != nil {
 			continue
 		}
-		v.Tables = map[string]string{}
+		hasTables := func(later *version) bool { return len(later.Tables) > 0 }
+		if !slices.ContainsFunc(r.Versions[n:], hasTables) {
+			r.Manifest = v.manifest
+		}
+		v.Tables, v.manifest = map[string]string{}, nil
 		for _, t := range tables[i] {
 			t.version, v.Tables[t.name] = n, t.md5
 			s := r.segmentFor(t)
@@ -126,7 +131,7 @@ func (p *past) buildDataset(ctx context.Context, sandbox *engine.Engine, v *vers
 	if err != nil {
 		return nil, err
 	}
-	v.Sample = m.Sample
+	v.Sample, v.manifest = m.Sample, m
 	for _, t := range m.Tables {
 		built := builtTable{name: t.Name, isKeyed: len(t.PrimaryKey) > 0, file: filepath.Join(into, t.File().Name), md5: t.MD5}
 		for _, c := range t.Columns {
@@ -147,10 +152,11 @@ func (p *past) convertSnapshot(ctx context.Context, sandbox *engine.Engine, v *v
 		return nil, err
 	}
 	defer conn.Close()
-	read, err := p.readSnapshot(ctx, sandbox, conn, v, into)
+	m, read, err := p.readSnapshot(ctx, sandbox, conn, v, into)
 	if err != nil {
 		return nil, err
 	}
+	v.manifest = m
 	var tables []builtTable
 	for i, t := range read {
 		file := filepath.Join(into, "table-"+strconv.Itoa(i)+".parquet")
@@ -166,25 +172,29 @@ func (p *past) convertSnapshot(ctx context.Context, sandbox *engine.Engine, v *v
 
 // readSnapshot opens the bytes that a version pins, with the read options of its commit.
 func (p *past) readSnapshot(ctx context.Context, sandbox *engine.Engine, conn *duck.Conn, v *version, scratch string) (
-	[]tabular.Table, error,
+	*dataset.Manifest, []tabular.Table, error,
 ) {
 	revision, err := p.repo.Revision(git.ParseHash(v.Commit))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	d, err := snapshot.Load(revision.FS(), v.URI.Source())
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	path, err := sandbox.Stores.Get(ctx, d.Pin().Blob, v.Private)
+	m, err := build.SnapshotManifest(v.URI, d)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
+	}
+	path, err := sandbox.Stores.Get(ctx, m.Snapshot.Blob, v.Private)
+	if err != nil {
+		return nil, nil, err
 	}
 	file := tabular.File{Path: path, Label: d.Path, Name: d.URI.Name(), Ext: d.URI.Ext(), Read: d.Read}
 	tables, err := tabular.Open(ctx, conn, scratch, file)
 	isForScripts := d.Source.AllowUnreadable || tabular.IsReadOnDemand(file)
 	if err != nil && isForScripts && ctx.Err() == nil {
-		return nil, errors.Join(tabular.ErrNotTabular, err)
+		return nil, nil, errors.Join(tabular.ErrNotTabular, err)
 	}
-	return tables, err
+	return m, tables, err
 }

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,22 +55,25 @@ func Log(ctx context.Context, eng *engine.Engine, patterns []string, o Options) 
 	if err != nil {
 		return nil, err
 	}
-	releases := []Release{}
+	listed, err := p.summarizeAll(ctx, records)
+	if err != nil {
+		return nil, err
+	}
 	var gaps []string
 	for _, r := range records {
-		listed, err := p.summarizeAll(ctx, r)
-		if err != nil {
-			return nil, err
-		}
 		gaps = meta.Union(gaps, p.truncation(r)...)
-		for _, c := range listed {
-			release := Release{URI: c.URI, Commit: c.Commit, Date: c.Time, Summary: c.summary, Sample: c.Sample}
-			if c.failure != nil {
-				release.Error = c.failure.Error()
-				gaps = append(gaps, c.gap())
-			}
-			releases = append(releases, release)
+	}
+	releases := []Release{}
+	for _, c := range listed {
+		release := Release{URI: c.URI, Commit: c.Commit, Date: c.Time, Summary: c.summary, Sample: c.Sample}
+		if c.before != nil && c.before.Private && !o.Private {
+			release.Changes = nil
 		}
+		if c.failure != nil {
+			release.Error = c.failure.Error()
+			gaps = append(gaps, c.gap())
+		}
+		releases = append(releases, release)
 	}
 	slices.SortStableFunc(releases, func(a, b Release) int { return b.Date.Compare(a.Date) })
 	return releases, p.reportGaps(gaps)
@@ -106,44 +110,52 @@ type change struct {
 	summary Summary
 }
 
-// summarizeAll returns the releases that are asked for, and reads those that no earlier command has.
-func (p *past) summarizeAll(ctx context.Context, r *record) (listed []*change, err error) {
-	var unread []*change
+// changes lists a snapshot's releases that are asked for, with the summaries that are known.
+func (p *past) changes(r *record) (listed []*change) {
 	var before *version
 	for _, v := range r.Versions {
 		if v.Recipe == "" {
 			continue
 		}
-		c := &change{version: v, before: before}
 		isRelease := before == nil || v.Pin != before.Pin
+		if isRelease && !v.Time.Before(p.start) {
+			listed = append(listed, &change{version: v, before: before, summary: *cmp.Or(v.Summary, &Summary{})})
+		}
 		if v.Pin != "" { // Otherwise the descriptor does not load.
 			before = v
 		}
-		if !isRelease || v.Time.Before(p.start) {
-			continue
-		}
-		listed = append(listed, c)
-		if v.Summary == nil {
-			unread = append(unread, c)
-		} else {
-			c.summary = *v.Summary
-		}
 	}
-	if len(unread) == 0 {
+	return listed
+}
+
+// summarizeAll returns the releases that are asked for, and reads those that no earlier command has.
+func (p *past) summarizeAll(ctx context.Context, records []*record) (listed []*change, err error) {
+	// Each worker takes a run of releases, so that it has the one before at hand.
+	var runs [][]*change
+	total := 0
+	for _, r := range records {
+		changes := p.changes(r)
+		listed = append(listed, changes...)
+		unread := slices.DeleteFunc(changes, func(c *change) bool { return c.Summary != nil })
+		runs = slices.AppendSeq(runs, slices.Chunk(unread, min(batchSize, len(unread)/workers()+1)))
+		total += len(unread)
+	}
+	if total == 0 {
 		return listed, nil
 	}
-	if len(unread) > batchSize {
-		p.eng.Note("Reading %d releases of %s; later commands reuse them.", len(unread), r.URI)
+	if total > batchSize {
+		p.eng.Note("Reading %d releases; later commands reuse them.", total)
 	}
 	work, err := p.workFolder()
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(work)
-	// Each worker takes a run of releases, so that it has the one before at hand.
-	runs := slices.Collect(slices.Chunk(unread, min(batchSize, len(unread)/workers()+1)))
 	err = parallel.For(ctx, workers(), len(runs), func(ctx context.Context, i int) error {
 		return p.summarizeRun(ctx, runs[i], filepath.Join(work, fmt.Sprint(i)))
 	})
-	return listed, errors.Join(err, r.save())
+	for _, r := range records {
+		err = errors.Join(err, r.save()) // What was read before an interruption is kept.
+	}
+	return listed, err
 }

@@ -9,9 +9,9 @@ import (
 
 	"github.com/etl/etl/internal/executor/sqlstep"
 	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/meta"
 	"github.com/etl/etl/internal/platform/duck"
-	"github.com/etl/etl/internal/platform/files"
 	"github.com/etl/etl/internal/platform/jsonfile"
 	"github.com/etl/etl/internal/platform/store"
 )
@@ -43,6 +43,8 @@ type record struct {
 	Steps    []dag.URI  `json:"steps"`
 	Versions []*version `json:"versions"`
 	Segments []*segment `json:"segments"`
+	// Manifest is that of the newest version that has been built. It gives a result its titles and citations.
+	Manifest *dataset.Manifest `json:"manifest,omitempty"`
 
 	dir string
 }
@@ -57,12 +59,15 @@ type version struct {
 	Pin     string  `json:"pin,omitempty"` // a snapshot's md5
 	Private bool    `json:"private,omitempty"`
 	Sample  bool    `json:"sample,omitempty"`
+	// BrokenDAG means that the commit's DAG does not load, so that Recipe is of the part that does.
+	BrokenDAG bool `json:"broken_dag,omitempty"`
 
 	// Tables has the hash of each table, once their rows are in the segments. Until then it is nil.
 	Tables  map[string]string `json:"tables"`
 	Summary *Summary          `json:"summary,omitempty"`
 
-	failure error // It is not kept, so that the next command tries again.
+	manifest *dataset.Manifest // of a build that has just ended
+	failure  error             // It is not kept, so that the next command tries again.
 }
 
 func (v *version) gap() string {
@@ -79,6 +84,14 @@ type segment struct {
 }
 
 func (r *record) path(s *segment) string { return filepath.Join(r.dir, s.Blob.MD5+".parquet") }
+
+// last returns the newest version, or an empty one.
+func (r *record) last() *version {
+	if len(r.Versions) == 0 {
+		return &version{}
+	}
+	return r.Versions[len(r.Versions)-1]
+}
 
 func (r *record) tableNames() (names []string) {
 	for _, s := range r.Segments {
@@ -118,7 +131,12 @@ func (r *record) save() error {
 	if err := os.MkdirAll(r.dir, 0o777); err != nil {
 		return err
 	}
-	if err := files.Write(filepath.Join(r.dir, recordFile), jsonfile.Text(r)); err != nil {
+	// Nothing is synced, since load notices damage and all of it can be made again.
+	unfinished := filepath.Join(r.dir, "unfinished")
+	if err := os.WriteFile(unfinished, jsonfile.Text(r), 0o666); err != nil {
+		return err
+	}
+	if err := os.Rename(unfinished, filepath.Join(r.dir, recordFile)); err != nil {
 		return err
 	}
 	entries, err := os.ReadDir(r.dir)

@@ -51,7 +51,7 @@ func (p *past) summarizeRun(ctx context.Context, run []*change, dir string) erro
 		held, heldTables, heldErr = v, nil, nil
 		if v != nil {
 			loads++
-			heldTables, heldErr = p.readSnapshot(ctx, sandbox, conn, v, dir)
+			_, heldTables, heldErr = p.readSnapshot(ctx, sandbox, conn, v, dir)
 		}
 		if v != nil && v.URI.Ext() == "sdmx" { // Its other tables only add labels.
 			heldTables = heldTables[:min(1, len(heldTables))]

@@ -13,7 +13,6 @@ import (
 	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/executor/sqlstep"
 	"github.com/etl/etl/internal/model/dag"
-	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/meta"
 	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/platform/files"
@@ -171,8 +170,7 @@ func (p *past) addViews(r *record, names Names, scratch string, q *sqlstep.Query
 	if r.AnyVersion {
 		schema = r.URI.Channel()
 	}
-	input := &dataset.Manifest{URI: r.URI}
-	q.Inputs = append(q.Inputs, input)
+	input := r.Manifest
 	for _, table := range r.tableNames() {
 		if !slices.Contains(names[schema], strings.ToLower(table)) {
 			continue
@@ -186,7 +184,11 @@ func (p *past) addViews(r *record, names Names, scratch string, q *sqlstep.Query
 		if err != nil {
 			return err
 		}
-		view.Schema = schema
+		if !slices.Contains(q.Inputs, input) {
+			input.Sample = false // Only the releases in the views count.
+			q.Inputs = append(q.Inputs, input)
+		}
+		view.Input, view.Schema = input, schema
 		q.Views = append(q.Views, view)
 		samples := slices.DeleteFunc(slices.Clone(places), func(n int) bool { return !r.Versions[n].Sample })
 		if len(samples) > 0 {

@@ -162,14 +162,15 @@ func (c *commit) show(f *follower) error {
 	if err != nil {
 		return err
 	}
-	last := &version{}
-	if len(f.Versions) > 0 {
-		last = f.Versions[len(f.Versions)-1]
+	v.BrokenDAG = c.isBroken && f.URI.Kind() != dag.Snapshot
+	// While the DAG did not load, the branch built nothing. Once it is mended, only a recipe that came and went is missing.
+	for !c.isBroken && f.last().BrokenDAG && (f.last().Recipe == "" || f.last().Recipe == v.Recipe) {
+		f.Versions = f.Versions[:len(f.Versions)-1]
 	}
-	if v.Recipe == last.Recipe || c.awaitsPull(steps) {
+	if v.Recipe == f.last().Recipe || c.awaitsPull(steps) {
 		return nil
 	}
-	if v.Recipe == "" && !c.isBroken {
+	if v.Recipe == "" && !v.BrokenDAG {
 		v.Tables = map[string]string{} // The subject is gone, so there is nothing to build.
 	}
 	f.Steps = meta.Union(f.Steps, steps...)

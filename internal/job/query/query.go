@@ -57,6 +57,9 @@ func Run(ctx context.Context, eng *engine.Engine, text string, past Past, print 
 	if errors.Is(err, sqlstep.ErrNotQuery) {
 		return false, usage.Mark(err)
 	}
+	if err != nil && past.IsAsked() {
+		return false, err
+	}
 	if err != nil {
 		return false, errors.Join(err, inCache(reader, graph, text))
 	}

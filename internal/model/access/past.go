@@ -25,13 +25,11 @@ func (g *Guard) PrivateNow(steps []dag.URI) (bool, error) {
 
 // hasPrivate judges a step that has since been replaced by the versions that took its place.
 func (r *recipe) hasPrivate(steps []dag.URI) (bool, error) {
-	graph, err := r.graph()
-	if err != nil {
+	if _, err := r.graph(); err != nil {
 		return false, err
 	}
-	versions := graph.Versions()
 	for _, u := range steps {
-		today := versions[u.Family()]
+		today := r.versions()[u.Family()]
 		if i := slices.IndexFunc(today, func(s *dag.Step) bool { return s.URI.Path() == u.Path() }); i >= 0 {
 			today = today[i : i+1]
 		}

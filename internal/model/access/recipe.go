@@ -16,8 +16,9 @@ import (
 
 // recipe is one version of a workspace's sources, read only as far as privacy needs.
 type recipe struct {
-	sources fs.FS
-	graph   func() (*dag.Graph, error) // empty where there is no DAG
+	sources  fs.FS
+	graph    func() (*dag.Graph, error)    // empty where there is no DAG
+	versions func() map[string][]*dag.Step // of a graph that loads
 	// mentionsPrivate reports whether any DAG file has a private snapshot, even in a comment or a file that nothing includes.
 	mentionsPrivate func() bool
 }
@@ -30,6 +31,10 @@ func newRecipe(sources fs.FS) *recipe {
 			return nil, fmt.Errorf("the DAG says which snapshots are private, and does not load: %w", err)
 		}
 		return graph, nil
+	})
+	r.versions = sync.OnceValue(func() map[string][]*dag.Step {
+		graph, _ := r.graph()
+		return graph.Versions()
 	})
 	r.mentionsPrivate = sync.OnceValue(func() (found bool) {
 		_ = fs.WalkDir(sources, path.Dir(workspace.DAGFile), func(name string, _ fs.DirEntry, _ error) error {
