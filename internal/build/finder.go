@@ -59,6 +59,7 @@ func NewFinder(ws *workspace.Workspace, h *hints.Hints) *Finder {
 type Listing struct {
 	Own    []string // every <name>.* in the step's folder
 	Code   []string // those of Own that could be its SQL or script; a valid step has at most one
+	Tests  []string // those of Own that only 'etl test' reads: <name>.test.yml, then its CSV files
 	Shared []string // for a script, every shared.* in its folder
 	Macros []string
 	// Library is set for a step that owid/etl's code runs.
@@ -68,10 +69,12 @@ type Listing struct {
 	Interpreter string
 }
 
-// All returns every path in the listing.
-func (l Listing) All() []string { return slices.Concat(l.Own, l.Shared, l.Macros, l.Library, l.Locks) }
+// All returns every path that bears on the step's output.
+func (l Listing) All() []string {
+	return slices.Concat(l.withoutTests(), l.Shared, l.Macros, l.Library, l.Locks)
+}
 
-// List names the files of any step, without reading them. It also lists a step that is not valid.
+// List names the files of any step, and reads none unless the step has tests. It also lists a step that is not valid.
 func (f *Finder) List(u dag.URI) (Listing, error) {
 	if u.Kind() == dag.Snapshot {
 		return f.listSnapshot(u)
@@ -103,6 +106,7 @@ func (f *Finder) List(u dag.URI) (Listing, error) {
 			return l, err
 		}
 	}
+	l.Tests = f.testFiles(stem, l)
 	l.Macros, err = f.MacroNames()
 	return l, err
 }
@@ -173,7 +177,7 @@ func (f *Finder) Find(u dag.URI) (StepFiles, error) {
 			return f.findOwid(l)
 		}
 	}
-	found, err := f.hashAll(append(l.Own, l.Shared...))
+	found, err := f.hashAll(append(l.withoutTests(), l.Shared...))
 	if err != nil {
 		return StepFiles{}, err
 	}

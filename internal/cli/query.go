@@ -12,7 +12,7 @@ import (
 )
 
 func (a *app) queryCommand() *cobra.Command {
-	var format, output string
+	var format, output, step string
 	var past query.Past
 	cmd := &cobra.Command{
 		Use:   "query SQL",
@@ -33,7 +33,12 @@ func (a *app) queryCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			sample, err := query.Run(ctx, eng, text, past, printer, a.stdout)
+			var sample bool
+			if step != "" {
+				sample, err = query.InStep(ctx, eng, step, text, printer, a.stdout)
+			} else {
+				sample, err = query.Run(ctx, eng, text, past, printer, a.stdout)
+			}
 			if sample {
 				fmt.Fprintln(a.stderr, "SAMPLE DATA: these numbers are made up.")
 			}
@@ -43,6 +48,8 @@ func (a *app) queryCommand() *cobra.Command {
 	cmd.Flags().StringVar(&format, "format", "table", "table, csv or json")
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write to this .parquet, .xlsx, .csv or .json `file`")
 	cmd.MarkFlagsMutuallyExclusive("format", "output")
+	cmd.Flags().StringVar(&step, "step", "", "run inside `STEP`, with its inputs, temporary tables, macros and country files")
 	registerPast(cmd, &past)
+	cmd.MarkFlagsMutuallyExclusive("step", "as-of", "vintages")
 	return cmd
 }

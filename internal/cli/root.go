@@ -77,6 +77,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.harmonizeCommand(),
 		a.bumpCommand(),
 		a.checkCommand(),
+		a.testCommand(),
 		a.schemaCommand(),
 		a.diffCommand(),
 		a.gcCommand(),

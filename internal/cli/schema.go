@@ -8,7 +8,7 @@ import (
 
 func (a *app) schemaCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:       "schema (dag | descriptor | meta | settings)",
+		Use:       "schema (dag | descriptor | meta | settings | test)",
 		Short:     "Print the JSON Schema of a kind of file, for an editor",
 		Example:   "  etl schema meta > .vscode/meta.schema.json",
 		ValidArgs: schema.Names(),

@@ -43,15 +43,11 @@ func (s *session) execute(ctx context.Context, p *program) ([]output, error) {
 			})
 			continue
 		}
-		text := st.Text
-		if st.isPlainSelect() {
-			text = "CREATE TABLE " + duck.Ident(s.task.URI.Name()) + " AS " + text
-		}
 		hasStoredOutput = hasStoredOutput || st.mayWriteOutput()
 		if err := s.useThreads(ctx, st.parallel); err != nil {
 			return nil, err
 		}
-		if err := s.Exec(ctx, text); err != nil {
+		if err := s.Exec(ctx, st.storing(s.task.URI.Name())); err != nil {
 			// Unknown names often cause the next error, and are the better message.
 			return nil, cmp.Or(s.names.Err(), s.explain(st.Statement, err))
 		}

@@ -85,10 +85,22 @@ func (s *session) prepare(ctx context.Context) (*program, error) {
 	}
 	for _, st := range p.statements[:len(code)-1] {
 		if st.isPlainSelect() {
-			return nil, yamlfile.Errorf(st.File, st.Line, "the result of this SELECT would be lost; put CREATE TABLE name AS before it")
+			return nil, st.lostResult()
 		}
 	}
 	return p, nil
+}
+
+func (st *statement) lostResult() error {
+	return yamlfile.Errorf(st.File, st.Line, "the result of this SELECT would be lost; put CREATE TABLE name AS before it")
+}
+
+// storing returns the statement's text such that a plain SELECT leaves a table with the step's name.
+func (st *statement) storing(step string) string {
+	if st.isPlainSelect() {
+		return "CREATE TABLE " + duck.Ident(step) + " AS " + st.Text
+	}
+	return st.Text
 }
 
 // setUpScope sets up the scope for code and the step's checks, writes out the helpers
@@ -98,16 +110,7 @@ func (s *session) setUpScope(ctx context.Context, code []sqltext.Statement) erro
 	if err != nil {
 		return err
 	}
-	named := mentions{}
-	named.add(slices.Concat(code, checks)...)
-	if s.macros, err = s.usedMacros(ctx, named); err != nil {
-		return err
-	}
-	s.ownMacros = ownMacros(s.macros, code)
-	if err := s.listSources(ctx, named); err != nil {
-		return err
-	}
-	if err := s.loadNames(ctx, named); err != nil {
+	if err := s.openScope(ctx, slices.Concat(code, checks)); err != nil {
 		return err
 	}
 	for _, list := range [][]sqltext.Statement{s.macros, code, checks} {
@@ -125,6 +128,20 @@ func (s *session) setUpScope(ctx context.Context, code []sqltext.Statement) erro
 		s.checks[texts[i]] = check
 	}
 	return nil
+}
+
+// openScope finds the macros, tables and country names that code uses.
+func (s *session) openScope(ctx context.Context, code []sqltext.Statement) (err error) {
+	named := mentions{}
+	named.add(code...)
+	if s.macros, err = s.usedMacros(ctx, named); err != nil {
+		return err
+	}
+	s.ownMacros = ownMacros(s.macros, code)
+	if err := s.listSources(ctx, named); err != nil {
+		return err
+	}
+	return s.loadNames(ctx, named)
 }
 
 // resolveSideFiles lets SQL name a file beside the step as it would any other.

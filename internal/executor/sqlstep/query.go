@@ -76,11 +76,17 @@ func (s *session) answer(ctx context.Context, code []sqltext.Statement, use func
 	if err := s.mountViews(ctx); err != nil {
 		return err
 	}
+	err = s.deliver(ctx, statements, use)
+	// Unknown names often cause the next error, and are the better message.
+	return cmp.Or(s.names.Err(), err)
+}
+
+// deliver runs a query's statements, whose tables are mounted.
+func (s *session) deliver(ctx context.Context, statements []*statement, use func(Result) error) error {
 	last := statements[len(statements)-1]
-	for _, st := range statements[:len(statements)-1] {
-		if err := s.Exec(ctx, st.Text); err != nil {
-			return cmp.Or(s.names.Err(), s.explain(st.Statement, err))
-		}
+	_, err := s.runEach(ctx, statements[:len(statements)-1])
+	if err != nil {
+		return err
 	}
 	result := Result{Conn: s.Conn, Query: "FROM (" + last.Text + "\n)", session: s, last: last}
 	if shapedByData(last.Statement) {
@@ -90,8 +96,7 @@ func (s *session) answer(ctx context.Context, code []sqltext.Statement, use func
 	if err == nil {
 		err = use(result)
 	}
-	// Unknown names often cause the next error, and are the better message.
-	return cmp.Or(s.names.Err(), s.explain(last.Statement, err))
+	return s.explain(last.Statement, err)
 }
 
 // queryStatements holds a query to a step's kinds of statement, so that it can write no file and change no setting.

@@ -20,10 +20,17 @@ type Result struct {
 
 	session *session
 	last    *statement
+	// allowsUnknownNames is set inside a step, where those names may be just what the query looks for.
+	allowsUnknownNames bool
 }
 
 // Err reports a fault that showed only as the rows were read, such as an unknown country.
-func (r Result) Err() error { return r.session.names.Err() }
+func (r Result) Err() error {
+	if r.allowsUnknownNames {
+		return nil
+	}
+	return r.session.names.Err()
+}
 
 // describe gives the result, as a dataset's one table, the metadata that a step would inherit.
 func (r Result) describe(ctx context.Context) (*dataset.Manifest, error) {

@@ -102,6 +102,7 @@ func (s *session) listSources(ctx context.Context, named mentions) error {
 			return err
 		}
 	}
+	s.addStandIns()
 
 	first := map[string]*source{}
 	for _, src := range s.scope {

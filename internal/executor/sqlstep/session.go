@@ -30,6 +30,7 @@ type session struct {
 	inputBytes int64
 
 	scope        []*source
+	standIns     []Input                      // in a test, what takes the place of real tables
 	macros       []sqltext.Statement          // those that the SQL uses
 	ownMacros    []string                     // the names of those, and of the macros that the SQL defines
 	unread       []error                      // why some snapshots have no tables

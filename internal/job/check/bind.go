@@ -77,13 +77,11 @@ func (c *checker) bind(ctx context.Context, eng *engine.Engine) error {
 	defer os.RemoveAll(dir)
 	sql := &sqlstep.Executor{Files: aside{reader, dir}, Memory: c.ws.Settings.MemoryBytes()}
 	parallel.Visit(ctx, ready, func(step *dag.Step) {
-		task := build.Task{URI: step.URI, Private: step.Restricted, StepFiles: c.codes[step].files, Share: 1}
-		inputs, err := c.inputs(reader, step)
+		task, err := reader.Task(step, c.finder)
 		if err == nil {
-			task.Inputs = inputs
 			err = sql.Bind(ctx, task)
 		}
-		c.fail(task.Code.Name, 1, err)
+		c.fail(c.codes[step].files.Code.Name, 1, err)
 	})
 	return sql.Close()
 }
@@ -99,20 +97,4 @@ func (c *checker) isSQL(step *dag.Step) bool {
 func (c *checker) everBuilt(step *dag.Step) bool {
 	_, err := os.Stat(dataset.Dir(c.ws.Data, step.URI))
 	return err == nil
-}
-
-func (c *checker) inputs(reader *engine.Reader, step *dag.Step) (inputs []*dataset.Manifest, err error) {
-	for _, dep := range step.Deps {
-		var m *dataset.Manifest
-		if dep.URI.Kind() == dag.Snapshot {
-			m, err = build.SnapshotManifest(dep.URI, c.descriptors[dep.URI.Source()])
-		} else {
-			m, err = reader.Open(dep.URI)
-		}
-		if err != nil {
-			return nil, err
-		}
-		inputs = append(inputs, m)
-	}
-	return inputs, nil
 }

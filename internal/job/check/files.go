@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/etl/etl/internal/executor/sqlstep/regions"
+	"github.com/etl/etl/internal/job/steptest"
 	"github.com/etl/etl/internal/model/access"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/meta"
@@ -86,6 +87,9 @@ func (c *checker) step(step *dag.Step) {
 		files, err := c.finder.Find(u)
 		if err != nil && step.Declared() {
 			c.failStep(step, "%s: %v", u, err)
+		}
+		if listing, _ := c.finder.List(u); len(listing.Tests) > 0 { // Find has reported any error.
+			c.fail(listing.Tests[0], 1, steptest.Validate(c.ws.Sources, step))
 		}
 		spec := c.spec(u.Source() + ".meta.yml")
 		valid, names := spec != nil, regions.Harmonizer{Stem: u.Source()}

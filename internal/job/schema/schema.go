@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/etl/etl/internal/job/steptest"
 	"github.com/etl/etl/internal/model/meta"
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/workspace"
@@ -46,7 +47,7 @@ func (s Schema) MarshalJSON() ([]byte, error) {
 var dagSchema string
 
 // Names lists the schemas that [Named] knows.
-func Names() []string { return []string{"dag", "descriptor", "meta", "settings"} }
+func Names() []string { return []string{"dag", "descriptor", "meta", "settings", "test"} }
 
 // Named returns the schema with one of the [Names].
 func Named(name string) json.Marshaler {
@@ -55,12 +56,24 @@ func Named(name string) json.Marshaler {
 		return of[snapshot.Document]("A snapshot's descriptor", false)
 	case "settings":
 		return of[workspace.Settings]("A workspace's etl.yml", false)
+	case "test":
+		s := of[steptest.File]("A step's .test.yml", false)
+		keys := s.Definitions["steptest.Case"].Properties
+		keys["given"].Values, keys["expect"].Values = rowsOr[steptest.Given](), rowsOr[steptest.Expected]()
+		return s
 	case "meta":
 		s := of[meta.Spec]("A step's .meta.yml", true)
 		s.Properties["definitions"].Properties = map[string]*Schema{"common": {Ref: "#/definitions/meta.Column"}}
 		return s
 	}
 	return json.RawMessage(dagSchema)
+}
+
+// rowsOr is a table in a test: a list of rows, text, or a T.
+func rowsOr[T any]() *Schema {
+	s := generator{}.object(reflect.TypeFor[T]())
+	s.Type = []string{"array", "string", "object"}
+	return s
 }
 
 type generator struct {

@@ -37,7 +37,7 @@ func validate(t *testing.T, kind string, text []byte) error {
 }
 
 func TestShippedFilesFit(t *testing.T) {
-	for kind, pattern := range map[string]string{"dag": "dag/*", "descriptor": "snapshots/*/*/*.dvc", "meta": "steps/*/*/*/*.meta.yml", "settings": "etl.yml"} {
+	for kind, pattern := range map[string]string{"dag": "dag/*", "descriptor": "snapshots/*/*/*.dvc", "meta": "steps/*/*/*/*.meta.yml", "settings": "etl.yml", "test": "steps/*/*/*/*.test.yml"} {
 		files, _ := fs.Glob(etl.Pipelines, pattern)
 		if len(files) == 0 {
 			t.Errorf("no file matches %s", pattern)
@@ -55,6 +55,7 @@ func TestMistakesDoNotFit(t *testing.T) {
 	for _, mistake := range []string{
 		"dag step: {}", "dag steps: {garden/a/1/x: []}", "dag steps: {'data://a/b/c/d': [{'data://a/b/c/e': [nonsense]}]}",
 		"descriptor read: {shet: a}", "descriptor read: {header: first}", "settings mirrors: one",
+		"test tests: [{expected: {}}]", "test tests: [{expect: {x: {row: []}}}]",
 		"meta tables: {x: {primary_key: country}}", "meta definitions: {common: {unti: kg}}",
 	} {
 		if kind, text, _ := strings.Cut(mistake, " "); validate(t, kind, []byte(text)) == nil {

@@ -40,6 +40,7 @@ func suites() []suite {
 		{"delivery", deliverySuite},
 		{"site", siteSuite},
 		{"author", authorSuite},
+		{"tests", stepTestsSuite},
 		{"commit", commitAndPush},
 		{"status", statusSuite},
 		{"history", historySuite},

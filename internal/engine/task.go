@@ -1,0 +1,50 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/dataset"
+)
+
+// Input returns the manifest of a snapshot as it is pinned, or of a dataset as it was last built.
+func (r *Reader) Input(step *dag.Step) (*dataset.Manifest, error) {
+	if step.URI.Kind() != dag.Snapshot {
+		return r.Open(step.URI)
+	}
+	d, err := r.Descriptor(step)
+	if err != nil {
+		return nil, err
+	}
+	return build.SnapshotManifest(step.URI, d)
+}
+
+// Task returns a SQL step with its files and its present inputs, to be run outside a build.
+func (r *Reader) Task(step *dag.Step, finder *build.Finder) (task build.Task, err error) {
+	task = build.Task{URI: step.URI, Private: step.Restricted, Share: 1}
+	task.StepFiles, err = finder.Find(step.URI)
+	if err != nil {
+		return task, err
+	}
+	if task.Language() != build.SQL {
+		return task, fmt.Errorf("%s is a script, and this works only for a SQL step", task.Code.Name)
+	}
+	for _, dep := range step.Deps {
+		m, err := r.Input(dep)
+		if errors.Is(err, fs.ErrNotExist) && dep.URI.Kind() == dag.Data {
+			flags := ""
+			if dep.Restricted {
+				flags = " --private"
+			}
+			return task, fmt.Errorf("the input %s is not built; run 'etl run -x %[1]s%s'", dep.URI, flags)
+		}
+		if err != nil {
+			return task, err
+		}
+		task.Inputs = append(task.Inputs, m)
+	}
+	return task, nil
+}
