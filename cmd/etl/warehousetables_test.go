@@ -155,7 +155,8 @@ func keepsWhatUsersMade(l loading) {
 	sameLines(l, l.ordinaryTables(), "garden_demo_ages_notes")
 	l.sql("ALTER TABLE garden_demo_ages_notes RENAME TO mine")
 	l.loadTables(0)
-	l.sql("CREATE VIEW total AS SELECT sum(people)::INT AS n FROM garden_demo_ages; CREATE INDEX by_people ON garden_demo_ages (people)")
+	l.sql("CREATE VIEW total AS SELECT sum(people)::INT AS n FROM garden_demo_ages; CREATE INDEX by_people ON garden_demo_ages (people);" +
+		"CREATE INDEX by_age ON garden_demo_ages (age)")
 	indexes := "SELECT count(*) FROM duckdb_indexes() WHERE index_name = 'by_people'"
 	if l.url != "" {
 		indexes = "SELECT count(*) FROM pg_indexes WHERE indexname = 'by_people'"

@@ -34,5 +34,5 @@ func (d duckTables) replace(ctx context.Context, name string, t *dataset.Table, 
 		definitions = append(definitions, "PRIMARY KEY ("+quotedColumns(t.PrimaryKey)+")")
 	}
 	return d.conn.Exec(ctx, fmt.Sprintf("DROP TABLE IF EXISTS %s; CREATE TABLE %[1]s (%s); INSERT INTO %[1]s %[3]s; %s",
-		duck.Ident(name), strings.Join(definitions, ", "), from.query(), strings.Join(indexes, "")))
+		duck.Ident(name), strings.Join(definitions, ", "), from.query(), strings.Join(indexes, ";")))
 }
