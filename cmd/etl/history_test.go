@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"maps"
 	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -256,6 +258,7 @@ func TestHistoryOfChangingTables(t *testing.T) {
 	c.exits(2, "begins at 2000-01-01", "query", "--as-of=1999-12-31", "FROM garden.gdp")
 	c.exits(2, "or a date such as", "query", "--as-of=2020-02-30", "FROM garden.gdp")
 	c.exits(2, "--as-of is empty", "query", "--as-of=", "FROM garden.gdp")
+	c.exits(2, "use it with --as-of", "query", "--vintages", "FROM with_regions(garden.output, sum := ['v'])")
 	c.exits(2, "go with --vintages", "query", "--since=2020-01-01", "FROM garden.gdp")
 }
 
@@ -331,6 +334,7 @@ func TestHistoryOfPrivateAndSampleData(t *testing.T) {
 	c.exits(0, "SAMPLE DATA\nends with the vintage of 2020-01-01", "query", "--vintages", everyVintage)
 	c.exits(0, "SAMPLE DATA", "query", "--as-of=2020-01-01", "FROM garden.gdp")
 	c.exits(0, "(SAMPLE DATA)", "log")
+	c.exits(0, `"revised": 0`, "log", "--since=2020-01-02", "--json")
 	c.equal("notes", c.exits(0, "", "query", "--vintages", "--since=2020-01-02", everyVintage).stderr, "")
 
 	commands := [][]string{
@@ -417,4 +421,38 @@ func TestHistoryTakesTablesFromTheCache(t *testing.T) {
 	if !slices.ContainsFunc(book.File, cites) {
 		t.Error("the workbook does not cite the producer")
 	}
+}
+
+func TestHistoryOfAJobAsksNoProducerAndKeepsNoPins(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, 1)
+	job := d.clone()
+	d.serve("d0", series("d0", 11))
+	job.exits(0, "", "autoupdate")
+	asked := d.requests
+
+	mirror := httptest.NewServer(http.FileServer(http.Dir(d.store)))
+	defer mirror.Close()
+	fresh := d.clone()
+	fresh.write("etl.yml", "mirrors: ['"+mirror.URL+"']\n")
+	const counts = "SELECT count(*) FROM garden.d0 GROUP BY vintage ORDER BY vintage"
+	for _, c := range []checkout{job, fresh} {
+		c.equal("vintages", c.answer("--vintages", counts), "10\n11\n")
+		c.equal("before", c.answer("--as-of=origin/main~1", "SELECT count(*) FROM snapshot.d0"), "10\n")
+		c.exits(0, `"newest": "2010"`, "log", "--json")
+	}
+	if _, err := os.Stat(filepath.Join(fresh.dir, ".etl", "store")); err == nil || d.requests != asked {
+		t.Errorf("old pins were kept, or the producer was asked %d times", d.requests-asked)
+	}
+}
+
+func TestHistoryOfAScript(t *testing.T) {
+	t.Parallel()
+	c := newArchive(t)
+	c.git("rm", "-q", gdpSQL)
+	for _, day := range []string{"2020-01-01", "2020-01-02"} {
+		c.write("steps/garden/stats/latest/gdp.sh", `printf 'day\n`+day+`\n' > "$ETL_OUTPUT/days.csv"`)
+		c.release(day, "k,v\na,1\n")
+	}
+	c.equal("vintages", c.answer("--vintages", "SELECT day(vintage), day FROM garden.days ORDER BY 1"), "1,2020-01-01\n2,2020-01-02\n")
 }

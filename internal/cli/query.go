@@ -19,6 +19,7 @@ func (a *app) queryCommand() *cobra.Command {
 		Short: "Run a SELECT over built tables, named as in steps; - reads it from standard input",
 		Example: `  etl query "SELECT country, max(total_cases) FROM garden.cases_deaths GROUP BY ALL"` + "\n" +
 			`  etl query "FROM snapshot.population LIMIT 5" --format json` + "\n" +
+			`  etl query --as-of 2026-03-03 "FROM garden.cases_deaths"` + "\n" +
 			`  etl query - -o report.xlsx < report.sql`,
 		Args: cobra.ExactArgs(1),
 		RunE: a.withEngine(func(ctx context.Context, eng *engine.Engine, args []string) error {

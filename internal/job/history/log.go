@@ -117,6 +117,9 @@ func (p *past) changes(r *record) (listed []*change) {
 		if v.Recipe == "" {
 			continue
 		}
+		if before != nil && before.Sample && !v.Sample {
+			before = nil // Real numbers are no revision of made-up ones.
+		}
 		isRelease := before == nil || v.Pin != before.Pin
 		if isRelease && !v.Time.Before(p.start) {
 			listed = append(listed, &change{version: v, before: before, summary: *cmp.Or(v.Summary, &Summary{})})

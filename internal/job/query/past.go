@@ -6,7 +6,9 @@ import (
 
 	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/executor/sqlstep"
+	"github.com/etl/etl/internal/executor/sqlstep/sqltext"
 	"github.com/etl/etl/internal/job/history"
+	"github.com/etl/etl/internal/platform/usage"
 )
 
 // Past asks for tables from the main branch's history. The zero value asks for those that are built here.
@@ -21,6 +23,9 @@ func (p Past) IsAsked() bool { return p.AsOf != "" || p.Vintages }
 
 // open gives a query its tables. Call done after the query, if there is no error.
 func (p Past) open(ctx context.Context, eng *engine.Engine, q *sqlstep.Query) (done func(), err error) {
+	if helper := helperWithTables(q.SQL); p.Vintages && helper != "" {
+		return nil, usage.Errorf("%s reads one release of the regions, so it does not work with --vintages; use it with --as-of", helper)
+	}
 	scratch, err := os.MkdirTemp("", "etl-history-")
 	if err != nil {
 		return nil, err
@@ -40,4 +45,16 @@ func (p Past) open(ctx context.Context, eng *engine.Engine, q *sqlstep.Query) (d
 		closeTables()
 		_ = os.RemoveAll(scratch)
 	}, nil
+}
+
+// helperWithTables returns the first helper that some SQL calls and that reads tables of its own, or "".
+func helperWithTables(text string) string {
+	tokens := sqltext.Tokenize(text, 1)
+	for i := 0; i+1 < len(tokens); i++ {
+		name := tokens[i].Name()
+		if tokens[i+1].Is("(") && len(sqlstep.NeedsOfHelpers(map[string]bool{name: true}).Tables) > 0 {
+			return name
+		}
+	}
+	return ""
 }
