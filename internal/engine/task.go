@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -47,4 +48,16 @@ func (r *Reader) Task(step *dag.Step, finder *build.Finder) (task build.Task, er
 		task.Inputs = append(task.Inputs, m)
 	}
 	return task, nil
+}
+
+// Current tells, by a dry run, which of some steps and their ancestors have tables that are up to date.
+func (e *Engine) Current(ctx context.Context, graph *dag.Graph, steps []*dag.Step) (map[dag.URI]bool, error) {
+	request := Targets(graph, steps...)
+	request.DryRun, request.NoCache, request.NoPull = true, true, true
+	report, err := e.Build(ctx, request)
+	current := map[dag.URI]bool{}
+	for _, result := range report.Steps {
+		current[result.URI] = result.Status == build.Fresh || result.Status == build.Metadata
+	}
+	return current, err
 }

@@ -31,6 +31,15 @@ func InStep(ctx context.Context, eng *engine.Engine, pattern, text string, print
 	if err != nil {
 		return false, err
 	}
+	current, err := eng.Current(ctx, graph, step.Deps)
+	if err != nil {
+		return false, err
+	}
+	for _, dep := range step.Deps {
+		if dep.URI.Kind() == dag.Data && !current[dep.URI] {
+			eng.Note("%s may be out of date, and is read as it was last built.", dep.URI)
+		}
+	}
 	buffered := bufio.NewWriter(out)
 	q := sqlstep.Inside{SQL: text, Task: task, Files: reader, Note: eng.Note}
 	err = q.Run(ctx, func(result sqlstep.Result) error { return print(ctx, result, buffered) })

@@ -3,6 +3,7 @@ package steptest
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
@@ -164,6 +165,7 @@ func likeEarlier(in sqlstep.Input, seen map[string][]string) string {
 }
 
 func recordOutputs(ctx context.Context, conn *duck.Conn, made []sqlstep.Made, expect *yaml.Node) error {
+	total := 0
 	for _, m := range made {
 		columns, err := conn.Describe(ctx, m.Query)
 		if err != nil {
@@ -177,6 +179,10 @@ func recordOutputs(ctx context.Context, conn *duck.Conn, made []sqlstep.Made, ex
 			return fmt.Errorf("%s has over %d rows; pick some with where", m.Name, firstExpected)
 		}
 		expect.Content = append(expect.Content, text(m.Name), got.node())
+		total += len(got.cells)
+	}
+	if total == 0 {
+		return errors.New("the step makes no rows of these, so give it some that it keeps")
 	}
 	return nil
 }

@@ -60,6 +60,7 @@ func (r *runner) standIn(ctx context.Context, s subject, file string, g given) (
 // firstPart is an error's message without DuckDB's excerpt, which shows SQL that the author did not write.
 func firstPart(err error) string {
 	message, _, _ := strings.Cut(err.Error(), "\nLINE ")
+	message, _, _ = strings.Cut(message, "\nDid you mean \"pg_") // That is a table of DuckDB's own.
 	return strings.TrimSpace(message)
 }
 

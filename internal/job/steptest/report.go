@@ -88,7 +88,7 @@ func (d Difference) String() string {
 		if d.Ordered {
 			return cmp.Compare(a.position, b.position)
 		}
-		return cmp.Compare(a.text, b.text)
+		return cmp.Compare(firstCell(a.text), firstCell(b.text))
 	})
 	var out strings.Builder
 	fmt.Fprintf(&out, "%s differs (- expected, + actual; rows that match: %d)\n", d.Table, d.Matched)
@@ -109,4 +109,9 @@ func (d Difference) String() string {
 		fmt.Fprintf(&out, "and %d more; --json lists all\n", len(lines)-shown)
 	}
 	return out.String()
+}
+
+func firstCell(line string) string {
+	first, _, _ := strings.Cut(line, "\t")
+	return first
 }

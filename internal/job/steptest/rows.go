@@ -57,6 +57,10 @@ func (l loader) listedRows(list *yaml.Node) (rows, error) {
 		if yamlfile.Resolve(row).Kind != yaml.MappingNode || len(yamlfile.Resolve(row).Content) == 0 {
 			return r, l.errorf(row.Line, "write a row as {column: value, other: value}")
 		}
+		// Decoding refuses a column that is there twice.
+		if err := yamlfile.Decode(l.file, yamlfile.Resolve(row), &map[string]yaml.Node{}); err != nil {
+			return r, err
+		}
 		for key := range yamlfile.Pairs(yamlfile.Resolve(row)) {
 			if !slices.Contains(r.columns, key.Value) {
 				r.columns = append(r.columns, key.Value)

@@ -52,9 +52,9 @@ func (f *trialFiles) Lend(ctx context.Context, m *dataset.Manifest, file dataset
 	return f.holder(m).Lend(ctx, m, file, to)
 }
 
-// newRunner returns a runner for some steps. A dry run tells which of their ancestors are up to date.
+// newRunner returns a runner for some steps. The caller closes it.
 func newRunner(ctx context.Context, eng *engine.Engine, graph *dag.Graph, steps []*dag.Step) (*runner, error) {
-	r := &runner{eng: eng, graph: graph, pinned: map[*dag.Step]bool{}, current: map[dag.URI]bool{}, shapes: map[*dag.Step]*shape{}}
+	r := &runner{eng: eng, graph: graph, pinned: map[*dag.Step]bool{}, shapes: map[*dag.Step]*shape{}}
 	var inputs []*dag.Step
 	for _, step := range steps {
 		inputs = append(inputs, step.Deps...)
@@ -65,14 +65,9 @@ func newRunner(ctx context.Context, eng *engine.Engine, graph *dag.Graph, steps 
 			r.pinned[step] = r.pinned[step] || r.pinned[dep]
 		}
 	}
-	request := engine.Targets(graph, inputs...)
-	request.DryRun, request.NoCache, request.NoPull = true, true, true
-	report, err := eng.Build(ctx, request)
-	if err != nil {
+	var err error
+	if r.current, err = eng.Current(ctx, graph, inputs); err != nil {
 		return nil, err
-	}
-	for _, result := range report.Steps {
-		r.current[result.URI] = result.Status == build.Fresh || result.Status == build.Metadata
 	}
 	sandbox, remove, err := eng.Sandbox()
 	if err != nil {

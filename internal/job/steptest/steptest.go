@@ -4,6 +4,7 @@ package steptest
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -132,6 +133,11 @@ func (t test) judge(err error) error {
 	}
 	// The list of what is in scope names every column, and would match almost any word.
 	message, _, _ := strings.Cut(err.Error(), "\nIn scope:")
+	// So would the step's own path, which counts only where a file is what is expected.
+	stem := strings.TrimSuffix(t.file, build.TestSuffix)
+	if !strings.Contains(t.failure, path.Base(stem)+".") {
+		message = strings.ReplaceAll(message, stem, "")
+	}
 	words := func(text string) string { return strings.Join(strings.Fields(text), " ") }
 	if strings.Contains(words(message), words(t.failure)) {
 		return nil
