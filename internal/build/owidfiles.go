@@ -37,7 +37,8 @@ func (f *Finder) listOwid(u dag.URI, l *Listing) error {
 	}
 	inside, err := f.under(stem)
 	own := slices.Concat(beside, inside)
-	code := slices.DeleteFunc([]string{stem + ".py", stem + "/__init__.py"}, func(name string) bool { return !slices.Contains(own, name) })
+	isAbsent := func(name string) bool { return !slices.Contains(own, name) }
+	code := slices.DeleteFunc([]string{stem + ".py", stem + "/__init__.py"}, isAbsent)
 	l.Own, l.Code = append(l.Own, own...), append(l.Code, code...)
 	if err != nil || len(code) == 0 {
 		return err
@@ -155,11 +156,12 @@ func modulePath(dir, module string) string {
 
 // under returns the files in a folder and below it, without those in the folders to skip.
 func (f *Finder) under(dir string, skip ...string) ([]string, error) {
-	if info, err := fs.Stat(f.ws.Sources, dir); err != nil || !info.IsDir() {
+	info, err := fs.Stat(f.ws.Sources, dir)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
 		return nil, nil
 	}
 	var names []string
-	err := fs.WalkDir(f.ws.Sources, dir, func(name string, entry fs.DirEntry, err error) error {
+	err = fs.WalkDir(f.ws.Sources, dir, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
@@ -241,7 +243,7 @@ func checkOneLayout(u dag.URI, l Listing) error {
 	for _, name := range l.Own {
 		switch isOwid := strings.HasPrefix(name, dag.OwidSteps+"/"); {
 		case isOwid && (!codeIsOwid || name == u.OwidSource()+"."+SQL):
-			return fmt.Errorf("%s would be ignored; move it to %s/, where a SQL step's files are, or delete it", name, path.Dir(u.Source()))
+			return fmt.Errorf("%s would be ignored; move it to %s/, beside the SQL, or delete it", name, path.Dir(u.Source()))
 		case !isOwid && codeIsOwid:
 			return fmt.Errorf("%s would be ignored while %s is this step's code; move it beside that, or delete it", name, l.Code[0])
 		}

@@ -48,7 +48,8 @@ func (a *app) runCommand() *cobra.Command {
 	f.IntVarP(&flags.options.Workers, "workers", "w", 0, "run at most `N` steps at once (default: one for each core)")
 	f.BoolVar(&flags.json, "json", false, "print each step's status as JSON")
 	f.BoolVar(&flags.watch, "watch", false, "run again whenever one of the selection's files is saved")
-	f.BoolVar(&flags.debug, "debug", false, "run one script step attached to the terminal, so that breakpoint() works, and keep nothing of it")
+	f.BoolVar(&flags.debug, "debug", false,
+		"run one script step attached to the terminal, so that breakpoint() works, and keep nothing of it")
 	return cmd
 }
 

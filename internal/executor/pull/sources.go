@@ -24,13 +24,13 @@ func (j *job) source() (fetcher, error) {
 	switch {
 	case j.frozen():
 		return nil, nil
-	case j.File != "" && !j.takesFile():
+	case j.File != "" && (j.hasOwnSource() || !j.scriptTakesFile()):
 		return j.fileSource()
 	case j.d.Source.SDMX != nil:
 		return j.sdmxSource()
 	case j.d.Source.Pages != nil:
 		return j.fetchPages, nil
-	case j.d.Source.URL != "" || j.d.Source.Link != "" || j.d.Source.Body != "":
+	case j.hasOwnSource():
 		return j.fetchURL, nil
 	}
 	var scripts []string
@@ -161,12 +161,17 @@ func (j *job) owidCall(ctx context.Context, script string) (call process.Script,
 	return owid.Checkout{Root: j.ws.Root, Dir: filepath.Join(j.scratch, "checkout")}.Snapshot(p, j.ws.Settings.Interpreters["py"])
 }
 
-// takesFile reports whether --path-to-file is meant for the snapshot's script, which may convert the file before it is pinned.
-func (j *job) takesFile() bool {
+// hasOwnSource reports whether the descriptor names a source, which comes before any script.
+func (j *job) hasOwnSource() bool {
+	s := j.d.Source
+	return s.SDMX != nil || s.Pages != nil || s.URL != "" || s.Link != "" || s.Body != ""
+}
+
+// scriptTakesFile reports whether --path-to-file is meant for the snapshot's script, which may convert the file before it is pinned.
+func (j *job) scriptTakesFile() bool {
 	script := path.Dir(j.d.Path) + "/" + j.d.URI.Name() + ".py"
 	text, _ := fs.ReadFile(j.ws.Sources, script) // It need not exist.
-	hasSource := j.d.Source.SDMX != nil || j.d.Source.URL != "" || j.d.Source.Pages != nil || j.d.Source.Link != "" || j.d.Source.Body != ""
-	return !hasSource && bytes.Contains(text, []byte("path_to_file")) && owid.IsSnapshotScript(j.ws.Sources, script)
+	return bytes.Contains(text, []byte("path_to_file")) && owid.IsSnapshotScript(j.ws.Sources, script)
 }
 
 // runnable returns the script's own file, or a copy if that would not run as it was saved.

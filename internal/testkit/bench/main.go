@@ -27,6 +27,7 @@ func suites() []suite {
 		{"covid", covidSuite},
 		{"gate", gateSuite},
 		{"owid", owidSuite},
+		{"python", pythonSuite},
 		{"catalogue", catalogueSuite},
 		{"shapes", shapesSuite},
 		{"regions", regionsSuite},
