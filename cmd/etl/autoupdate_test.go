@@ -35,7 +35,7 @@ func TestAutoupdatePushesEachJobThatPasses(t *testing.T) {
 		c := d.clone()
 		d.serve("d0", series("d0", 12))
 		d.serve("d1", series("d1", 12)+"d1,2000,7\n") // breaks the primary key
-		d.serve("d2", series("d2", 2))
+		d.serve("d2", series("d2", 0))
 		d.serve("d3", series("d3", 12))
 		d.serve("d4", "")
 		before := d.remote("rev-parse", "main")
@@ -85,11 +85,9 @@ func TestAutoupdateJudgesAgainstTheRemotesPin(t *testing.T) {
 	d.serve("d0", series("d0", 20))
 	c.exits(0, "updated", "snapshot") // as if killed after pinning
 	c.exits(0, "pushed\n20 rows (was 10)", "autoupdate")
-	d.staysPut(func() {
-		stale.exits(0, "unchanged", "autoupdate")
-		d.serve("d0", series("d0", 11)) // more than the stale checkout knows of
-		stale.exits(1, "d0: failed", "autoupdate")
-	})
+	d.staysPut(func() { stale.exits(0, "unchanged", "autoupdate") })
+	d.serve("d0", series("d0", 11)) // more than the stale checkout knows of
+	d.mainStaysPut(func() { stale.exits(3, "d0: held\nwent-back", "autoupdate") })
 	d.equal("status", stale.git("status", "-s"), "")
 
 	d.serve("d0", series("d0", 21))

@@ -107,6 +107,15 @@ func TestModelScriptWorksFromAnyFolder(t *testing.T) {
 	d.equal("status", c.git("status", "-s", owned), "")
 	c.wantBuilt("garden.d0", 11)
 
+	d.serve("d0", scaled(12, 1000))
+	d.mainStaysPut(func() {
+		if out := run(c.dir, "scripts/update-covid-cases-deaths.sh"); out.code != 3 || !strings.Contains(out.stdout, "rescaled") {
+			t.Errorf("got %+v", out)
+		}
+	})
+	d.equal("status", c.git("status", "-s", owned), "")
+	c.wantBuilt("garden.d0", 11)
+
 	stale := d.clone()
 	d.meanwhile(func(c checkout) { c.edit("dag/main.yml", "snapshot://", "snapshot-private://") })
 	d.serve("d0", series("d0", 14))

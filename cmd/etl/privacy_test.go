@@ -65,10 +65,15 @@ func TestAStaleCheckoutSharesNothingThatHasBecomePrivate(t *testing.T) {
 			etl(t, o.dir, "run")
 			o.checkPublicPlaces()
 
-			// Without a cache to fill, a pull that cannot ask the remote keeps its bytes here.
+			// Without a cache or a shared warehouse to fill, a pull that cannot ask the remote keeps its bytes here.
 			if change == "remote gone" {
 				cmd := command(o.dir, "snapshot", "s0")
-				cmd.Env = append(cmd.Env, "ETL_CACHE_READ_ONLY=true")
+				cmd.Env = append(cmd.Env, "ETL_CACHE_READ_ONLY=true", "ETL_WAREHOUSE="+filepath.Join(o.root, "shared.duckdb"))
+				if out := call(cmd); out.code != 1 || !strings.Contains(out.stderr, "set ETL_WAREHOUSE=data/warehouse.duckdb") {
+					t.Errorf("%+v", out)
+				}
+				cmd = command(o.dir, "snapshot", "s0")
+				cmd.Env = append(cmd.Env, "ETL_CACHE_READ_ONLY=true", "ETL_WAREHOUSE=data/warehouse.duckdb")
 				if out := call(cmd); out.code != 0 || !strings.Contains(out.stderr, "not uploaded") {
 					t.Errorf("%+v", out)
 				}

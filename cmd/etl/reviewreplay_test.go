@@ -54,9 +54,8 @@ func TestReplayOfRealReleasesPushesNoBadOne(t *testing.T) {
 	d := deploy(t, 1)
 	d.ok(jsonfile.Read(testkit.Corpus(t, "releases", "index.json"), &index))
 	d.meanwhile(func(c checkout) {
-		// With the pull's own guard off, it is for the gate to stop the bad release.
 		text, _, _ := strings.Cut(c.read(dvc("d0")), "outs:")
-		c.write(dvc("d0"), strings.Replace(text, "/d0}", "/d0, allow_fewer_rows: true}", 1))
+		c.write(dvc("d0"), text)
 		c.edit("steps/garden/demo/latest/d0.meta.yml", "year", "period")
 	})
 	c := d.clone()
@@ -152,7 +151,13 @@ func TestSilentFaultsOfAnSDMXFeedAreHeld(t *testing.T) {
 	d.staysPut(func() { d.clone().exits(3, "rescaled: ", "autoupdate") })
 	c.exits(0, ": pushed", "autoupdate", "--accept")
 	c.exits(0, ": unchanged", "autoupdate")
-	d.meanwhile(func(c checkout) { c.git("revert", "--no-commit", "HEAD") })
+
+	// An older etl worked content_hash out in another way, so only the pinned file shows the data to be the same.
+	old := d.clone()
+	old.edit("snapshots/estat/latest/prices.sdmx.dvc", "content_hash: ", "content_hash: old")
+	old.git("commit", "-qa", "--amend", "--no-edit")
+	old.git("revert", "--no-edit", "HEAD")
+	old.git("push", "-qf")
 	publish(timesThousand)
 	d.mainStaysPut(func() { d.clone("--depth=1").exits(3, "reverted: ", "autoupdate") })
 }

@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"fmt"
 	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,20 +31,7 @@ type Coverage struct {
 
 // Coverage describes the data that d pins. It reads the pinned file, unless a pull has just done so.
 func (p *Puller) Coverage(ctx context.Context, d *snapshot.Descriptor, private bool) (Coverage, error) {
-	j := &job{Puller: p, Options: Options{Private: private}, d: d, known: p.loadHint(d)}
-	if j.known.Shape != nil {
-		return j.known.Shape.Coverage, nil
-	}
-	file, err := p.stores.Get(ctx, d.Pin().Blob, private)
-	if err != nil {
-		return Coverage{}, err
-	}
-	j.scratch, err = os.MkdirTemp("", "etl-coverage-")
-	if err != nil {
-		return Coverage{}, err
-	}
-	defer os.RemoveAll(j.scratch)
-	s, err := j.examine(ctx, file)
+	s, err := p.shapeOf(ctx, d, private)
 	if err != nil {
 		return Coverage{}, err
 	}
@@ -113,8 +99,11 @@ func (ps periods) coverage(numbers string) Coverage {
 	return c
 }
 
-// scanTable adds a table's periods to ps, and returns a sum of hashes of its numbers.
-func scanTable(ctx context.Context, conn *duck.Conn, t tabular.Table, ps periods) (numbers uint64, err error) {
+// sums are sums of hashes: of a table's numbers alone, and of its whole rows.
+type sums struct{ numbers, rows uint64 }
+
+// scanTable adds a table's periods to ps, and hashes its contents.
+func scanTable(ctx context.Context, conn *duck.Conn, t tabular.Table, ps periods) (total sums, err error) {
 	when, group := "NULL", "NULL"
 	if c, found := TimeColumn(t.Columns); found {
 		when, group = duck.Ident(c.Name), duck.Ident(c.Name)
@@ -131,16 +120,17 @@ func scanTable(ctx context.Context, conn *duck.Conn, t tabular.Table, ps periods
 			hashed = append(hashed, duck.Ident(c.Name))
 		}
 	}
-	query := fmt.Sprintf("SELECT max(%s)::VARCHAR, (sum(hash(%s)) %% 4294967296)::BIGINT FROM (%s) GROUP BY (%s)::VARCHAR",
-		when, strings.Join(hashed, ", "), t.Query, group)
-	err = conn.EachRow(ctx, query, func(cells []sql.NullString) error {
+	const scan = `SELECT max(%s)::VARCHAR, (sum(hash(%s)) %% 4294967296)::BIGINT,
+		(sum(hash(hash(*COLUMNS(*)))) %% 18446744073709551616)::UBIGINT FROM (%s) GROUP BY (%s)::VARCHAR`
+	err = conn.EachRow(ctx, fmt.Sprintf(scan, when, strings.Join(hashed, ", "), t.Query, group), func(cells []sql.NullString) error {
 		ps.add(cells[0].String)
-		var sum uint64
-		_, err := fmt.Sscan(cells[1].String, &sum)
-		numbers += sum
+		var sum sums
+		_, err := fmt.Sscan(cells[1].String+" "+cells[2].String, &sum.numbers, &sum.rows)
+		total.numbers += sum.numbers
+		total.rows += sum.rows
 		return err
 	})
-	return numbers, err
+	return total, err
 }
 
 func isDate(c duck.Column) bool { return c.Type == "DATE" || strings.HasPrefix(c.Type, "TIMESTAMP") }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/etl/etl/internal/model/access"
 	"github.com/etl/etl/internal/platform/store"
@@ -29,11 +30,19 @@ func (j *job) admit(ctx context.Context) error {
 		return err
 	}
 	fillsCache := j.ws.Settings.Cache != "" && !j.ws.Settings.CacheReadOnly
-	if err := j.Guard.Unreachable(); err != nil && fillsCache {
-		return fmt.Errorf("the main branch may have made it private, and builds would put it in the cache: %w\n"+
-			"To work without the remote, set ETL_CACHE_READ_ONLY=true for the pull and the builds", err)
+	var places, settings []string
+	if fillsCache {
+		places, settings = append(places, "the cache"), append(settings, "ETL_CACHE_READ_ONLY=true")
 	}
-	return nil
+	if !j.ws.Settings.OwnsWarehouse() {
+		places, settings = append(places, "the warehouse"), append(settings, "ETL_WAREHOUSE=data/warehouse.duckdb")
+	}
+	if j.Guard.Unreachable() == nil || len(places) == 0 {
+		return nil
+	}
+	return fmt.Errorf("the main branch may have made it private, and builds would put it in %s: %w\n"+
+		"To work without the remote, set %s for the pull and the builds",
+		strings.Join(places, " and "), j.Guard.Unreachable(), strings.Join(settings, " and "))
 }
 
 // upload puts the bytes in the shared store, unless that would be a guess.

@@ -57,6 +57,10 @@ type Options struct {
 	NeedSource bool   // a descriptor with no source is an error, not skipped
 	Private    bool   // whatever the descriptor and the main DAG say
 	Named      bool   // the caller's own DAG names the snapshot, and Private says how
+	// ByTables keeps the pin if other bytes give SQL steps the same tables, as a zip with a new timestamp does.
+	ByTables bool
+	// Gated leaves lost rows and columns to the caller's gate, which knows a rolling window and asks a person.
+	Gated bool
 	// Guard, if set, is the guard of a caller that has fetched the main branch already.
 	Guard *access.Guard
 	// Revise, if set, sees the fetched file before it is checked, and returns the descriptor to check it by.
@@ -201,21 +205,6 @@ func (j *job) pin(ctx context.Context, got fetched) (Result, error) {
 }
 
 func today() string { return time.Now().UTC().Format(time.DateOnly) }
-
-// sameContent reports whether other bytes say the same as the pin's, and the
-// pin's can still be had.
-func (j *job) sameContent(ctx context.Context, after *shape) bool {
-	old := j.d.Pin()
-	if old == nil || old.Sample || after.ContentHash == "" || !j.pinIsKept(ctx) {
-		return false
-	}
-	if old.ContentHash == after.ContentHash {
-		return true
-	}
-	// The pin may have no hash, or one from an older release, in which unused codes counted.
-	before := j.shapeOfPin(ctx)
-	return before != nil && before.ContentHash == after.ContentHash
-}
 
 // pinIsKept reports whether the pinned bytes are still somewhere.
 func (j *job) pinIsKept(ctx context.Context) bool {

@@ -25,6 +25,7 @@ type shape struct {
 	Coverage
 	Tables      []table  `json:"tables"`
 	ContentHash string   `json:"content_hash,omitempty"`
+	TablesHash  string   `json:"tables_hash,omitempty"` // their headings and their rows, in no order
 	opening     string   // the file's first words
 	absent      []string // dimensions of an SDMX structure that the data lacks
 	warnings    []string
@@ -84,12 +85,8 @@ func (j *job) asTables(file string) tabular.File {
 
 // feedsSQL reports whether the SQL of a step that depends on the snapshot names its table.
 func (j *job) feedsSQL() bool {
-	graph, err := j.graph()
-	if err != nil || j.d.StepIn(graph) == nil {
-		return false
-	}
 	table := regexp.MustCompile(`(?i)snapshot(/[^"]*)?"?\s*\.\s*"?` + regexp.QuoteMeta(j.d.URI.Name()) + `\b`)
-	return slices.ContainsFunc(j.d.StepIn(graph).Dependants, func(step *dag.Step) bool {
+	return slices.ContainsFunc(j.readers(j.d), func(step *dag.Step) bool {
 		sql, _ := fs.ReadFile(j.ws.Sources, step.URI.Source()+".sql") // A script step has none.
 		return table.Match(sql)
 	})
@@ -128,6 +125,7 @@ func (j *job) examineTables(ctx context.Context, file string) (*shape, error) {
 	s := &shape{}
 	seen := periods{}
 	var numbers uint64
+	var contents []string
 	for _, t := range tables {
 		summary := table{Name: t.Name, Rows: t.Rows}
 		for _, c := range t.Columns {
@@ -138,8 +136,10 @@ func (j *job) examineTables(ctx context.Context, file string) (*shape, error) {
 		if err != nil {
 			return nil, err
 		}
-		numbers += sum
+		numbers += sum.numbers
+		contents = append(contents, digest(summary), digest(t.Headings), digest(t.Titles), fmt.Sprint(sum.rows))
 	}
+	s.TablesHash = digest(contents)
 	s.Coverage = seen.coverage(digest(numbers))
 	return s, nil
 }

@@ -32,7 +32,8 @@ func (j *job) shapeOfPin(ctx context.Context) *shape {
 	return j.known.Shape
 }
 
-func shrank(before, after int64) bool { return after*10 < before*9 }
+// Shrank reports whether a count has fallen by more than an ordinary release explains.
+func Shrank(before, after int64) bool { return after*10 < before*9 }
 
 // judge refuses data that looks like an accident at the producer's.
 func (j *job) judge(before, after *shape, blob store.Blob) error {
@@ -51,7 +52,7 @@ func (j *job) judge(before, after *shape, blob store.Blob) error {
 		return refuse("allow_fewer_rows", "the file has no rows, only \"%s\"", after.opening)
 	case !j.comparable():
 		return nil
-	case before == nil && shrank(j.d.Pin().Size, blob.Size) && !allow.AllowFewerRows && j.File == "":
+	case before == nil && Shrank(j.d.Pin().Size, blob.Size) && !allow.AllowFewerRows && j.File == "":
 		return refuse("allow_fewer_rows", "the file shrank from %s to %s bytes, and the pinned one cannot be read to compare rows",
 			humanize.Comma(j.d.Pin().Size), humanize.Comma(blob.Size))
 	case before == nil:
@@ -71,11 +72,15 @@ func (j *job) judge(before, after *shape, blob store.Blob) error {
 			continue
 		}
 		lost := slices.DeleteFunc(slices.Clone(old.Columns), func(c string) bool { return slices.Contains(now.Columns, c) })
+		isStillTheTable := now.Rows > 0 && len(lost) < len(old.Columns)
+		if j.Gated && isStillTheTable {
+			continue
+		}
 		if len(lost) > 0 && !allow.AllowLostColumns {
 			errs = append(errs, refuse("allow_lost_columns", "%s lost the %s %s (%d columns before, %d now)",
 				subject, english.PluralWord(len(lost), "column", ""), strings.Join(lost, ", "), len(old.Columns), len(now.Columns)))
 		}
-		if shrank(old.Rows, now.Rows) && !allow.AllowFewerRows {
+		if Shrank(old.Rows, now.Rows) && !allow.AllowFewerRows {
 			errs = append(errs, refuse("allow_fewer_rows", "%s shrank from %s to %d", subject, english.Plural(int(old.Rows), "row", ""), now.Rows))
 		}
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 // hintVersion is raised when a hint, or what goes into a shape, changes its meaning.
-const hintVersion = 2
+const hintVersion = 3
 
 // signalLife is how long a producer's word that nothing has changed is believed. Then the data is
 // downloaded and compared, since signals and ETags get stuck, and few move when only a label does.

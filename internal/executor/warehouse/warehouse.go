@@ -41,24 +41,19 @@ type Warehouse struct {
 // New returns the warehouse that a workspace's settings name.
 func New(ws *workspace.Workspace, files build.Files) *Warehouse {
 	setting := ws.Settings.Warehouse
-	own := setting == "" || isFile(setting) && filepath.IsLocal(setting)
-	return &Warehouse{own: own, files: files, connect: func(ctx context.Context, write bool) (*database, error) {
+	return &Warehouse{own: ws.Settings.OwnsWarehouse(), files: files, connect: func(ctx context.Context, write bool) (*database, error) {
 		switch {
 		case setting == "":
 			return openDuckDB(ctx, filepath.Join(ws.Data, DefaultFile), write)
 		case strings.HasPrefix(setting, "postgres://") || strings.HasPrefix(setting, "postgresql://"):
 			return openPostgres(ctx, setting)
-		case isFile(setting):
+		case ws.Settings.WarehouseIsFile():
 			return openDuckDB(ctx, ws.Path(setting), write)
 		}
 		// It is not quoted, since it may hold a password.
 		return nil, errors.New("the warehouse setting is neither postgres://user@host/db nor a file ending in .duckdb; " +
 			"correct it in etl.yml or ETL_WAREHOUSE")
 	}}
-}
-
-func isFile(setting string) bool {
-	return strings.HasSuffix(setting, ".duckdb") && !strings.ContainsAny(setting, ":=")
 }
 
 // Close ends its connections.

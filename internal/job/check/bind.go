@@ -8,6 +8,7 @@ import (
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/executor/sqlstep"
+	"github.com/etl/etl/internal/job/diff"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/platform/parallel"
@@ -50,6 +51,9 @@ func (c *checker) bind(ctx context.Context, eng *engine.Engine) error {
 		switch result.Status {
 		case build.Fresh, build.Metadata:
 			current[step] = true
+			if step.URI.Kind() == dag.Data {
+				diff.BindChecks(ctx, eng, step, c.fail)
+			}
 		case build.Failed:
 			c.failText(step.File, step.Line, result.Reason)
 		case build.Built:

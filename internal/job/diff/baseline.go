@@ -48,7 +48,9 @@ func (c Comparison) Run(ctx context.Context, eng *engine.Engine, o Options) (Rep
 	p.restrict(c.Before.Graph, c.Before.sources(eng))
 	p.withholdAll = c.Withhold
 	o.Memory = eng.Workspace.Settings.MemoryBytes()
-	report, err := c.run(ctx, eng, newComparer(o, p))
+	inputs := eng.ReadFrom(c.After.Output)
+	defer inputs.Close()
+	report, err := c.run(ctx, eng, newComparer(o, p, inputs))
 	report.Against, report.policy = c.Name, p
 	if err != nil {
 		// An error can quote any of the data, and no waiver covers a comparison that broke off.

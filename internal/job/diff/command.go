@@ -62,5 +62,7 @@ func Named(ctx context.Context, eng *engine.Engine, dagFile string, args [2]stri
 		return Report{}, err
 	}
 	o.Memory = eng.Workspace.Settings.MemoryBytes()
-	return newComparer(o, newPolicy(graph, eng.Workspace.Sources)).compare(ctx, pairs)
+	inputs := eng.Read()
+	defer inputs.Close()
+	return newComparer(o, newPolicy(graph, eng.Workspace.Sources), inputs).compare(ctx, pairs)
 }

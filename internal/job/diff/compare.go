@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/job/gate"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
@@ -34,8 +35,9 @@ type comparer struct {
 	opened []*dataset.Built
 
 	policy     *policy
-	judged     []judged  // in run order
-	withSeries []dag.URI // snapshots whose numbers were followed through time
+	inputs     *engine.Reader // of the newer side
+	judged     []judged       // in run order
+	withSeries []dag.URI      // snapshots whose numbers were followed through time
 }
 
 type comparedTable struct {
@@ -43,8 +45,8 @@ type comparedTable struct {
 	faults []gate.Fault
 }
 
-func newComparer(o Options, p *policy) *comparer {
-	return &comparer{Options: o, known: map[string]comparedTable{}, policy: p}
+func newComparer(o Options, p *policy, inputs *engine.Reader) *comparer {
+	return &comparer{Options: o, known: map[string]comparedTable{}, policy: p, inputs: inputs}
 }
 
 func (c *comparer) open(ctx context.Context) (err error) {
@@ -72,7 +74,7 @@ func (c *comparer) close() {
 
 // Compare reads each pair, and says how its sides differ.
 func Compare(ctx context.Context, pairs []Pair, o Options) (Report, error) {
-	return newComparer(o, nil).compare(ctx, pairs)
+	return newComparer(o, nil, nil).compare(ctx, pairs)
 }
 
 // compare reports on the pairs, and on whatever was judged before them. Then it closes the comparer.

@@ -33,7 +33,8 @@ type judged struct {
 
 func (j *judged) add(table string, faults ...gate.Fault) {
 	for _, f := range faults {
-		j.faults = append(j.faults, gate.Fault{Kind: f.Kind, Detail: "table " + table + ": " + f.Detail})
+		f.Detail = "table " + table + ": " + f.Detail
+		j.faults = append(j.faults, f)
 	}
 }
 
@@ -41,9 +42,10 @@ func uncompared(why string) gate.Fault {
 	return gate.Fault{Kind: meta.KindUncompared, Detail: "it was not compared with the previous release, since " + why}
 }
 
-// findings reports each fault at the first step that shows it, since the later ones only pass it on.
+// findings reports each fault at the first step that shows it. A later step is left out only if its fault has the same extent.
 func (p *policy) findings(all []judged) []Finding {
 	findings := []Finding{}
+	extents := map[Finding]string{}
 	for _, j := range all {
 		for _, fault := range j.faults {
 			f := Finding{fault.Kind, j.uri, strings.Join(strings.Fields(fault.Detail), " ")}
@@ -52,10 +54,12 @@ func (p *policy) findings(all []judged) []Finding {
 			}
 			// Each check is its author's own question, so none repeats another step's.
 			repeats := func(earlier Finding) bool {
-				return earlier == f || earlier.Kind == f.Kind && f.Kind != meta.KindCheck && p.feeds(earlier.Dataset, f.Dataset)
+				isAlike := earlier.Kind == f.Kind && f.Kind != meta.KindCheck && extents[earlier] == fault.Extent
+				return earlier == f || isAlike && p.feeds(earlier.Dataset, f.Dataset)
 			}
 			if !p.limits(j.uri).Waives(f.Kind) && !slices.ContainsFunc(findings, repeats) {
 				findings = append(findings, f)
+				extents[f] = fault.Extent
 			}
 		}
 	}

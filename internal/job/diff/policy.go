@@ -44,26 +44,29 @@ func (p *policy) withholds(u dag.URI) bool {
 	return p.withholdAll || slices.ContainsFunc(p.restricted, func(steps access.Steps) bool { return steps.Has(u) })
 }
 
-// spec reads a step's .meta.yml, or the gate of a snapshot's descriptor.
-// A file that is missing or broken waives nothing, and the build reports a broken one.
 func (p *policy) spec(u dag.URI) *meta.Spec {
-	if p.specs[u] != nil {
-		return p.specs[u]
-	}
-	p.specs[u] = &meta.Spec{}
-	if u.Kind() == dag.Snapshot {
-		if d, err := snapshot.Load(p.sources, u.Source()); err == nil {
-			p.specs[u].Gate = d.Gate
-		}
-		return p.specs[u]
-	}
-	name := u.Source() + ".meta.yml"
-	if text, err := fs.ReadFile(p.sources, name); err == nil {
-		if spec, err := meta.ParseSpec(name, text); err == nil {
-			p.specs[u] = spec
-		}
+	if p.specs[u] == nil {
+		p.specs[u] = loadSpec(p.sources, u)
 	}
 	return p.specs[u]
+}
+
+// loadSpec reads a step's .meta.yml, or the gate of a snapshot's descriptor.
+// A file that is missing or broken waives nothing, and the build reports a broken one.
+func loadSpec(sources fs.FS, u dag.URI) *meta.Spec {
+	if u.Kind() == dag.Snapshot {
+		if d, err := snapshot.Load(sources, u.Source()); err == nil {
+			return &meta.Spec{Gate: d.Gate}
+		}
+		return &meta.Spec{}
+	}
+	name := u.Source() + ".meta.yml"
+	if text, err := fs.ReadFile(sources, name); err == nil {
+		if spec, err := meta.ParseSpec(name, text); err == nil {
+			return spec
+		}
+	}
+	return &meta.Spec{}
 }
 
 // limits joins a step's own gate with those of its earlier and later stages, which hold the same numbers.

@@ -33,6 +33,12 @@ func (r Report) Has(statuses ...Status) bool {
 	return slices.ContainsFunc(r.Datasets, func(d Dataset) bool { return slices.Contains(statuses, d.Status) })
 }
 
+// AddsRows reports whether any table has grown.
+func (r Report) AddsRows() bool {
+	hasGrown := func(t Table) bool { return t.RowsAfter > t.RowsBefore }
+	return slices.ContainsFunc(r.Datasets, func(d Dataset) bool { return slices.ContainsFunc(d.Tables, hasGrown) })
+}
+
 // Dataset is how a dataset changed.
 type Dataset struct {
 	URI      dag.URI  `json:"uri"`

@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/etl/etl/internal/executor/pull"
 	"github.com/etl/etl/internal/job/gate"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/meta"
@@ -58,6 +59,7 @@ func (c *comparer) judgeFiles(ctx context.Context, j *judged, stores *snapshot.S
 	if err != nil || len(newTables) == 0 {
 		return err
 	}
+	limits := c.policy.limits(now.URI)
 	for _, before := range oldTables {
 		i := slices.IndexFunc(newTables, func(t tabular.Table) bool { return t.Name == before.Name })
 		if i < 0 {
@@ -68,12 +70,19 @@ func (c *comparer) judgeFiles(ctx context.Context, j *judged, stores *snapshot.S
 			Before: gate.Table{Query: before.Query, Columns: before.Columns},
 			After:  gate.Table{Query: newTables[i].Query, Columns: newTables[i].Columns},
 			SDMX:   now.URI.Ext() == "sdmx",
-			Limits: c.policy.limits(now.URI),
+			Limits: limits,
 		})
 		if err != nil {
 			return err
 		}
 		j.add(before.Name, verdict.Faults...)
+		// A feed that has only its newest period loses no history when it is cut short, so its rows are counted too.
+		isReported := slices.ContainsFunc(verdict.Faults, func(f gate.Fault) bool { return !limits.Waives(f.Kind) })
+		mayShrink := now.Source.AllowFewerRows || limits.LostShare > 0
+		if !isReported && !mayShrink && pull.Shrank(before.Rows, newTables[i].Rows) {
+			detail := "it shrank from " + rowCount(before.Rows) + " to " + rowCount(newTables[i].Rows)
+			j.add(before.Name, gate.Fault{Kind: meta.KindLost, Detail: detail})
+		}
 		if verdict.HasSeries {
 			c.withSeries = append(c.withSeries, now.URI)
 		}

@@ -70,7 +70,7 @@ func TestRealReleases(t *testing.T) {
 	}
 }
 
-// Each fault goes into the newest release of each real history, in an entity that the seed picks.
+// Each fault goes into each real history, in releases and entities that the seeds pick.
 func TestFaultsInRealReleases(t *testing.T) {
 	faults := map[string]string{
 		"SELECT * REPLACE (if(entity = $e, value * 1000, value) AS value) FROM new":                                                 meta.KindRescaled,
@@ -86,20 +86,31 @@ func TestFaultsInRealReleases(t *testing.T) {
 	d := open(t)
 	for name, h := range histories(t) {
 		d.load(name)
-		last := len(h.Releases)
-		d.exec("CREATE OR REPLACE TABLE old AS " + release(last-1) + "; CREATE OR REPLACE TABLE new AS " + release(last))
-		entities, err := d.conn.Strings(t.Context(), "SELECT DISTINCT entity FROM old ORDER BY 1")
-		if err != nil {
-			t.Fatal(err)
-		}
-		for seed := range 1 {
-			entity := entities[rand.New(rand.NewPCG(uint64(seed), 1)).IntN(len(entities))]
+		for seed := range testkit.Rounds(2, 40) {
+			random := rand.New(rand.NewPCG(uint64(seed), 1))
+			before, after := h.routinePair(random)
+			d.exec("CREATE OR REPLACE TABLE old AS " + release(before) + "; CREATE OR REPLACE TABLE new AS " + release(after))
+			entities, err := d.conn.Strings(t.Context(), "SELECT entity FROM old INTERSECT SELECT entity FROM new ORDER BY 1")
+			if err != nil {
+				t.Fatal(err)
+			}
+			entity := entities[random.IntN(len(entities))]
 			for fault, kind := range faults {
 				fault = strings.ReplaceAll(fault, "$e", duck.Literal(entity))
 				if kinds, details := d.judge("FROM old", fault, Releases{}); !slices.Contains(kinds, kind) {
-					t.Errorf("%s: %s: want %s, got %s", name, fault, kind, details)
+					t.Errorf("%s, release %d: %s: want %s, got %s", name, after, fault, kind, details)
 				}
 			}
+		}
+	}
+}
+
+// routinePair picks a routine release, and the sound one before it.
+func (h history) routinePair(random *rand.Rand) (before, after int) {
+	for {
+		i := 1 + random.IntN(len(h.Releases)-1)
+		if h.Releases[i].Label == "routine" && h.Releases[i-1].Label != "bad" {
+			return h.Releases[i-1].Release, h.Releases[i].Release
 		}
 	}
 }

@@ -3,6 +3,7 @@ package gate
 
 import (
 	"context"
+	"database/sql"
 	_ "embed"
 	"fmt"
 	"slices"
@@ -34,7 +35,11 @@ type Releases struct {
 }
 
 // Fault is something that looks wrong. Its detail quotes the data.
-type Fault struct{ Kind, Detail string }
+type Fault struct {
+	Kind, Detail string
+	// Extent is the rule and what it counted. A table that only passes a fault on has the same one.
+	Extent string
+}
 
 // Verdict is what the rules found. Waivers are for the caller to apply.
 type Verdict struct {
@@ -123,22 +128,23 @@ func (j *judge) compareColumns() {
 		})
 		kind = meta.KindRedefined
 		if came := slices.DeleteFunc(j.After.dimensions(), j.Before.has); len(came) > 0 {
-			j.verdict.Faults = append(j.verdict.Faults, Fault{kind, "it has new dimensions: " + strings.Join(came, ", ")})
+			j.verdict.Faults = append(j.verdict.Faults, Fault{Kind: kind, Detail: "it has new dimensions: " + strings.Join(came, ", ")})
 		}
 	}
 	if len(gone) > 0 {
 		detail := fmt.Sprintf("%d of %d columns are gone: %s", len(gone), len(j.Before.Columns), strings.Join(gone[:min(8, len(gone))], ", "))
-		j.verdict.Faults = append(j.verdict.Faults, Fault{kind, detail})
+		j.verdict.Faults = append(j.verdict.Faults, Fault{kind, detail, fmt.Sprint("columns ", len(gone))})
 	}
 }
 
-// report runs a query that gives a sentence for each fault, and says whether there was any.
-func (j *judge) report(ctx context.Context, kind, query string) (bool, error) {
-	details, err := j.conn.Strings(ctx, j.sql(query))
-	for _, detail := range details {
-		j.verdict.Faults = append(j.verdict.Faults, Fault{kind, detail})
-	}
-	return len(details) > 0, err
+// report runs a query that gives a count and a sentence if it finds a fault, and says whether it did.
+func (j *judge) report(ctx context.Context, kind, query string) (found bool, err error) {
+	err = j.conn.EachRow(ctx, j.sql(query), func(cells []sql.NullString) error {
+		found = true
+		j.verdict.Faults = append(j.verdict.Faults, Fault{kind, cells[1].String, query + " " + cells[0].String})
+		return nil
+	})
+	return found, err
 }
 
 func (j *judge) sql(name string) string {

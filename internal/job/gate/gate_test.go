@@ -115,6 +115,7 @@ func TestCases(t *testing.T) {
 		{"a window cut short", "FROM days(0, 89)", "FROM days(9, 90)", Releases{}, "lost", "2026-01-05"},
 		{"one value, while others come", "FROM days(0, 1990)", "FROM days(0, 1991) WHERE (e, date) != ('A', '2027-01-01')", Releases{}, "", ""},
 		{"one value, and none come", "FROM days(0, 1990)", "FROM days(0, 1990) WHERE (e, date) != ('A', '2027-01-01')", Releases{}, "lost", "1 of 5,973"},
+		{"three values, while as many come", "FROM days(0, 1990)", "FROM days(0, 1991) WHERE date != '2027-01-01'", Releases{}, "lost", "3 of 5,973"},
 		{"a column", "FROM t", "SELECT e, year FROM t", Releases{}, "lost", "columns are gone: v"},
 		{"every row", "FROM t", "FROM t LIMIT 0", Releases{}, "lost", "no rows"},
 		{"no time", "SELECT e, v FROM t WHERE year = 2000", "SELECT e, if(e = 'A', 1000, 1) * v AS v FROM t WHERE year = 2000", Releases{}, "rescaled", "A times"},

@@ -7,7 +7,7 @@ CREATE OR REPLACE TEMP TABLE gate_after AS {{.After.Query}};
 {{end}}
 
 {{define "emptied"}}
-SELECT format('it has no rows, and had {:,}', count(*)) FROM ({{.Before.Query}})
+SELECT 'all', format('it has no rows, and had {:,}', count(*)) FROM ({{.Before.Query}})
 HAVING count(*) > 0 AND NOT EXISTS ({{.After.Query}})
 {{end}}
 
@@ -112,7 +112,7 @@ FROM suspects JOIN left_over USING (s, m) JOIN gate_changes USING (s, m)
 WHERE t > now_newest GROUP BY ALL;
 {{end}}
 
--- A few scattered values may go only while as many come, so that small losses cannot add up.
+-- A few scattered values may go only while far more come, so that small losses do not add up.
 -- What the rule went-back reports, or allows, does not count again here.
 {{define "lost"}}
 {{$share := .Limits.LostShare}}
@@ -120,7 +120,7 @@ WITH losses AS (
     SELECT l.* REPLACE (l.lost - if({{template "is retreat" .}}, r.periods, 0) AS lost)
     FROM gate_losses AS l LEFT JOIN gate_retreats AS r USING (s, m)
 ), totals AS (SELECT count(*) AS all_series, sum(n) AS all_values FROM gate_history)
-SELECT format('{} values ({:.3g}%) are gone{}: {}', gate_share(sum(lost), all_values), 100 * sum(lost) / all_values,
+SELECT sum(lost)::VARCHAR, format('{} values ({:.3g}%) are gone{}: {}', gate_share(sum(lost), all_values), 100 * sum(lost) / all_values,
     if(bool_or(vanished), ', and with them ' || gate_share(count(*) FILTER (vanished), all_series) || ' series', ''),
     gate_examples(name || if(vanished, '', ' lost ' || gate_share(lost, n) || coalesce(', from ' || p, '')), -lost / n))
 FROM losses JOIN gate_periods ON t = first_lost, totals WHERE lost > 0 GROUP BY all_series, all_values
@@ -128,7 +128,7 @@ HAVING {{if $share}}
     sum(lost) > {{$share}} * all_values OR count(*) FILTER (vanished) > {{$share}} * all_series
 {{else}}
     bool_or(vanished OR lost >= 3 AND lost > 0.1 * n) OR sum(lost) > 0.001 * all_values
-    OR sum(lost) > (SELECT count(*) FROM gate_changes WHERE old IS NULL)
+    OR sum(lost) > (SELECT least(count(*), greatest(2, count(*) / 10)) FROM gate_changes WHERE old IS NULL)
 {{end}}
 {{end}}
 
@@ -136,7 +136,7 @@ HAVING {{if $share}}
 {{define "is retreat"}}coalesce(r.n >= 0.9 * r.row_count OR r.periods >= 3 OR {{.Limits.BackPeriods}} > 0, false){{end}}
 
 {{define "went-back"}}
-SELECT format('the newest period went back in {} series: {}', gate_share(count(*), (SELECT count(*) FROM gate_history)),
+SELECT count(*)::VARCHAR, format('the newest period went back in {} series: {}', gate_share(count(*), (SELECT count(*) FROM gate_history)),
     gate_examples(format('{} from {} to {}', name, a.p, b.p), -periods))
 FROM gate_retreats AS r JOIN gate_periods AS a ON a.t = newest JOIN gate_periods AS b ON b.t = now_newest
 WHERE {{template "is retreat" .}} AND periods > {{.Limits.BackPeriods}} HAVING count(*) > 0
@@ -175,7 +175,7 @@ FROM fits WHERE
         -- A series that is flat, or very short, has no shape to go by.
         OR (flat OR nonzero < 3) AND moved = nonzero AND factor > 0 AND size >= if(nonzero < 3, 500, 100);
 
-SELECT format('history was rescaled{}: {}',
+SELECT (count(*) FILTER (NOT whole_column))::VARCHAR, format('history was rescaled{}: {}',
     if(bool_or(NOT whole_column), ' in ' || gate_share(count(*) FILTER (NOT whole_column), (SELECT count(*) FROM gate_history)) || ' series', ''),
     gate_examples(format('{} times {:.4g} ({})', name, factor, example), (NOT whole_column, -size))),
 FROM gate_rescaled HAVING count(*) > 0
@@ -218,7 +218,7 @@ WITH suspects AS MATERIALIZED (
         OR n >= 8 AND low < 0 AND high > low AND (NOT counts OR high <= 0)
             AND greatest(new - high, low - new) > 1.5 * {{$leap}} * (high - low)
 )
-SELECT format('{:,} new {} far from the series: {}', count(*), if(count(*) = 1, 'value is', 'values are'),
+SELECT count(*)::VARCHAR, format('{:,} new {} far from the series: {}', count(*), if(count(*) = 1, 'value is', 'values are'),
     gate_examples(format('{} has {} in {}, and ranged from {} to {}', name, gate_number(new), p, gate_number(low), gate_number(high)),
         -gate_times(new, top)))
 FROM outliers HAVING count(*) > 0
@@ -253,5 +253,6 @@ WITH stated AS (
     WHERE (is_unit OR len(old_gists) = 1) AND (NOT list_has_all(old_gists, new_gists) OR len(new_gists) = 0 AND len(old_gists) > 0)
     GROUP BY title, old, new
 )
-SELECT gate_examples(format('{} went from "{}" to "{}"{}', title, old, new, place), title) FROM changed HAVING count(*) > 0
+SELECT count(*)::VARCHAR, gate_examples(format('{} went from "{}" to "{}"{}', title, old, new, place), title)
+FROM changed HAVING count(*) > 0
 {{end}}

@@ -23,10 +23,13 @@ func (r *review) pinFindings(ctx context.Context, c change, report diff.Report) 
 			continue
 		}
 		add := func(kind, message string) {
-			findings = append(findings, diff.Finding{Kind: kind, Dataset: f.ours.URI, Message: message})
+			isRepacked := f.theirs != nil && r.content(ctx, f.ours) == r.content(ctx, f.theirs)
+			if !isRepacked {
+				findings = append(findings, diff.Finding{Kind: kind, Dataset: f.ours.URI, Message: message})
+			}
 		}
 		if !report.Waives(f.ours.URI, meta.KindReverted) {
-			switch commit, err := r.earlierPin(ctx, f); {
+			switch commit, err := r.earlierPin(ctx, f, report.AddsRows()); {
 			case err != nil:
 				r.Log.Note(err.Error())
 				add(meta.KindUncompared, "its earlier pins could not be read, so it may be data that was reverted")
@@ -44,25 +47,59 @@ func (r *review) pinFindings(ctx context.Context, c change, report diff.Report) 
 	return findings
 }
 
+// pastPin is a descriptor's pin in one commit.
+type pastPin struct {
+	snapshot.Pin
+	commit string
+}
+
 // earlierPin returns the commit in the target's history that pinned the same data as f, or "" if none did.
-func (r *review) earlierPin(ctx context.Context, f *file) (string, error) {
+func (r *review) earlierPin(ctx context.Context, f *file, addsRows bool) (string, error) {
+	pins, err := r.pastPins(ctx, f)
+	if err != nil || len(pins) == 0 {
+		return "", err
+	}
+	for _, old := range pins {
+		if sameData(old.Pin, pinOf(f.ours)) {
+			return old.commit, nil
+		}
+	}
+	// Other bytes may hold the same data, but only reading them shows that. So just the likely ones are read:
+	// those that a revert undid, or else the one before, if this release has nothing more than the present one.
+	present, replaced := pins[0], pins[1:]
+	likely := slices.IndexFunc(replaced, func(old pastPin) bool { return old.Blob == present.Blob })
+	if likely < 0 && !addsRows {
+		likely = min(1, len(replaced))
+	}
+	for _, old := range replaced[:max(0, likely)] {
+		d, err := f.ours.WithPin(old.Pin, "")
+		if err == nil && r.content(ctx, d) == r.content(ctx, f.ours) {
+			return old.commit, nil
+		}
+	}
+	return "", nil
+}
+
+// pastPins lists the real data that the target has pinned for f, newest first.
+func (r *review) pastPins(ctx context.Context, f *file) ([]pastPin, error) {
 	// Data older than this has lost periods, which the comparison finds. A blobless clone fetches each version singly.
 	const mostVersions = 50
 	if f.theirs == nil {
-		return "", nil
+		return nil, nil
 	}
 	unlock, err := r.lock(ctx)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	defer unlock()
 	if err := r.remote.Unshallow(ctx, r.main.mainName); err != nil {
-		return "", err
+		return nil, err
 	}
 	commits, err := r.main.parent.Ancestors(nil, mostVersions, f.path())
 	if err != nil {
-		return "", err
+		return nil, err
 	}
+	var pins []pastPin
 	for _, commit := range commits {
 		version, err := commit.Version(f.path())
 		if err != nil || version.IsZero() {
@@ -70,12 +107,12 @@ func (r *review) earlierPin(ctx context.Context, f *file) (string, error) {
 		}
 		text, err := r.repo.Text(version)
 		if err != nil {
-			return "", err
+			return nil, err
 		}
 		old, err := snapshot.Parse(f.path(), text)
-		if err == nil && old.Pin() != nil && !isSample(old) && sameData(pinOf(old), pinOf(f.ours)) {
-			return commit.String(), nil
+		if err == nil && old.Pin() != nil && !isSample(old) {
+			pins = append(pins, pastPin{pinOf(old), commit.String()})
 		}
 	}
-	return "", nil
+	return slices.CompactFunc(pins, func(a, b pastPin) bool { return a.Blob == b.Blob }), nil
 }

@@ -16,7 +16,7 @@ func (r *review) hold(ctx context.Context, c change, p proposal, why verdict, ch
 	if r.isRejected(ctx, c) { // The branch may have been deleted with the request.
 		return nil
 	}
-	next := stamp{verdict: why, release: releaseOf(c)}
+	next := stamp{verdict: why, release: r.releaseOf(ctx, c)}
 	paths, err := r.pushForReview(ctx, p, next)
 	if err != nil {
 		return err

@@ -1,7 +1,6 @@
 package update
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,11 +22,12 @@ type review struct {
 	result  *Result
 	// accepted means that a person has approved the release, so no finding holds it.
 	accepted bool
+	contents map[*snapshot.Descriptor]string
 }
 
 // openReview fetches a job's review branch. A run that pushes to a branch of the user's choosing has none.
 func (u *updater) openReview(ctx context.Context, t *target, job Job, result *Result) (*review, error) {
-	r := &review{updater: u, job: job, main: t, result: result}
+	r := &review{updater: u, job: job, main: t, result: result, contents: map[*snapshot.Descriptor]string{}}
 	r.request = &request{remote: u.remote, head: ReviewBranch(job.Name), base: t.Name}
 	if !t.isMain {
 		return r, nil
@@ -44,13 +44,24 @@ func (u *updater) openReview(ctx context.Context, t *target, job Job, result *Re
 // isJob tells 'etl autoupdate' from 'etl commit'.
 func (r *review) isJob() bool { return r.puller != nil }
 
-// releaseOf names the data of a change. SDMX goes by its content, since its bytes differ with each pull.
-func releaseOf(c change) string {
+// releaseOf names the data of a change.
+func (r *review) releaseOf(ctx context.Context, c change) string {
 	data := map[string]string{}
 	for _, d := range c.fresh {
-		data[d.Path] = cmp.Or(pinOf(d).ContentHash, pinOf(d).MD5)
+		data[d.Path] = r.content(ctx, d)
 	}
 	return fingerprint(data)
+}
+
+// content names the data that d pins. Bytes would not do, since many providers never send the same ones twice.
+func (r *review) content(ctx context.Context, d *snapshot.Descriptor) string {
+	if d.Pin() == nil {
+		return ""
+	}
+	if r.contents[d] == "" {
+		r.contents[d] = r.engine.Puller(nil).Content(ctx, d, isPrivate(r.main.guard, d))
+	}
+	return r.contents[d]
 }
 
 // release checks a change, and then pushes p to its target or holds it for review. The outcome goes in the result.
@@ -97,7 +108,7 @@ func (r *review) isRejected(ctx context.Context, c change) bool {
 	if r.accepted || len(c.fresh) == 0 {
 		return false
 	}
-	release := releaseOf(c)
+	release := r.releaseOf(ctx, c)
 	isStamped := r.branch.verdict == rejected && r.branch.release == release
 	if isStamped && !r.DryRun {
 		r.warn(r.request.close(ctx, "", release))

@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
+	"strings"
 	"time"
 )
 
@@ -68,4 +70,14 @@ func FindSettings(dir string) (Settings, error) {
 		return Settings{}, err
 	}
 	return ws.Settings, nil
+}
+
+// WarehouseIsFile reports whether the warehouse setting names a DuckDB file.
+func (s Settings) WarehouseIsFile() bool {
+	return strings.HasSuffix(s.Warehouse, ".duckdb") && !strings.ContainsAny(s.Warehouse, ":=")
+}
+
+// OwnsWarehouse reports whether the warehouse is a file inside the workspace, which nobody else loads or reads.
+func (s Settings) OwnsWarehouse() bool {
+	return s.Warehouse == "" || s.WarehouseIsFile() && filepath.IsLocal(s.Warehouse)
 }

@@ -1,0 +1,109 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+// stamped has a feed publish under a title line that is never the same twice.
+func stamped(d *deployment) (publish func(text string)) {
+	d.meanwhile(func(c checkout) {
+		text, _, _ := strings.Cut(c.read(dvc("d0")), "outs:")
+		c.write(dvc("d0"), text+"read: {header: 2}\n")
+	})
+	stamp := 0
+	return func(text string) {
+		stamp++
+		d.serve("d0", fmt.Sprintf("Generated at %d\n%s", stamp, text))
+	}
+}
+
+func TestAReleaseIsKnownByItsDataAndNotItsBytes(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, 1)
+	publish := stamped(d)
+	c := d.clone()
+	run := func(text string, code int, want string) {
+		t.Helper()
+		publish(text)
+		c.exits(code, want, "autoupdate")
+	}
+	run(series("d0", 10), 0, "d0: pushed")
+	d.staysPut(func() { run(series("d0", 10), 0, "d0: unchanged") })
+
+	run(scaled(11, 1000), 3, "rescaled")
+	d.staysPut(func() { run(scaled(11, 1000), 3, "rescaled") })
+	c.exits(0, "rejected", "autoupdate", "--reject")
+	d.staysPut(func() { run(scaled(11, 1000), 0, "rejected") })
+	run(scaled(11, 100), 3, "rescaled")
+
+	run(series("d0", 11), 0, "d0: pushed")
+	d.meanwhile(func(c checkout) { c.git("revert", "--no-commit", "HEAD") })
+	c = d.clone()
+	d.mainStaysPut(func() { run(series("d0", 11), 3, "reverted") })
+
+	// The provider itself may undo a revision.
+	run(series("d0", 12), 0, "d0: pushed")
+	run(strings.Replace(series("d0", 12), "2011,11", "2011,12", 1), 0, "d0: pushed")
+	d.mainStaysPut(func() { run(series("d0", 12), 3, "reverted") })
+}
+
+func TestAScriptGetsNewBytesWhateverTheTables(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, 1)
+	publish := stamped(d)
+	d.meanwhile(func(c checkout) {
+		c.git("rm", "-q", "steps/garden/demo/latest/d0.sql")
+		c.write("steps/garden/demo/latest/d0.sh", "exit 1")
+	})
+	c := d.clone()
+	for range 2 {
+		publish(series("d0", 10))
+		c.exits(0, "d0: pushed", "autoupdate", "--no-build")
+	}
+}
+
+func TestASnapshotWithoutStepsIsJudgedAndTunedByItsDescriptor(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, 1)
+	d.meanwhile(func(c checkout) {
+		c.git("rm", "-rq", "steps")
+		c.write("dag/main.yml", "steps:\n")
+	})
+	tune := func(keys string) checkout {
+		d.meanwhile(func(c checkout) { c.edit(dvc("d0"), "autoupdate:", keys+"\nautoupdate:") })
+		return d.clone()
+	}
+	d.serve("d0", series("d0", 7))
+	d.mainStaysPut(func() { d.clone().exits(3, "went-back: snapshot://demo/latest/d0.csv", "autoupdate") })
+	tune("gate: {back_periods: 3, lost_share: 0.5}").exits(0, "d0: pushed", "autoupdate")
+}
+
+func TestLargeLossesAreHeldForAPerson(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, 1)
+	d.meanwhile(func(c checkout) {
+		text, _, _ := strings.Cut(c.read(dvc("d0")), "outs:")
+		c.write(dvc("d0"), text)
+		c.write("steps/garden/demo/latest/d0.meta.yml", "tables: {d0: {primary_key: [country]}}")
+	})
+	c := d.clone()
+	run := func(text string, code int, want string) {
+		t.Helper()
+		d.serve("d0", text)
+		c.exits(code, want, "autoupdate")
+	}
+	run("country,2020,2021,2022\nA,1,2,3\nB,4,5,6\n", 0, "d0: pushed")
+	d.mainStaysPut(func() {
+		run("country,2020,2021\nA,1,2\nB,4,5\n", 3, "went-back")
+		run("country,2020,2021,2022\nA,1,2,3\n", 3, "lost")
+		run("country,2020,2021,2022\n", 1, "shrank")
+	})
+	run("country,2021,2022,2023\nA,2,3,4\nB,5,6,7\n", 0, "d0: pushed")
+
+	// This feed has only its newest day.
+	run("country,date,value\nA,2026-01-01,1\nB,2026-01-01,2\nC,2026-01-01,3\n", 3, "lost")
+	c.exits(0, "d0: pushed", "autoupdate", "--accept")
+	d.mainStaysPut(func() { run("country,date,value\nA,2026-01-02,1\n", 3, "shrank from 3 rows to 1 row") })
+}
