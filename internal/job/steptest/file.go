@@ -3,6 +3,7 @@ package steptest
 import (
 	"errors"
 	"io/fs"
+	"iter"
 	"slices"
 	"strings"
 
@@ -149,12 +150,12 @@ func (l loader) test(c Case, node *yaml.Node) (test, error) {
 	}
 	var errs []error
 	_, tables := yamlfile.Lookup(node, "given")
-	for key, value := range yamlfile.Pairs(tables) {
+	for key, value := range entries(tables) {
 		g, err := l.given(key, value)
 		t.given, errs = append(t.given, g), append(errs, err)
 	}
 	_, tables = yamlfile.Lookup(node, "expect")
-	for key, value := range yamlfile.Pairs(tables) {
+	for key, value := range entries(tables) {
 		e, err := l.expected(key, value)
 		t.expect, errs = append(t.expect, e), append(errs, err)
 	}
@@ -202,4 +203,17 @@ func (l loader) expected(key, value *yaml.Node) (e expected, err error) {
 	}
 	e.rows, err = l.rows(yamlfile.Resolve(&e.Rows))
 	return e, err
+}
+
+// entries yields each key of a mapping once, so that its own values win over those that are merged in with <<.
+func entries(mapping *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
+	return func(yield func(key, value *yaml.Node) bool) {
+		seen := map[string]bool{}
+		for key, value := range yamlfile.Pairs(mapping) {
+			if !seen[key.Value] && !yield(key, value) {
+				return
+			}
+			seen[key.Value] = true
+		}
+	}
 }
