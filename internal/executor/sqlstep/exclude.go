@@ -10,35 +10,46 @@ import (
 // of a SELECT drops its rows, and in a condition an excluded name matches nothing. One that reaches
 // any other call fails the step.
 func adjustHarmonize(st sqltext.Statement, excludes bool) sqltext.Statement {
-	for i := 0; i < len(st.Tokens); i++ {
-		if st.At(i).Name() != harmonize {
-			continue
-		}
-		call, ok := st.CallAt(i)
-		if !ok || len(call.Args) != 1 {
-			continue
-		}
-		var edits []sqltext.Edit
-		kept := "NOT is_excluded(" + call.Args[0].SQL + ")"
+	reused := map[string]bool{} // by argument, since a GROUP BY must stay the same as its column
+	for nth := range harmonizeCalls(st) {
+		call := harmonizeCalls(st)[nth] // Each filter moves the calls after it.
 		alias, whole := st.Column(call)
+		reused[call.Args[0].SQL] = reused[call.Args[0].SQL] || isReused(st, call, alias)
 		if excludes && whole && filterable(st, call) {
-			edits = st.Filter(st.Clause(i), kept)
+			st = st.Apply(st.Filter(st.Clause(call.First), kept(call))...)
 		}
-		reused := whole && isReused(st, call, alias)
-		// DuckDB tests conditions in any order, so a reused call may come before the filter.
-		if excludes && st.InCondition(i) || reused && len(edits) > 0 {
-			start, end := st.At(i+1).End, st.At(call.Last).Start
-			edits = append(edits,
-				sqltext.Edit{Start: start, End: start, With: "CASE WHEN " + kept + " THEN "},
-				sqltext.Edit{Start: end, End: end, With: " END"})
-		}
-		if reused {
-			edits = append(edits, sqltext.Edit{Start: st.At(i).Start, End: st.At(i).End, With: harmonizeAnywhere})
-		}
-		st = st.Apply(edits...)
 	}
-	return st
+	var edits []sqltext.Edit
+	for _, call := range harmonizeCalls(st) {
+		name, opened, closing := st.At(call.First), st.At(call.First+1).End, st.At(call.Last).Start
+		if reused[call.Args[0].SQL] {
+			edits = append(edits, sqltext.Edit{Start: name.Start, End: name.End, With: harmonizeAnywhere})
+		}
+		// DuckDB tests conditions in any order, so a reused call may come before the filter.
+		mayPrecedeFilter := reused[call.Args[0].SQL] && st.HasCondition(call.First, kept(call))
+		if excludes && (st.InCondition(call.First) || mayPrecedeFilter) {
+			edits = append(edits,
+				sqltext.Edit{Start: opened, End: opened, With: "CASE WHEN " + kept(call) + " THEN "},
+				sqltext.Edit{Start: closing, End: closing, With: " END"})
+		}
+	}
+	return st.Apply(edits...)
 }
+
+func harmonizeCalls(st sqltext.Statement) (calls []sqltext.Call) {
+	for i, t := range st.Tokens {
+		if t.Name() != harmonize {
+			continue
+		}
+		if call, _ := st.CallAt(i); len(call.Args) == 1 {
+			calls = append(calls, call)
+		}
+	}
+	return calls
+}
+
+// kept is the condition that the argument of a call is not excluded.
+func kept(call sqltext.Call) string { return "NOT is_excluded(" + call.Args[0].SQL + ")" }
 
 // filterable reports whether a WHERE clause can hold the argument of a call.
 func filterable(st sqltext.Statement, call sqltext.Call) bool {
@@ -62,7 +73,8 @@ func isReused(st sqltext.Statement, call sqltext.Call, alias string) bool {
 	}
 	at := st.Clause(call.First)
 	_, end := st.Select(at)
-	for i := call.Last + 2; i < end; i++ {
+	_, afterColumn := st.ColumnAround(call)
+	for i := afterColumn; i < end; i++ {
 		if !isAlias(st.At(i)) || st.At(i-1).Is("as", ".") {
 			continue
 		}

@@ -1,5 +1,10 @@
 package sqltext
 
+import (
+	"slices"
+	"strings"
+)
+
 // Clause returns the index of the keyword that opens the clause around the i-th token, or -1.
 func (s Statement) Clause(i int) int {
 	for depth := s.At(i).Depth; i >= 0; i-- {
@@ -19,31 +24,63 @@ func (s Statement) InCondition(i int) bool {
 	return s.At(at).Is("where") || s.At(at).Is("on") && s.At(s.Clause(at-1)).Is("join")
 }
 
-// Column reports whether a call is by itself a whole column of a SELECT, and gives its alias, if any.
-func (s Statement) Column(call Call) (alias string, whole bool) {
-	at := s.Clause(call.First)
-	before := call.First - 1
-	list := before // the token that opens the list around the call
-	for list > at && s.At(list).Depth >= s.At(call.First).Depth {
-		list--
+// HasCondition reports whether the query around the i-th token has a condition in its own WHERE.
+func (s Statement) HasCondition(i int, condition string) bool {
+	wanted := Tokenize(condition, 1)
+	same := func(a, b Token) bool { return strings.EqualFold(a.Text, b.Text) }
+	at := s.Clause(i)
+	start, end := s.Select(at)
+	for j := max(start, 0); j+len(wanted) <= end; j++ {
+		if slices.EqualFunc(s.Tokens[j:j+len(wanted)], wanted, same) && s.InCondition(j) && s.At(s.Clause(j)).Depth == s.At(at).Depth {
+			return true
+		}
 	}
-	inReplace := s.At(list-1).Is("replace") && s.At(call.Last+1).Is("as")
-	if !s.At(at).Is("select") || s.At(at).Depth != s.At(call.First).Depth && !inReplace {
+	return false
+}
+
+// Column gives the alias, if any, of the column of a SELECT that holds a call, and whether the call is all of that column.
+func (s Statement) Column(call Call) (alias string, whole bool) {
+	if !s.At(s.Clause(call.First)).Is("select") {
 		return "", false
 	}
-	if s.At(before).Is(":") {
-		alias = s.At(before - 1).Name()
+	start, end := s.ColumnAround(call)
+	if s.At(start + 1).Is(":") {
+		alias, start = s.At(start).Name(), start+2
+	}
+	if last := s.At(end - 1); last.Name() != "" && !last.Is("end", "null") {
+		alias, end = last.Name(), end-1
+	}
+	if s.At(end - 1).Is("as") {
+		end--
+	}
+	return alias, start == call.First && end == call.Last+1
+}
+
+// ColumnAround returns the first token of the column that holds a call, and the one after its last.
+func (s Statement) ColumnAround(call Call) (start, end int) {
+	start = s.Clause(call.First) + 1
+	for i := start; i < call.First; i++ {
+		if s.At(i).Depth != s.At(start).Depth {
+			continue
+		}
+		inner, isCall := s.CallAt(i)
+		switch {
+		case s.At(i).Is(",") || i == start && s.At(i).Is("distinct", "all"):
+			start = i + 1
+		case isCall && s.At(i).Is("on") && inner.Last < call.First:
+			start = inner.Last + 1
+		case isCall && s.At(i).Is("replace") && inner.Last > call.First && s.At(inner.Last-2).Is("as"):
+			start = i + 2 // The list of a star's REPLACE holds columns too.
+		}
 	}
 	endsColumn := func(i int) bool {
-		return s.At(i).Is(",", "from", "where") || s.endsWhere(i) || !s.inSelect(i, call.First)
+		return s.At(i).Depth == s.At(start).Depth && (s.At(i).Is(",", "from", "where") || s.endsWhere(i))
 	}
-	end := call.Last + 1
-	if s.At(end).Is("as") {
-		alias, end = s.At(end+1).Name(), end+2
-	} else if !endsColumn(end) {
-		alias, end = s.At(end).Name(), end+1
+	end = call.Last + 1
+	for s.inSelect(end, start) && !endsColumn(end) {
+		end++
 	}
-	return alias, s.At(before).Is("select", "distinct", "all", ",", "(", ")", ":") && endsColumn(end)
+	return start, end
 }
 
 // Select returns the first token of the query whose SELECT is the i-th token, and the one after its last.

@@ -82,6 +82,7 @@ func FuzzSplit(f *testing.F) {
 			for i := range min(len(st.Tokens), 50) {
 				if call, ok := st.CallAt(i); ok {
 					st.Column(call)
+					st.HasCondition(i, "c")
 				}
 				st.Apply(st.Filter(i, "c")...)
 			}
