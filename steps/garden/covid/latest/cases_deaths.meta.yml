@@ -5,7 +5,8 @@ dataset:
     countries, continents, income groups and the world, with rates, trailing sums and growth.
   update_period_days: 7
 
-# The sources of cases_deaths.populations.csv.
+# The sources of cases_deaths.populations.csv. Johns Hopkins University also found that WHO's counts for China
+# include Hong Kong, Macao and Taiwan: https://github.com/CSSEGISandData/COVID-19/issues/6576
 side_tables:
   populations:
     origins:

@@ -3,79 +3,88 @@
 
 -- 1. Standard names. cases_deaths.countries.json maps several vessels to "International",
 --    and they are summed. A check in cases_deaths.meta.yml lets no other names merge.
+--    Counts are DOUBLE until step 5, since those sum faster than integers and are exact at this size.
 CREATE TEMP TABLE reported AS
 SELECT
     country,
     date_reported AS date,
-    sum(new_cases)::BIGINT AS new_cases,
-    sum(new_deaths)::BIGINT AS new_deaths,
-    sum(cumulative_cases)::BIGINT AS total_cases,
-    sum(cumulative_deaths)::BIGINT AS total_deaths
+    sum(new_cases)::DOUBLE AS new_cases,
+    sum(new_deaths)::DOUBLE AS new_deaths,
+    sum(cumulative_cases)::DOUBLE AS total_cases,
+    sum(cumulative_deaths)::DOUBLE AS total_deaths
 FROM (SELECT * REPLACE (harmonize(country) AS country) FROM meadow.cases_deaths)
 GROUP BY ALL;
 
--- 2. A row for every day. A day with no report adds nothing, and keeps the last totals.
+-- 2. A row for every day. A day with no report adds nothing.
 --    A negative count corrects earlier days, and some countries have stopped reporting:
 --    both are unknown, not zero.
 CREATE MACRO new_count(value, stopped) AS
     CASE WHEN value < 0 OR stopped THEN NULL ELSE coalesce(value, 0) END;
 
-CREATE TEMP TABLE daily AS
-WITH days AS (
-    SELECT unnest(generate_series(min(date), max(date), INTERVAL 1 DAY))::DATE AS date FROM reported
-), stops (country, cases_end, deaths_end) AS (VALUES
+CREATE TEMP TABLE stops AS FROM (VALUES
     ('France',        DATE '2023-07-02', DATE '2023-07-02'),
     ('Germany',       DATE '2023-07-10', DATE '2023-07-10'),
     ('Spain',         DATE '2023-07-10', DATE '2023-07-10'),
     ('United States', DATE '2023-05-21', NULL)
+) stops (country, cases_end, deaths_end);
+
+CREATE TEMP VIEW daily AS
+WITH days AS (
+    SELECT unnest(generate_series(min(date), max(date), INTERVAL 1 DAY))::DATE AS date FROM reported
 )
 SELECT
     country,
     date,
     new_count(new_cases, date >= cases_end) AS new_cases,
     new_count(new_deaths, date >= deaths_end) AS new_deaths,
-    last_value(total_cases IGNORE NULLS) OVER history AS total_cases,
-    last_value(total_deaths IGNORE NULLS) OVER history AS total_deaths,
-    reported.new_deaths IS NOT NULL AND coalesce(date < deaths_end, true) AS reports_deaths
+    total_cases AS reported_cases,
+    total_deaths AS reported_deaths
 FROM (SELECT DISTINCT country FROM reported)
 CROSS JOIN days
 LEFT JOIN reported USING (country, date)
-LEFT JOIN stops USING (country)
-WINDOW history AS (PARTITION BY country ORDER BY date ROWS UNBOUNDED PRECEDING);
+LEFT JOIN stops USING (country);
 
 -- 3. The people whom WHO's counts cover. Where the World Bank has no figure, or one for other
 --    territory, cases_deaths.populations.csv has it, with its source. The vessels have none.
 CREATE TEMP TABLE people AS
-SELECT country, coalesce(covered.population, standard.population) AS population
+SELECT country, coalesce(covered.population, standard.population)::DOUBLE AS population
 FROM with_population((SELECT DISTINCT country FROM reported), year := 2022) standard
 LEFT JOIN step.populations covered USING (country);
 
 -- 4. Each country's own sums over time, so that a region can leave out the members whose value is
---    unknown. A trailing sum or mean may lack one day, and no more.
+--    unknown. A day with no report keeps the last totals. A trailing sum or mean may lack
+--    one day, and no more.
 CREATE MACRO only_if(condition, value) AS CASE WHEN condition THEN value END;
 
 CREATE TEMP TABLE last_year AS
 -- The last 12 months end with the data, not today. WHO repeats the total of a country that has
 -- stopped reporting, so no change in it means no deaths only if the country sent a figure.
-WITH span AS (SELECT max(date) - 365 AS year_start FROM daily)
-SELECT country, year_start, arg_min(total_deaths, date) AS deaths_before
-FROM daily, span
-WHERE date >= year_start
+WITH span AS (SELECT max(date) - 365 AS year_start FROM reported)
+SELECT
+    country,
+    year_start,
+    coalesce(arg_max(total_deaths, date) FILTER (date <= year_start), arg_min(total_deaths, date)) AS deaths_before
+FROM reported
+LEFT JOIN stops USING (country)
+CROSS JOIN span
 GROUP BY ALL
-HAVING bool_or(reports_deaths AND date > year_start);
+HAVING bool_or(date > year_start AND new_deaths IS NOT NULL AND coalesce(date < deaths_end, true));
 
 CREATE TEMP VIEW countries AS
 WITH trailing_sums AS (
     SELECT
         *,
+        last_value(reported_cases IGNORE NULLS) OVER so_far AS total_cases,
+        last_value(reported_deaths IGNORE NULLS) OVER so_far AS total_deaths,
         count(new_cases) OVER week AS case_days,
         count(new_deaths) OVER week AS death_days,
-        only_if(case_days >= 6, sum(new_cases) OVER week)::BIGINT AS cases_7,
-        only_if(death_days >= 6, sum(new_deaths) OVER week)::BIGINT AS deaths_7,
-        only_if(count(new_cases) OVER fortnight >= 13, sum(new_cases) OVER fortnight)::BIGINT AS cases_14,
-        only_if(count(new_deaths) OVER fortnight >= 13, sum(new_deaths) OVER fortnight)::BIGINT AS deaths_14
+        only_if(case_days >= 6, sum(new_cases) OVER week) AS cases_7,
+        only_if(death_days >= 6, sum(new_deaths) OVER week) AS deaths_7,
+        only_if(count(new_cases) OVER fortnight >= 13, sum(new_cases) OVER fortnight) AS cases_14,
+        only_if(count(new_deaths) OVER fortnight >= 13, sum(new_deaths) OVER fortnight) AS deaths_14
     FROM daily
-    WINDOW week AS (PARTITION BY country ORDER BY date ROWS 6 PRECEDING),
+    WINDOW so_far AS (PARTITION BY country ORDER BY date ROWS UNBOUNDED PRECEDING),
+           week AS (PARTITION BY country ORDER BY date ROWS 6 PRECEDING),
            fortnight AS (PARTITION BY country ORDER BY date ROWS 13 PRECEDING)
 )
 SELECT
