@@ -29,6 +29,8 @@ func TestSpellingsThatLeaveNoDoubtMatch(t *testing.T) {
 		"Wallis and Futuna Is": "Wallis and Futuna", "West Bank and Gaza Strip": "Palestine", "St Kitts & Nevis": "Saint Kitts and Nevis",
 		"KEN: Kenya": "Kenya", "Myanmar (Burma)": "Myanmar", "ken": "Kenya", "Guam (U.S.)": "Guam", "Yemen, N.": "Yemen Arab Republic",
 		"Serbia-Montenegro": "Serbia and Montenegro", "Sudan [former]": "Sudan (former)",
+		"Southern Africa": "Southern Africa", "S. Africa": "South Africa", "Latin America & Caribbean": "Latin America and the Caribbean",
+		"Vietnam, S.": "South Vietnam", "AFRO": "Africa (WHO)",
 	} {
 		if got, _ := atlas.Lookup(raw); got != want {
 			t.Errorf("%q: got %q, want %q", raw, got, want)
@@ -41,7 +43,7 @@ func TestDoubtfulNamesNeverMatch(t *testing.T) {
 	for _, raw := range []string{
 		"Korea", "Micronesia", "Virgin Islands", "Republic of China", "Republic of Vietnam", "Germany, Federal Republic of",
 		"China and Hong Kong", "China/Taiwan", "Denmark & Greenland", "Sudan and South Sudan", "Sudan (South Sudan)",
-		"Georgia (US)", "Samoa (U.S.)", "Southern Africa", "EU27+", "Non-EU27", "World excl. China", "European Union",
+		"Georgia (US)", "Samoa (U.S.)", "Central Africa", "EURO", "EU27+", "Non-EU27", "World excl. China", "European Union",
 		"Congo (Kinshasa and Brazzaville)", "French", "per", "the", "-", "Nigerr",
 	} {
 		if got, found := atlas.Lookup(raw); found {
@@ -55,6 +57,8 @@ func TestFirstSuggestion(t *testing.T) {
 	for raw, want := range map[string]string{
 		"Korea DPR (North)": "North Korea", "Belgium Congo": "Democratic Republic of Congo", "Lybia": "Libya", "per": "Peru",
 		"C\uFFFDte d'Ivoire": "Cote d'Ivoire", "France incl. Monaco": "France", "Micronesia": "Micronesia (country)", "200": "",
+		"Serbia and Montenegro (to 2005)": "Serbia and Montenegro", "Korea, People's Republic of": "North Korea",
+		"CAR": "Central African Republic", "C<U+00F4>te d<U+2019>Ivoire": "Cote d'Ivoire",
 	} {
 		got := ""
 		if ranked := atlas.Suggest(raw, 1); len(ranked) > 0 {
@@ -68,8 +72,9 @@ func TestFirstSuggestion(t *testing.T) {
 
 func TestAPlaceInNoRegionStopsATotal(t *testing.T) {
 	conn, atlas := shippedAtlas(t)
-	_, err := aggregate(t, conn, atlas, Aggregation{Sum: []string{"v"}}, "('Channel Islands', 2000, 1, 1), ('France', 2000, 1, 1)")
-	if err == nil || !strings.Contains(err.Error(), "in no region: Channel Islands") {
+	const rows = "('Channel Islands', 2000, 1, 1), ('France', 2000, 1, 1), ('South Asia', 2000, 1, 1)"
+	_, err := aggregate(t, conn, atlas, Aggregation{Sum: []string{"v"}}, rows)
+	if err == nil || !strings.Contains(err.Error(), "in no region: Channel Islands, South Asia") {
 		t.Errorf("got %v", err)
 	}
 }

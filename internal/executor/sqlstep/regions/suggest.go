@@ -16,6 +16,8 @@ import (
 // ones, since by letters alone "Korea, Dem. Rep." is nearest to "Congo, Dem. Rep.".
 func (a *Atlas) Suggest(raw string, limit int) []suggest.Match {
 	const minScore = 0.45
+	// R writes a letter that it cannot print as <U+00F4>.
+	raw = regexp.MustCompile(`<U\+\w+>`).ReplaceAllString(raw, "")
 	index, words := a.index(), withoutAnd(wordsOf(raw))
 	// The first part is most often the name and the rest a remark, as in "Aruba (Neth.)" and "France incl. Monaco".
 	remark := regexp.MustCompile(`(?i)[(\[,/-]| (and|incl\w*|excl\w*)\b`)
@@ -24,7 +26,23 @@ func (a *Atlas) Suggest(raw string, limit int) []suggest.Match {
 	for _, s := range index.spellings {
 		whole := max(index.overlap(words, s.words), likeness(strings.Join(words, ""), strings.Join(s.words, "")))
 		score := max(whole, 0.3*whole+0.65*index.overlap(head, s.words))
+		if len(s.words) > 2 && raw == initials(s.words) {
+			score = max(score, 0.8)
+		}
 		scores[s.region] = max(scores[s.region], score)
+	}
+	// The longest known name before a remark wins, so "Serbia and Montenegro (to 2005)" is not Serbia.
+	for _, at := range slices.Backward(remark.FindAllStringIndex(raw, 10)) {
+		if region := a.named(raw[:at[0]]); region != "" {
+			scores[region] = max(scores[region], 0.9)
+			break
+		}
+	}
+	// A name that is not known is far more often a country's than another place's or a grouping's.
+	for _, r := range a.Regions {
+		if r.Type != "country" {
+			scores[r.Name] *= 0.95
+		}
 	}
 	code := strings.TrimSpace(raw)
 	if region, isCode := a.byCode[strings.ToUpper(code)]; isCode {
@@ -44,12 +62,20 @@ func (a *Atlas) Suggest(raw string, limit int) []suggest.Match {
 	return ranked[:min(limit, len(ranked))]
 }
 
-// overlap is 1 for the same words. It counts most that the known name is all there, since raw names often add remarks.
+// initials gives CAR for the words of the Central African Republic.
+func initials(words []string) (letters string) {
+	for _, word := range words {
+		letters += strings.ToUpper(word[:1])
+	}
+	return letters
+}
+
+// overlap is 1 for the same words. A word that only one of the names has counts against it.
 func (x *wordIndex) overlap(raw, known []string) float64 {
 	if len(raw) == 0 || len(known) == 0 {
 		return 0
 	}
-	return 0.4*x.found(raw, known) + 0.6*x.found(known, raw)
+	return (x.found(raw, known) + x.found(known, raw)) / 2
 }
 
 // found is the share of words that are like one of others. A word weighs more the fewer regions have it.

@@ -1,6 +1,6 @@
 dataset:
   title: Countries and regions
-  description: Every ISO 3166 country, Kosovo, the main former states and some other places, with codes, other spellings and continents.
+  description: Every ISO 3166 country, Kosovo, the main former states, and some other places and groupings, with codes, other spellings and continents.
   update_period_days: 0
 
 definitions:
