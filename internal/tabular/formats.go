@@ -30,7 +30,9 @@ type format struct {
 // formats is the one list of formats. A new one is an entry here and a file with its reader.
 func formats() []format {
 	values := []string{"decimal", "date_format", "missing", "types"}
-	cells := slices.Concat(values, []string{"range", "header", "header_rows", "footer", "partial", "comment", "split", "flags", "fill"})
+	cells := slices.Concat(values, []string{
+		"range", "header", "header_rows", "footer", "partial", "comment", "split", "flags", "fill", "sections",
+	})
 	delimited := slices.Concat(cells, []string{"encoding", "delimiter"})
 	return []format{
 		{name: "CSV", id: "csv", extensions: []string{"csv"}, keys: delimited, delimiter: ',', addRows: (*opener).addCSV},
@@ -59,6 +61,7 @@ func formats() []format {
 			name: "JSON-stat", id: "jsonstat", extensions: []string{"jsonstat"}, onDemand: true,
 			keys: slices.Concat(values, []string{"encoding", "records"}), addRows: (*opener).addJSONStat,
 		},
+		{name: "PxWeb JSON", id: "pxjson", keys: slices.Concat(values, []string{"encoding"}), addRows: (*opener).addPX},
 		{name: "text", id: "txt", extensions: []string{"txt", "dat"}, onDemand: true, keys: delimited, addRows: (*opener).addText},
 	}
 }

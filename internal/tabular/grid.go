@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -41,6 +42,14 @@ func (r row) storage(i int) storage {
 		return r.stored[i]
 	}
 	return asText
+}
+
+// clone returns a copy whose cells may be set.
+func (r row) clone() row {
+	stored := make([]storage, len(r.cells))
+	copy(stored, r.stored)
+	r.cells, r.stored = slices.Clone(r.cells), stored
+	return r
 }
 
 func (r row) errorf(format string, args ...any) error {

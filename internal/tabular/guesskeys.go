@@ -38,6 +38,9 @@ func (o *opener) guessRows(ctx context.Context, parts []part, t *trial) (*sketch
 		return all, nil
 	}
 	isStated := l.Header != nil || l.HeaderRows > 0 || l.Range != ""
+	if l.Sections == "" && !isStated {
+		l.Sections = k.findSections(&e)
+	}
 	if !isStated {
 		k.stateHeader(g, e, l)
 	}

@@ -18,11 +18,26 @@ type tally struct {
 	footnotes, markers     int
 	withUnit               int             // such as 12%
 	signs                  map[string]bool // texts that may stand for no value
+	remarks                []string        // sentences, which are counted in rest too
 	fillers                map[string]int  // numbers that may, such as -999
 	lowest                 float64         // of the other numbers
 }
 
-const maxSigns = 20 // in one column
+const (
+	maxSigns, maxRemarks = 20, 3 // in one column
+	remarkWords          = 5     // A shorter text, such as "less than 5 tonnes", may be an amount.
+)
+
+// takeRemarksAsSigns treats the odd sentence in a long column of numbers as it does a sign for no value.
+func (t *tally) takeRemarksAsSigns() {
+	const numbersToEach = 50
+	if t.rest == len(t.remarks) && t.numbers >= numbersToEach*t.rest {
+		for _, remark := range t.remarks {
+			t.signs[remark] = true
+		}
+		t.rest = 0
+	}
+}
 
 func (t *tally) add(cell string) {
 	cell = tidy(cell)
@@ -58,6 +73,9 @@ func (t *tally) add(cell string) {
 		}
 	default:
 		t.rest++
+		if len(strings.Fields(cell)) >= remarkWords && len(t.remarks) < maxRemarks {
+			t.remarks = append(t.remarks, cell)
+		}
 		if strings.ContainsAny(cell, raisedDigits) && flag != "" {
 			t.footnotes++
 		}
@@ -92,6 +110,7 @@ func guessValues(ctx context.Context, s *tableScan, l *readopts.Layout) error {
 	// The key missing holds for every column, so it cannot take a word that is a label elsewhere.
 	labels, real := map[string]bool{}, map[string]bool{}
 	for i, t := range tallies {
+		t.takeRemarksAsSigns()
 		for sign := range t.signs {
 			labels[sign] = labels[sign] || !t.isMeasure(i) && SnakeCase(sign) != ""
 		}

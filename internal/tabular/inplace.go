@@ -33,7 +33,7 @@ func (o *opener) inPlace(ctx context.Context, p part, l readopts.Layout) (Table,
 	defer f.Close()
 	info, err := f.Stat()
 	hasFooter := l.Footer != nil && *l.Footer > 0
-	changesRows := l.Comment != "" || l.Split != "" || len(l.Flags) > 0 || len(l.Fill) > 0
+	changesRows := l.Comment != "" || l.Split != "" || len(l.Flags) > 0 || len(l.Fill) > 0 || l.Sections != ""
 	plainLayout := l.Range == "" && l.Encoding == "" && l.HeaderRows <= 1 && !hasFooter && !changesRows
 	if err != nil || info.Size() < 2*int64(o.blockSize) || !plainLayout || checkText(p) != nil {
 		return Table{}, errIrregular

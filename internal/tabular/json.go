@@ -13,6 +13,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/etl/etl/internal/model/readopts"
 	"github.com/etl/etl/internal/platform/textfile"
 )
 
@@ -134,6 +135,29 @@ func (o *opener) addJSON(_ context.Context, s *tableScan, p part) error {
 		return s.addDocument(p)
 	}
 	return nil
+}
+
+// askForRecords refuses a document with several lists of records, which a build would read as one value.
+func askForRecords(p part) error {
+	// Reading the file reports what is wrong with it.
+	found, _ := outlineOf(p)
+	if found.values != 1 || len(found.lists) < 2 {
+		return nil
+	}
+	if index, _ := statIndexOf(p); index.selects("") {
+		return nil
+	}
+	if _, err := readPX(p); err == nil {
+		return withGuess(fmt.Errorf("%s: it is PxWeb's JSON; read it with read: {format: pxjson}", p.label),
+			func(l *readopts.Layout) { l.Format = "pxjson" })
+	}
+	var choices []change
+	for i := range found.lists {
+		found.lists[i] = strings.TrimPrefix(found.lists[i], "/")
+		choices = append(choices, func(l *readopts.Layout) { l.Records = found.lists[i] })
+	}
+	return withChoices(fmt.Errorf("%s: it has lists of records at %s. Name one with read.records, "+
+		"or keep the whole as one value with read: {format: document}", p.label, list(found.lists)), choices...)
 }
 
 // addJSONLines adds a file in which each value is a record.

@@ -61,6 +61,7 @@ func (s *tableScan) looksLikeData(r row) bool {
 	for i, c := range s.columns {
 		found := c.shapeAt(r, i)
 		switch {
+		case c.name == s.layout.Sections: // Only the rows of the table are given one.
 		case found&blank != 0 && c.seen&blank == 0 && !c.seen.only(numbers&^year):
 			return false // It lacks a label that every other row has.
 		case c.seen.typed() && !(c.seen | found).typed():

@@ -48,6 +48,7 @@ func layoutProblems(l readopts.Layout) (problems []string) {
 	expect(l.Decimal == "" || l.Decimal == "." || l.Decimal == ",", "decimal", l.Decimal, `"." or ","`)
 	expect(datesOK, "date_format", l.DateFormat, "excel, or a year and a month spelled with %Y %y %m %b %B %d %H %I %p %M %S %z")
 	expect(l.SourceColumn == SnakeCase(l.SourceColumn), "source_column", l.SourceColumn, "snake case")
+	expect(l.Sections == SnakeCase(l.Sections), "sections", l.Sections, "snake case")
 	for i, count := range []*int{l.Header, &l.HeaderRows, l.Footer} {
 		if count != nil {
 			expect(*count >= 0, []string{"header", "header_rows", "footer"}[i], fmt.Sprint(*count), "0 or more")

@@ -227,6 +227,8 @@ func fuzzFormat(f *testing.F, ext string, seeds ...string) {
 func FuzzJSONStat(f *testing.F) {
 	fuzzFormat(f, "json", statFile(`"value": {"0": 1.5}, "status": ["a", null, "", "1"]`))
 }
+func FuzzPX(f *testing.F) { fuzzFormat(f, "pxjson", pxFile) }
+
 func FuzzAligned(f *testing.F) {
 	fuzzFormat(f, "txt", "Name    Year  x\nNew Z   2020\n\"a b\"         1,5\nPeru    2021  2\n")
 }

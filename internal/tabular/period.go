@@ -19,7 +19,7 @@ type PeriodForm struct {
 // PeriodForms is the one list of the spellings of years, quarters, months and their kin.
 func PeriodForms() []PeriodForm {
 	const (
-		gap     = `[-_ /.:]?`
+		gap     = `( ?[-_ /.:] ?)?`
 		month   = `(0?[1-9]|1[0-2])`
 		named   = `(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|(nov|dec)(ember)?)\.?`
 		year    = `(1[5-9]|2[01])\d\d`
@@ -33,12 +33,15 @@ func PeriodForms() []PeriodForm {
 		{"half-yearly", year + gap + `[sh][12]|[sh][12]` + gap + year, startingIn("6 * " + theRest + " - 5")},
 		{"quarterly", year + gap + `([qtk][1-4]|[1-4]q)|(q[1-4]|[1-4]q)` + gap + year + `|` + year + `年第?[1-4]季度`,
 			startingIn("3 * " + theRest + " - 2")},
-		{"monthly", year + `([-_/]|` + gap + `m)` + month + `|` + month + `[-_/]` + year + `|` + year + `年` + month + `月`,
+		{"monthly", year + `([-_/]|` + gap + `m)` + month + `|` + month + `[-_/]` + year + `|` + year + `[年년][ _]?` + month + `[月월]`,
 			startingIn(theRest)},
 		{"monthly", year + gap + named + `|` + named + gap + year,
 			startingIn(`month(strptime(regexp_extract(%[1]s, '[A-Za-z]{3}'), '%%b'))`)},
 		{"weekly", year + gap + `w[0-5]\d`, `strptime(concat(` + theYear + `, ' ', ` + theRest + `, ' 1'), '%%G %%V %%u')::DATE`},
 		{"daily", year + `[-_]\d\d[-_]\d\d`, `replace(ltrim(%[1]s, '_'), '_', '-')::DATE`},
+		// Japan counts years from the start of an era, as in R4.5.31.
+		{"daily", `[shr][1-6]?\d\.` + month + `\.[0-3]?\d`, `make_date(CASE upper(%[1]s[1]) WHEN 'S' THEN 1925 WHEN 'H' THEN 1988 ELSE 2018 END + ` +
+			`split_part(%[1]s[2:], '.', 1)::INTEGER, split_part(%[1]s, '.', 2)::INTEGER, split_part(%[1]s, '.', 3)::INTEGER)`},
 	}
 }
 

@@ -107,6 +107,11 @@ func (o *opener) try(ctx context.Context, t *trial) error {
 	if err != nil {
 		return err
 	}
+	if parts[0].format.id == "json" && t.layout.Records == "" {
+		if err := askForRecords(parts[0]); err != nil {
+			return err
+		}
+	}
 	hasCells := parts[0].format.takes("range")
 	var k *sketch
 	if hasCells {

@@ -91,6 +91,20 @@ func TestPropose(t *testing.T) {
 		{"shares", "k,v\na,1.5%\nb,2%\n", `"flags":["v"]`, "k VARCHAR, v DOUBLE, v_flag VARCHAR; a|1.5|%; b|2.0|%"},
 		{"a year beside its quarters", "y,q,v\n2020,Q1,1\n,Q2,2\n2021,Q1,3\n,Q2,4\n", `"fill":["y"]`,
 			"y BIGINT, q VARCHAR, v BIGINT; 2020|Q1|1; 2020|Q2|2; 2021|Q1|3; 2021|Q2|4"},
+		{"a label above a series", "year,v\nAdults,\n" + series, `"sections":"section"`,
+			"year BIGINT, v DOUBLE, section VARCHAR; 2000|1.5|Adults; 2001|2.5|Adults; 2002|3.5|Adults"},
+		{"a year without values in a section", "year,v\nMen,\n2000,1\n2001,\n2002,3\nWomen,\n2000,4\n2001,5\n2002,\n", `"sections":"section"`,
+			"year BIGINT, v BIGINT, section VARCHAR; 2000|1|Men; 2001|∅|Men; 2002|3|Men; 2000|4|Women; 2001|5|Women; 2002|∅|Women"},
+		{"sections of the same places", "k,x,y\nMen,,\naa,1,2\nbb,3,4\nWomen,,\naa,5,6\nbb,7,8\n", `"sections":"section"`,
+			"k VARCHAR, x BIGINT, y BIGINT, section VARCHAR; aa|1|2|Men; bb|3|4|Men; aa|5|6|Women; bb|7|8|Women"},
+		{"years above their months", "k,x,y\n2020,,\nNov,1,2\nDec,3,4\n2021,,\nJan,5,6\n", `"sections":"section_year"`,
+			"k VARCHAR, x BIGINT, y BIGINT, section_year BIGINT; Nov|1|2|2020; Dec|3|4|2020; Jan|5|6|2021"},
+		{"changes below the months", "k,x,y\n2020,,\nOct,7,8\nNov,1,2\nDec,3,4\nAverage,2,3\nChange,,\nOn the year,5,6\n",
+			`"range":"2:5","header":1,"sections":"section_year"`, "!line 7 ~ another table"},
+		{"months with a point", "Prices\nk,2020.11,2020.12,2021.01,2021.02\n" + four, `"header":2`,
+			"k VARCHAR, _2020_11 BIGINT, _2020_12 BIGINT, _2021_01 BIGINT, _2021_02" + fours},
+		{"a remark", "k,x\n" + strings.Repeat("a,1\n", 50) + "b,The rate is of 8 May\n", `"missing":["The rate is of 8 May"],"types":{"x":"number"}`,
+			"k VARCHAR, x DOUBLE" + strings.Repeat("; a|1.0", 50) + "; b|∅"},
 		{"the labels' name below the periods", "Time,2020,2021\nPlace,,\n" + body, `"range":"3:","header":1`,
 			"time VARCHAR, _2020 BIGINT, _2021 BIGINT" + rows},
 		{"a date about the series", ",Rate\nunit,USD\nupdated,2024-01-31\n2020-01,1\n2020-02,2\n2020-03,3\n", `"range":"4:","header":1`,
@@ -239,5 +253,40 @@ func TestProposeOnAnyGrid(t *testing.T) {
 	}
 	if read == 0 {
 		t.Error("no grid was read")
+	}
+}
+
+const pxFile = `{"columns": [{"code": "Region", "type": "d"}, {"code": "Tid", "type": "t"}, {"code": "N1", "text": "Births", "type": "c"}],
+	"data": [{"key": ["10", "2020"], "values": ["1.5"]}, {"key": ["11", "2020"], "values": [".."]}]}`
+
+func TestProposeForSeveralListsOfRecords(t *testing.T) {
+	r := newRig(t)
+	keys, table, err := r.propose(t, "json", pxFile, "")
+	if keys != `"format":"pxjson"` || table != "region VARCHAR, tid BIGINT, births DOUBLE; 10|2020|1.5; 11|2020|∅" || err != nil {
+		t.Errorf("PxWeb: got {%s} %s %v", keys, table, err)
+	}
+	keys, _, err = r.propose(t, "json", `{"notes": [{"text": "a"}], "rows": [{"x": 1}, {"x": 2}]}`, "")
+	if keys != `"records":"rows"` || err == nil {
+		t.Errorf("got {%s} %v, want a question that suggests the rows", keys, err)
+	}
+	if _, err := r.read("json", strings.Replace(pxFile, `"11", `, "", 1), "format: pxjson"); err == nil {
+		t.Error("a record that lacks a key was read")
+	}
+}
+
+func TestSections(t *testing.T) {
+	r := newRig(t)
+	for content, want := range map[string]string{
+		"k,x\nMen,\nYoung,\naa,1\nOld,\naa,2\nWomen,\nYoung,\naa,3\n": "aa|1|Men / Young; aa|2|Men / Old; aa|3|Women / Young",
+		"k,x\nMen,\naa,1\nbb,2\nWomen,\naa,\nbb,3\n":                  "bb|2|Men; aa|∅|Women; bb|3|Women",
+		"k,x\nMen,\naa,1\nChad,\nbb,2\nWomen,\naa,3\nChad,4\n":        "stands alone above",
+		"k,x\nMen,\naa,1\nChad,\nbb,2\nWomen,\naa,3\nChad,\nbb,4\n":   "starts a second time",
+		"k,x\nMen,\naa,1\nbb,2\nSource: us,\n":                        "looks like a note",
+		"k,group\nMen,\naa,1\n":                                       "a column of that name",
+	} {
+		got, err := r.read("csv", content, "sections: group")
+		if !strings.Contains(fmt.Sprint(got, err), want) {
+			t.Errorf("%q: got %s, %v; want %s", content, got, err, want)
+		}
 	}
 }

@@ -181,15 +181,20 @@ func (s *tableScan) addGrid(g grid, origin string) (*source, error) {
 			return yield(r)
 		})
 	}
+	if name := s.layout.Sections; name != "" {
+		at := s.column(name)
+		if slices.Contains(src.positions, at) {
+			return nil, h.errorf("read.sections is %s, but the header has a column of that name; choose another", name)
+		}
+		src.rows = withSections(src.rows, at)
+	}
 	s.sources = append(s.sources, src)
 	return src, nil
 }
 
 // fill gives a row the labels of the one above it, in the columns of read.fill where it has none.
 func (s *tableScan) fill(r, above row) row {
-	stored := make([]storage, len(r.cells))
-	copy(stored, r.stored)
-	r.cells, r.stored = slices.Clone(r.cells), stored
+	r = r.clone()
 	for _, name := range s.layout.Fill {
 		i, ok := s.index[name]
 		if ok && tidyAt(r.cells, i) == "" {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 )
 
@@ -222,7 +223,7 @@ func (k *sketch) numbersColumns(i int) bool {
 		(i+1 == len(k.rows) || !k.countsUp(i+1))
 }
 
-// countsUp reports whether a row numbers the columns, as with ages or the months 1 to 12.
+// countsUp reports whether a row numbers the columns, as with ages, the months 1 to 12, or 2020.11, 2020.12, 2021.01.
 func (k *sketch) countsUp(i int) bool {
 	var steps []int
 	last, seen := 0, false
@@ -230,8 +231,8 @@ func (k *sketch) countsUp(i int) bool {
 		if usual != numberCell || k.kind(i, column) != numberCell {
 			continue
 		}
-		n, err := strconv.Atoi(strings.Trim(tidyAt(k.rows[i].cells, column), "()"))
-		if err != nil {
+		n, isCount := ordinal(tidyAt(k.rows[i].cells, column))
+		if !isCount {
 			return false
 		}
 		if seen {
@@ -240,6 +241,15 @@ func (k *sketch) countsUp(i int) bool {
 		last, seen = n, true
 	}
 	return len(steps) >= 3 && steps[0] > 0 && len(slices.Compact(steps)) == 1
+}
+
+// ordinal reads a whole number, or a month such as 2020.01 as a count of months.
+func ordinal(cell string) (n int, ok bool) {
+	if month, err := time.Parse("2006.01", cell); err == nil {
+		return 12*month.Year() + int(month.Month()), true
+	}
+	n, err := strconv.Atoi(strings.Trim(cell, "()"))
+	return n, err == nil
 }
 
 // isData reports whether a row is surely one of the table's.

@@ -139,7 +139,9 @@ func (s *survey) findEntity(ctx context.Context, among []*column, time *field) (
 	const mostCountries, continents = 2000, 7
 	asked := len(among) == 1 && len(s.columns) > 1
 	among = slices.DeleteFunc(slices.Clone(among), func(c *column) bool {
-		return !asked && (!c.text() || c.distinct == 0 || time != nil && slices.Contains(time.from, c))
+		// The time may have been found in the labels of a column of codes.
+		isTime := time != nil && (slices.Contains(time.from, c) || time.from[0].Name == c.Name+"_label")
+		return !asked && (!c.text() || c.distinct == 0 || isTime)
 	})
 	among = slices.DeleteFunc(among, func(c *column) bool { return !asked && (isRemark(c) || named(c, frequencyWords)) })
 	best := 0.0

@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	timeNames    = `year|yr|yyyy|time|period|periode|periodo|date|month|quarter|jahr|annee|ano|anno|jaar|rok|ar|\S*年\S*`
+	timeNames = `year|yr|yyyy|time|period|periode|periodo|date|month|quarter|jahr|annee|ano|anno|jaar|rok|ar|tid|fecha|` +
+		`시점|\S*年\S*|\S+日|日付`
 	monthNames   = `month|mo|mon|mn|mm|monat|mois|mes|mese|maand|月`
 	dayNames     = `day|dy|dd|tag|jour|dia|日`
 	quarterNames = `quarter|qtr|quartal|trimestre`
@@ -25,7 +26,9 @@ func (s *survey) findTime(ctx context.Context, among []*column) *field {
 	for i, c := range among {
 		// Years under a name that we do not know are taken only among the labels, which come first.
 		mayBeYears := i < 3 && c.distinct > 1 && sqltype.IsInteger(c.Type) && s.always(ctx, "%s BETWEEN 1750 AND 2100", c.sql)
-		a := s.asTime(ctx, c, len(among) == 1 || named(c, timeNames) || mayBeYears)
+		// An unnamed first column is the rows' index, and may hold 192607 for July 1926.
+		isIndex := c.Name == "column_1" && sqltype.IsInteger(c.Type) && s.always(ctx, "%s > 150000", c.sql)
+		a := s.asTime(ctx, c, len(among) == 1 || named(c, timeNames) || mayBeYears || isIndex)
 		// A column called year or date beats a stamp such as last_updated; then the finer one wins.
 		score := c.distinct - c.nulls
 		if named(c, timeNames) {
@@ -95,12 +98,36 @@ func (s *survey) asTime(ctx context.Context, c *column, hinted bool) *field {
 		return nil
 	case s.always(ctx, "%s = round(%[1]s) AND %[1]s < 3000", c.sql) && !s.always(ctx, "%s BETWEEN 0 AND 999", c.sql):
 		return as("year", "%s::INTEGER")
+	case s.areDottedMonths(ctx, c):
+		return as("date", "make_date(floor(%s)::INTEGER, round(100 * %[1]s)::INTEGER %% 100, 1)")
 	case sqltype.IsInteger(c.Type) && s.always(ctx, "%s BETWEEN 150001 AND 219912 AND %[1]s %% 100 BETWEEN 1 AND 12", c.sql):
 		return as("date", "make_date(%s // 100, %[1]s %% 100, 1)")
 	case sqltype.IsInteger(c.Type) && s.always(ctx, "%s > 15000000 AND try_strptime(%[1]s::VARCHAR, '%%Y%%m%%d') IS NOT NULL", c.sql):
 		return as("date", "strptime(%s::VARCHAR, '%%Y%%m%%d')::DATE")
 	}
 	return nil
+}
+
+// areDottedMonths reports whether numbers are months such as 2020.01. Without one past April they could be quarters.
+func (s *survey) areDottedMonths(ctx context.Context, c *column) bool {
+	const isMonth = `regexp_full_match(%s::VARCHAR, '(1[5-9]|2[01])\d\d\.(0[1-9]|1[12]?)')`
+	return s.always(ctx, isMonth, c.sql) && !s.always(ctx, `regexp_matches(%s::VARCHAR, '\.(0[1-4]|1)$')`, c.sql)
+}
+
+// asNumberedQuarter reads 2005-1 to 2005-4, which would otherwise pass for January to April.
+func (s *survey) asNumberedQuarter(ctx context.Context, c *column) *field {
+	test := periodTest(c.sql, `(1[5-9]|2[01])\d\d ?[-_/.] ?0?[1-4]`)
+	// Months stop at April only in their first year.
+	spansYears := func() bool { return c.distinct > 4 && s.always(ctx, "%s[-2] <> '0'", c.sql) }
+	if !s.always(ctx, "%s", test) || !named(c, quarterNames) && (named(c, monthNames) || !spansYears()) {
+		return nil
+	}
+	const start = `CASE
+        WHEN %s
+        THEN make_date(regexp_extract(%s, '\d{4}')::INTEGER, 3 * %[2]s[-1]::INTEGER - 2, 1)
+        ELSE error('a period of another form: ' || %[2]s)
+    END`
+	return axis("date", fmt.Sprintf(start, test, c.sql), c)
 }
 
 // periodTest is SQL that holds for a value, or the name of a column, of one form.
@@ -110,6 +137,13 @@ func periodTest(value, pattern string) string {
 
 // asPeriod reads texts such as 2022 JAN or Q1 2022. Where frequencies are mixed, it adds a column that keeps them apart.
 func (s *survey) asPeriod(ctx context.Context, c *column, hinted bool) *field {
+	if quarter := s.asNumberedQuarter(ctx, c); quarter != nil {
+		return quarter
+	}
+	// H1.2.3 is a day in Japan's calendar, but under any other name it is a code.
+	if !hinted && s.always(ctx, `regexp_matches(%s, '^[A-Za-z]\d+\.\d+\.')`, c.sql) {
+		return nil
+	}
 	var patterns []string
 	for _, form := range tabular.PeriodForms() {
 		patterns = append(patterns, form.Pattern)

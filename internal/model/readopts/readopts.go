@@ -25,6 +25,7 @@ type Layout struct {
 	Comment      string            `yaml:"comment" json:"comment,omitempty" doc:"Rows that start with this text, such as '#', are left out."`
 	Split        string            `yaml:"split" json:"split,omitempty" doc:"The first column holds several, with their names and their values joined by this text, such as ','."`
 	Fill         []string          `yaml:"fill" json:"fill,omitempty" doc:"Columns of labels in which an empty cell repeats the one above it."`
+	Sections     string            `yaml:"sections" json:"sections,omitempty" doc:"A name for a new column. A row that holds only a label is left out, and the rows below it get the label in that column."`
 	Flags        []string          `yaml:"flags" json:"flags,omitempty" doc:"Columns, by name or glob, whose values may have a flag or a footnote mark, as '3.2 p' has. The flags go to <name>_flag."`
 	Records      string            `yaml:"records" json:"records,omitempty" doc:"Where the list of records is in a JSON document: keys, and positions from 0, joined by /, such as data/items."`
 	Delimiter    string            `yaml:"delimiter" json:"delimiter,omitempty" doc:"The character between the fields of a CSV file."`

@@ -17,7 +17,7 @@ import (
 // next returns the request for the page after this one, or nil if there is none.
 func (w *walk) next(p *page) (*download.Request, error) {
 	keys := w.Pages
-	if keys.Next == "" && keys.Header == "" {
+	if w.isCounted() {
 		return w.counted(p), nil
 	}
 	link := p.linked(keys.Header)
@@ -52,11 +52,7 @@ func (w *walk) counted(p *page) *download.Request {
 	if isLast || len(p.records) == 0 || p.hasMore() == "false" {
 		return nil
 	}
-	if w.Pages.Offset != "" {
-		start, _ := w.start(w.Pages.Offset)
-		return withNumber(w.First, w.Pages.Offset, start+w.records)
-	}
-	if p == w.first {
+	if p == w.first && w.Pages.Offset == "" {
 		var isGiven bool
 		w.number, isGiven = w.start(w.Pages.Param)
 		if !isGiven {
@@ -65,7 +61,16 @@ func (w *walk) counted(p *page) *download.Request {
 		}
 	}
 	w.number++
-	return withNumber(w.First, w.Pages.Param, w.number)
+	return w.numbered(0)
+}
+
+// numbered returns the request for the page that is due, or for one that many pages further.
+func (w *walk) numbered(ahead int) *download.Request {
+	if w.Pages.Offset == "" {
+		return withNumber(w.First, w.Pages.Param, w.number+ahead)
+	}
+	start, _ := w.start(w.Pages.Offset)
+	return withNumber(w.First, w.Pages.Offset, start+w.records+ahead*len(w.first.records))
 }
 
 // start returns the number that the descriptor itself gives a parameter.

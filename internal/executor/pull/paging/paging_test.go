@@ -144,6 +144,35 @@ func TestEveryRecordComesOnceOrNothingDoes(t *testing.T) {
 	}
 }
 
+func TestNotFoundAfterAFullPage(t *testing.T) {
+	const pages = 3
+	for _, c := range []struct {
+		name    string
+		status  int
+		fails   func(page, n int) bool
+		isWhole bool
+	}{
+		{"the end", http.StatusNotFound, func(page, _ int) bool { return page >= pages }, true},
+		{"a gap", http.StatusNotFound, func(page, _ int) bool { return page == 1 || page >= pages }, false},
+		{"an outage", http.StatusNotFound, func(_, n int) bool { return n > 2 }, false},
+		{"a blip", http.StatusNotFound, func(page, n int) bool { return n == 3 || page >= pages }, false},
+		{"a cap on depth", http.StatusUnprocessableEntity, func(page, _ int) bool { return page >= pages }, false},
+	} {
+		for _, keys := range []snapshot.Pages{{Param: "page"}, {Offset: "at"}} {
+			got, err := fetch(t, Query{Pages: keys}, func(r call) string {
+				page := r.int("page", r.int("at", 0)/2)
+				if c.fails(page, r.n) {
+					r.w.WriteHeader(c.status)
+				}
+				return fmt.Sprintf(`[{"id":%d},{"id":%d}]`, 2*page, 2*page+1)
+			})
+			if (err == nil) != c.isWhole || c.isWhole && strings.Count(got, "id") != 2*pages {
+				t.Errorf("%s, by %s: got %s, %v", c.name, keys, got, err)
+			}
+		}
+	}
+}
+
 func TestSecretsStayOnTheirHost(t *testing.T) {
 	t.Setenv("KEY", "open-sesame")
 	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -69,6 +69,7 @@ type walk struct {
 type page struct {
 	*reply
 	file    string
+	request download.Request
 	address *url.URL
 }
 
@@ -121,6 +122,8 @@ func (w *walk) follow(ctx context.Context) error {
 		switch {
 		case statusOf(err) == http.StatusNoContent || w.mayBeOver() && isPastTheEnd(err):
 			return nil
+		case w.endsAfterFullPage(ctx, err):
+			return nil
 		case err != nil:
 			return fmt.Errorf("page %d: %w", len(w.files)+1, err)
 		case len(p.records) == 0 && w.records == w.total:
@@ -161,8 +164,32 @@ func (w *walk) mayBeOver() bool {
 	if w.total != unknown {
 		return w.records == w.total
 	}
-	isCounted := w.Pages.Next == "" && w.Pages.Header == ""
-	return isCounted && len(w.last.records) < len(w.first.records)
+	return w.isCounted() && len(w.last.records) < len(w.first.records)
+}
+
+// isCounted reports whether etl numbers the pages itself, and follows no links.
+func (w *walk) isCounted() bool { return w.Pages.Next == "" && w.Pages.Header == "" }
+
+// endsAfterFullPage reports whether a page was not found because the records happened to fill the one before it.
+// So that a gap or an outage does not pass for the end, the last page must still be there, and the next two not.
+// Other refusals prove nothing: servers answer 400 or 422 when they will not page any deeper.
+func (w *walk) endsAfterFullPage(ctx context.Context, err error) bool {
+	isAbsent := func(err error) bool {
+		return statusOf(err) == http.StatusNotFound || statusOf(err) == http.StatusRequestedRangeNotSatisfiable
+	}
+	if !isAbsent(err) || !w.isCounted() || w.total != unknown || w.first.pageCount() != unknown {
+		return false
+	}
+	last, err := w.get(ctx, w.last.request, 0)
+	if err != nil || !slices.Equal(last.records, w.last.records) {
+		return false
+	}
+	for ahead := range 2 {
+		if _, err := w.get(ctx, *w.numbered(ahead), 0); !isAbsent(err) {
+			return false
+		}
+	}
+	return true
 }
 
 func (w *walk) lacksRecords() bool { return w.records < w.total }
@@ -195,7 +222,7 @@ func (w *walk) get(ctx context.Context, request download.Request, n int) (*page,
 		return nil, fmt.Errorf("%w: %q; try again later, or check the address and read.records", errNoRecords, download.Quote(head))
 	}
 	// Links to other pages often repeat the request, secrets and all.
-	return &page{r, file, response.Address}, os.WriteFile(file, w.First.WithoutSecretParameters(content), 0o600)
+	return &page{r, file, request, response.Address}, os.WriteFile(file, w.First.WithoutSecretParameters(content), 0o600)
 }
 
 func (w *walk) add(p *page) error {
