@@ -68,8 +68,14 @@ func (e *Error) IsMessage() bool {
 	return e.Kind != HTMLPage && e.Kind != PlainText && e.Kind != EmptyBody
 }
 
-// add takes in the provider's code and words, and returns e.
-func (e *Error) add(code string, texts ...string) *Error {
+// saying returns e, with the provider's code and words taken in.
+func (e *Error) saying(code string, texts ...string) *Error {
+	e.add(code, texts...)
+	return e
+}
+
+// add takes in the provider's code and words.
+func (e *Error) add(code string, texts ...string) {
 	e.Code = cmp.Or(e.Code, collapse(code))
 	for _, text := range texts {
 		text = collapse(text)
@@ -82,7 +88,6 @@ func (e *Error) add(code string, texts ...string) *Error {
 			e.AsyncURL = text
 		}
 	}
-	return e
 }
 
 func collapse(text string) string { return strings.Join(strings.Fields(text), " ") }
@@ -96,7 +101,7 @@ func messagesError(kind ErrorKind, version string, n *node) *Error {
 			e.add("", text.text)
 		}
 	}
-	return e.add(n.attr("code"), n.text)
+	return e.saying(n.attr("code"), n.text)
 }
 
 // isFailure tells whether an element of this name reports an error.
@@ -116,7 +121,7 @@ func onlyInforms(footer *node) bool {
 func soapError(n *node) *Error {
 	if fault := n.find("Fault"); fault != nil {
 		e := &Error{Kind: Fault, Format: "soap-fault"}
-		return e.add(cmp.Or(fault.child("faultcode").content(), fault.child("Code").child("Value").content()),
+		return e.saying(cmp.Or(fault.child("faultcode").content(), fault.child("Code").child("Value").content()),
 			fault.child("faultstring").content(), fault.child("Reason").child("Text").content())
 	}
 	job := cmp.Or(n.find("syncResponse").child("queued"), n.find("asyncResponse").child("status"))

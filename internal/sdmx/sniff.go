@@ -68,7 +68,7 @@ func (open document) start() (*bufio.Reader, syntax, error) {
 	case len(head) == 0 || head[0] == '<':
 		if download.IsHTML(head) {
 			e := &Error{Kind: HTMLPage, Format: "html"}
-			return nil, 0, e.add("", download.Quote(head))
+			return nil, 0, e.saying("", download.Quote(head))
 		}
 		label, err := declaredEncoding(head)
 		return asText(r, label), syntaxXML, err
@@ -78,7 +78,7 @@ func (open document) start() (*bufio.Reader, syntax, error) {
 		return asText(r, ""), syntaxCSV, nil
 	case isShort && utf8.Valid(head) && head[0] != '[' && !bytes.ContainsAny(head, "\x00\n"): // one line of text
 		e := &Error{Kind: PlainText, Format: "text"}
-		return nil, 0, e.add("", string(head))
+		return nil, 0, e.saying("", string(head))
 	}
 	return nil, 0, fmt.Errorf("%w: it is no XML, no JSON object and no CSV with a DATAFLOW, STRUCTURE or OBS_VALUE column, "+
 		"but starts %.60q", ErrNotSDMX, head)

@@ -30,7 +30,11 @@ func (s *tableScan) checkMargins(src *source) error {
 		lacksPeriod := src.first != nil && isPeriod(src.first.firstValue()) && !isPeriod(r.firstValue()) && s.layout.Fill == nil
 		return err == nil && !lacksPeriod && s.looksLikeData(r)
 	}
-	if at := slices.IndexFunc(m.footer, isData); at >= 0 && !m.footer[0].gap {
+	// Past an empty row, a legend such as "0, exactly zero" is no data.
+	if apart := slices.IndexFunc(m.footer, func(r row) bool { return r.gap }); apart >= 0 {
+		m.footer = m.footer[:apart]
+	}
+	if at := slices.IndexFunc(m.footer, isData); at >= 0 {
 		return m.footer[at].errorf("%s looks like data, but read.footer leaves it out; count the notes again"+orPartial,
 			m.footer[at].excerpt())
 	}

@@ -269,8 +269,18 @@ func TestProposeForSeveralListsOfRecords(t *testing.T) {
 	if keys != `"records":"rows"` || err == nil {
 		t.Errorf("got {%s} %v, want a question that suggests the rows", keys, err)
 	}
+	if _, table, err = r.propose(t, "json", pxFile, "format: document"); !strings.HasPrefix(table, "json JSON") || err != nil {
+		t.Errorf("got %s, %v; want the document that was asked for", table, err)
+	}
 	if _, err := r.read("json", strings.Replace(pxFile, `"11", `, "", 1), "format: pxjson"); err == nil {
 		t.Error("a record that lacks a key was read")
+	}
+}
+
+func TestALegendBelowTheNotesIsNoData(t *testing.T) {
+	got, err := newRig(t).read("csv", "code,k,x\n11,aa,1\n12,bb,2\nSource: us\n\n0,exactly zero\n", "footer: 2")
+	if !strings.HasSuffix(got, "12|bb|2") || err != nil {
+		t.Errorf("got %s, %v", got, err)
 	}
 }
 

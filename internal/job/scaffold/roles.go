@@ -27,7 +27,7 @@ func (s *survey) mayBeEntity(ctx context.Context, c *column) bool {
 	if isLetters && !named(c, countryNames+"|"+placeNames) || s.always(ctx, "lower(%s) IN (%s)", c.sql, frequencies) {
 		return false
 	}
-	return !s.isMeasurement(ctx, c) && s.asPeriod(ctx, c, true) == nil
+	return !s.isMeasurement(ctx, c) && s.asPeriod(ctx, c, !s.mayBeCodes(ctx, c)) == nil
 }
 
 // isMeasurement reports whether a text column is mostly amounts. Codes come first in a table, or have a name that says so.

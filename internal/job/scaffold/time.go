@@ -130,6 +130,11 @@ func (s *survey) asNumberedQuarter(ctx context.Context, c *column) *field {
 	return axis("date", fmt.Sprintf(start, test, c.sql), c)
 }
 
+// mayBeCodes reports whether texts are like H1.2.3, which is a day in Japan's calendar and a code elsewhere.
+func (s *survey) mayBeCodes(ctx context.Context, c *column) bool {
+	return s.always(ctx, `regexp_matches(%s, '^[A-Za-z]\d+\.\d+\.')`, c.sql)
+}
+
 // periodTest is SQL that holds for a value, or the name of a column, of one form.
 func periodTest(value, pattern string) string {
 	return fmt.Sprintf("regexp_full_match(%s, %s)", value, duck.Literal("(?i)_?("+pattern+")"))
@@ -140,8 +145,7 @@ func (s *survey) asPeriod(ctx context.Context, c *column, hinted bool) *field {
 	if quarter := s.asNumberedQuarter(ctx, c); quarter != nil {
 		return quarter
 	}
-	// H1.2.3 is a day in Japan's calendar, but under any other name it is a code.
-	if !hinted && s.always(ctx, `regexp_matches(%s, '^[A-Za-z]\d+\.\d+\.')`, c.sql) {
+	if !hinted && s.mayBeCodes(ctx, c) {
 		return nil
 	}
 	var patterns []string

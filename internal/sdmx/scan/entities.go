@@ -36,11 +36,18 @@ func decode(dst, raw []byte, entities, attribute bool) ([]byte, error) {
 	return dst, nil
 }
 
-var namedEntities = map[string]rune{"lt": '<', "gt": '>', "amp": '&', "quot": '"', "apos": '\''}
-
 func entity(name []byte) (rune, bool) {
-	if r, named := namedEntities[string(name)]; named {
-		return r, true
+	switch string(name) {
+	case "lt":
+		return '<', true
+	case "gt":
+		return '>', true
+	case "amp":
+		return '&', true
+	case "quot":
+		return '"', true
+	case "apos":
+		return '\'', true
 	}
 	digits, numeric := bytes.CutPrefix(name, []byte{'#'})
 	base := 10
