@@ -110,16 +110,17 @@ func checkLinks(t *testing.T, packages []goPackage) {
 
 func checkImporters(t *testing.T, packages []goPackage) {
 	owners := map[string]string{
-		"github.com/duckdb":        "internal/platform/duck",
-		"github.com/go-git":        "internal/platform/git",
-		"github.com/minio":         "internal/platform/store",
-		"github.com/spf13/viper":   "internal/platform/workspace",
-		"github.com/parquet-go":    "internal/sdmx/tables",
-		"github.com/xuri/excelize": "internal/tabular",
-		"github.com/apache":        "internal/tabular",
-		"github.com/jackc":         "internal/executor/warehouse",
-		"go.temporal.io":           "internal/executor/cluster",
-		"github.com/chromedp":      "internal/testkit/browser",
+		"github.com/duckdb":         "internal/platform/duck",
+		"github.com/go-git":         "internal/platform/git",
+		"github.com/minio":          "internal/platform/store",
+		"github.com/spf13/viper":    "internal/platform/workspace",
+		"github.com/parquet-go":     "internal/sdmx/tables",
+		"github.com/xuri/excelize":  "internal/tabular",
+		"github.com/apache":         "internal/tabular",
+		"github.com/jackc":          "internal/executor/warehouse",
+		"github.com/nikolalohinski": "internal/platform/jinja",
+		"go.temporal.io":            "internal/executor/cluster",
+		"github.com/chromedp":       "internal/testkit/browser",
 	}
 	for library, owner := range owners {
 		var importers []string

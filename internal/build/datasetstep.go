@@ -153,7 +153,7 @@ func (r *run) describe(ctx context.Context, n *node, built *dataset.Manifest, sp
 	u := n.step.URI
 	if u.Kind() == dag.Export {
 		// An export's tables have become plain files, so only the dataset's own fields remain.
-		spec = &meta.Spec{File: spec.File, Dataset: spec.Dataset}
+		spec = spec.DatasetOnly()
 	}
 	m, err := dataset.Describe(built, spec, inputs)
 	if err != nil {

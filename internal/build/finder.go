@@ -12,6 +12,7 @@ import (
 
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/model/meta"
 	"github.com/etl/etl/internal/platform/hints"
 	"github.com/etl/etl/internal/platform/workspace"
 )
@@ -60,7 +61,7 @@ type Listing struct {
 	Own    []string // every <name>.* in the step's folder
 	Code   []string // those of Own that could be its SQL or script; a valid step has at most one
 	Tests  []string // those of Own that only 'etl test' reads: <name>.test.yml, then its CSV files
-	Shared []string // for a script, every shared.* in its folder
+	Shared []string // shared.meta.yml and, for a script, every other shared.* in its folder
 	Macros []string
 	// Library is set for a step that owid/etl's code runs.
 	Library []string
@@ -88,6 +89,10 @@ func (f *Finder) List(u dag.URI) (Listing, error) {
 		return Listing{}, err
 	}
 	l := Listing{Own: own}
+	if l.Shared, err = f.sharedWith(u); err != nil {
+		return Listing{}, err
+	}
+	l.Shared = slices.DeleteFunc(l.Shared, func(name string) bool { return name != meta.FilesOf(stem).Shared })
 	for _, name := range own {
 		ext := name[len(stem)+1:]
 		interpreter, isScript := f.ws.Settings.Interpreters[ext]
@@ -187,7 +192,9 @@ func (f *Finder) Find(u dag.URI) (StepFiles, error) {
 		switch suffix := strings.TrimPrefix(file.Name, stem); {
 		case suffix == specSuffix:
 			files.Spec = file
-		case suffix == ".meta.yaml" || suffix == ".meta.override.yml":
+		case slices.Contains(meta.FilesOf(stem).All(), file.Name):
+			files.SpecParts = append(files.SpecParts, file)
+		case suffix == ".meta.yaml":
 			return files, fmt.Errorf("%s would be ignored; put its content in %s", file.Name, stem+specSuffix)
 		case slices.Contains(l.Code, file.Name):
 			files.Code = file

@@ -41,7 +41,7 @@ func tableRecipe(task Task, deps []*dag.Step, spec *meta.Spec, engine string) []
 	// Scripts and exports can read metadata, so for them it is an input like any other.
 	readsMetadata := isScript || task.URI.Kind() == dag.Export
 	for _, file := range task.All() {
-		if file != task.Spec || readsMetadata {
+		if readsMetadata || !slices.Contains(task.specFiles(), file) {
 			lines = append(lines, file.Name+" "+file.MD5)
 		}
 	}
@@ -52,6 +52,9 @@ func tableRecipe(task Task, deps []*dag.Step, spec *meta.Spec, engine string) []
 		if rules := spec.Tables[table].Rules; len(rules.PrimaryKey)+len(rules.Checks) > 0 {
 			lines = append(lines, fmt.Sprintf("the key or checks of %s %s", table, jsonDigest(rules)))
 		}
+	}
+	for parameter, query := range spec.Queries() {
+		lines = append(lines, fmt.Sprintf("the query of {%s} %s", parameter, jsonDigest(query)))
 	}
 	for _, input := range task.Inputs {
 		lines = append(lines, inputLines(input, readsMetadata)...)

@@ -9,6 +9,7 @@ package build
 import (
 	"context"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/etl/etl/internal/model/dag"
@@ -33,10 +34,12 @@ type Task struct {
 
 // StepFiles are a step's sources, named by their paths in the workspace.
 type StepFiles struct {
-	Code   dataset.File
-	Spec   dataset.File   // <name>.meta.yml; the zero File if there is none
-	Side   []dataset.File // every other <name>.*, and shared.* for a script
-	Macros []dataset.File
+	Code dataset.File
+	Spec dataset.File // <name>.meta.yml; the zero File if there is none
+	// SpecParts are <name>.meta.override.yml and shared.meta.yml, where they exist.
+	SpecParts []dataset.File
+	Side      []dataset.File // every other <name>.*, and shared.* for a script
+	Macros    []dataset.File
 	// Library is set for a step that owid/etl's code runs. Side then has its .meta.yml, and its snapshots' descriptors.
 	Library *Library `json:"-"`
 }
@@ -49,23 +52,31 @@ func (f StepFiles) Language() string { return strings.TrimPrefix(path.Ext(f.Code
 
 // All lists every file but the library's.
 func (f StepFiles) All() []dataset.File {
-	all := []dataset.File{f.Code}
-	if f.Spec.Name != "" {
-		all = append(all, f.Spec)
-	}
-	return append(append(all, f.Side...), f.Macros...)
+	return slices.Concat([]dataset.File{f.Code}, f.specFiles(), f.Side, f.Macros)
 }
 
-// LoadSpec reads the task's .meta.yml, which need not exist.
+func (f StepFiles) specFiles() []dataset.File {
+	if f.Spec.Name == "" {
+		return f.SpecParts
+	}
+	return append([]dataset.File{f.Spec}, f.SpecParts...)
+}
+
+// LoadSpec reads the task's metadata files, which need not exist.
 func (t Task) LoadSpec(ctx context.Context, files Files) (*meta.Spec, error) {
-	if t.Spec.Name == "" {
-		return &meta.Spec{File: t.URI.Source() + specSuffix}, nil
+	texts := map[string][]byte{}
+	for _, file := range t.specFiles() {
+		text, err := files.Source(ctx, file)
+		if err != nil {
+			return nil, err
+		}
+		texts[file.Name] = text
 	}
-	text, err := files.Source(ctx, t.Spec)
-	if err != nil {
-		return nil, err
+	spec, err := meta.FilesOf(t.URI.Source()).Parse(texts)
+	if err == nil && t.Language() == SQL { // A script may fill placeholders itself.
+		err = spec.CheckPlaceholders(t.URI.Version())
 	}
-	return meta.ParseSpec(t.Spec.Name, text)
+	return spec, err
 }
 
 // Executor runs one kind of step. It writes the output's files into

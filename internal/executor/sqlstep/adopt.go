@@ -46,6 +46,7 @@ func (e *Executor) Adopt(ctx context.Context, task build.Task, dir string) (m da
 				return err
 			}
 			m.Tables, err = s.writeAll(ctx, outputs)
+			m.Answers = s.answers
 			return err
 		})
 	})

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -191,26 +193,29 @@ func ReadsPrevious(sql string) bool {
 	return inSchema && !isAlias
 }
 
-// checksInSQL returns the statement of each such check, and its text in the spec.
+// checksInSQL returns the statement of each such check and of each parameter, and its text in the spec.
 func (s *session) checksInSQL(ctx context.Context) (checks []sqltext.Statement, texts []string, err error) {
+	add := func(owner, text string, line int) error {
+		statements := sqltext.Split(s.spec.File, text, line)
+		if len(statements) != 1 || !isQuery(statements[0]) {
+			return yamlfile.Errorf(s.spec.File, line, "a %s's sql is one SELECT", owner)
+		}
+		st, err := s.resolveSideFiles(ctx, statements[0])
+		checks, texts = append(checks, st), append(texts, text)
+		return err
+	}
 	for _, table := range s.spec.TableNames() {
 		for i, check := range s.spec.Tables[table].Checks {
-			if check.SQL == "" || ReadsPrevious(check.SQL) {
-				continue
+			if check.SQL != "" {
+				err = cmp.Or(err, add("check", check.SQL, s.spec.CheckLine(table, i)))
 			}
-			line := s.spec.CheckLine(table, i)
-			statements := sqltext.Split(s.spec.File, check.SQL, line)
-			if len(statements) != 1 || !isQuery(statements[0]) {
-				return nil, nil, yamlfile.Errorf(s.spec.File, line, "a check's sql is one SELECT")
-			}
-			st, err := s.resolveSideFiles(ctx, statements[0])
-			if err != nil {
-				return nil, nil, err
-			}
-			checks, texts = append(checks, st), append(texts, check.SQL)
 		}
 	}
-	return checks, texts, nil
+	queries := s.spec.Queries()
+	for _, name := range slices.Sorted(maps.Keys(queries)) {
+		err = cmp.Or(err, add("parameter", queries[name], s.spec.Line("parameters", name)))
+	}
+	return checks, texts, err
 }
 
 // boundLiteral writes a number bare, since a quoted 0.5 would be rounded to fit a column of integers.

@@ -56,10 +56,13 @@ func (e *Executor) Run(ctx context.Context, task build.Task) (m dataset.Manifest
 			if err != nil {
 				return err
 			}
-			if m.Tables, err = s.writeAll(ctx, outputs); err != nil || task.URI.Kind() != dag.Export {
+			m.Tables, err = s.writeAll(ctx, outputs)
+			m.Answers = s.answers
+			if err != nil || task.URI.Kind() != dag.Export {
 				return err
 			}
 			m, err = s.export(ctx, m.Tables)
+			m.Answers = s.answers
 			return err
 		})
 	})

@@ -14,7 +14,7 @@ import (
 // export stages each written table in each format, with a README and a data package that describe them.
 func (s *session) export(ctx context.Context, tables []dataset.Table) (dataset.Manifest, error) {
 	var m dataset.Manifest
-	described, err := dataset.Describe(&dataset.Manifest{URI: s.task.URI, Tables: tables}, s.spec, s.task.Inputs)
+	described, err := dataset.Describe(&dataset.Manifest{URI: s.task.URI, Tables: tables, Answers: s.answers}, s.spec, s.task.Inputs)
 	if err != nil {
 		return m, err
 	}

@@ -25,6 +25,7 @@ type session struct {
 	files      build.Files
 	task       build.Task
 	spec       *meta.Spec
+	answers    map[string]string // to the queries of its parameters, once the tables are written
 	scratch    string
 	stage      string
 	inputBytes int64

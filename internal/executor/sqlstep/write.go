@@ -46,6 +46,9 @@ func (s *session) writeAll(ctx context.Context, outputs []output) ([]dataset.Tab
 		return nil, err
 	}
 	var err error
+	if s.answers, err = s.parameterValues(ctx); err != nil {
+		return nil, err
+	}
 	if s.stage, err = s.files.Stage(s.task.URI); err != nil || s.task.URI.Kind() == dag.Export {
 		return m.Tables, err
 	}

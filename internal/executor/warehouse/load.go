@@ -199,8 +199,12 @@ func (l *load) describe(ctx context.Context) error {
 	var indicators, links [][]any
 	origins := map[meta.Origin]int64{}
 	var rows int64
+	var describer indicator.Describer
 	for _, e := range l.after {
-		ind := indicator.Describe(l.m, l.m.Table(e.table), e.Selector)
+		ind, err := describer.Describe(l.m, l.m.Table(e.table), e.Selector)
+		if err != nil {
+			return err
+		}
 		indicators = append(indicators, l.indicatorRow(e, ind))
 		for i, origin := range ind.Meta.Origins {
 			if _, known := origins[origin]; !known {

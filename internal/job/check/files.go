@@ -6,6 +6,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/executor/sqlstep/regions"
 	"github.com/etl/etl/internal/job/steptest"
 	"github.com/etl/etl/internal/model/access"
@@ -91,7 +92,11 @@ func (c *checker) step(step *dag.Step) {
 		if listing, _ := c.finder.List(u); len(listing.Tests) > 0 { // Find has reported any error.
 			c.fail(listing.Tests[0], 1, steptest.Validate(c.ws.Sources, step))
 		}
-		spec := c.spec(u.Source() + ".meta.yml")
+		spec := c.spec(u.Source())
+		// A script may fill placeholders itself.
+		if spec != nil && files.Language() == build.SQL {
+			c.fail(spec.File, 1, spec.CheckPlaceholders(u.Version()))
+		}
 		valid, names := spec != nil, regions.Harmonizer{Stem: u.Source()}
 		for _, f := range files.Side {
 			if err := names.Load(f.Name, func() (string, error) { return c.text(f.Name) }); err != nil {
@@ -120,20 +125,10 @@ func (c *checker) nearDescriptor(u dag.URI) string {
 	return suggest.Hint(path.Base(u.Path()), beside)
 }
 
-// spec returns nil for a .meta.yml that is not valid. It need not exist.
-func (c *checker) spec(file string) *meta.Spec {
-	text, err := fs.ReadFile(c.ws.Sources, file)
-	if errors.Is(err, fs.ErrNotExist) {
-		return &meta.Spec{}
-	}
-	var spec *meta.Spec
-	if err == nil {
-		spec, err = meta.ParseSpec(file, text)
-	}
-	if err != nil {
-		c.fail(file, 1, err)
-		return nil
-	}
+// spec returns nil if the metadata files of the step at stem are not valid. They need not exist.
+func (c *checker) spec(stem string) *meta.Spec {
+	spec, err := meta.LoadSpec(c.ws.Sources, stem)
+	c.fail(meta.FilesOf(stem).Own, 1, err)
 	return spec
 }
 

@@ -45,8 +45,8 @@ func (c *checker) strayFiles(ctx context.Context, descriptors []string) error {
 	})
 	stray = c.withoutLinked(stray, owned)
 	parallel.Visit(ctx, stray, func(file string) {
-		if strings.HasSuffix(file, ".meta.yml") {
-			c.spec(file)
+		if stem, isSpec := strings.CutSuffix(file, ".meta.yml"); isSpec && path.Base(stem) != "shared" {
+			c.spec(stem)
 		}
 	})
 	if !c.whole {

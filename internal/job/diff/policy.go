@@ -60,11 +60,8 @@ func loadSpec(sources fs.FS, u dag.URI) *meta.Spec {
 		}
 		return &meta.Spec{}
 	}
-	name := u.Source() + ".meta.yml"
-	if text, err := fs.ReadFile(sources, name); err == nil {
-		if spec, err := meta.ParseSpec(name, text); err == nil {
-			return spec
-		}
+	if spec, err := meta.LoadSpec(sources, u.Source()); err == nil {
+		return spec
 	}
 	return &meta.Spec{}
 }

@@ -97,7 +97,8 @@ type hit struct {
 	Sample  bool   `json:"sample,omitempty"`
 }
 
-func (w *writer) view(e *entry) *datasetView {
+func (w *writer) view(e *entry) (*datasetView, error) {
+	var describer indicator.Describer
 	v := &datasetView{entry: e, Updated: e.Updated(), Due: e.Due(), Sources: e.Origins()}
 	v.Overdue = v.Due != "" && v.Due < w.today
 	for i := range e.Tables {
@@ -109,16 +110,24 @@ func (w *writer) view(e *entry) *datasetView {
 		for _, o := range t.Data.Indicators {
 			// Its page is one folder down from the dataset's, so no name can clash with index.html.
 			page := tableDir(e, t.Table) + o.Name() + ".html"
-			v.Indicators = append(v.Indicators, &indicatorView{indicator.Describe(e.Manifest, t.Table, o.Selector), o, page, t})
+			ind, err := describer.Describe(e.Manifest, t.Table, o.Selector)
+			if err != nil {
+				return nil, err
+			}
+			v.Indicators = append(v.Indicators, &indicatorView{ind, o, page, t})
 		}
 	}
-	return v
+	return v, nil
 }
 
 func (w *writer) pages(ctx context.Context) (Summary, error) {
 	var views []*datasetView
 	for _, e := range w.datasets() {
-		views = append(views, w.view(e))
+		v, err := w.view(e)
+		if err != nil {
+			return Summary{}, err
+		}
+		views = append(views, v)
 	}
 	slices.SortStableFunc(views, func(a, b *datasetView) int { return cmp.Compare(strings.ToLower(a.Name()), strings.ToLower(b.Name())) })
 

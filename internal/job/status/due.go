@@ -1,7 +1,6 @@
 package status
 
 import (
-	"io/fs"
 	"slices"
 	"time"
 
@@ -145,12 +144,7 @@ func (b *Board) promisedDays(d *snapshot.Descriptor) int {
 }
 
 func (b *Board) declaredDays(step *dag.Step) int {
-	name := step.URI.Source() + ".meta.yml"
-	text, err := fs.ReadFile(b.eng.Workspace.Sources, name)
-	if err != nil {
-		return unpromised
-	}
-	spec, err := meta.ParseSpec(name, text)
+	spec, err := meta.LoadSpec(b.eng.Workspace.Sources, step.URI.Source())
 	if err != nil || spec.Dataset.UpdatePeriodDays == nil { // A build reports a file that does not load.
 		return unpromised
 	}

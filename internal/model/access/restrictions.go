@@ -88,22 +88,24 @@ func WithheldSteps(sources fs.FS, outputs []Output) Steps {
 	return withheld
 }
 
-// declared is what a step's .meta.yml says now of redistribution.
+// declared is what a step's metadata files say now of redistribution.
 // In one that is broken, a mention of the key counts as a restriction.
 func declared(sources fs.FS, u dag.URI) meta.Dataset {
 	if u.Output() == "" {
 		return meta.Dataset{}
 	}
-	name := u.Source() + ".meta.yml"
-	text, err := fs.ReadFile(sources, name) // It need not exist.
-	if err != nil && owidWithholds(sources, u) {
+	if _, err := fs.Stat(sources, meta.FilesOf(u.Source()).Own); err != nil && owidWithholds(sources, u) {
 		return meta.Dataset{NonRedistributable: new(true)}
 	}
-	// A zero byte means UTF-16, in which the key is spelled with other bytes.
-	if !bytes.Contains(text, []byte("non_redistributable")) && !slices.Contains(text, 0) {
+	mentions := func(name string) bool {
+		text, _ := fs.ReadFile(sources, name) // It need not exist.
+		// A zero byte means UTF-16, in which the key is spelled with other bytes.
+		return bytes.Contains(text, []byte("non_redistributable")) || slices.Contains(text, 0)
+	}
+	if !slices.ContainsFunc(meta.FilesOf(u.Source()).All(), mentions) {
 		return meta.Dataset{}
 	}
-	spec, err := meta.ParseSpec(name, text)
+	spec, err := meta.LoadSpec(sources, u.Source())
 	if err != nil {
 		return meta.Dataset{NonRedistributable: new(true)}
 	}

@@ -28,7 +28,7 @@ type Label struct{ Title, Unit, Description string }
 
 // Label describes the column. It holds every value of a dimension, so the dimension's name stands for them.
 func (c Column) Label() Label {
-	filled := c.Meta.Filled(func(name string) string { return "(" + name + ")" })
+	filled := c.Meta.Readable()
 	return Label{filled.Title, *cmp.Or(filled.Unit, new("")), cmp.Or(filled.DescriptionShort, filled.Description)}
 }
 

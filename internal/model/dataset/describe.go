@@ -9,6 +9,7 @@ import (
 
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/meta"
+	"github.com/etl/etl/internal/platform/jinja"
 	"github.com/etl/etl/internal/platform/suggest"
 	"github.com/etl/etl/internal/platform/yamlfile"
 )
@@ -25,6 +26,14 @@ func Describe(built *Manifest, spec *meta.Spec, inputs []*Manifest) (*Manifest, 
 		return nil, yamlfile.Errorf(spec.File, spec.Line("formats"), "only an export:// step has formats; add one that reads this dataset")
 	}
 	upstream, everything := columnsOf(inputs)
+	facts := meta.Facts{Version: m.URI.Version(), Answers: m.Answers}
+	for _, origin := range everything.Origins {
+		facts.DateAccessed = max(facts.DateAccessed, origin.DateAccessed)
+	}
+	spec, err := spec.Filled(facts)
+	if err != nil {
+		return nil, err
+	}
 	sources := []meta.Column{everything}
 	for _, name := range slices.Sorted(maps.Keys(spec.SideTables)) {
 		sources = append(sources, sideColumn(spec, name))
@@ -141,7 +150,7 @@ func sideColumn(spec *meta.Spec, table string) meta.Column {
 
 func (columns inputColumns) of(ref Ref) meta.Column {
 	if c, isSnapshot := columns[Ref{Input: ref.Input}]; isSnapshot {
-		c.Title = ref.Title
+		c.Title = jinja.Quote(ref.Title) // A provider's words are never run as a template.
 		return c
 	}
 	return columns[ref]
@@ -150,8 +159,8 @@ func (columns inputColumns) of(ref Ref) meta.Column {
 // CheckNames reports each table and column that spec describes and m lacks.
 func CheckNames(m *Manifest, spec *meta.Spec) error {
 	var errs []error
-	missing := func(line int, what, name string, known []string) {
-		errs = append(errs, yamlfile.Errorf(spec.File, line, "there is no %s %q, only %s%s",
+	missing := func(what, name string, known []string, path ...string) {
+		errs = append(errs, spec.Errorf(path, "there is no %s %q, only %s%s",
 			what, name, strings.Join(known, ", "), suggest.Hint(name, known)))
 	}
 	if used, known := m.sideTables(); known {
@@ -165,17 +174,17 @@ func CheckNames(m *Manifest, spec *meta.Spec) error {
 	for _, name := range spec.TableNames() {
 		t := m.Table(name)
 		if t == nil {
-			missing(spec.Line("tables", name), "table", name, m.TableNames())
+			missing("table", name, m.TableNames(), "tables", name)
 			continue
 		}
 		for _, dimension := range spec.Tables[name].Dimensions {
 			if t.Column(dimension.Slug) == nil {
-				missing(spec.Line("tables", name, "dimensions"), "column", dimension.Slug, t.ColumnNames())
+				missing("column", dimension.Slug, t.ColumnNames(), "tables", name, "dimensions")
 			}
 		}
 		for _, column := range slices.Sorted(maps.Keys(spec.Tables[name].Variables)) {
 			if t.Column(column) == nil {
-				missing(spec.Line("tables", name, "variables", column), "column", column, t.ColumnNames())
+				missing("column", column, t.ColumnNames(), "tables", name, "variables", column)
 			}
 		}
 	}

@@ -23,6 +23,8 @@ type Manifest struct {
 	Files    []File    `json:"files,omitempty"`    // an export's
 	Snapshot *Snapshot `json:"snapshot,omitempty"` // a snapshot's
 	Catalog  *Catalog  `json:"catalog,omitempty"`  // a script's, if it wrote metadata
+	// Answers holds the value of each parameter that is a query, so that metadata can change without running it again.
+	Answers map[string]string `json:"parameters,omitempty"`
 
 	Meta    meta.Dataset `json:"meta,omitzero"`
 	Sample  bool         `json:"sample,omitempty"`  // built from made-up data
@@ -150,7 +152,7 @@ func (m *Manifest) Origins() []meta.Origin {
 
 // Bare returns a copy without metadata: what the table key alone decides.
 func (m *Manifest) Bare() Manifest {
-	bare := Manifest{URI: m.URI, Key: m.Key, Recipe: m.Recipe, Inputs: m.Inputs, Files: m.Files, Catalog: m.Catalog}
+	bare := Manifest{URI: m.URI, Key: m.Key, Recipe: m.Recipe, Inputs: m.Inputs, Files: m.Files, Catalog: m.Catalog, Answers: m.Answers}
 	for _, t := range m.Tables {
 		t.Title, t.Description, t.Dimensions = "", "", nil
 		t.Columns = slices.Clone(t.Columns)

@@ -6,12 +6,15 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
 
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/meta"
+	"github.com/etl/etl/internal/platform/jinja"
+	"github.com/etl/etl/internal/platform/sqltype"
 )
 
 // Selector picks one indicator out of a table.
@@ -75,19 +78,23 @@ func Path(m *dataset.Manifest, t *dataset.Table, s Selector) string {
 	return m.URI.Path() + "/" + t.Name + "#" + s.Name()
 }
 
+// Describer describes indicators, and parses each of their templates once.
+// The zero Describer is ready, and safe for concurrent use.
+type Describer struct{ templates jinja.Cache }
+
 // Describe gives an indicator its own title and texts. It reads no table.
-func Describe(m *dataset.Manifest, t *dataset.Table, s Selector) Indicator {
+func (d *Describer) Describe(m *dataset.Manifest, t *dataset.Table, s Selector) (ind Indicator, err error) {
 	column := t.Column(s.Column).Meta
-	ind := Indicator{Selector: s, Path: Path(m, t, s)}
-	ind.Meta = column.Filled(func(dimension string) string {
-		for _, c := range s.Choices {
-			if c.Dimension == dimension {
-				return c.Value
-			}
-		}
-		return s.Labels[dimension]
-	})
-	inTitle := placeholders(meta.Column{Title: column.Title})
+	ind = Indicator{Selector: s, Path: Path(m, t, s)}
+	ind.Meta, err = column.Rendered(&d.templates, s.values(t))
+	if err != nil {
+		return ind, fmt.Errorf("the metadata of %s: %w; correct its template in the .meta.yml, here or upstream", ind.Path, err)
+	}
+	var inTitle []string
+	if jinja.IsTemplate(column.Title) {
+		title, _ := d.templates.Parse(column.Title) // It was just rendered.
+		inTitle = title.Names()
+	}
 	for _, c := range s.Choices {
 		if !slices.Contains(inTitle, c.Dimension) && !slices.Contains(inTitle, c.Dimension+"_label") {
 			ind.Meta.Title += " - " + dimensionName(t, c.Dimension) + ": " + s.Shown(c)
@@ -96,9 +103,35 @@ func Describe(m *dataset.Manifest, t *dataset.Table, s Selector) Indicator {
 	if _, when, _ := Axes(t); when == "date" {
 		ind.Daily = true
 	} else {
-		ind.Zero, ind.Daily = zeroDay(column.Display)
+		ind.Zero, ind.Daily = zeroDay(ind.Meta.Display)
 	}
-	return ind
+	return ind, nil
+}
+
+// values gives templates each dimension and label. One from a column of numbers is a number, so that age == 0 can hold.
+func (s Selector) values(t *dataset.Table) jinja.Values {
+	values := jinja.Values{}
+	set := func(name, text string) {
+		columnType := cmp.Or(t.Column(name), &dataset.Column{}).Type
+		if n, err := strconv.Atoi(text); err == nil && sqltype.IsNumber(columnType) {
+			jinja.Set(values, name, n)
+		} else if x, err := strconv.ParseFloat(text, 64); err == nil && sqltype.IsNumber(columnType) {
+			jinja.Set(values, name, x)
+		} else if columnType == "BOOLEAN" && text != "" {
+			jinja.Set(values, name, text == "true")
+		} else {
+			jinja.Set(values, name, text)
+		}
+	}
+	for _, c := range t.Columns {
+		if c.Meta.Role == meta.Label {
+			set(c.Name, s.Labels[c.Name])
+		}
+	}
+	for _, c := range s.Choices {
+		set(c.Dimension, c.Value)
+	}
+	return values
 }
 
 // Unit is empty where there is none.

@@ -35,8 +35,8 @@ func TestTitlesNameEveryDimension(t *testing.T) {
 		"Deaths, <<sex>> at << age_group >>": "Deaths, female at 0-4",
 	} {
 		table := &dataset.Table{Name: "t", Dimensions: []meta.Dimension{{Slug: "sex", Name: "Gender"}}, Columns: []dataset.Column{{Name: "v", Meta: meta.Column{Title: title}}}}
-		ind := Describe(&dataset.Manifest{URI: "data://grapher/a/1/b"}, table, Selector{Column: "v", Choices: []Choice{{"sex", "female"}, {"age_group", "0-4"}}})
-		if ind.Meta.Title != want {
+		ind, err := new(Describer).Describe(&dataset.Manifest{URI: "data://grapher/a/1/b"}, table, Selector{Column: "v", Choices: []Choice{{"sex", "female"}, {"age_group", "0-4"}}})
+		if err != nil || ind.Meta.Title != want {
 			t.Errorf("got %q, want %q", ind.Meta.Title, want)
 		}
 	}
@@ -54,7 +54,8 @@ func TestYearsCanCountDays(t *testing.T) {
 			t.Fatal(err)
 		}
 		table := &dataset.Table{Columns: []dataset.Column{{Name: "country", Type: "VARCHAR"}, {Name: "year", Type: "INTEGER"}, v}}
-		if got := Describe(&dataset.Manifest{URI: "data://grapher/a/1/b"}, table, Selector{Column: "v"}).Label(-2); got != want {
+		ind, err := new(Describer).Describe(&dataset.Manifest{URI: "data://grapher/a/1/b"}, table, Selector{Column: "v"})
+		if got := ind.Label(-2); err != nil || got != want {
 			t.Errorf("%s: got %s, want %s", display, got, want)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/meta"
+	"github.com/etl/etl/internal/platform/jinja"
 	"github.com/etl/etl/internal/platform/sqltype"
 	"github.com/etl/etl/internal/platform/yamlfile"
 )
@@ -84,6 +85,7 @@ func LayoutOf(t *dataset.Table) (Layout, error) {
 // Validate reports everything that keeps a described dataset from being charted.
 func Validate(m *dataset.Manifest, spec *meta.Spec) error {
 	var errs []error
+	var templates jinja.Cache
 	if m.Meta.Title == "" {
 		errs = append(errs, yamlfile.Errorf(spec.File, spec.Line("dataset"), "a grapher dataset needs a title; set dataset.title"))
 	}
@@ -111,11 +113,18 @@ func Validate(m *dataset.Manifest, spec *meta.Spec) error {
 				fail("indicators %s and %s are both titled %q; give each its own title", other, name, c.Title)
 			}
 			titled[c.Title] = name
-			for _, dimension := range placeholders(c) {
-				if !slices.Contains(layout.Dimensions, dimension) && !slices.Contains(layout.Labels, dimension) {
-					fail("the metadata of %s uses << %s >>, which is no extra key column of %s; "+
-						"add it to primary_key, or give it role: label", name, dimension, t.Name)
-				}
+			// The dimensions' values are not known here, so a stand-in finds the names that no value would define.
+			trial := Selector{Column: name}
+			for _, dimension := range layout.Dimensions {
+				trial.Choices = append(trial.Choices, Choice{dimension, "1"})
+			}
+			var undefined jinja.Undefined
+			switch _, err := c.Rendered(&templates, trial.values(t)); {
+			case errors.As(err, &undefined) && (undefined.Always || len(layout.Dimensions)+len(layout.Labels) == 0):
+				fail("the metadata of %s uses << %s >>, which is no extra key column of %s; "+
+					"add it to primary_key, or give it role: label", name, undefined.Name, t.Name)
+			case err != nil && len(layout.Dimensions)+len(layout.Labels) == 0:
+				fail("the metadata of %s: %v", name, err)
 			}
 		}
 	}
@@ -133,12 +142,4 @@ func lacking(c meta.Column) (fields []string) {
 		fields = append(fields, "origins")
 	}
 	return fields
-}
-
-func placeholders(c meta.Column) (dimensions []string) {
-	c.Filled(func(dimension string) string {
-		dimensions = meta.Union(dimensions, dimension)
-		return ""
-	})
-	return dimensions
 }

@@ -28,7 +28,7 @@ func (d Dataset) With(own Dataset) Dataset {
 
 // Column describes one column. Units are pointers because an empty unit is a unit.
 type Column struct {
-	Title                   string    `yaml:"title" json:"title,omitempty" doc:"May use << dimension >>."`
+	Title                   string    `yaml:"title" json:"title,omitempty" doc:"Like the other texts, it may use Jinja, such as << dimension >>."`
 	Unit                    *string   `yaml:"unit" json:"unit,omitempty" doc:"Write '' for none."`
 	ShortUnit               *string   `yaml:"short_unit" json:"short_unit,omitempty"`
 	Description             string    `yaml:"description" json:"description,omitempty"`
@@ -75,7 +75,7 @@ func (c Column) With(own Column) Column {
 }
 
 // overlay returns base with each field that own sets. A list that is empty, and not nil, is set.
-func overlay[T Dataset | Column](base, own T) T {
+func overlay[T Dataset | Column | TableSpec](base, own T) T {
 	to, from := reflect.ValueOf(&base).Elem(), reflect.ValueOf(&own).Elem()
 	for i := range from.NumField() {
 		if field := from.Field(i); !field.IsZero() {

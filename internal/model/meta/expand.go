@@ -2,7 +2,10 @@ package meta
 
 import (
 	"errors"
+	"regexp"
+	"slices"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 
@@ -10,32 +13,98 @@ import (
 	"github.com/etl/etl/internal/platform/yamlfile"
 )
 
-const (
-	referenceStart = "{definitions."
-	// maxExpansion stops definitions that double at each level.
-	maxExpansion = 64 << 20
-)
+// maxExpansion stops definitions that double at each level.
+const maxExpansion = 64 << 20
 
-// expand replaces each {definitions.x} under root, and refuses Jinja other than << dimension >>.
-func expand(file string, root *yaml.Node) error {
-	e := &expander{file: file, root: root, done: map[*yaml.Node]bool{}}
-	e.node(root)
+// braces matches a placeholder such as {YEAR} or {definitions.x}, or one that a second pair of braces makes plain text.
+// Other braces, as in JSON, are ordinary text.
+var braces = sync.OnceValue(func() *regexp.Regexp {
+	const name = `[A-Za-z_]\w*(?:\.[^\s{}]+|\[\w+\]|:[,.\d]*[dfg%,])*|definitions\.[^{}\n]+`
+	return regexp.MustCompile(`\{\{(?:` + name + `)\}\}|\{(?:` + name + `)\}`)
+})
+
+func isEscaped(match string) bool { return strings.HasPrefix(match, "{{") }
+
+// isReference tells a path to another value of the file from the name of a parameter.
+func isReference(name string) bool {
+	first, _, isPath := strings.Cut(name, ".")
+	return name == "macros" || isPath && slices.Contains([]string{"definitions", "tables", "dataset"}, first)
+}
+
+// expand replaces each reference in a layer, which first gains the shared definitions and macros that it lacks.
+func expand(l, shared layer) error {
+	e := &expander{layer: l, done: map[*yaml.Node]bool{}, files: map[*yaml.Node]string{}}
+	e.adopt(shared)
+	for key, value := range yamlfile.Pairs(l.root) {
+		if key.Value != "definitions" {
+			e.node(value)
+			continue
+		}
+		// A shared definition may need one that only some steps have, so it is expanded only if it is used.
+		for name, definition := range yamlfile.Pairs(value) {
+			if e.files[definition] == "" || name.Value == "common" {
+				e.node(definition)
+			}
+		}
+	}
 	if len(e.errs) == 0 {
-		return yamlfile.CheckSize(file, root)
+		return yamlfile.CheckSize(l.file, l.root)
 	}
 	return errors.Join(e.errs...)
 }
 
 type expander struct {
-	file  string
-	root  *yaml.Node
-	done  map[*yaml.Node]bool // false while in progress
+	layer
+	done  map[*yaml.Node]bool   // false while in progress
+	files map[*yaml.Node]string // of the nodes that came from another file
 	bytes int
 	errs  []error
 }
 
+func (e *expander) adopt(shared layer) {
+	if shared.root == nil || e.root.Kind != yaml.MappingNode {
+		return
+	}
+	e.markFrom(shared.file, shared.root)
+	if _, macros := yamlfile.Lookup(shared.root, "macros"); macros != nil {
+		own := e.section("macros", yaml.ScalarNode, "!!str")
+		own.Value = macros.Value + own.Value
+	}
+	_, definitions := yamlfile.Lookup(shared.root, "definitions")
+	own := e.section("definitions", yaml.MappingNode, "!!map")
+	for key, value := range yamlfile.Pairs(definitions) {
+		if taken, _ := yamlfile.Lookup(own, key.Value); taken == nil && own.Kind == yaml.MappingNode {
+			own.Content = append(own.Content, key, value)
+		}
+	}
+}
+
+// section returns the value of a top-level key, which it adds if that is missing or empty.
+func (e *expander) section(name string, kind yaml.Kind, tag string) *yaml.Node {
+	_, value := yamlfile.Lookup(e.root, name)
+	if value == nil {
+		value = &yaml.Node{}
+		e.root.Content = append(e.root.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: name}, value)
+	}
+	if value.IsZero() || yamlfile.IsNull(value) {
+		*value = yaml.Node{Kind: kind, Tag: tag}
+	}
+	return value
+}
+
+func (e *expander) markFrom(file string, n *yaml.Node) {
+	e.files[n] = file
+	for _, child := range n.Content {
+		e.markFrom(file, child)
+	}
+}
+
 func (e *expander) fail(n *yaml.Node, format string, args ...any) {
-	e.errs = append(e.errs, yamlfile.Errorf(e.file, n.Line, format, args...))
+	file, isShared := e.files[n]
+	if !isShared {
+		file = e.file
+	}
+	e.errs = append(e.errs, yamlfile.Errorf(file, n.Line, format, args...))
 }
 
 func (e *expander) node(n *yaml.Node) {
@@ -45,67 +114,70 @@ func (e *expander) node(n *yaml.Node) {
 	}
 	e.done[n] = false
 	// Without quotes, YAML reads {definitions.x} as a mapping with one empty key.
-	oneEmptyKey := n.Kind == yaml.MappingNode && len(n.Content) == 2 && n.Content[1].ShortTag() == "!!null"
-	if oneEmptyKey && strings.HasPrefix("{"+n.Content[0].Value, referenceStart) {
-		n.Kind, n.Tag, n.Style, n.Value, n.Content = yaml.ScalarNode, "!!str", 0, "{"+n.Content[0].Value+"}", nil
+	if n.Kind == yaml.MappingNode && len(n.Content) == 2 && n.Content[1].ShortTag() == "!!null" {
+		name := n.Content[0].Value
+		isParameter := n.Style == yaml.FlowStyle && name == strings.ToUpper(name) && braces().MatchString("{"+name+"}")
+		if isParameter || isReference(name) {
+			n.Kind, n.Tag, n.Style, n.Value, n.Content = yaml.ScalarNode, "!!str", 0, "{"+name+"}", nil
+		}
 	}
 	for _, child := range n.Content {
 		e.node(child)
 	}
-	if n.Kind == yaml.ScalarNode {
-		if _, ok := Fill(n.Value, func(string) string { return "" }); !ok {
-			e.fail(n, "the only Jinja here is << dimension >>, with a key column's name; write the text out, or use {definitions.x}")
-		}
+	if n.Kind == yaml.ScalarNode && strings.Contains(n.Value, "{") {
 		e.scalar(n)
 	}
 	e.done[n] = true
 }
 
 func (e *expander) scalar(n *yaml.Node) {
-	var out strings.Builder
-	rest := n.Value
-	for {
-		before, after, found := strings.Cut(rest, referenceStart)
-		name, after, closed := strings.Cut(after, "}")
-		if !found || !closed {
-			break
+	var whole *yaml.Node
+	n.Value = braces().ReplaceAllStringFunc(n.Value, func(match string) string {
+		name := match[1 : len(match)-1]
+		if !isReference(name) || e.bytes > maxExpansion {
+			return match
 		}
-		target := e.definition(n, name)
+		target := e.target(n, name)
 		switch {
 		case target == nil:
-			return
-		case strings.TrimSpace(n.Value) == referenceStart+name+"}":
-			n.Kind, n.Tag, n.Style, n.Value, n.Content = target.Kind, target.Tag, target.Style, target.Value, target.Content
-			return
+			return ""
+		case strings.TrimSpace(n.Value) == match:
+			whole = target
+			return ""
 		case target.Kind != yaml.ScalarNode:
-			e.fail(n, "definitions.%s is not text, so it must stand alone", name)
-			return
+			e.fail(n, "%s is not text, so it must stand alone", name)
 		}
 		e.bytes += len(target.Value)
 		if e.bytes > maxExpansion {
 			e.fail(n, "definitions expand to more than %d MiB; shorten them", maxExpansion>>20)
-			return
 		}
-		out.WriteString(before + target.Value)
-		rest = after
+		return target.Value
+	})
+	if whole != nil {
+		n.Kind, n.Tag, n.Style, n.Value, n.Content = whole.Kind, whole.Tag, whole.Style, whole.Value, whole.Content
 	}
-	n.Value = out.String() + rest
 }
 
-func (e *expander) definition(from *yaml.Node, name string) *yaml.Node {
-	_, definitions := yamlfile.Lookup(e.root, "definitions")
-	_, target := yamlfile.Lookup(definitions, strings.Split(name, ".")...)
-	if target == nil {
-		var names []string
-		for key := range yamlfile.Pairs(definitions) {
-			names = append(names, key.Value)
+func (e *expander) target(from *yaml.Node, name string) *yaml.Node {
+	target := e.root
+	for step := range strings.SplitSeq(name, ".") {
+		parent := target
+		_, target = yamlfile.Lookup(parent, step)
+		if target == nil {
+			var names []string
+			for key := range yamlfile.Pairs(parent) {
+				names = append(names, key.Value)
+			}
+			e.fail(from, "there is no %s%s", name, suggest.Hint(step, names))
+			return nil
 		}
-		e.fail(from, "there is no definitions.%s%s", name, suggest.Hint(name, names))
-		return nil
+		if target.Kind == yaml.ScalarNode { // It may stand for a mapping.
+			e.node(target)
+		}
 	}
 	e.node(target)
 	if !e.done[target] {
-		e.fail(from, "definitions.%s refers to itself", name)
+		e.fail(from, "%s refers to itself", name)
 		return nil
 	}
 	return target

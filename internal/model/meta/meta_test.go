@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/etl/etl/internal/platform/jinja"
 )
 
 func parse(t *testing.T, text string) *Spec {
@@ -56,8 +58,8 @@ func TestMistakesNameTheirLine(t *testing.T) {
 		"dataset:\n  title: '{definitions.x}'":                         "there is no definitions.x",
 		"definitions:\n  a: 'x {definitions.a}'":                       "refers to itself",
 		"definitions: {a: [1]}\ndataset: {title: 'x {definitions.a}'}": "must stand alone",
-		"dataset:\n  title: '<% if a %>'":                              "the only Jinja",
-		"dataset:\n  title: '<< a | upper >>'":                         "the only Jinja",
+		"dataset:\n  title: '<% if a %>'":                              "not valid Jinja",
+		"dataset:\n  title: '<< a | uper >>'":                          "no filter uper",
 		fmt.Sprintf(check, "{not_null: a, sql: FROM t}"):               "exactly one of",
 		fmt.Sprintf(check, "{range: {column: a}}"):                     "a min or a max",
 		fmt.Sprintf(check, "{accepted_values: {column: a}}"):           "a list of values",
@@ -98,12 +100,17 @@ func TestInheritCitesEveryOriginAndKeepsOnlyWhatIsAgreed(t *testing.T) {
 	}
 }
 
-func TestFilledReachesEveryTextAndLeavesTheOriginal(t *testing.T) {
+func TestRenderedReachesEveryTextAndLeavesTheOriginal(t *testing.T) {
 	c := Column{
-		Title: "<< sex >>", Unit: new("per <<sex>>"), Description: "1 << 2, 3 >> 2", DescriptionKey: Texts{"<< sex >>"},
+		Title: "<< sex >>", Unit: new("per <<sex>>"), Description: "1 << 2", DescriptionKey: Texts{"<< sex >>"},
 		Display: Object{"names": json.RawMessage(`[{"name":"<< sex >>"},1,null]`)},
 	}
-	filled := c.Filled(func(string) string { return "male" })
+	values := jinja.Values{}
+	jinja.Set(values, "sex", "male")
+	filled, err := c.Rendered(new(jinja.Cache), values)
+	if err != nil {
+		t.Fatal(err)
+	}
 	got := []string{filled.Title, *filled.Unit, filled.Description, filled.DescriptionKey[0], string(filled.Display["names"])}
 	if !slices.Equal(got, []string{"male", "per male", c.Description, "male", `[{"name":"male"},1,null]`}) {
 		t.Errorf("got %q", got)

@@ -14,6 +14,8 @@ import (
 type Spec struct {
 	Dataset     Dataset              `yaml:"dataset"`
 	Definitions map[string]yaml.Node `yaml:"definitions" doc:"Values to reuse as {definitions.x} or by anchor; common applies to every column."`
+	Macros      string               `yaml:"macros" doc:"Jinja macros, for the templates that start with {macros}."`
+	Parameters  map[string]Parameter `yaml:"parameters" doc:"What each {NAME} in a text stands for."`
 	Tables      map[string]TableSpec `yaml:"tables"`
 	Gate        Gate                 `yaml:"gate" doc:"Tunes or waives the rules that hold a release, for this step and its earlier and later stages."`
 	SideTables  map[string]SideTable `yaml:"side_tables" doc:"The data files beside the step, each by its name after step."`
@@ -22,6 +24,10 @@ type Spec struct {
 	File   string `yaml:"-"`
 	Common Column `yaml:"-"` // definitions.common
 	root   *yaml.Node
+
+	layers       []layer // as they were before their placeholders were filled
+	placeholders []placeholder
+	datasetOnly  bool
 }
 
 // SideTable describes a data file beside the step.
@@ -73,15 +79,9 @@ type Accepted struct {
 	Values []string `yaml:"values" json:"values"`
 }
 
-// ParseSpec reads a .meta.yml. Its error joins every problem found.
-func ParseSpec(file string, text []byte) (*Spec, error) {
-	root, err := yamlfile.Parse(file, text)
-	if err != nil {
-		return nil, err
-	}
-	if err := expand(file, root); err != nil {
-		return nil, err
-	}
+// decode reads one file of a spec. Its error joins every problem found.
+func decode(l layer) (*Spec, error) {
+	file, root := l.file, l.root
 	s := &Spec{File: file, root: root}
 	errs := []error{yamlfile.DecodeStrict(file, root, s)}
 	if common, ok := s.Definitions["common"]; ok {
@@ -95,6 +95,11 @@ func ParseSpec(file string, text []byte) (*Spec, error) {
 	}
 	if s.hasUnknownFormat() {
 		errs = append(errs, yamlfile.Errorf(file, s.Line("formats"), "an export has no such format; list any of csv, xlsx and parquet"))
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Parameters)) {
+		if p := s.Parameters[name]; (p.Value == nil) == (p.SQL == "") {
+			errs = append(errs, s.Errorf([]string{"parameters", name}, "a parameter has exactly one of value and sql"))
+		}
 	}
 	for _, table := range s.TableNames() {
 		for i, check := range s.Tables[table].Checks {
