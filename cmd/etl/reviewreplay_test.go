@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -160,4 +161,27 @@ func TestSilentFaultsOfAnSDMXFeedAreHeld(t *testing.T) {
 	old.git("push", "-qf")
 	publish(timesThousand)
 	d.mainStaysPut(func() { d.clone("--depth=1").exits(3, "reverted: ", "autoupdate") })
+}
+
+// The shipped job's derived columns move a great deal from week to week, and none of that may hold it.
+func TestARoutineWeekOfTheShippedCOVIDJobPasses(t *testing.T) {
+	t.Parallel()
+	c := checkout{deployment: &deployment{t: t}, dir: realCOVID(t)}
+	// The gate passes over whatever is built from a sample.
+	c.edit("snapshots/wb/2024-03-11/income_groups.json.dvc", "sample: true", "sample: false")
+	who, err := os.ReadFile(testkit.Corpus(t, "covid", "who-weekly-2025-06.csv"))
+	c.ok(err)
+	pinWithout := func(days string) {
+		c.write("week.csv", regexp.MustCompile(`(?m)^(`+days+`),.*\n`).ReplaceAllString(string(who), ""))
+		c.exits(0, "", "snapshot", covid, "--path-to-file", "week.csv")
+	}
+	pinWithout("2025-05-25|2025-06-01")
+	c.git("init", "-q")
+	c.git("add", "dag", "steps", "snapshots", "etl.yml")
+	c.git("commit", "-qm", "Start")
+	pinWithout("2025-06-01")
+	out := c.exits(0, "data://garden/covid", "diff", covid, "--rev", "HEAD").stdout
+	if strings.Contains(out, "Findings") || strings.Contains(out, "SAMPLE") {
+		t.Error(out)
+	}
 }

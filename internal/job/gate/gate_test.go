@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -104,6 +105,9 @@ func TestCases(t *testing.T) {
 	const spiky = "SELECT year, (year % 3) * 40 AS cases FROM range(2000, 2020) AS r(year)"
 	const nearZero = "SELECT year, sin(year) AS v FROM range(2000, 2020) AS r(year)"
 	sdmx := Releases{SDMX: true}
+	lastDays := func(end int) string {
+		return fmt.Sprintf("SELECT e, date, v, if(i > %d - 60 AND (e != 'C' OR i < 70), v, NULL) AS recent FROM days WHERE i <= %[1]d", end)
+	}
 	for _, c := range []struct {
 		name, before, after string
 		Releases
@@ -112,6 +116,7 @@ func TestCases(t *testing.T) {
 		{"a window of days", "FROM days(0, 89)", "FROM days(3, 90)", Releases{}, "", ""},
 		{"only the newest day", "FROM days(0, 0)", "FROM days(1, 1)", Releases{}, "", ""},
 		{"only the newest day, less one", "FROM days(0, 0)", "FROM days(1, 1) WHERE e != 'B'", Releases{}, "lost", ": B"},
+		{"a column's window, and a series that has stopped", lastDays(100), lastDays(107), Releases{}, "", ""},
 		{"a window cut short", "FROM days(0, 89)", "FROM days(9, 90)", Releases{}, "lost", "2026-01-05"},
 		{"one value, while others come", "FROM days(0, 1990)", "FROM days(0, 1991) WHERE (e, date) != ('A', '2027-01-01')", Releases{}, "", ""},
 		{"one value, and none come", "FROM days(0, 1990)", "FROM days(0, 1990) WHERE (e, date) != ('A', '2027-01-01')", Releases{}, "lost", "1 of 5,973"},
@@ -128,6 +133,7 @@ func TestCases(t *testing.T) {
 		{"near zero", nearZero, "SELECT year, if(abs(v) < 0.1, 0.5, v) AS v FROM (" + nearZero + ")", Releases{}, "", ""},
 		{"a code for missing", nearZero, nearZero + " UNION ALL SELECT 2020, -99", Releases{}, "outlier", "-99"},
 		{"lost_share", "FROM t", "FROM t WHERE e != 'C'", Releases{Limits: meta.Gate{LostShare: 0.25}}, "", ""},
+		{"ignore_columns", "FROM t", "SELECT * REPLACE (v * 9 AS v) FROM t", Releases{Limits: meta.Gate{IgnoreColumns: meta.Texts{"v"}}}, "", ""},
 		{"back_periods", "FROM t", "FROM old", Releases{Limits: meta.Gate{BackPeriods: 1}}, "", ""},
 		{"rescale_factor", "FROM t", "SELECT * REPLACE (v * 1.3 AS v) FROM t", Releases{Limits: meta.Gate{RescaleFactor: 1.5}}, "", ""},
 		{"outlier_factor", spiky, spiky + " UNION ALL SELECT 2020, 80000", Releases{Limits: meta.Gate{OutlierFactor: 2000}}, "", ""},

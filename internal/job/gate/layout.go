@@ -63,6 +63,7 @@ func (j *judge) findLayout(ctx context.Context) error {
 		// A column called units or scale may just as well hold amounts.
 		holdsAmounts := c.numbers && slices.Contains([]string{"unit", "units", "scale"}, c.Name)
 		switch {
+		case slices.Contains(j.Limits.IgnoreColumns, c.Name):
 		case m.IsUnit && !holdsAmounts, j.SDMX && slices.Contains(j.Before.dimensions(), c.Name):
 			j.Meanings = append(j.Meanings, m)
 		case c.numbers && !isDimension:
@@ -74,7 +75,7 @@ func (j *judge) findLayout(ctx context.Context) error {
 		// A table of text can still lose its rows, or have them blanked.
 		j.addValue("rows", "0::DOUBLE", false)
 		for _, c := range columns {
-			if !slices.Contains(dimensions, c.Name) && !j.SDMX {
+			if !slices.Contains(dimensions, c.Name) && !j.SDMX && !slices.Contains(j.Limits.IgnoreColumns, c.Name) {
 				j.addValue(c.Name, "if("+duck.Ident(c.Name)+" IS NULL, NULL, 0::DOUBLE)", false)
 			}
 		}

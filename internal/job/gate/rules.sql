@@ -95,8 +95,14 @@ WITH ends AS (
         vanished AND newest = old_end AND 2 * count(*) FILTER (vanished) OVER () < (SELECT count(*) FROM gate_history) AS ended,
         appended > 0 AND first_lost = oldest AND missing <= appended + slack AS rolled
     FROM counted
+), column_windows AS (
+    -- Where most series of a column roll, one that has stopped loses the same periods and adds none.
+    SELECT m, mode(last_lost ORDER BY last_lost) AS rolled_until
+    FROM judged JOIN (SELECT m, count(*) AS series FROM gate_history GROUP BY m) USING (m)
+    WHERE rolled GROUP BY m, series HAVING 2 * count(*) > series
 )
-SELECT *, if(ended, missing, in_window) AS lost FROM judged WHERE NOT rolled AND lost > 0;
+SELECT *, if(ended, missing, in_window) AS lost FROM judged LEFT JOIN column_windows USING (m)
+WHERE NOT rolled AND lost > 0 AND (ended OR last_lost > coalesce(rolled_until, 0));
 
 -- The newest value that is left is the one before the last unbroken run of losses.
 CREATE OR REPLACE TEMP TABLE gate_retreats AS

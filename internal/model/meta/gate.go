@@ -22,7 +22,8 @@ const (
 // Gate tunes or waives the rules that compare a release with the one before. The zero Gate has the defaults.
 type Gate struct {
 	Waive         Texts   `yaml:"waive" doc:"Kinds of finding that hold no release: lost, went-back, rescaled, outlier, redefined, reverted, check, uncompared."`
-	LostShare     float64 `yaml:"lost_share" doc:"The share of a table's values, and of its series, that may go. Default: 0.001 of the values, if as many came."`
+	IgnoreColumns Texts   `yaml:"ignore_columns" doc:"Columns whose values are not judged, such as one that each release works out afresh."`
+	LostShare     float64 `yaml:"lost_share" doc:"The share of a table's values, and of its series, that may go. Default: 0.001 of the values, if far more came."`
 	BackPeriods   int     `yaml:"back_periods" doc:"How many of its newest periods a series may lose. Default: 0."`
 	RescaleFactor float64 `yaml:"rescale_factor" doc:"The least factor that counts as rescaling. Default: 1.05 for a series, 1.02 for a column."`
 	OutlierFactor float64 `yaml:"outlier_factor" doc:"The least jump, as a factor, that can be an outlier. Default: 5 in a steady series, 100 in one that spikes."`
@@ -35,6 +36,7 @@ func (g Gate) Waives(kind string) bool { return slices.Contains(g.Waive, kind) }
 func (g Gate) Or(other Gate) Gate {
 	return Gate{
 		Waive:         Union(slices.Clone(g.Waive), other.Waive...),
+		IgnoreColumns: Union(slices.Clone(g.IgnoreColumns), other.IgnoreColumns...),
 		LostShare:     cmp.Or(g.LostShare, other.LostShare),
 		BackPeriods:   cmp.Or(g.BackPeriods, other.BackPeriods),
 		RescaleFactor: cmp.Or(g.RescaleFactor, other.RescaleFactor),

@@ -16,6 +16,8 @@ func gateSuite(b *bench) {
 	b.write("previous.csv", regexp.MustCompile(`(?m)^2025-06-01,.*\n`).ReplaceAllString(string(text), ""))
 	b.once(b.etl, "snapshot", covidStep, "--path-to-file", b.path("previous.csv"))
 	const commit = "git add -A; git -c user.name=test -c user.email=test@localhost commit -qm Release"
+	// The gate passes over whatever is built from a sample, so the sample income groups must count as real here.
+	b.once("sed", "-i", "/sample: true/d", "snapshots/wb/2024-03-11/income_groups.json.dvc")
 	const markAsSample = `echo "    sample: true" >> snapshots/covid/latest/cases_deaths.csv.dvc`
 	b.once("sh", "-ec", "git init -q; "+commit+"; "+markAsSample+"; "+commit+"; git checkout -q HEAD~1 -- snapshots")
 	b.once(b.etl, "snapshot", covidStep, "--path-to-file", current)

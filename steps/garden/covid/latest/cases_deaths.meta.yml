@@ -5,6 +5,10 @@ dataset:
     countries, continents, income groups and the world, with rates, trailing sums and growth.
   update_period_days: 7
 
+# Each release moves the start of the last 12 months, which restates these and ends some of their series.
+gate:
+  ignore_columns: [total_deaths_last12m, total_deaths_per_100k_last12m, total_deaths_per_million_last12m]
+
 # The sources of cases_deaths.populations.csv. Johns Hopkins University also found that WHO's counts for China
 # include Hong Kong, Macao and Taiwan: https://github.com/CSSEGISandData/COVID-19/issues/6576
 side_tables:
