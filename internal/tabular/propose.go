@@ -83,6 +83,8 @@ func (o *opener) settle(ctx context.Context, t trial) (trial, error) {
 // settleBest takes the sheet or member with the most numbers.
 func (o *opener) settleBest(ctx context.Context, t trial, refusal *remedied) (trial, error) {
 	best, err := trial{cells: -1}, error(refusal)
+	var failed trial
+	var firstFailure error
 	for _, choose := range refusal.choices[:min(len(refusal.choices), maxChoices)] {
 		chosen := t
 		choose(&chosen.layout)
@@ -90,6 +92,13 @@ func (o *opener) settleBest(ctx context.Context, t trial, refusal *remedied) (tr
 		if failure == nil && chosen.cells > best.cells {
 			best, err = chosen, nil
 		}
+		if failure != nil && firstFailure == nil {
+			failed, firstFailure = chosen, failure
+		}
+	}
+	// If all that reads is words, such as a legend, the data is in one that does not.
+	if best.cells == 0 && firstFailure != nil {
+		return failed, errors.Join(refusal.error, firstFailure)
 	}
 	return best, err
 }

@@ -277,6 +277,14 @@ func TestProposeForSeveralListsOfRecords(t *testing.T) {
 	}
 }
 
+func TestALegendIsNotSuggestedForDataThatDoesNotRead(t *testing.T) {
+	const content = `{"legend": [{"flag": "a"}], "rows": [{"x": 1, "x": 2}]}`
+	_, _, err := newRig(t).propose(t, "json", content, "")
+	if err == nil || !strings.Contains(err.Error(), "record 1") {
+		t.Errorf("got %v, want what is wrong with the rows", err)
+	}
+}
+
 func TestALegendBelowTheNotesIsNoData(t *testing.T) {
 	got, err := newRig(t).read("csv", "code,k,x\n11,aa,1\n12,bb,2\nSource: us\n\n0,exactly zero\n", "footer: 2")
 	if !strings.HasSuffix(got, "12|bb|2") || err != nil {

@@ -25,6 +25,10 @@ elif ext == "xls":
         for j, cell in enumerate(line):
             sheet.write(i, j, cell)
     book.save("in.xls")
+elif ext == "pxjson":
+    columns = [{"code": name, "type": kind} for name, kind in zip(table, "ddtc")]
+    data = [{"key": row[:3], "values": row[3:]} for row in table.astype(str).values.tolist()]
+    json.dump({"columns": columns, "data": data}, open("in.pxjson", "w"))
 else:
     codes = {name: [str(code) for code in table[name].unique()] for name in ("geo", "item", "year")}
     json.dump({"class": "dataset", "id": list(codes), "size": [len(c) for c in codes.values()], "value": table.value.tolist(),
@@ -42,6 +46,9 @@ func formatsSuite(b *bench) {
 		{"xls", "xls", `t = pandas.read_excel("in.xls")`, 65_000},
 		{"Feather", "feather", `t = pandas.read_feather("in.feather")`, 1_000_000},
 		{"Aligned text", "txt", `t = pandas.read_csv("in.txt", sep=r"\s+")`, 1_000_000},
+		{"PxWeb JSON", "pxjson", `d = json.load(open("in.pxjson"))
+t = pandas.DataFrame([r["key"] + r["values"] for r in d["data"]], columns=[c["code"] for c in d["columns"]])
+t = t.astype({"year": int, "value": float})`, 200_000},
 		{"JSON-stat", "json", `d = json.load(open("in.json"))
 cells = pandas.MultiIndex.from_product([d["dimension"][i]["category"]["index"] for i in d["id"]], names=d["id"])
 t = pandas.DataFrame({"value": d["value"]}, index=cells).reset_index()`, 1_000_000},
