@@ -74,7 +74,7 @@ func (a *app) runTests(ctx context.Context, eng *engine.Engine, graph *dag.Graph
 		err = printJSON(a.stdout, report)
 	}
 	for _, result := range report.Tests {
-		if !asJSON && result.Status != steptest.Passed {
+		if !asJSON && (result.Status != steptest.Passed || result.Message != "") {
 			fmt.Fprintf(a.stdout, "%s\n\n", result)
 		}
 	}

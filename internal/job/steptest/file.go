@@ -3,7 +3,6 @@ package steptest
 import (
 	"errors"
 	"io/fs"
-	"iter"
 	"slices"
 	"strings"
 
@@ -51,7 +50,8 @@ type test struct {
 	line       int
 	given      []given
 	expect     []expected
-	failure    string // the expected error
+	failure    string          // the expected error
+	named      map[string]bool // every name in the step's SQL
 }
 
 type given struct {
@@ -141,7 +141,7 @@ func (l loader) errorf(line int, format string, args ...any) error {
 }
 
 func (l loader) test(c Case, node *yaml.Node) (test, error) {
-	t := test{name: c.Name, file: l.file, line: node.Line, failure: strings.TrimSpace(c.Error)}
+	t := test{name: c.Name, file: l.file, line: node.Line, failure: strings.TrimSpace(c.Error), named: l.named}
 	if c.Name == "" {
 		return t, l.errorf(t.line, "this test has no name; give it one that says what it shows")
 	}
@@ -150,12 +150,12 @@ func (l loader) test(c Case, node *yaml.Node) (test, error) {
 	}
 	var errs []error
 	_, tables := yamlfile.Lookup(node, "given")
-	for key, value := range entries(tables) {
+	for key, value := range yamlfile.Pairs(tables) {
 		g, err := l.given(key, value)
 		t.given, errs = append(t.given, g), append(errs, err)
 	}
 	_, tables = yamlfile.Lookup(node, "expect")
-	for key, value := range entries(tables) {
+	for key, value := range yamlfile.Pairs(tables) {
 		e, err := l.expected(key, value)
 		t.expect, errs = append(t.expect, e), append(errs, err)
 	}
@@ -203,17 +203,4 @@ func (l loader) expected(key, value *yaml.Node) (e expected, err error) {
 	}
 	e.rows, err = l.rows(yamlfile.Resolve(&e.Rows))
 	return e, err
-}
-
-// entries yields each key of a mapping once, so that its own values win over those that are merged in with <<.
-func entries(mapping *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
-	return func(yield func(key, value *yaml.Node) bool) {
-		seen := map[string]bool{}
-		for key, value := range yamlfile.Pairs(mapping) {
-			if !seen[key.Value] && !yield(key, value) {
-				return
-			}
-			seen[key.Value] = true
-		}
-	}
 }

@@ -61,7 +61,7 @@ func (l loader) listedRows(list *yaml.Node) (rows, error) {
 		if err := yamlfile.Decode(l.file, yamlfile.Resolve(row), &map[string]yaml.Node{}); err != nil {
 			return r, err
 		}
-		for key := range entries(yamlfile.Resolve(row)) {
+		for key := range yamlfile.Pairs(row) {
 			if !slices.Contains(r.columns, key.Value) {
 				r.columns = append(r.columns, key.Value)
 			}
@@ -69,7 +69,7 @@ func (l loader) listedRows(list *yaml.Node) (rows, error) {
 	}
 	for _, row := range list.Content {
 		cells := make([]cell, len(r.columns))
-		for key, value := range entries(yamlfile.Resolve(row)) {
+		for key, value := range yamlfile.Pairs(row) {
 			cells[slices.Index(r.columns, key.Value)] = cellOf(value)
 		}
 		r.cells, r.lines = append(r.cells, cells), append(r.lines, row.Line)
@@ -101,7 +101,7 @@ func nested(node *yaml.Node) string {
 		}
 		return "[" + strings.Join(parts, ", ") + "]"
 	}
-	for key, value := range entries(node) {
+	for key, value := range yamlfile.Pairs(node) {
 		parts = append(parts, nested(key)+": "+nested(value))
 	}
 	return "{" + strings.Join(parts, ", ") + "}"

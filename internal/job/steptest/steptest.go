@@ -96,7 +96,7 @@ func (r *runner) run(ctx context.Context, s subject, t test, result *Result) {
 	})
 	err = t.judge(err)
 	if err == nil && len(result.Differences) == 0 {
-		result.Status = Passed
+		result.Status, result.Message = Passed, r.adviceForClone(ctx, s, t, standIns)
 		return
 	}
 	notes := s.ungiven(standIns)

@@ -167,7 +167,7 @@ func IsNull(n *yaml.Node) bool {
 }
 
 // Pairs yields the keys and values of a mapping, its own first and then those
-// merged in with <<, with aliases followed. Any other node has none.
+// merged in with << that nothing overrides, with aliases followed. Any other node has none.
 func Pairs(n *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
 	return func(yield func(key, value *yaml.Node) bool) { pairs(n, yield) }
 }
@@ -189,8 +189,20 @@ func pairs(n *yaml.Node, yield func(key, value *yaml.Node) bool) bool {
 			return false
 		}
 	}
+	if len(merged) == 0 {
+		return true
+	}
+	taken := map[string]bool{}
+	for i := 0; i < len(content); i += 2 {
+		taken[Resolve(content[i]).Value] = true
+	}
+	unlessTaken := func(key, value *yaml.Node) bool {
+		overridden := taken[key.Value]
+		taken[key.Value] = true
+		return overridden || yield(key, value)
+	}
 	for _, m := range merged {
-		if !pairs(m, yield) {
+		if !pairs(m, unlessTaken) {
 			return false
 		}
 	}

@@ -42,3 +42,18 @@ func TestHiddenCharactersAreNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestPairsLeavesOutOverriddenKeys(t *testing.T) {
+	root, err := Parse("f.yml", []byte("a: &a {x: 1, y: 1, z: 1}\nb: &b {<<: *a, y: 2}\nc: {<<: [*b, {z: 4, w: 4}], x: 3}\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, c := Lookup(root, "c")
+	var got []string
+	for key, value := range Pairs(c) {
+		got = append(got, key.Value+value.Value)
+	}
+	if want := "x3 y2 z1 w4"; strings.Join(got, " ") != want {
+		t.Errorf("got %v, want %s", got, want)
+	}
+}
