@@ -171,7 +171,7 @@ func (b *bump) rewire(step *dag.Step) error {
 		}
 		b.note("%s now depends on %s.", step.URI, b.moved(dep))
 	}
-	return b.rewireSQL(step)
+	return b.rewireFiles(step)
 }
 
 // verifyDependencies loads the DAG as it would be, and makes sure that every step has just the dependencies

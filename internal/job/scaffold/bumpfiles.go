@@ -9,8 +9,10 @@ import (
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/executor/sqlstep"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/textfile"
@@ -28,35 +30,56 @@ func (b *bump) copyFiles(step *dag.Step) error {
 	if err != nil {
 		return err
 	}
-	if files.Library != nil {
-		return fmt.Errorf("%s is a step of owid/etl's library, whose own 'etl update' makes its next version", u)
-	}
 	if len(files.Own) == 0 {
 		return fmt.Errorf("%s has no files to copy in %s", u, path.Dir(u.Source()))
 	}
-	for _, from := range slices.Concat(files.Own, files.Shared) {
-		if err := b.copyFile(from, slices.Contains(files.Shared, from)); err != nil {
+	for _, from := range b.carried(u, files) {
+		if err := b.copyFile(from, inVersion(from, u, b.version), slices.Contains(files.Shared, from)); err != nil {
 			return err
 		}
 	}
-	if sql := b.file(b.newPath(u.Source() + ".sql")); sql != nil {
-		sql.Text = renameInputs(sql.Text, step, func(dep *dag.Step) dag.URI { return b.depOfCopy(step, dep) })
+	for _, name := range namingInputs(u, files) {
+		if f := b.file(inVersion(name, u, b.version)); f != nil {
+			f.Text = renameInputs(f.Text, step, func(dep *dag.Step) dag.URI { return b.depOfCopy(step, dep) })
+		}
 	}
-	if descriptor := b.file(b.newPath(u.Source())); descriptor != nil {
+	if descriptor := b.file(b.moved(step).Source()); descriptor != nil {
 		descriptor.Text, err = b.unpin(u, descriptor.Text)
 		b.note("Check the address and dates in %s, then pin it with 'etl snapshot %s'.", descriptor.Path, withoutExtension(b.moved(step)))
 	}
 	return err
 }
 
-// newPath is where the copy of a file goes.
-func (b *bump) newPath(file string) string {
-	return path.Join(path.Dir(path.Dir(file)), b.version, path.Base(file))
+// carried returns the files that a step's next version needs copies of. A step of owid/etl also sees
+// modules of other folders, and the data files of the steps beside it. Those stay where they are.
+func (b *bump) carried(u dag.URI, files build.Listing) []string {
+	if files.Library == nil {
+		return slices.Concat(files.Own, files.Shared)
+	}
+	folder := path.Dir(u.OwidSource()) + "/"
+	stays := func(name string) bool {
+		rest, inFolder := strings.CutPrefix(name, folder)
+		owner, _, _ := strings.Cut(rest, ".")
+		code := folder + owner + ".py"
+		_, err := fs.Stat(b, code)
+		return !inFolder || err == nil && !slices.Contains(files.Shared, code)
+	}
+	return slices.Concat(files.Own, slices.DeleteFunc(slices.Clone(files.Shared), stays))
+}
+
+// inVersion gives the path that one of u's files has in another version's folder.
+func inVersion(file string, u dag.URI, version string) string {
+	folder := path.Dir(u.Path())
+	return strings.Replace(file, "/"+folder+"/", "/"+path.Dir(folder)+"/"+version+"/", 1)
+}
+
+// namingInputs returns the files in which a step may name an input by its whole path: its SQL, and its tests.
+func namingInputs(u dag.URI, files build.Listing) []string {
+	return append([]string{u.Source() + "." + build.SQL}, files.Tests[:min(1, len(files.Tests))]...)
 }
 
 // copyFile plans one copy. Steps from several folders can meet in the new one, where they must agree on the files that they share.
-func (b *bump) copyFile(from string, shared bool) error {
-	to := b.newPath(from)
+func (b *bump) copyFile(from, to string, shared bool) error {
 	if b.origins[to] == from {
 		return nil
 	}
@@ -86,8 +109,8 @@ func (b *bump) verifyFiles(copies []*dag.Step) error {
 	verify := func(old, u dag.URI) error {
 		before, oldErr := b.finder.List(old)
 		after, err := planned.List(u)
-		for _, file := range slices.Concat(after.Own, after.Shared) {
-			original := path.Dir(old.Source()) + "/" + path.Base(file)
+		for _, file := range b.carried(u, after) {
+			original := inVersion(file, u, old.Version())
 			if !slices.Contains(before.Own, original) && !slices.Contains(before.Shared, original) {
 				return usage.Errorf("%s would gain a file that it does not have now, %s, so nothing was written; "+
 					"bump each folder to a --version of its own", old, cmp.Or(b.origins[file], file))
@@ -131,37 +154,48 @@ func (b *bump) unpin(old dag.URI, text []byte) ([]byte, error) {
 	return e.Bytes()
 }
 
-// rewireSQL edits the SQL of a rewired step, unless a link makes that file another step's too.
-func (b *bump) rewireSQL(step *dag.Step) error {
-	code := step.URI.Source() + ".sql"
-	sql, _ := fs.ReadFile(b, code) // a script has none
-	renamed := renameInputs(sql, step, b.moved)
-	if bytes.Equal(sql, renamed) {
+// rewireFiles edits the SQL and the tests of a rewired step.
+func (b *bump) rewireFiles(step *dag.Step) error {
+	files, err := b.finder.List(step.URI)
+	for _, name := range namingInputs(step.URI, files) {
+		err = cmp.Or(err, b.rewireFile(step, name))
+	}
+	return err
+}
+
+// rewireFile edits one file, unless a link makes it another step's too.
+func (b *bump) rewireFile(step *dag.Step, name string) error {
+	text, _ := fs.ReadFile(b, name) // A script has no SQL.
+	renamed := renameInputs(text, step, b.moved)
+	if bytes.Equal(text, renamed) {
 		return nil
 	}
-	info, err := fs.Stat(b.ws.Sources, code)
+	info, err := fs.Stat(b.ws.Sources, name)
 	if err != nil {
 		return err
 	}
 	for _, other := range b.graph.Steps {
-		otherInfo, err := fs.Stat(b.ws.Sources, other.URI.Source()+".sql")
+		otherInfo, err := fs.Stat(b.ws.Sources, other.URI.Source()+strings.TrimPrefix(name, step.URI.Source()))
 		if err == nil && other != step && os.SameFile(info, otherInfo) {
 			return usage.Errorf("%s must be edited, but a link makes it the code of %s too, so nothing was written; "+
-				"replace the link with a copy", code, other.URI)
+				"replace the link with a copy", name, other.URI)
 		}
 	}
-	b.edit(code, renamed)
+	b.edit(name, renamed)
 	return nil
 }
 
-// renameInputs follows the DAG in SQL that names an input in full.
-func renameInputs(sql []byte, step *dag.Step, next func(dep *dag.Step) dag.URI) []byte {
-	text, form, err := textfile.Decode("", sql)
+// renameInputs follows the DAG in a file that names an input in full: in quotes or, in a test, before a dot.
+func renameInputs(raw []byte, step *dag.Step, next func(dep *dag.Step) dag.URI) []byte {
+	text, form, err := textfile.Decode("", raw)
 	if err != nil {
-		return sql // the step reports what is wrong with it
+		return raw // The step reports what is wrong with it.
 	}
+	var pairs []string
 	for _, dep := range step.Deps {
-		text = bytes.ReplaceAll(text, []byte(dep.URI.Path()+`"`), []byte(next(dep).Path()+`"`))
+		_, before := sqlstep.Input{From: dep.URI}.Schemas()
+		_, after := sqlstep.Input{From: next(dep)}.Schemas()
+		pairs = append(pairs, before+`"`, after+`"`, before+".", after+".")
 	}
-	return form.Encode(string(text))
+	return form.Encode(strings.NewReplacer(pairs...).Replace(string(text)))
 }
