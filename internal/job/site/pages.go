@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
-	"path"
 	"slices"
 	"strings"
 
@@ -66,35 +64,6 @@ type indicatorView struct {
 	Outline outline
 	Page    string
 	table   *tableView
-}
-
-// chart is what chart.js is told.
-type chart struct {
-	File     string   `json:"file"`
-	Name     string   `json:"name"`
-	Daily    bool     `json:"daily"`
-	Zero     int32    `json:"zero"`
-	First    int32    `json:"first"`
-	Last     int32    `json:"last"`
-	Text     bool     `json:"text"`
-	Sample   bool     `json:"sample"`
-	Unit     string   `json:"unit"`
-	Decimals *int     `json:"decimals"`
-	Chosen   []string `json:"chosen"`
-	Fallback []string `json:"fallback"`
-}
-
-// hit is a line of the search index.
-type hit struct {
-	Title   string `json:"title"`
-	Page    string `json:"page"`
-	Dataset int    `json:"dataset"` // the line of its dataset, which for a dataset is its own
-	Detail  string `json:"detail"`
-	Words   string `json:"words"`
-	Updated string `json:"updated,omitempty"`
-	Due     string `json:"due,omitempty"`
-	Stale   bool   `json:"stale,omitempty"`
-	Sample  bool   `json:"sample,omitempty"`
 }
 
 func (w *writer) view(e *entry) (*datasetView, error) {
@@ -189,43 +158,4 @@ func (w *writer) dataset(ctx context.Context, v *datasetView) error {
 		return err
 	}
 	return w.render("dataset.html", v.Page(), datasetPage{w.page(v.Page(), v.Name(), v.Meta.Description), v, draw(v.entry)})
-}
-
-func chartOf(v *datasetView, ind *indicatorView) chart {
-	o := ind.Outline
-	c := chart{
-		File: path.Base(path.Dir(o.File)) + "/" + path.Base(o.File), Name: ind.Name(), Daily: ind.Daily, Zero: ind.Zero,
-		First: o.First, Last: o.Last, Text: o.Text, Sample: v.Sample, Unit: ind.ShortUnit(), Fallback: o.Suggested,
-	}
-	// Display and presentation are free-form, so a value of an unexpected type is ignored.
-	var config struct{ SelectedEntityNames []string }
-	if json.Unmarshal(ind.Meta.Presentation["grapher_config"], &config) == nil {
-		c.Chosen = config.SelectedEntityNames
-	}
-	// Charts show values as stored. Decimal places that were chosen for converted values could round them to zero.
-	factor, decimals := 1.0, 0
-	_ = json.Unmarshal(ind.Meta.Display["conversionFactor"], &factor)
-	if raw := ind.Meta.Display["numDecimalPlaces"]; factor == 1 && json.Unmarshal(raw, &decimals) == nil && string(raw) != "null" {
-		c.Decimals = new(min(max(decimals, 0), 20))
-	}
-	return c
-}
-
-func searchIndex(views []*datasetView) []hit {
-	hits := []hit{}
-	for _, v := range views {
-		own := len(hits)
-		words := []string{v.URI.Path(), credit(v.Sources)}
-		for _, o := range v.Sources {
-			words = append(words, o.AttributionShort)
-		}
-		words = append(words, shorten(v.Meta.Description, 300))
-		hits = append(hits, hit{v.Name(), link("", v.Page()), own, v.URI.Path(), strings.Join(words, " "),
-			longDate(v.Updated), v.Due, v.OutOfDate, v.Sample})
-		for _, ind := range v.Indicators {
-			hits = append(hits, hit{Title: ind.Meta.Title, Page: link("", ind.Page), Dataset: own,
-				Detail: shorten(ind.Meta.DescriptionShort, 200), Words: ind.Column + " " + ind.Unit()})
-		}
-	}
-	return hits
 }
