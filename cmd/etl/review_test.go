@@ -130,7 +130,7 @@ func TestPeoplesWorkOnTheReviewBranchIsNeverLost(t *testing.T) {
 	d.onReviewBranch(func(c checkout) { c.edit(dvc("d0"), "title: Sample", "title: Mine") }, "--amend", "--no-edit")
 	theirs := d.remote("rev-parse", "etl/d0")
 	d.staysPut(func() {
-		c.exits(3, "To release it, merge etl/d0.", "autoupdate")
+		c.exits(3, "To release it, merge etl/d0 with --no-ff.", "autoupdate")
 		c.exits(1, "merge that branch instead", "autoupdate", "--accept")
 	})
 	for _, rows := range []int{12, 13} {
@@ -224,7 +224,7 @@ func TestCommitsSayNothingOfPrivateData(t *testing.T) {
 	c.exits(0, "d0: pushed\n11 rows", "autoupdate")
 	d.serve("d0", scaled(12, 1000))
 	c.exits(3, "d0: held", "autoupdate")
-	log, _, _ := strings.Cut(d.remote("log", "-2", "--reverse", "--format=%B", "etl/d0"), "Etl-Review:")
+	log, _, _ := strings.Cut(d.remote("log", "-2", "--reverse", "--format=%B", "etl/d0"), "Etl-Waiting-Since:")
 	if !strings.Contains(log, "rescaled") || strings.ContainsAny(strings.ReplaceAll(log, "d0", ""), "0123456789") {
 		t.Error(log)
 	}

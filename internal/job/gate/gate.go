@@ -53,7 +53,7 @@ var rules string
 
 // Judge applies every rule. It replaces temporary tables and macros whose names start with gate_.
 func Judge(ctx context.Context, conn *duck.Conn, r Releases) (Verdict, error) {
-	j := &judge{Releases: r, conn: conn, queries: template.Must(template.New("").Parse(rules))}
+	j := newJudge(conn, r)
 	err := j.run(ctx)
 	return j.verdict, err
 }
@@ -68,6 +68,10 @@ type judge struct {
 
 	// Studied are the values whose history a rule needs. Reading no others saves most of the time.
 	Studied []value
+}
+
+func newJudge(conn *duck.Conn, r Releases) *judge {
+	return &judge{Releases: r, conn: conn, queries: template.Must(template.New("").Parse(rules))}
 }
 
 func (j *judge) run(ctx context.Context) error {

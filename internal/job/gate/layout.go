@@ -42,13 +42,8 @@ func (j *judge) findLayout(ctx context.Context) error {
 		return err
 	}
 	time := j.chooseTime(columns)
-	columns = slices.DeleteFunc(columns, func(c column) bool { return c.Name == time })
-	dimensions := slices.DeleteFunc(slices.Clone(j.Key), func(name string) bool { return name == time })
-	if j.SDMX {
-		dimensions, err = j.varyingDimensions(ctx)
-	} else if len(j.Key) == 0 {
-		dimensions, err = j.inferDimensions(ctx, columns)
-	}
+	columns = without(columns, time)
+	dimensions, err := j.findDimensions(ctx, columns, time)
 	labels := slices.Clone(dimensions)
 	for i, name := range labels {
 		if j.Before.has(name+"_LABEL") && j.After.has(name+"_LABEL") {
@@ -81,6 +76,21 @@ func (j *judge) findLayout(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+func without(columns []column, name string) []column {
+	return slices.DeleteFunc(columns, func(c column) bool { return c.Name == name })
+}
+
+// findDimensions names the columns, besides the time, that tell one series from another.
+func (j *judge) findDimensions(ctx context.Context, columns []column, time string) ([]string, error) {
+	switch {
+	case j.SDMX:
+		return j.varyingDimensions(ctx)
+	case len(j.Key) == 0:
+		return j.inferDimensions(ctx, columns)
+	}
+	return slices.DeleteFunc(slices.Clone(j.Key), func(name string) bool { return name == time }), nil
 }
 
 func (j *judge) addValue(name, sql string, mayBeOutlier bool) {

@@ -1,5 +1,5 @@
 // Package history reads every past release from the commits of the main branch and the store.
-// It never asks a producer, and writes only to its own folder.
+// It never asks a producer, and writes only to its own folder and to the shared log in the store (shared.go).
 //
 // A record lists the commits that changed one step's recipe (record.go, walk.go). Log reads those of
 // snapshots. Vintages builds each (build.go), and keeps a row once, with the builds that had it (ranges.go).
@@ -133,6 +133,14 @@ func (p *past) reportGaps(gaps []string) error {
 	}
 	return fmt.Errorf("these releases are missing:%s\nAdd --allow-gaps to go on without them, or start later with --since",
 		strings.Join(gaps, ""))
+}
+
+// warnIfUndated tells the user of a release whose time may be too early.
+func (p *past) warnIfUndated(v *version) {
+	if v.FastForwarded {
+		p.eng.Note("Warning: %s at %.10s is dated %s, when it was held for review. It was merged later, by a fast-forward, "+
+			"of which git keeps no time.", v.URI, v.Commit, v.Time.Format(time.DateTime))
+	}
 }
 
 // workers is how many releases are read side by side. Each has a database of its own.

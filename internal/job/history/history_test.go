@@ -87,9 +87,12 @@ func TestMatchFindsAKey(t *testing.T) {
 		"codes are numbers": {"(4, 2020, 1.5), (8, 2020, 2)) t(code, year, x)", "(4, 2020, 1.5), (8, 2020, 3)) t(code, year, x)", 2, 1},
 		"a type changes":    {"('a', 1), ('b', 2)) t(k, x)", "('a', 1.0), ('b', 2.5)) t(k, x)", 2, 1},
 		"a column comes":    {"('a', 1), ('b', 2)) t(k, _2020)", "('a', 1, 5), ('b', 2, NULL)) t(k, _2020, _2021)", 2, 1},
-		"no key":            {"('a', 1.5), ('a', 1.5), ('a', 2)) t(old, new)", "('a', 1.5), ('a', 3)) t(old, new)", 1, 0},
+		"one row":           {"(1.5)) t(x)", "(2.5)) t(x)", 1, 1},
+		"a note comes first": {"('p', 'a', 2020, 1), ('p', 'b', 2020, 2)) t(note, area, year, x)",
+			"('r', 'a', 2020, 3), ('p', 'b', 2020, 2), ('p', 'c', 2020, 2)) t(note, area, year, x)", 2, 1},
+		"no key": {"('a', 1.5), ('a', 1.5), ('a', 2)) t(old, new)", "('a', 1.5), ('a', 3)) t(old, new)", 1, 0},
 	} {
-		matched, revised, err := match(t.Context(), conn, table(c.before), table(c.after))
+		matched, revised, err := match(t.Context(), conn, table(c.before), table(c.after), false)
 		if err != nil || matched != c.matched || revised != c.revised {
 			t.Errorf("%s: matched %d and revised %d (%v), want %d and %d", name, matched, revised, err, c.matched, c.revised)
 		}

@@ -73,6 +73,7 @@ func Log(ctx context.Context, eng *engine.Engine, patterns []string, o Options) 
 			release.Error = c.failure.Error()
 			gaps = append(gaps, c.gap())
 		}
+		p.warnIfUndated(c.version)
 		releases = append(releases, release)
 	}
 	slices.SortStableFunc(releases, func(a, b Release) int { return b.Date.Compare(a.Date) })
@@ -131,34 +132,65 @@ func (p *past) changes(r *record) (listed []*change) {
 	return listed
 }
 
-// summarizeAll returns the releases that are asked for, and reads those that no earlier command has.
+// summarizeAll returns the releases that are asked for. It reads those that neither this clone nor the store has summaries of.
 func (p *past) summarizeAll(ctx context.Context, records []*record) (listed []*change, err error) {
+	changes, logs := make([][]*change, len(records)), make([]*sharedLog, len(records))
+	for i, r := range records {
+		changes[i] = p.changes(r)
+		if slices.ContainsFunc(changes[i], isUnread) {
+			if logs[i], err = p.sharedLogOf(r); err != nil {
+				return nil, err
+			}
+		}
+	}
+	eachLog := func(do func(i int)) error {
+		const requests = 16
+		return parallel.For(ctx, requests, len(logs), func(_ context.Context, i int) error {
+			if logs[i] != nil {
+				do(i)
+			}
+			return nil
+		})
+	}
+	if err := eachLog(func(i int) { logs[i].fill(ctx, changes[i]) }); err != nil {
+		return nil, err
+	}
+	err = p.readUnread(ctx, changes)
+	for i, r := range records {
+		if logs[i] != nil {
+			err = errors.Join(err, r.save()) // What was read before an interruption is kept.
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return slices.Concat(changes...), eachLog(func(i int) { logs[i].add(ctx, changes[i]) })
+}
+
+func isUnread(c *change) bool { return c.Summary == nil }
+
+// readUnread fills in the missing summaries of each snapshot's releases.
+func (p *past) readUnread(ctx context.Context, bySnapshot [][]*change) error {
 	// Each worker takes a run of releases, so that it has the one before at hand.
 	var runs [][]*change
 	total := 0
-	for _, r := range records {
-		changes := p.changes(r)
-		listed = append(listed, changes...)
-		unread := slices.DeleteFunc(changes, func(c *change) bool { return c.Summary != nil })
+	for _, changes := range bySnapshot {
+		unread := slices.DeleteFunc(slices.Clone(changes), func(c *change) bool { return !isUnread(c) })
 		runs = slices.AppendSeq(runs, slices.Chunk(unread, min(batchSize, len(unread)/workers()+1)))
 		total += len(unread)
 	}
 	if total == 0 {
-		return listed, nil
+		return nil
 	}
 	if total > batchSize {
 		p.eng.Note("Reading %d releases; later commands reuse them.", total)
 	}
 	work, err := p.workFolder()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer os.RemoveAll(work)
-	err = parallel.For(ctx, workers(), len(runs), func(ctx context.Context, i int) error {
+	return parallel.For(ctx, workers(), len(runs), func(ctx context.Context, i int) error {
 		return p.summarizeRun(ctx, runs[i], filepath.Join(work, fmt.Sprint(i)))
 	})
-	for _, r := range records {
-		err = errors.Join(err, r.save()) // What was read before an interruption is kept.
-	}
-	return listed, err
 }

@@ -18,7 +18,7 @@ import (
 
 const (
 	// format is the version of a record and its files. One in another version is made again.
-	format     = 1
+	format     = 2
 	recordFile = "record.json"
 )
 
@@ -59,6 +59,8 @@ type version struct {
 	Pin     string  `json:"pin,omitempty"` // a snapshot's md5
 	Private bool    `json:"private,omitempty"`
 	Sample  bool    `json:"sample,omitempty"`
+	// FastForwarded means that Time is when it was held for review, and not when it was merged.
+	FastForwarded bool `json:"fast_forwarded,omitempty"`
 	// BrokenDAG means that the commit's DAG does not load, so that Recipe is of the part that does.
 	BrokenDAG bool `json:"broken_dag,omitempty"`
 

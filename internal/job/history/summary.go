@@ -6,12 +6,10 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/etl/etl/internal/executor/pull"
-	"github.com/etl/etl/internal/model/meta"
+	"github.com/etl/etl/internal/job/gate"
 	"github.com/etl/etl/internal/platform/duck"
-	"github.com/etl/etl/internal/platform/sqltype"
 	"github.com/etl/etl/internal/tabular"
 )
 
@@ -41,7 +39,7 @@ func (p *past) summarizeRun(ctx context.Context, run []*change, dir string) erro
 		return err
 	}
 	defer conn.Close()
-	sandbox := p.sandbox(dir)
+	sandbox, isSDMX := p.sandbox(dir), run[0].URI.Ext() == "sdmx"
 	// The database holds two releases, and each new one replaces the older.
 	var held *version
 	var heldTables []tabular.Table
@@ -53,7 +51,7 @@ func (p *past) summarizeRun(ctx context.Context, run []*change, dir string) erro
 			loads++
 			_, heldTables, heldErr = p.readSnapshot(ctx, sandbox, conn, v, dir)
 		}
-		if v != nil && v.URI.Ext() == "sdmx" { // Its other tables only add labels.
+		if isSDMX { // Its other tables only add labels.
 			heldTables = heldTables[:min(1, len(heldTables))]
 		}
 		if heldErr == nil {
@@ -74,9 +72,10 @@ func (p *past) summarizeRun(ctx context.Context, run []*change, dir string) erro
 		case heldErr != nil:
 			c.failure = heldErr
 		default:
-			c.summary, c.failure = summarize(ctx, conn, before, heldTables, beforeErr == nil)
-			// Without the release before it is not final, since those bytes may turn up again.
-			if c.failure == nil && beforeErr == nil {
+			c.summary, c.failure = summarize(ctx, conn, before, heldTables, isSDMX)
+			if beforeErr != nil { // The summary is not final, since those bytes may turn up again.
+				c.summary.Changes = nil
+			} else if c.failure == nil {
 				c.Summary = new(c.summary)
 			}
 		}
@@ -96,7 +95,7 @@ func materialize(ctx context.Context, conn *duck.Conn, tables []tabular.Table, s
 	return nil
 }
 
-func summarize(ctx context.Context, conn *duck.Conn, before, after []tabular.Table, hasBefore bool) (Summary, error) {
+func summarize(ctx context.Context, conn *duck.Conn, before, after []tabular.Table, isSDMX bool) (Summary, error) {
 	newest, err := pull.Newest(ctx, conn, after)
 	if err != nil {
 		return Summary{}, err
@@ -113,16 +112,13 @@ func summarize(ctx context.Context, conn *duck.Conn, before, after []tabular.Tab
 			changes.Added += t.Rows
 			continue
 		}
-		matched, revised, err := match(ctx, conn, before[at], t)
+		matched, revised, err := match(ctx, conn, before[at], t, isSDMX)
 		if err != nil {
 			return Summary{}, err
 		}
 		changes.Added += t.Rows - matched
 		changes.Removed -= matched
 		changes.Revised += revised
-	}
-	if !hasBefore {
-		return Summary{Rows: &rows, Newest: newest}, nil
 	}
 	return Summary{Rows: &rows, Newest: newest, Changes: &changes}, nil
 }
@@ -133,20 +129,25 @@ SELECT coalesce(sum(least(old, new)), 0)::BIGINT, count(*) FILTER (low <> high),
 FROM (
 	SELECT sum(1 - _etl_new) AS old, sum(_etl_new) AS new, min(hash(%[2]s)) AS low, max(hash(%[2]s)) AS high
 	FROM (SELECT 0 AS _etl_new, %[3]s UNION ALL SELECT 1, %[4]s) AS both_releases
-	GROUP BY %[1]s
+	GROUP BY (%[1]s)
 )`
 
-// match counts the rows that both releases have, and those among them that were revised. A file states no key,
-// so rows are matched by the first of likelyKeys that is unique. Failing that, only equal rows match.
-func match(ctx context.Context, conn *duck.Conn, before, after tabular.Table) (matched, revised int64, err error) {
-	common := commonColumns(after.Columns, before.Columns)
-	all := columnNames(common)
-	shared := slices.DeleteFunc(slices.Clone(common), func(c duck.Column) bool {
-		return indexOf(before.Columns, c.Name) < 0 || indexOf(after.Columns, c.Name) < 0
+// match counts the rows that both releases have, and those among them that were revised.
+// A file states no key, so rows are matched as the gate does. If that key is not unique, only equal rows match.
+func match(ctx context.Context, conn *duck.Conn, before, after tabular.Table, isSDMX bool) (matched, revised int64, err error) {
+	inferred, err := gate.InferKey(ctx, conn, gate.Releases{
+		Before: gate.Table{Query: before.Query, Columns: before.Columns},
+		After:  gate.Table{Query: after.Query, Columns: after.Columns},
+		SDMX:   isSDMX,
 	})
+	if err != nil {
+		return 0, 0, err
+	}
+	common := commonColumns(after.Columns, before.Columns)
+	all := duck.Idents(columnNames(common))
 	rowsOf := func(t tabular.Table) string { return asCommon(t.Columns, common) + " " + t.Query }
-	for _, key := range append(likelyKeys(shared), all) {
-		query := fmt.Sprintf(matchRows, duck.Idents(key), duck.Idents(all), rowsOf(before), rowsOf(after))
+	for _, key := range []string{duck.Idents(inferred), all} {
+		query := fmt.Sprintf(matchRows, key, all, rowsOf(before), rowsOf(after))
 		isUnique := false
 		err = conn.QueryRowContext(ctx, query).Scan(&matched, &revised, &isUnique)
 		if err != nil || isUnique {
@@ -154,29 +155,4 @@ func match(ctx context.Context, conn *duck.Conn, before, after tabular.Table) (m
 		}
 	}
 	return matched, revised, err
-}
-
-// likelyKeys lists ever longer keys. The first is the period with all the text before it. Then come the other
-// columns of text one by one, since the last of those are often flags, and then whole numbers, which may be codes.
-func likelyKeys(columns []duck.Column) (keys [][]string) {
-	var key, text, whole []string
-	period, _ := pull.TimeColumn(columns)
-	for _, c := range columns {
-		switch {
-		case c == period:
-			key, text = append(text, c.Name), nil
-			keys = append(keys, key)
-		case sqltype.IsInteger(c.Type):
-			whole = append(whole, c.Name)
-		case !sqltype.IsNumber(c.Type) && !strings.EqualFold(c.Name, "OBS_VALUE"):
-			text = append(text, c.Name)
-		}
-	}
-	const most = 12 // A table that needs more is unlikely to have a key at all.
-	further := slices.Concat(text, whole)
-	for _, name := range further[:min(most, len(further))] {
-		key = meta.Union(slices.Clone(key), name)
-		keys = append(keys, key)
-	}
-	return keys
 }

@@ -180,6 +180,9 @@ func (p *past) addViews(r *record, names Names, scratch string, q *sqlstep.Query
 			return usage.Errorf("%s.%s is ambiguous; for %s write %s.%[2]s", schema, table, r.URI, duck.Ident(fullSchema(r.URI)))
 		}
 		places := p.releases(r, table)
+		for _, n := range places {
+			p.warnIfUndated(r.Versions[n])
+		}
 		view, err := p.view(r, table, places, filepath.Join(scratch, fmt.Sprint(len(q.Views))))
 		if err != nil {
 			return err
@@ -212,7 +215,8 @@ func (p *past) view(r *record, table string, places []int, prefix string) (sqlst
 	}
 	common := commonColumns(layouts...)
 	for _, c := range common {
-		if own := indexOf(layouts[0], c.Name); own >= 0 && layouts[0][own].Type != c.Type {
+		hasOtherType := func(own duck.Column) bool { return strings.EqualFold(own.Name, c.Name) && own.Type != c.Type }
+		if slices.ContainsFunc(slices.Concat(layouts...), hasOtherType) {
 			p.eng.Note("The column %s of %s has changed its type, so it is read as %s.", c.Name, table, c.Type)
 		}
 	}

@@ -153,7 +153,7 @@ func (c *commit) show(f *follower) error {
 	if err := c.read(); err != nil {
 		return err
 	}
-	v := &version{Commit: c.Hash.String(), Time: c.Time, URI: f.URI}
+	v := &version{Commit: c.Hash.String(), Time: c.Time, URI: f.URI, FastForwarded: c.revision.WasFastForwarded()}
 	describe := c.describeDataset
 	if f.URI.Kind() == dag.Snapshot {
 		describe = c.describeSnapshot

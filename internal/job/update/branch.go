@@ -22,7 +22,7 @@ const (
 	rejected verdict = "rejected"
 )
 
-// stamp is the last line of each commit that etl puts on a review branch. With it the branch
+// stamp ends the message of each commit that etl puts on a review branch. With it the branch
 // holds all there is to know about a review, so any clone can go on with one, and none needs a forge.
 type stamp struct {
 	verdict verdict
@@ -36,7 +36,7 @@ type stamp struct {
 const mixedFiles = "mixed"
 
 func (s stamp) String() string {
-	return fmt.Sprintf("Etl-Review: 1 %s %s %s", s.verdict, s.release, s.files)
+	return fmt.Sprintf("%s\nEtl-Review: 1 %s %s %s", git.WaitingLine(), s.verdict, s.release, s.files)
 }
 
 // newestStamp returns the first stamp of these commits, or the zero one.

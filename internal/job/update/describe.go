@@ -35,7 +35,7 @@ func (r *review) describe(why verdict, changes string) page {
 }
 
 func (r *review) howToDecide() string {
-	merge := "merge " + r.branch.Name
+	merge := "merge " + r.branch.Name + " with --no-ff"
 	if r.branch.hasWork || r.job.Descriptors[0].Autoupdate.Name != r.job.Name {
 		return "To release it, " + merge + "."
 	}
@@ -45,7 +45,7 @@ func (r *review) howToDecide() string {
 func (r *review) howToMend() string {
 	return fmt.Sprintf("Only %[1]s/%[2]s has the new data, so before any other advice here, run:\n"+
 		"  git fetch %[1]s %[3]s && git switch --detach FETCH_HEAD\n"+
-		"Mend the step, read 'etl diff', commit, run 'git push %[1]s HEAD:%[3]s', and merge that branch.",
+		"Mend the step, read 'etl diff', commit, run 'git push %[1]s HEAD:%[3]s', and merge that branch with --no-ff.",
 		r.remote.Name, r.branch.Name, shellWord(r.branch.Name))
 }
 

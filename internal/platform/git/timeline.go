@@ -135,7 +135,7 @@ func (r *Repo) AsOf(when, remote, branch string) (*Revision, error) {
 	}
 	for _, arrival := range slices.Backward(line.Arrivals) {
 		if !arrival.Time.After(end) {
-			return r.Revision(arrival.Hash)
+			return r.certainlyAt(arrival, end)
 		}
 	}
 	start := line.Arrivals[0].Time.Format(time.DateTime)
@@ -143,4 +143,29 @@ func (r *Repo) AsOf(when, remote, branch string) (*Revision, error) {
 		return nil, fmt.Errorf("this shallow clone has %s only from %s UTC; run 'git fetch --unshallow'", main.Name, start)
 	}
 	return nil, fmt.Errorf("%s begins at %s UTC, which is after %s; give a later date", main.Name, start, when)
+}
+
+// certainlyAt returns the last commit from before a moment, unless it may not have been merged by then.
+func (r *Repo) certainlyAt(last Arrival, moment time.Time) (*Revision, error) {
+	v, err := r.Revision(last.Hash)
+	if err == nil && v.WasFastForwarded() && moment.Before(time.Now()) {
+		return nil, fmt.Errorf("commit %s was held for review at %s UTC, and merged by a fast-forward, of which git keeps no time; "+
+			"in place of the date give %[1]s for that release, or %[1]s~1 for the one before", v, last.Time.Format(time.DateTime))
+	}
+	return v, err
+}
+
+const waitingSince = "Etl-Waiting-Since: "
+
+// WaitingLine goes in the message of a commit that is about to be made, and that will wait on a branch for its merge.
+func WaitingLine() string { return waitingSince + time.Now().UTC().Format(time.RFC3339) }
+
+// WasFastForwarded reports whether a commit of a Timeline still has the time at which it began to wait.
+// A squash or a rebase may keep the message, but gives it the time of the merge.
+func (v *Revision) WasFastForwarded() bool {
+	const timeToCommit = 10 * time.Second
+	_, rest, _ := strings.Cut(v.Message(), "\n"+waitingSince)
+	text, _, _ := strings.Cut(rest, "\n")
+	since, err := time.Parse(time.RFC3339, text)
+	return err == nil && v.commit.Committer.When.Sub(since).Abs() < timeToCommit
 }

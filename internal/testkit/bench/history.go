@@ -38,8 +38,9 @@ func historySuite(b *bench) {
 	query := func(args ...string) []string { return append([]string{"-C", "ws", "query", "--format=csv"}, args...) }
 	forget := func() { b.remove("ws/.etl/state") }
 	log := []string{"-C", "ws", "log", "gdp", "--json"}
-	b.report(row{work: "`etl log` of 200 releases of 50,000 rows among 10,000 commits, the first time",
+	b.report(row{work: "`etl log` of 200 releases of 50,000 rows among 10,000 commits, the first time in any clone",
 		got: b.once(b.etl, log...).saying(`"rows": 60000`)})
+	b.report(row{work: "The same in a fresh clone", got: b.measure(forget, b.etl, log...).saying(`"rows": 60000`), limit: 500 * ms})
 	b.report(row{work: "The same again", got: b.measure(nil, b.etl, log...).saying(`"rows": 60000`), limit: 500 * ms})
 	b.report(row{work: "`etl query --as-of` one of them, with nothing kept",
 		got:   b.measure(forget, b.etl, query("--as-of=2020-07-27", "SELECT count(*) FROM garden.gdp")...).saying("50100"),
