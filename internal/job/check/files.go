@@ -92,6 +92,10 @@ func (c *checker) step(step *dag.Step) {
 		if listing, _ := c.finder.List(u); len(listing.Tests) > 0 { // Find has reported any error.
 			c.fail(listing.Tests[0], 1, steptest.Validate(c.ws.Sources, step))
 		}
+		if files.IsOwid() {
+			_, err := meta.LoadPolicy(c.ws.Sources, u)
+			c.fail(files.Code.Name, 1, err)
+		}
 		spec := c.spec(u.Source())
 		// A script may fill placeholders itself.
 		if spec != nil && files.Language() == build.SQL {

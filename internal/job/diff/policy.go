@@ -60,7 +60,7 @@ func loadSpec(sources fs.FS, u dag.URI) *meta.Spec {
 		}
 		return &meta.Spec{}
 	}
-	if spec, err := meta.LoadSpec(sources, u.Source()); err == nil {
+	if spec, err := meta.LoadPolicy(sources, u); err == nil {
 		return spec
 	}
 	return &meta.Spec{}

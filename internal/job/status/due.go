@@ -144,7 +144,7 @@ func (b *Board) promisedDays(d *snapshot.Descriptor) int {
 }
 
 func (b *Board) declaredDays(step *dag.Step) int {
-	spec, err := meta.LoadSpec(b.eng.Workspace.Sources, step.URI.Source())
+	spec, err := meta.LoadPolicy(b.eng.Workspace.Sources, step.URI)
 	if err != nil || spec.Dataset.UpdatePeriodDays == nil { // A build reports a file that does not load.
 		return unpromised
 	}

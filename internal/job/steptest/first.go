@@ -35,7 +35,9 @@ func WriteFirst(ctx context.Context, eng *engine.Engine, graph *dag.Graph, step 
 	if _, err := fs.Stat(eng.Workspace.Sources, file); err == nil {
 		return "", usage.Errorf("%s exists already; add a test to it, or move it away first", file)
 	}
-	if reason := restriction(eng, graph, step); reason != "" && !restricted {
+	// A script has no tests, which Task reports below.
+	_, noSQL := fs.Stat(eng.Workspace.Sources, step.URI.Source()+"."+build.SQL)
+	if reason := restriction(eng, graph, step); reason != "" && !restricted && noSQL == nil {
 		return "", usage.Errorf("%s, and a test would copy its rows into git; write %s with made-up rows, "+
 			"or add --allow-restricted if all who can read the repository may have them", reason, file)
 	}

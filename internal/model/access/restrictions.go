@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"strings"
 
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
@@ -94,38 +93,19 @@ func declared(sources fs.FS, u dag.URI) meta.Dataset {
 	if u.Output() == "" {
 		return meta.Dataset{}
 	}
-	if _, err := fs.Stat(sources, meta.FilesOf(u.Source()).Own); err != nil && owidWithholds(sources, u) {
-		return meta.Dataset{NonRedistributable: new(true)}
-	}
 	mentions := func(name string) bool {
 		text, _ := fs.ReadFile(sources, name) // It need not exist.
 		// A zero byte means UTF-16, in which the key is spelled with other bytes.
 		return bytes.Contains(text, []byte("non_redistributable")) || slices.Contains(text, 0)
 	}
-	if !slices.ContainsFunc(meta.FilesOf(u.Source()).All(), mentions) {
+	if !slices.ContainsFunc(meta.PolicyFiles(u), mentions) {
 		return meta.Dataset{}
 	}
-	spec, err := meta.LoadSpec(sources, u.Source())
+	spec, err := meta.LoadPolicy(sources, u)
 	if err != nil {
 		return meta.Dataset{NonRedistributable: new(true)}
 	}
 	return spec.Dataset
-}
-
-// owidWithholds reads the same key for a step that owid/etl's code runs. Such files are that code's to parse.
-func owidWithholds(sources fs.FS, u dag.URI) bool {
-	for _, stem := range []string{u.OwidSource(), u.OwidSource() + "/" + u.Name()} {
-		for _, suffix := range []string{".meta.yml", ".meta.override.yml"} {
-			text, _ := fs.ReadFile(sources, stem+suffix) // It need not exist.
-			for line := range strings.Lines(string(text)) {
-				value, found := strings.CutPrefix(strings.TrimSpace(line), "non_redistributable:")
-				if found && !strings.HasPrefix(strings.ToLower(strings.TrimSpace(value)), "false") {
-					return true
-				}
-			}
-		}
-	}
-	return false
 }
 
 // Exports decides which export steps may run.

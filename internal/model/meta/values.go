@@ -52,9 +52,6 @@ func (o *Object) UnmarshalYAML(n *yaml.Node) error {
 	}
 	*o = Object{}
 	for key, value := range yamlfile.Pairs(n) {
-		if _, overridden := (*o)[key.Value]; overridden {
-			continue
-		}
 		raw, err := toJSON(value)
 		if err != nil {
 			return err
