@@ -129,11 +129,14 @@ func (c *comparer) dataset(ctx context.Context, pair Pair) (Dataset, error) {
 	d.restricted = d.Private || !before.Meta.Redistributable() || !after.Meta.Redistributable() || c.policy.withholds(d.URI)
 	j := judged{uri: d.URI, restricted: d.restricted}
 	limits := c.policy.limits(d.URI)
+	// Made-up numbers say nothing of real ones, and another dataset is no earlier release of this one.
+	isOther := d.Before != "" && d.Before.Family() != d.URI.Family()
+	isJudged := !before.Sample && !isOther
 	for i := range after.Tables {
 		t := &after.Tables[i]
 		table := Table{Name: t.Name, Status: Added, RowsAfter: t.Rows, Added: t.Rows}
 		if old := counterpart(t, after, before); old != nil {
-			id := fmt.Sprintf("%s %s %s %q %q %v %t", t.Name, old.MD5, t.MD5, old.PrimaryKey, t.PrimaryKey, limits, before.Sample)
+			id := fmt.Sprintf("%s %s %s %q %q %v %t", t.Name, old.MD5, t.MD5, old.PrimaryKey, t.PrimaryKey, limits, isJudged)
 			if _, done := c.known[id]; !done {
 				oldSide, newSide := side{old, builtBefore.Path(old.File())}, side{t, builtAfter.Path(t.File())}
 				table, err = c.table(ctx, oldSide, newSide)
@@ -141,7 +144,7 @@ func (c *comparer) dataset(ctx context.Context, pair Pair) (Dataset, error) {
 					return d, fmt.Errorf("comparing table %s of %s: %w", t.Name, d.URI, err)
 				}
 				compared := comparedTable{Table: table}
-				if !before.Sample {
+				if isJudged {
 					compared.faults = c.judge(ctx, d.URI, table, oldSide, newSide, limits)
 				}
 				c.known[id] = compared
@@ -157,7 +160,7 @@ func (c *comparer) dataset(ctx context.Context, pair Pair) (Dataset, error) {
 			j.add(t.Name, tableGone(t.Rows))
 		}
 	}
-	if !before.Sample { // Made-up numbers say nothing of real ones.
+	if isJudged {
 		c.checks(ctx, &j, builtBefore, builtAfter)
 		c.judged = append(c.judged, j)
 	}

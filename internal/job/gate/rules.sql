@@ -87,8 +87,8 @@ WITH ends AS (
         count(*) FILTER (old IS NULL) AS gained,
         count(*) FILTER (t > newest) AS appended,
         min(t) FILTER (new IS NULL) AS first_lost, max(t) FILTER (new IS NULL) AS last_lost
-    FROM gate_changes JOIN gate_history USING (s, m), table_window
-    GROUP BY ALL HAVING missing > 0
+    FROM gate_changes SEMI JOIN (FROM gate_changes WHERE new IS NULL) AS losing USING (s, m) JOIN gate_history USING (s, m), table_window
+    GROUP BY ALL
 ), judged AS (
     SELECT *, missing = n AND gained = 0 AS vanished,
         -- Where a feed has only its newest period, a series is lost if it ends while most others go on.
