@@ -16,24 +16,30 @@ WHERE added {{range .Values}} OR {{template "revised" .}}{{end}}
 {{end}}
 
 -- The rows added and revised, and then for each column the values revised, filled and emptied.
+-- With many columns, count_if is quicker than FILTER.
 {{define "totals"}}
-SELECT (SELECT count(*) FROM delta WHERE added), count(*)
+SELECT coalesce(COLUMNS(*), 0)::BIGINT FROM (SELECT (SELECT count(*) FROM delta WHERE added), count(*)
     {{range .Values}},
-    count(*) FILTER ({{template "revised" .}}),
-    count(*) FILTER (old_{{.Alias}} IS NULL AND new_{{.Alias}} IS NOT NULL),
-    count(*) FILTER (old_{{.Alias}} IS NOT NULL AND new_{{.Alias}} IS NULL)
+    count_if({{template "revised" .}}),
+    count_if(old_{{.Alias}} IS NULL AND new_{{.Alias}} IS NOT NULL),
+    count_if(old_{{.Alias}} IS NOT NULL AND new_{{.Alias}} IS NULL)
     {{end}}
-FROM delta WHERE NOT added
+FROM delta WHERE NOT added)
 {{end}}
 
 -- Numbers rank by how far they moved, with a null as zero. Other values come in the order of their keys.
+-- Only the rows that are shown are turned into text.
 {{define "largest"}}
 {{$c := .Column.Alias}}
 SELECT old_{{$c}}::VARCHAR, new_{{$c}}::VARCHAR {{range .Key}}, {{.Alias}}::VARCHAR{{end}}
-FROM delta WHERE NOT added AND {{template "revised" .Column}}
-ORDER BY {{if .Column.Number}}abs(coalesce(new_{{$c}}::DOUBLE, 0) - coalesce(old_{{$c}}::DOUBLE, 0)) DESC, {{end}}
-    {{range $i, $k := .Key}}{{if $i}}, {{end}}delta.{{.Alias}}{{end}}
-LIMIT {{.Limit}}
+FROM (FROM delta WHERE NOT added AND {{template "revised" .Column}} ORDER BY {{template "rank" .}} LIMIT {{.Limit}}) AS delta
+ORDER BY {{template "rank" .}}
+{{end}}
+
+{{define "rank"}}
+{{$c := .Column.Alias}}
+{{if .Column.Number}}abs(coalesce(new_{{$c}}::DOUBLE, 0) - coalesce(old_{{$c}}::DOUBLE, 0)) DESC, {{end}}
+{{range $i, $k := .Key}}{{if $i}}, {{end}}delta.{{.Alias}}{{end}}
 {{end}}
 
 -- The values of a column that only After has, in order.
