@@ -42,6 +42,7 @@ func suites() []suite {
 		{"site", siteSuite},
 		{"author", authorSuite},
 		{"tests", stepTestsSuite},
+		{"templates", templatesSuite},
 		{"commit", commitAndPush},
 		{"status", statusSuite},
 		{"history", historySuite},
