@@ -80,7 +80,7 @@ func TestServeFollowsRebuilds(t *testing.T) {
 	}
 	expect("rebound.example", "", 403, "")
 	editSource(t, dir, "dag/main.yml", "steps:", "stops:")
-	expect("", "", 503, "dag/main.yml")
+	expect("", "", 200, "dag/main.yml")
 	editSource(t, dir, "dag/main.yml", "stops:", "steps:")
 	if err := os.RemoveAll(filepath.Join(dir, ".etl", "state")); err != nil {
 		t.Fatal(err)

@@ -108,6 +108,9 @@ func (b *Builder) Run(ctx context.Context, selection dag.Selection, options Opti
 		r = b.pass(ctx, selection, options, r.nodes)
 	}
 	if !options.DryRun {
+		for _, n := range r.order {
+			b.Files.noteOutcome(n.outcome())
+		}
 		// Neither failure costs more than time in the next run.
 		_ = b.Files.clearTemp()
 		_ = b.Files.hints.Save()

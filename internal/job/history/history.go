@@ -29,6 +29,8 @@ type Options struct {
 	Since     string // a date, a time or a revision; by default, all releases
 	Private   bool   // allow data that was private then, or is now
 	AllowGaps bool   // go on without releases that cannot be built
+
+	readLatest int // for Recent: how many of each snapshot's releases to read
 }
 
 // Folder holds all that this package keeps. Whoever holds the Lock owns it.
@@ -64,7 +66,7 @@ func open(eng *engine.Engine, o Options) (*past, error) {
 	}
 	p := &past{Options: o, eng: eng, repo: repo, main: main, timeline: sync.OnceValues(main.Tip.Timeline)}
 	p.guard = access.NewGuard(ws, eng.Stores).Against(main.Name, main.Tip.FS())
-	if ws.Settings.Git.Remote+"/"+repo.Branch() == main.Name {
+	if o.readLatest == 0 && ws.Settings.Git.Remote+"/"+repo.Branch() == main.Name {
 		if head, err := repo.Resolve("HEAD"); err == nil && !main.Tip.Includes(head) {
 			eng.Note("History is that of %s, so commits that you have not pushed are left out.", main.Name)
 		}

@@ -63,21 +63,30 @@ func Log(ctx context.Context, eng *engine.Engine, patterns []string, o Options) 
 	for _, r := range records {
 		gaps = meta.Union(gaps, p.truncation(r)...)
 	}
+	for _, c := range listed {
+		if c.failure != nil {
+			gaps = append(gaps, c.gap())
+		}
+	}
+	return p.describe(listed), p.reportGaps(gaps)
+}
+
+// describe turns changes into releases, newest first.
+func (p *past) describe(listed []*change) []Release {
 	releases := []Release{}
 	for _, c := range listed {
 		release := Release{URI: c.URI, Commit: c.Commit, Date: c.Time, Summary: c.summary, Sample: c.Sample}
-		if c.before != nil && c.before.Private && !o.Private {
+		if c.before != nil && c.before.Private && !p.Private {
 			release.Changes = nil
 		}
 		if c.failure != nil {
 			release.Error = c.failure.Error()
-			gaps = append(gaps, c.gap())
 		}
 		p.warnIfUndated(c.version)
 		releases = append(releases, release)
 	}
 	slices.SortStableFunc(releases, func(a, b Release) int { return b.Date.Compare(a.Date) })
-	return releases, p.reportGaps(gaps)
+	return releases
 }
 
 // allowed leaves out the private snapshots, unless they were asked for or there are no others.
@@ -137,7 +146,7 @@ func (p *past) summarizeAll(ctx context.Context, records []*record) (listed []*c
 	changes, logs := make([][]*change, len(records)), make([]*sharedLog, len(records))
 	for i, r := range records {
 		changes[i] = p.changes(r)
-		if slices.ContainsFunc(changes[i], isUnread) {
+		if len(p.toRead(changes[i])) > 0 {
 			if logs[i], err = p.sharedLogOf(r); err != nil {
 				return nil, err
 			}
@@ -169,13 +178,22 @@ func (p *past) summarizeAll(ctx context.Context, records []*record) (listed []*c
 
 func isUnread(c *change) bool { return c.Summary == nil }
 
+// toRead picks those of a snapshot's releases that need a summary.
+func (p *past) toRead(changes []*change) []*change {
+	if p.readLatest > 0 && len(changes) > 0 {
+		// The first release changed nothing, and most snapshots have no other.
+		changes = changes[max(1, len(changes)-p.readLatest):]
+	}
+	return slices.DeleteFunc(slices.Clone(changes), func(c *change) bool { return !isUnread(c) })
+}
+
 // readUnread fills in the missing summaries of each snapshot's releases.
 func (p *past) readUnread(ctx context.Context, bySnapshot [][]*change) error {
 	// Each worker takes a run of releases, so that it has the one before at hand.
 	var runs [][]*change
 	total := 0
 	for _, changes := range bySnapshot {
-		unread := slices.DeleteFunc(slices.Clone(changes), func(c *change) bool { return !isUnread(c) })
+		unread := p.toRead(changes)
 		runs = slices.AppendSeq(runs, slices.Chunk(unread, min(batchSize, len(unread)/workers()+1)))
 		total += len(unread)
 	}

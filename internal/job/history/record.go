@@ -102,13 +102,17 @@ func (r *record) tableNames() (names []string) {
 	return names
 }
 
-// load returns what is known of a subject. That is nothing if its record is damaged, or is another engine's.
-func (p *past) load(s subject) *record {
+func (p *past) folderOf(s subject) string {
 	name := string(s.URI)
 	if s.AnyVersion {
 		name = s.URI.Family()
 	}
-	dir := filepath.Join(Folder(p.eng.Workspace), store.Sum([]byte(name)).MD5)
+	return filepath.Join(Folder(p.eng.Workspace), store.Sum([]byte(name)).MD5)
+}
+
+// load returns what is known of a subject. That is nothing if its record is damaged, or is another engine's.
+func (p *past) load(s subject) *record {
+	dir := p.folderOf(s)
 	r := &record{dir: dir}
 	err := jsonfile.Read(filepath.Join(dir, recordFile), r)
 	r.subject = s

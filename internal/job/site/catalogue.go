@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/engine"
+	"github.com/etl/etl/internal/job/status"
 	"github.com/etl/etl/internal/model/access"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
@@ -27,53 +29,63 @@ type Catalogue struct {
 	Private bool      // it includes private datasets
 	Unbuilt []dag.URI // left out for want of an 'etl run'
 
-	today   string
-	files   build.Files
-	entries []*entry // in run order
-	byURI   map[dag.URI]*entry
+	Serving bool // it is for 'etl serve', whose pages may show errors
+
+	Failures    []*build.Failure // in run order
+	Jobs        []status.Job
+	JobsUnknown bool // their record cannot be read
+	Shallow     bool // the clone lacks the earliest releases
+
+	today    string
+	sources  fs.FS
+	graph    *dag.Graph
+	files    build.Files
+	entries  []*entry // in run order
+	byURI    map[dag.URI]*entry
+	warnings []string
 }
 
 // entry is a snapshot, a built dataset, or a step between the two.
 type entry struct {
 	*dataset.Manifest
-	OutOfDate bool // its recipe or inputs changed after it was built
-	Withheld  bool // it offers no download
-	Absent    bool // its output is not on this machine, so only trails and pictures show it
-	inputs    []*entry
-	users     []*entry
+	OutOfDate bool             // its recipe or inputs changed after it was built
+	Withheld  bool             // it offers no download
+	Absent    bool             // its output is not on this machine, so only trails and pictures show it
+	Failures  []*build.Failure // its own, and those of the steps that it waits for
+	Feed      feed             // a snapshot's
+	Code      code             // a dataset's, once pages are being written
+
+	descriptor    *snapshot.Descriptor
+	inputs        []*entry
+	users         []*entry
+	snapshots     []*entry
+	findSnapshots sync.Once
 }
 
 // known is what this machine knows of a snapshot or a data step.
 type known struct {
 	// Built has no more than the DAG says if the step is not built and the cache has not described it.
 	access.Output
-	absent bool
-	err    error // why its output cannot be read
+	descriptor *snapshot.Descriptor
+	absent     bool
+	err        error // why its output cannot be read
 }
 
 // Load reads the manifests of a workspace's datasets, and asks, without running anything, which are out of date.
 // The Catalogue can be written for as long as reader stays open.
-func Load(ctx context.Context, eng *engine.Engine, reader *engine.Reader, private bool) (*Catalogue, error) {
+func Load(ctx context.Context, eng *engine.Engine, reader *engine.Reader, private, serving bool) (*Catalogue, error) {
 	ws := eng.Workspace
 	graph, err := dag.Load(ws.Sources, workspace.DAGFile)
 	if err != nil {
 		return nil, usage.Mark(err)
 	}
 	c := &Catalogue{
-		Title: ws.Settings.SiteTitle, Private: private,
+		Title: ws.Settings.SiteTitle, Private: private, Serving: serving, sources: ws.Sources, graph: graph,
 		today: time.Now().UTC().Format(time.DateOnly), files: reader, byURI: map[dag.URI]*entry{},
 	}
-	var steps []known
-	for _, step := range graph.Steps {
-		if step.URI.Kind() == dag.Data || step.URI.Kind() == dag.Snapshot {
-			steps = append(steps, look(ws, reader, step))
-		}
-	}
-	outputs := make([]access.Output, len(steps))
-	for i, k := range steps {
-		outputs[i] = k.Output
-	}
-	needed, err := c.gather(graph, steps, access.PrivateSteps(outputs), access.WithheldSteps(ws.Sources, outputs))
+	steps, privateSteps, withheld := survey(ws, reader, graph)
+	steps = slices.DeleteFunc(steps, func(k known) bool { return privateSteps.Has(k.URI) && !private })
+	needed, err := c.gather(graph, steps, privateSteps, withheld)
 	if err != nil {
 		return nil, err
 	}
@@ -81,12 +93,46 @@ func Load(ctx context.Context, eng *engine.Engine, reader *engine.Reader, privat
 	if err != nil {
 		return nil, err
 	}
+	fresh := map[dag.URI]bool{}
 	for _, result := range report.Steps {
-		if e := c.byURI[result.URI]; e != nil && e.Page() != "" {
-			e.OutOfDate = result.Status != build.Fresh
+		fresh[result.URI] = result.Status == build.Fresh
+		if e := c.byURI[result.URI]; e != nil && e.isDataset() {
+			e.OutOfDate = !fresh[result.URI]
 		}
 	}
+	c.addFailures(reader, steps, fresh)
 	return c, nil
+}
+
+// survey looks at every snapshot and data step, and finds which are private and which offer no download.
+func survey(ws *workspace.Workspace, reader *engine.Reader, graph *dag.Graph) (steps []known, private, withheld access.Steps) {
+	var outputs []access.Output
+	for _, step := range graph.Steps {
+		if step.URI.Kind() == dag.Data || step.URI.Kind() == dag.Snapshot {
+			k := look(ws, reader, step)
+			steps, outputs = append(steps, k), append(outputs, k.Output)
+		}
+	}
+	return steps, access.PrivateSteps(outputs), access.WithheldSteps(ws.Sources, outputs)
+}
+
+// addFailures passes each failure on to the steps that wait for it. One whose cause was undone is over, run or no run.
+func (c *Catalogue) addFailures(reader *engine.Reader, steps []known, fresh map[dag.URI]bool) {
+	failures := map[dag.URI][]*build.Failure{}
+	for _, k := range steps {
+		if own := reader.LastFailure(k.URI); own != nil && !fresh[k.URI] {
+			if !c.Serving {
+				own.Error = ""
+			}
+			failures[k.URI], c.Failures = []*build.Failure{own}, append(c.Failures, own)
+		}
+		for _, dep := range k.Deps {
+			failures[k.URI] = meta.Union(failures[k.URI], failures[dep.URI]...)
+		}
+		if e := c.byURI[k.URI]; e != nil {
+			e.Failures = failures[k.URI]
+		}
+	}
 }
 
 // look reads a step's descriptor or output. Either may say that it is private where the DAG does not.
@@ -96,10 +142,10 @@ func look(ws *workspace.Workspace, local *engine.Reader, step *dag.Step) known {
 	if step.URI.Kind() == dag.Data {
 		k.Built, k.err = local.Open(step.URI)
 	} else if d, err := snapshot.Load(ws.Sources, step.URI.Source()); err != nil {
-		k.err = err
+		k.err, private = err, access.MaySayPrivate(ws.Sources, step.URI)
 	} else {
 		k.Built, _ = build.SnapshotManifest(step.URI, d) // nil without a pin
-		private = d.URI.Private()
+		k.descriptor, private = d, d.URI.Private()
 	}
 	k.absent = k.err != nil || k.Built == nil
 	if k.absent {
@@ -120,7 +166,6 @@ func look(ws *workspace.Workspace, local *engine.Reader, step *dag.Step) known {
 
 // gather adds the datasets that may be shown and all that they come from, and returns those steps.
 func (c *Catalogue) gather(graph *dag.Graph, steps []known, private, withheld access.Steps) ([]*dag.Step, error) {
-	steps = slices.DeleteFunc(slices.Clone(steps), func(k known) bool { return private.Has(k.URI) && !c.Private })
 	var present []*dag.Step
 	for _, k := range steps {
 		switch {
@@ -141,7 +186,7 @@ func (c *Catalogue) gather(graph *dag.Graph, steps []known, private, withheld ac
 		if isNeeded[k.Index] {
 			k.Built.URI, k.Built.Private = k.URI, private.Has(k.URI)
 			e := c.add(k.Built)
-			e.Absent, e.Withheld = k.absent, withheld.Has(k.URI)
+			e.Absent, e.Withheld, e.descriptor = k.absent, withheld.Has(k.URI), k.descriptor
 		}
 	}
 	return needed, nil
@@ -159,12 +204,20 @@ func (c *Catalogue) add(m *dataset.Manifest) *entry {
 }
 
 func (c *Catalogue) datasets() []*entry {
-	return slices.DeleteFunc(slices.Clone(c.entries), func(e *entry) bool { return e.Page() == "" })
+	return slices.DeleteFunc(slices.Clone(c.entries), func(e *entry) bool { return !e.isDataset() })
 }
+
+// snapshots lists those that have a page.
+func (c *Catalogue) snapshots() []*entry {
+	return slices.DeleteFunc(slices.Clone(c.entries), func(e *entry) bool { return e.Snapshot == nil || e.Page() == "" })
+}
+
+// Today is the day on which the pages are written.
+func (c *Catalogue) Today() string { return c.today }
 
 // digest changes with anything that could change a page.
 func (c *Catalogue) digest() string {
-	text := fmt.Appendf(nil, "%q %t %s", c.Title, c.Private, c.today)
+	text := append(toJSON(c), c.today...)
 	for _, e := range c.entries {
 		text = append(text, toJSON(e)...)
 	}
@@ -179,22 +232,15 @@ func (e *entry) Charted() bool { return e.Snapshot == nil && e.URI.Channel() == 
 
 func (e *entry) dir() string { return "datasets/" + e.URI.Path() + "/" }
 
-// Page is the dataset's page, or "" for a snapshot or an absent step.
+func (e *entry) isDataset() bool { return e.Snapshot == nil && !e.Absent }
+
+// Page is the page of a built dataset, or of a snapshot that one is built from. It is "" for any other step.
 func (e *entry) Page() string {
-	if e.Snapshot != nil || e.Absent {
-		return ""
-	}
-	return e.dir() + "index.html"
-}
-
-// Updated is the last day on which any of its sources brought new data.
-func (e *entry) Updated() string { return lastAccess(e.Origins()) }
-
-// Due is the day by which update_period_days promises new data, or "".
-func (e *entry) Due() string {
-	day, err := time.Parse(time.DateOnly, e.Updated())
-	if days := e.Meta.UpdatePeriodDays; err == nil && days != nil && *days > 0 {
-		return day.AddDate(0, 0, *days).Format(time.DateOnly)
+	switch {
+	case e.isDataset():
+		return e.dir() + "index.html"
+	case e.Snapshot != nil && len(e.users) > 0:
+		return "snapshots/" + e.URI.Path() + ".html"
 	}
 	return ""
 }

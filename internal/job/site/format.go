@@ -1,6 +1,8 @@
 package site
 
 import (
+	"cmp"
+	"fmt"
 	"html/template"
 	"net/url"
 	"slices"
@@ -13,24 +15,29 @@ import (
 	"github.com/etl/etl/internal/platform/sqltype"
 )
 
-// functions all return plain text, so html/template escapes whatever passes through them.
-func functions() template.FuncMap {
+// functions return plain text, which html/template escapes. Only Markdown comes as HTML.
+func functions(m *markdown) template.FuncMap {
 	return template.FuncMap{
-		"link":       link,
-		"web":        web,
-		"date":       longDate,
-		"shorten":    shorten,
-		"paragraphs": paragraphs,
-		"credit":     credit,
-		"accessed":   lastAccess,
-		"isNumber":   sqltype.IsNumber,
-		"lower":      strings.ToLower,
-		"contains":   slices.Contains[[]string],
-		"bytes":      func(n int64) string { return humanize.Bytes(uint64(n)) },
-		"rows":       func(n int64) string { return english.Plural(int(n), "row", "rows") },
-		"count":      english.Plural,
-		"featured":   func(all []*indicatorView) []*indicatorView { return all[:min(len(all), 4)] },
-		"within":     func(root string, item any) within { return within{root, item} },
+		"markdown": m.blocks,
+		"inline":   m.line,
+		"plain":    m.plain,
+		"cite":     cite,
+		"join":     strings.Join,
+		"comma":    humanize.Comma,
+		"moment":   func(t time.Time) string { return t.UTC().Format("2 January 2006 at 15:04 UTC") },
+		"link":     link,
+		"web":      web,
+		"date":     longDate,
+		"shorten":  shorten,
+		"credit":   credit,
+		"isNumber": sqltype.IsNumber,
+		"lower":    strings.ToLower,
+		"contains": slices.Contains[[]string],
+		"bytes":    func(n int64) string { return humanize.Bytes(uint64(n)) },
+		"rows":     func(n int64) string { return english.Plural(int(n), "row", "rows") },
+		"count":    english.Plural,
+		"featured": func(all []*indicatorView) []*indicatorView { return all[:min(len(all), 4)] },
+		"within":   func(root string, item any) within { return within{root, item} },
 	}
 }
 
@@ -65,8 +72,11 @@ func shorten(text string, most int) string {
 	return text
 }
 
-// paragraphs splits text at blank lines and before the items of a list.
-func paragraphs(text string) []string {
-	parts := strings.Split(strings.NewReplacer("\r\n", "\n", "\n- ", "\n\n- ", "\n* ", "\n\n* ").Replace(text), "\n\n")
-	return slices.DeleteFunc(parts, func(part string) bool { return strings.TrimSpace(part) == "" })
+// byTime orders years and ISO dates. As text, the year 950 would come after 2020.
+func byTime(a, b string) int {
+	yearOf := func(label string) (year int) {
+		_, _ = fmt.Sscanf(label, "%d", &year) // Both begin with one.
+		return year
+	}
+	return cmp.Or(cmp.Compare(yearOf(a), yearOf(b)), cmp.Compare(a, b))
 }

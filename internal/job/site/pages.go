@@ -89,6 +89,22 @@ func (w *writer) view(e *entry) (*datasetView, error) {
 	return v, nil
 }
 
+// span is the first and the last time that has a value, as years or ISO dates.
+type span struct{ First, Last string }
+
+// Covers is the time that the dataset's indicators cover together, or nil if it has none.
+func (v *datasetView) Covers() (all *span) {
+	for _, ind := range v.Indicators {
+		if ind.Outline.Values == 0 {
+			continue
+		}
+		own := span{ind.Label(ind.Outline.First), ind.Label(ind.Outline.Last)}
+		all = cmp.Or(all, &own)
+		all.First, all.Last = slices.MinFunc([]string{all.First, own.First}, byTime), slices.MaxFunc([]string{all.Last, own.Last}, byTime)
+	}
+	return all
+}
+
 func (w *writer) pages(ctx context.Context) (Summary, error) {
 	var views []*datasetView
 	for _, e := range w.datasets() {
@@ -121,7 +137,7 @@ func (w *writer) pages(ctx context.Context) (Summary, error) {
 }
 
 func (w *writer) page(name, title, about string) page {
-	return page{w.Catalogue, title, shorten(about, 200), strings.Repeat("../", strings.Count(name, "/")), w.version}
+	return page{w.Catalogue, title, shorten(w.markdown.plain(about), 200), strings.Repeat("../", strings.Count(name, "/")), w.version}
 }
 
 func (w *writer) render(templateName, name string, data any) error {

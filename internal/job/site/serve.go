@@ -1,9 +1,12 @@
 package site
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"html"
+	"io"
 	"net"
 	"net/http"
 	"os"
@@ -14,6 +17,7 @@ import (
 	"time"
 
 	"github.com/etl/etl/internal/engine"
+	"github.com/etl/etl/internal/model/access"
 	"github.com/etl/etl/internal/platform/files"
 )
 
@@ -25,25 +29,39 @@ type Server struct {
 	Open func() (*engine.Engine, error)
 
 	mu      sync.Mutex
-	written string // the digest of the catalogue that Dir shows
+	last    *lastGood
+	written struct{ data, pages string } // digests of what Dir shows, without and with the jobs and releases
 }
 
 // Refresh rewrites the pages if the catalogue has changed.
 func (s *Server) Refresh(ctx context.Context) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	return s.refresh(ctx, true)
+}
+
+// refresh asks the store and git only for a page, since they have no bearing on a file of data.
+func (s *Server) refresh(ctx context.Context, isPage bool) error {
 	eng, err := s.Open()
 	if err != nil {
 		return err
 	}
 	reader := eng.Read()
 	defer reader.Close()
-	c, err := Load(ctx, eng, reader, s.Private)
+	c, err := Load(ctx, eng, reader, s.Private, true)
 	if err != nil {
 		return err
 	}
-	digest := c.digest()
-	if _, err := os.Stat(filepath.Join(s.Dir, ledgerFile)); err == nil && digest == s.written {
+	_, missing := os.Stat(filepath.Join(s.Dir, ledgerFile))
+	data := c.digest()
+	if missing == nil && !isPage && data == s.written.data {
+		return nil
+	}
+	good := &lastGood{c, eng, access.PrivateMentions(c.sources, c.graph.Files)}
+	c.follow(ctx, eng)
+	pages := c.digest()
+	if missing == nil && pages == s.written.pages {
+		s.last = good
 		return nil
 	}
 	unlock, err := files.Lock(ctx, s.Dir+".lock", func() {})
@@ -54,8 +72,32 @@ func (s *Server) Refresh(ctx context.Context) error {
 	if _, err := c.Write(ctx, s.Dir); err != nil {
 		return err
 	}
-	s.written = digest
+	s.last, s.written.data, s.written.pages = good, data, pages
 	return nil
+}
+
+// check brings the files up to date for a request. If that fails, it also says whether the last good file may be served.
+func (s *Server) check(ctx context.Context, name string) (mayServe bool, err error) {
+	if strings.HasPrefix(name, "/assets/") {
+		return true, nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	err = s.refresh(ctx, path.Ext(name) == ".html")
+	if err == nil {
+		return true, nil
+	}
+	// A download cannot carry the notice, and may be of an older build.
+	isDownload := path.Ext(name) == ".csv" || path.Ext(name) == ".parquet"
+	return !isDownload && s.last != nil && s.last.mayBeShown(), err
+}
+
+// withNotice returns a page that says at its top why it may be out of date.
+func withNotice(file io.Reader, broken error) io.ReadSeeker {
+	const notice = `<body><div class="broken" role="alert"><strong>These are the last good pages.</strong> ` +
+		`Put this right, then reload:<pre>%s</pre></div>`
+	page, _ := io.ReadAll(file) // What was read is served.
+	return bytes.NewReader(bytes.Replace(page, []byte("<body>"), fmt.Appendf(nil, notice, html.EscapeString(broken.Error())), 1))
 }
 
 // Serve answers on listener until ctx ends.
@@ -85,11 +127,11 @@ func (s *Server) answer(ctx context.Context, w http.ResponseWriter, r *http.Requ
 	if strings.HasSuffix(r.URL.Path, "/") {
 		name = path.Join(name, "index.html")
 	}
-	if path.Ext(name) == ".html" {
-		if err := s.Refresh(ctx); err != nil {
-			http.Error(w, fmt.Sprintf("The catalogue cannot be shown. Put this right, then reload:\n\n%v", err), http.StatusServiceUnavailable)
-			return
-		}
+	mayServe, broken := s.check(ctx, name)
+	if !mayServe {
+		text := fmt.Sprintf("The catalogue cannot be shown. Put this right, then reload:\n\n%v", broken)
+		http.Error(w, text, http.StatusServiceUnavailable)
+		return
 	}
 	file, err := os.OpenInRoot(s.Dir, "."+name)
 	if err != nil {
@@ -103,5 +145,9 @@ func (s *Server) answer(ctx context.Context, w http.ResponseWriter, r *http.Requ
 	}
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
-	http.ServeContent(w, r, name, time.Time{}, file)
+	var content io.ReadSeeker = file
+	if broken != nil && path.Ext(name) == ".html" {
+		content = withNotice(file, broken)
+	}
+	http.ServeContent(w, r, name, time.Time{}, content)
 }

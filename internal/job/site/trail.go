@@ -18,6 +18,9 @@ type stop struct {
 	Whole   bool     // a later step's lineage is unknown, so any of its columns may count
 	Feeds   dag.URI  // where a new branch starts, the step that it joins
 	Beside  []string // data files beside the step that count too
+	Notes   []string // on the processing of those columns
+
+	written []string // those notes, and the ones that it inherits
 }
 
 // trail follows a column's lineage, nearest step first.
@@ -43,6 +46,9 @@ func (c *Catalogue) trail(e *entry, table, column string) []*stop {
 		var from []dataset.Ref // unknown for a step that is absent, or was rebuilt since
 		if t := e.Table(table); t != nil && t.Column(column) != nil {
 			from = t.Column(column).From
+			if t.Column(column).Meta.DescriptionProcessing != "" {
+				s.written = meta.Union(s.written, t.Column(column).Meta.Readable().DescriptionProcessing)
+			}
 		}
 		if len(from) == 0 {
 			for _, input := range e.inputs {
@@ -91,6 +97,7 @@ func (c *Catalogue) trail(e *entry, table, column string) []*stop {
 		}
 	}
 	list(e, nil)
+	addNotes(trail)
 	return trail
 }
 
@@ -105,6 +112,22 @@ func credit(origins []meta.Origin) string {
 		names = meta.Union(names, cmp.Or(o.Attribution, name))
 	}
 	return strings.Join(names, "; ")
+}
+
+// cite names one source in full sentences, with the citation that its producer asks for.
+func cite(o meta.Origin) string {
+	title := strings.Join(meta.Union(nil, o.Title, o.TitleSnapshot), ": ")
+	if title != "" {
+		title = "“" + title + "”"
+	}
+	sentences := meta.Union(nil, strings.Join(meta.Union(nil, o.Producer, title), ", "), strings.TrimSpace(o.CitationFull))
+	if o.DateAccessed != "" {
+		sentences = append(sentences, "Retrieved "+longDate(o.DateAccessed))
+	}
+	for i, sentence := range sentences {
+		sentences[i] = strings.TrimSuffix(sentence, ".") + "."
+	}
+	return strings.Join(sentences, " ")
 }
 
 func year(date string) string {

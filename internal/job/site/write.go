@@ -36,6 +36,7 @@ type writer struct {
 	out       *folder
 	data      map[*dataset.Table]*tableData
 	templates *template.Template
+	markdown  *markdown
 	version   string // a hash of the assets, which keeps browsers from mixing two releases
 }
 
@@ -48,12 +49,16 @@ func Publish(ctx context.Context, eng *engine.Engine, dir string, private bool) 
 	defer unlock()
 	reader := eng.Read()
 	defer reader.Close()
-	catalogue, err := Load(ctx, eng, reader, private)
+	catalogue, err := Load(ctx, eng, reader, private, false)
 	if err != nil {
 		return Summary{}, err
 	}
 	if unbuilt := catalogue.Unbuilt; len(unbuilt) > 0 {
 		eng.Note("Left out, because 'etl run' has not built them: %d of the datasets, such as %s.", len(unbuilt), unbuilt[0])
+	}
+	catalogue.follow(ctx, eng)
+	for _, warning := range catalogue.warnings {
+		eng.Note("Warning: %s", warning)
 	}
 	return catalogue.Write(ctx, dir)
 }
@@ -65,12 +70,18 @@ func (c *Catalogue) Write(ctx context.Context, dir string) (summary Summary, err
 		return summary, err
 	}
 	defer func() { err = errors.Join(err, out.close()) }()
-	w := &writer{Catalogue: c, out: out, data: map[*dataset.Table]*tableData{}}
-	w.templates = template.Must(template.New("").Funcs(functions()).ParseFS(embedded, "templates/*.html"))
+	w := &writer{Catalogue: c, out: out, data: map[*dataset.Table]*tableData{}, markdown: newMarkdown()}
+	w.templates = template.Must(template.New("").Funcs(functions(w.markdown)).ParseFS(embedded, "templates/*.html"))
 	if err := w.tables(ctx); err != nil {
 		return summary, err
 	}
 	if err := w.assets(); err != nil {
+		return summary, err
+	}
+	for _, e := range c.entries {
+		e.Code = readCode(c.sources, e)
+	}
+	if err := w.snapshotPages(ctx); err != nil {
 		return summary, err
 	}
 	if summary, err = w.pages(ctx); err != nil {

@@ -63,6 +63,8 @@ type Snapshot struct {
 	Oldest     string     `json:"oldest"`
 	Newest     string     `json:"newest"`
 	Due        *time.Time `json:"due"` // when it turns overdue unless new data comes
+	// Pin is the md5 of the data that Oldest, Newest and Due are of, or "" if no run has read any.
+	Pin string `json:"-"`
 }
 
 // Read returns the state of the named jobs, or of all, sorted by name. It writes nothing to the store.
@@ -154,7 +156,7 @@ func (b *Board) judge(ctx context.Context, j *job, now time.Time) (Job, error) {
 func (b *Board) judgeSnapshot(d *snapshot.Descriptor, seen sighting, now time.Time) Snapshot {
 	s := Snapshot{
 		URI: d.URI, State: seen.State, Reason: seen.Reason, Oldest: seen.Oldest, Newest: seen.Newest,
-		LastCheck: known(seen.Checked), LastChange: known(seen.Changed),
+		LastCheck: known(seen.Checked), LastChange: known(seen.Changed), Pin: seen.Read,
 	}
 	if s.State == "" {
 		s.State = NeverRun
