@@ -34,6 +34,8 @@ type Builder struct {
 	Cached func(ctx context.Context, task Task) (dataset.Manifest, bool)
 	// Fetch must be set with Cached. It stages the tables that the cache has under a task's key, and never builds.
 	Fetch func(ctx context.Context, task Task) (dataset.Manifest, error)
+	// CheckTemplates, if set, renders each indicator of a grapher table, whose file is at path.
+	CheckTemplates func(ctx context.Context, m *dataset.Manifest, t *dataset.Table, path string) error
 	// Notify, if set, hears of each step's start and end, one call at a time.
 	Notify func(Result)
 }

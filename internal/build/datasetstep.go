@@ -159,7 +159,8 @@ func (r *run) describe(ctx context.Context, n *node, built *dataset.Manifest, sp
 	if err != nil {
 		return err
 	}
-	if u.Kind() == dag.Data && u.Channel() == dag.GrapherChannel {
+	isGrapher := u.Kind() == dag.Data && u.Channel() == dag.GrapherChannel
+	if isGrapher {
 		if err := indicator.Validate(m, spec); err != nil {
 			return err
 		}
@@ -176,6 +177,12 @@ func (r *run) describe(ctx context.Context, n *node, built *dataset.Manifest, sp
 		}
 		outputs = append(outputs, doc.File)
 	}
+	// Tables that were left in the cache are not fetched for this.
+	if isGrapher && n.result.Status != "" && !r.DryRun && !m.Deferred {
+		if err := r.checkTemplates(ctx, m); err != nil {
+			return errors.Join(err, r.Files.unstage(u))
+		}
+	}
 	if n.result.Status == "" {
 		n.end(Fresh, upToDate)
 	} else if !r.DryRun {
@@ -185,6 +192,24 @@ func (r *run) describe(ctx context.Context, n *node, built *dataset.Manifest, sp
 	}
 	n.setOutput(m, docs[len(docs)-1].MD5)
 	r.saveLastRun(n, m.Deferred, outputs)
+	return nil
+}
+
+// checkTemplates fails a grapher step for a template that would otherwise first fail in the site or the warehouse.
+func (r *run) checkTemplates(ctx context.Context, m *dataset.Manifest) error {
+	for i := range m.Tables {
+		t := &m.Tables[i]
+		if r.CheckTemplates == nil || !indicator.HasVaryingTemplates(t) {
+			continue
+		}
+		path, err := r.Files.Path(ctx, m, t.File())
+		if err != nil {
+			return err
+		}
+		if err := r.CheckTemplates(ctx, m, t, path); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/etl/etl/internal/executor/owid"
 	"github.com/etl/etl/internal/executor/pull"
 	"github.com/etl/etl/internal/executor/scriptstep"
+	"github.com/etl/etl/internal/executor/series"
 	"github.com/etl/etl/internal/executor/sqlstep"
 	"github.com/etl/etl/internal/executor/warehouse"
 	"github.com/etl/etl/internal/model/snapshot"
@@ -57,7 +58,7 @@ func (e *Engine) Build(ctx context.Context, request Request) (report Report, err
 
 	builder := &build.Builder{
 		Files: files, Executor: executor, Warehouse: loader, Stale: loader.Stale, Puller: noPull{}, Engine: identifier(ws),
-		OwidEngine: owid.Launcher,
+		OwidEngine: owid.Launcher, CheckTemplates: series.CheckTemplates,
 	}
 	if !request.NoPull {
 		builder.Puller = pull.ForBuild{Puller: pull.New(ws, e.Stores, progress.Downloads())}

@@ -104,7 +104,7 @@ func (s *session) tests(t *dataset.Table) []test {
 			offenders: rows + " WHERE " + joinColumns(floats, "NOT isfinite(%s)", " OR "),
 			suspects:  floats,
 			fault:     "NOT isfinite(%s)",
-			remedy:    "Division by zero gives inf or nan; divide by nullif(x, 0) to get null instead.",
+			remedy:    "Write if(isfinite(x), x, NULL) to get null in place of inf and nan.",
 		})
 	}
 	for i, check := range s.spec.Tables[t.Name].Checks {

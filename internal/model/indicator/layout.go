@@ -131,6 +131,13 @@ func Validate(m *dataset.Manifest, spec *meta.Spec) error {
 	return errors.Join(errs...)
 }
 
+// HasVaryingTemplates reports whether a table's metadata depends on values in its rows, which Validate cannot know.
+func HasVaryingTemplates(t *dataset.Table) bool {
+	layout, err := LayoutOf(t)
+	hasTemplate := func(name string) bool { return t.Column(name).Meta.HasTemplate() }
+	return err == nil && len(layout.Dimensions)+len(layout.Labels) > 0 && slices.ContainsFunc(layout.Values, hasTemplate)
+}
+
 func lacking(c meta.Column) (fields []string) {
 	if c.Title == "" {
 		fields = append(fields, "title")

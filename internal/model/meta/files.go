@@ -48,6 +48,10 @@ func ParseSpec(file string, text []byte) (*Spec, error) {
 
 // Parse reads a spec from the text of each file that exists. Its error joins every problem found.
 func (f Files) Parse(texts map[string][]byte) (*Spec, error) {
+	// Even a step with no file of its own must not pass over what the shared one may not hold, such as a restriction.
+	if _, err := f.parseShared(texts); err != nil {
+		return nil, err
+	}
 	var layers []layer
 	for _, name := range []string{f.Own, f.Override} {
 		text, exists := texts[name]

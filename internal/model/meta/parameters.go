@@ -142,8 +142,8 @@ func describes(path []string) bool {
 	return true
 }
 
-// isRendered reports whether the text at path is run as a template, for each indicator.
-func isRendered(path []string) bool {
+// isPerIndicator reports whether a template at path is run for each indicator. Any other is run once, with no dimensions.
+func isPerIndicator(path []string) bool {
 	if slices.Contains(path, "origins") || slices.Contains(path, "license") {
 		return false
 	}
@@ -165,12 +165,13 @@ func (f *filler) node(n *yaml.Node, path []string) *yaml.Node {
 		}
 	}
 	if out.Kind == yaml.ScalarNode && len(path) > 0 && strings.ContainsAny(out.Value, "{<") {
-		f.scalar(&out, isRendered(path))
+		f.scalar(&out, isPerIndicator(path))
 	}
 	return &out
 }
 
-func (f *filler) scalar(n *yaml.Node, rendered bool) {
+func (f *filler) scalar(n *yaml.Node, perIndicator bool) {
+	isTemplate := jinja.IsTemplate(n.Value)
 	var text, sample strings.Builder // sample has a number for each value, so that it can be parsed
 	at := 0
 	for _, span := range braces().FindAllStringIndex(n.Value, -1) {
@@ -180,7 +181,7 @@ func (f *filler) scalar(n *yaml.Node, rendered bool) {
 		case isEscaped(match):
 			match, standIn = name, name
 		case !f.trial:
-			match = f.value(n, name, n.Value[:span[0]], rendered)
+			match = f.value(n, name, n.Value[:span[0]], perIndicator || isTemplate)
 		case !slices.ContainsFunc(f.found, func(p placeholder) bool { return p.name == name }):
 			f.found = append(f.found, placeholder{name, f.file, n.Line})
 		}
@@ -194,12 +195,30 @@ func (f *filler) scalar(n *yaml.Node, rendered bool) {
 	}
 	sample.WriteString(n.Value[at:])
 	n.Value = text.String() + n.Value[at:]
-	if !f.trial || !jinja.IsTemplate(sample.String()) {
-		return
+	awaitsValues := f.trial && sample.String() != n.Value
+	switch {
+	case !isTemplate:
+	case !perIndicator && !awaitsValues:
+		f.renderOnce(n)
+	case f.trial:
+		if _, err := f.templates.Parse(sample.String()); err != nil {
+			f.fail(n, "%v", err)
+		}
 	}
-	if _, err := f.templates.Parse(sample.String()); err != nil {
+}
+
+// renderOnce runs the template of a text that all indicators share, such as a table's title or an origin.
+func (f *filler) renderOnce(n *yaml.Node) {
+	text, err := f.templates.Render(n.Value, nil)
+	var undefined jinja.Undefined
+	switch {
+	case errors.As(err, &undefined):
+		f.fail(n, "%v here, since only a column's own texts can vary with a dimension; "+
+			"reword this, or put <%% raw %%> and <%% endraw %%> around it to keep it as it is", err)
+	case err != nil:
 		f.fail(n, "%v", err)
 	}
+	n.Value = strings.ReplaceAll(text, jinja.ValueMark, "")
 }
 
 // value returns a parameter's text, in a form that cannot change the template around it.

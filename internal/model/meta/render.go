@@ -22,6 +22,15 @@ func (c Column) Rendered(templates *jinja.Cache, values jinja.Values) (Column, e
 	return c, first
 }
 
+// HasTemplate reports whether any of c's texts is one.
+func (c Column) HasTemplate() (found bool) {
+	c.withTemplates(func(string) string {
+		found = true
+		return ""
+	})
+	return found
+}
+
 // Readable returns c for a list of columns, where one column holds every value of a dimension.
 // The parts of its texts that vary are named in brackets: "Employed people: (occupation)".
 func (c Column) Readable() Column {

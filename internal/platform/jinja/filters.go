@@ -2,6 +2,7 @@ package jinja
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"strconv"
 	"strings"
@@ -101,8 +102,48 @@ func filters() map[string]exec.FilterFunction {
 		return orElse(args[0], 0.0)
 	})
 	add("round", "precision", round)
+	add("reverse", "", func(in *exec.Value, _ arguments) *exec.Value {
+		return slice(in, exec.AsValue(nil), exec.AsValue(nil), exec.AsValue(-1))
+	})
+	add("sum", "", func(in *exec.Value, _ arguments) *exec.Value {
+		total := exec.AsValue(0)
+		for _, v := range items(in) {
+			total = binary("+", total, v)
+		}
+		return total
+	})
+	all["format"] = func(_ *exec.Evaluator, in *exec.Value, params *exec.VarArgs) *exec.Value {
+		if len(params.KwArgs) > 0 {
+			fail("the filter format takes its arguments by position here")
+		}
+		return exec.AsValue(percentFormat(text(in), params.Args))
+	}
+	all["map"] = mapItems
 	all["d"], all["count"] = all["default"], all["length"]
 	return all
+}
+
+// mapItems is map("filter", arguments) or map(attribute="key").
+func mapItems(e *exec.Evaluator, in *exec.Value, params *exec.VarArgs) *exec.Value {
+	key, byKey := params.KwArgs["attribute"]
+	name := text(arguments(params.Args).at(0))
+	isFilter := e.Environment.Filters.Exists(name) && !strings.Contains(name, " ")
+	if byKey && len(params.Args)+len(params.KwArgs) > 1 || !byKey && !isFilter {
+		fail("map takes the name of a filter, or else attribute alone")
+	}
+	list := items(in)
+	for i, v := range list {
+		if byKey {
+			list[i] = item(v, key)
+		} else {
+			list[i] = e.ExecuteFilterByName(name, v, &exec.VarArgs{Args: params.Args[1:], KwArgs: maps.Clone(params.KwArgs)})
+		}
+		if list[i].IsError() {
+			return list[i]
+		}
+		budgetOf(e).spend(list[i])
+	}
+	return exec.AsValue(list)
 }
 
 func orElse[T string | int | float64](v *exec.Value, otherwise T) *exec.Value {

@@ -10,7 +10,7 @@ import (
 )
 
 const methodNames = "lower upper capitalize title strip lstrip rstrip startswith endswith removeprefix removesuffix " +
-	"replace split join get items keys values"
+	"replace format split join get items keys values"
 
 // arguments are those of a call, by position.
 type arguments []*exec.Value
@@ -58,6 +58,8 @@ func method(v *exec.Value, name string, args arguments) *exec.Value {
 			failTooLong()
 		}
 		return exec.AsValue(strings.Replace(s, old, with, args.limit(2)))
+	case "format":
+		return exec.AsValue(braceFormat(s, args))
 	case "split":
 		if len(args) == 0 {
 			return exec.AsValue(texts(strings.Fields(s)))

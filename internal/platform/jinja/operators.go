@@ -131,6 +131,10 @@ func binary(operator string, a, b *exec.Value) *exec.Value {
 		return exec.AsValue(text(a) + text(b))
 	case operator == "+" && a.IsList() && b.IsList():
 		return exec.AsValue(append(items(a), items(b)...))
+	case operator == "%" && a.IsString() && b.IsList():
+		return exec.AsValue(percentFormat(a.String(), arguments(items(b))))
+	case operator == "%" && a.IsString():
+		return exec.AsValue(percentFormat(a.String(), arguments{b}))
 	case operator == "*" && a.IsString():
 		count := max(0, integer(b))
 		if count > maxText/max(1, len(a.String())) {

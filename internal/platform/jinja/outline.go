@@ -54,7 +54,7 @@ func (t *Template) Outline() string {
 		depth += p.nesting()
 		first := t.pieces[start]
 		switch {
-		case depth > 0, first.kind == block && first.tokens[0] != "if" && first.tokens[0] != "for":
+		case depth > 0, first.kind == block && (first.tokens[0] == "macro" || first.tokens[0] == "set"):
 		case p.kind == plain:
 			out.WriteString(p.text)
 		case p.kind == output && len(p.tokens) == 1 && isString(p.tokens[0]):

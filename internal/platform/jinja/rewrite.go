@@ -130,10 +130,17 @@ func (r rewriter) node(node nodes.Node) nodes.Node {
 	switch n := node.(type) {
 	case *tags.ForControlStructure:
 		n.ObjectEvaluator = checked(apply(n.ObjectEvaluator, opItems), "")
+	case *tags.CallControlStructure:
+		n.Call.Parent = nil
 	case *nodes.GetAttribute, *nodes.List, *nodes.Tuple, *nodes.Dict, *nodes.UnaryExpression:
 		return checked(node, "")
 	}
 	return node
+}
+
+func both(left, right nodes.Node) nodes.Node {
+	and := &nodes.BinOperator{Token: &tokens.Token{Type: tokens.And, Val: "and"}}
+	return &nodes.BinaryExpression{Left: left, Operator: and, Right: right}
 }
 
 func isComparison(n nodes.Node) bool {
@@ -144,7 +151,11 @@ func isComparison(n nodes.Node) bool {
 func (r rewriter) binary(n *nodes.BinaryExpression) nodes.Node {
 	operator := cmp.Or(r.operators[n.Operator.Token.Pos], n.Operator.Token.Val)
 	if isComparison(n) && isComparison(n.Left) {
-		fail("comparisons cannot be chained here; write a < b and b < c")
+		// a < b < c means a < b and b < c. Rewriting the first of those rewrites b in place.
+		first := n.Left.(*nodes.BinaryExpression)
+		holds := r.node(first)
+		n.Right = r.node(n.Right)
+		return both(holds, checked(apply(first.Right, opBinary, literal(operator), n.Right), ""))
 	}
 	n.Left, n.Right = r.node(n.Left), r.node(n.Right)
 	if operator == "and" || operator == "or" {
@@ -196,8 +207,7 @@ func (r rewriter) call(n *nodes.Call) nodes.Node {
 	}
 	n.Func, n.Parent = r.node(n.Func), nil
 	levels := func(count int) nodes.Expression { return &nodes.Integer{Location: n.Location, Val: count} }
-	and := &nodes.BinOperator{Token: &tokens.Token{Type: tokens.And, Val: "and"}}
-	entered := &nodes.BinaryExpression{Left: apply(levels(1), opDescend, levels(1)), Operator: and, Right: checked(n, "")}
+	entered := both(apply(levels(1), opDescend, levels(1)), checked(n, ""))
 	return apply(entered, opDescend, levels(-1))
 }
 

@@ -16,11 +16,18 @@ type source struct {
 }
 
 func newSource(pieces []piece) *source {
-	tags := []string{"if", "elif", "else", "for", "set", "macro", "with", "filter"}
+	tags := []string{"if", "elif", "else", "for", "set", "macro", "call", "with", "filter"}
 	s := &source{operators: map[int]string{}}
-	depth := 0
+	depth, inMacros := 0, 0
 	for _, p := range pieces {
 		depth += p.nesting()
+		if p.kind == block && slices.Contains([]string{"macro", "call", "endmacro", "endcall"}, p.tokens[0]) {
+			// gonja keeps one caller at a time.
+			if p.tokens[0] == "call" && inMacros > 0 {
+				fail("call cannot be inside a macro or another call here; pass its text as an argument")
+			}
+			inMacros += p.nesting()
+		}
 		switch {
 		case depth > maxDepth:
 			fail("tags are nested more than %d deep; flatten them", maxDepth)
