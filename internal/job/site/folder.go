@@ -86,6 +86,9 @@ func (f *folder) record(name, sum, scratch string) {
 
 // put writes a file, unless it is there already.
 func (f *folder) put(name string, content []byte) error {
+	if len(content) > largestFile {
+		return fmt.Errorf("%s would pass 100 MB, which web hosts refuse; split its data, or make some of it private", name)
+	}
 	sum := checksum(int64(len(content)), crc32.ChecksumIEEE(content))
 	if slices.Contains(f.old.Files[name], sum) {
 		if found, _ := f.sum(name); found == sum {

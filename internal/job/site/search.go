@@ -1,6 +1,9 @@
 package site
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // hit is a line of the search index.
 type hit struct {
@@ -13,6 +16,11 @@ type hit struct {
 	Due     string `json:"due,omitempty"`
 	Stale   bool   `json:"stale,omitempty"`
 	Sample  bool   `json:"sample,omitempty"`
+
+	Column   string   `json:"column,omitempty"`
+	About    string   `json:"about,omitempty"`    // its long descriptions
+	Ditto    bool     `json:"ditto,omitempty"`    // About is that of the line before, as it mostly is among breakdowns
+	Entities []string `json:"entities,omitempty"` // of a dataset's indicators
 }
 
 func searchIndex(views []*datasetView) []hit {
@@ -23,13 +31,45 @@ func searchIndex(views []*datasetView) []hit {
 		for _, o := range v.Sources {
 			words = append(words, o.AttributionShort)
 		}
-		words = append(words, shorten(v.Meta.Description, 300))
-		hits = append(hits, hit{v.Name(), link("", v.Page()), own, v.URI.Path(), strings.Join(words, " "),
-			longDate(v.Updated), v.Due, v.OutOfDate, v.Sample})
+		line := hit{
+			Title: v.Name(), Page: link("", v.Page()), Dataset: own, Detail: v.URI.Path(), Words: strings.Join(words, " "),
+			Updated: longDate(v.Updated), Due: v.Due, Stale: v.OutOfDate, Sample: v.Sample,
+		}
+		line.About, line.Entities = contentsOf(v)
+		hits = append(hits, line)
+		previous := ""
 		for _, ind := range v.Indicators {
-			hits = append(hits, hit{Title: ind.Meta.Title, Page: link("", ind.Page), Dataset: own,
-				Detail: shorten(ind.Meta.DescriptionShort, 200), Words: ind.Column + " " + ind.Unit()})
+			m := ind.Meta
+			line := hit{Title: m.Title, Page: link("", ind.Page), Dataset: own, Detail: shorten(m.DescriptionShort, 200),
+				Column: ind.Column, Words: ind.Column + " " + ind.Unit()}
+			texts := []string{m.DescriptionShort, m.Description, m.DescriptionFromProducer, m.DescriptionProcessing}
+			about := strings.Join(append(texts, m.DescriptionKey...), " ")
+			line.Ditto = about == previous
+			if !line.Ditto {
+				line.About = about
+			}
+			hits, previous = append(hits, line), about
 		}
 	}
 	return hits
+}
+
+// contentsOf gives a dataset's description with its columns, and its entities.
+// Columns that are indicators have lines of their own, and would make each of the others match too.
+func contentsOf(v *datasetView) (about string, entities []string) {
+	texts := []string{v.Meta.Description}
+	charted := map[string]bool{}
+	for _, ind := range v.Indicators {
+		charted[ind.Column] = true
+	}
+	for _, t := range v.Tables {
+		entities = append(entities, t.Data.Entities...)
+		for _, c := range t.Columns {
+			if !charted[c.Name] {
+				texts = append(texts, c.Name, c.Meta.Title, c.Meta.DescriptionShort)
+			}
+		}
+	}
+	slices.Sort(entities)
+	return strings.Join(texts, " "), slices.Compact(entities)
 }

@@ -38,6 +38,7 @@ func (w *writer) series(ctx context.Context, conn *duck.Conn, job *tableJob) err
 		return w.out.put(name, content)
 	}
 	var part, file []byte
+	listed := map[string]bool{}
 	return series.Split(ctx, conn, job.t, job.path, func(d series.Data) error {
 		stem := tableDir(job.e, job.t) + job.key + "/" + d.Name()
 		names, parts := make([]string, len(d.Series)), make([]int, len(d.Series))
@@ -48,6 +49,10 @@ func (w *writer) series(ctx context.Context, conn *duck.Conn, job *tableJob) err
 				part = append(part, ',')
 			}
 			names[i] = s.Entity
+			if !listed[s.Entity] {
+				listed[s.Entity] = true
+				job.Entities = append(job.Entities, s.Entity)
+			}
 			part = appendSeries(part, s)
 			if len(part) < partBytes {
 				continue
@@ -64,23 +69,36 @@ func (w *writer) series(ctx context.Context, conn *duck.Conn, job *tableJob) err
 		// The rest, which is all of a small indicator, is part 0 and goes with the list.
 		o := outlineOf(d, stem+".json")
 		job.Indicators = append(job.Indicators, o)
-		return put(o.File, fmt.Appendf(file[:0], `{"entities":%s,"parts":%s,"series":[%s]}`, toJSON(names), toJSON(parts), part))
+		line := timelineOf(d)
+		file = fmt.Appendf(file[:0], `{"entities":%s,"parts":%s,"steps":%s,"periods":%s,"frequency":%s,"opening":%d,"series":[%s]}`,
+			toJSON(names), toJSON(parts), appendSteps(nil, line.times), toJSON(line.periods), toJSON(d.Frequency), line.opening, part)
+		return put(o.File, file)
 	})
 }
 
-// appendSeries writes times as pairs of a step and how often it is taken, starting from zero.
-func appendSeries(b []byte, s series.Series) []byte {
-	b = fmt.Appendf(b, `{"entity":%s,"steps":[%d,1`, toJSON(s.Entity), s.Times[0])
-	gap := func(i int) int64 { return int64(s.Times[i]) - int64(s.Times[i-1]) }
-	for i := 1; i < len(s.Times); {
+// appendSteps writes times as pairs of a step and how often it is taken, starting from zero.
+func appendSteps(b []byte, times []int32) []byte {
+	if len(times) == 0 {
+		return append(b, "[]"...)
+	}
+	b = fmt.Appendf(b, "[%d,1", times[0])
+	gap := func(i int) int64 { return int64(times[i]) - int64(times[i-1]) }
+	for i := 1; i < len(times); {
 		from := i
-		for i < len(s.Times) && gap(i) == gap(from) {
+		for i < len(times) && gap(i) == gap(from) {
 			i++
 		}
 		b = strconv.AppendInt(append(b, ','), gap(from), 10)
 		b = strconv.AppendInt(append(b, ','), int64(i-from), 10)
 	}
-	b = append(b, ']')
+	return append(b, ']')
+}
+
+func appendSeries(b []byte, s series.Series) []byte {
+	b = appendSteps(fmt.Appendf(b, `{"entity":%s,"steps":`, toJSON(s.Entity)), s.Times)
+	if s.Statuses != nil {
+		b = append(append(b, `,"statuses":`...), toJSON(s.Statuses)...)
+	}
 	if s.Numbers != nil {
 		b = appendNumbers(append(b, `,"numbers":[`...), s.Numbers)
 		b[len(b)-1] = ']'

@@ -1,9 +1,14 @@
 package site
 
 import (
+	"compress/gzip"
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
+	"io"
+	"os"
+	"strings"
 
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/indicator"
@@ -14,10 +19,12 @@ import (
 
 const (
 	// dataFormat is raised when the same table would give other files.
-	dataFormat  = 1
+	dataFormat  = 2
 	previewRows = 10
-	// csvCells keeps a CSV under about a gigabyte. Larger tables are offered as Parquet alone.
+	// csvCells saves writing a CSV that would be too large to offer, even compressed.
 	csvCells = 100_000_000
+	// largestFile is the size past which common hosts refuse a file.
+	largestFile = 100_000_000
 )
 
 // tableData is all that comes from a table's bytes. The ledger keeps it for the next time.
@@ -27,6 +34,8 @@ type tableData struct {
 	Parquet    download   `json:"parquet"`
 	CSV        download   `json:"csv"`
 	Indicators []outline  `json:"indicators"`
+	Entities   []string   `json:"entities,omitempty"` // of all its indicators
+	Places     []place    `json:"places,omitempty"`
 }
 
 // download is zero where none is offered.
@@ -34,6 +43,9 @@ type download struct {
 	File  string `json:"file"`
 	Bytes int64  `json:"bytes"`
 }
+
+// Compressed reports whether the file is in gzip form.
+func (d download) Compressed() bool { return strings.HasSuffix(d.File, ".gz") }
 
 // tableJob is a table that must be read.
 type tableJob struct {
@@ -74,7 +86,7 @@ func (w *writer) tables(ctx context.Context) error {
 			}
 		}
 	}
-	return nil
+	return w.places()
 }
 
 // tableTask is one piece of work on a table, which needs a connection.
@@ -84,7 +96,7 @@ type tableTask struct {
 }
 
 func (w *writer) readTables(ctx context.Context, jobs []*tableJob) error {
-	idle := make(chan *duck.Conn, 2*len(jobs)) // opening one costs more than reading a small table
+	idle := make(chan *duck.Conn, 3*len(jobs)) // opening one costs more than reading a small table
 	defer func() {
 		for len(idle) > 0 {
 			(<-idle).Close()
@@ -96,6 +108,9 @@ func (w *writer) readTables(ctx context.Context, jobs []*tableJob) error {
 	for _, job := range jobs {
 		if job.e.Charted() {
 			tasks = append(tasks, tableTask{job, func(ctx context.Context, conn *duck.Conn) error { return w.series(ctx, conn, job) }})
+		}
+		if job.holdsPlaces() {
+			tasks = append(tasks, tableTask{job, job.readPlaces})
 		}
 		if job.e.Withheld {
 			continue
@@ -130,27 +145,56 @@ func (w *writer) downloads(ctx context.Context, conn *duck.Conn, twins []*tableJ
 	if err != nil {
 		return err
 	}
-	csv := ""
+	csv, extension := w.out.scratch(), ".csv"
 	if t.Rows*int64(len(t.Columns)) <= csvCells {
-		csv = w.out.scratch()
 		if err := conn.WriteCSV(ctx, rows, csv); err != nil {
 			return err
+		}
+		if !fits(csv) {
+			plain := csv
+			csv, extension = w.out.scratch(), ".csv.gz"
+			if err := compress(plain, csv); err != nil {
+				return err
+			}
 		}
 	}
 	for _, job := range twins {
 		job.Preview = preview
 		stem := job.e.dir() + indicator.Slug(job.t.Name)
-		// A link would let a change to the site reach data/.
-		if job.Parquet, err = w.out.adopt(stem+".parquet", job.path, files.Copy); err != nil {
-			return err
+		if fits(csv) {
+			if job.CSV, err = w.out.adopt(stem+extension, csv, files.LinkOrCopy); err != nil {
+				return err
+			}
 		}
-		if csv != "" {
-			if job.CSV, err = w.out.adopt(stem+".csv", csv, files.LinkOrCopy); err != nil {
+		if fits(job.path) {
+			// A link would let a change to the site reach data/.
+			if job.Parquet, err = w.out.adopt(stem+".parquet", job.path, files.Copy); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// fits reports whether there is a file at path that a host would take.
+func fits(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Size() <= largestFile
+}
+
+func compress(from, to string) error {
+	plain, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer plain.Close()
+	file, err := os.Create(to)
+	if err != nil {
+		return err
+	}
+	packed, _ := gzip.NewWriterLevel(file, gzip.BestSpeed) // Only an unknown level fails.
+	_, err = io.Copy(packed, plain)
+	return errors.Join(err, packed.Close(), file.Close())
 }
 
 func readPreview(ctx context.Context, conn *duck.Conn, rows string) (preview [][]string, err error) {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"html/template"
 	"io/fs"
+	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -92,14 +93,20 @@ func (c *Catalogue) Write(ctx context.Context, dir string) (summary Summary, err
 }
 
 func (w *writer) assets() error {
-	return fs.WalkDir(embedded, "assets", func(name string, d fs.DirEntry, err error) error {
-		if err != nil || d.IsDir() {
+	contents := map[string][]byte{}
+	err := fs.WalkDir(embedded, "assets", func(name string, d fs.DirEntry, err error) error {
+		if err != nil || d.IsDir() || strings.HasSuffix(name, ".d.ts") {
 			return err
 		}
-		content, err := embedded.ReadFile(name)
-		w.version = shortHash(append([]byte(w.version), content...))
-		return errors.Join(err, w.out.put(name, content))
+		contents[name], err = embedded.ReadFile(name)
+		w.version = shortHash(append([]byte(w.version), contents[name]...))
+		return err
 	})
+	for name, content := range contents {
+		// Modules import each other by fixed names, so their folder carries the version.
+		err = errors.Join(err, w.out.put(strings.Replace(name, "/modules/", "/"+w.version+"/", 1), content))
+	}
+	return err
 }
 
 func shortHash(text []byte) string { return fmt.Sprintf("%.8x", sha256.Sum256(text)) }

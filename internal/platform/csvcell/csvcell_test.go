@@ -44,12 +44,12 @@ func TestGoFollowsThePatterns(t *testing.T) {
 }
 
 func TestChartsFollowThePatterns(t *testing.T) {
-	script, err := os.ReadFile("../../job/site/assets/chart.js")
+	script, err := os.ReadFile("../../job/site/assets/modules/download.js")
 	if err != nil {
 		t.Fatal(err)
 	}
 	if want := "/" + formula + "/.test(text) && !/" + number + "/.test(text)"; !strings.Contains(string(script), want) {
-		t.Errorf("chart.js lacks %s", want)
+		t.Errorf("download.js lacks %s", want)
 	}
 }
 

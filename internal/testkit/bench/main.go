@@ -40,6 +40,7 @@ func suites() []suite {
 		{"warehouse", warehouseSuite},
 		{"delivery", deliverySuite},
 		{"site", siteSuite},
+		{"browser", browserSuite},
 		{"author", authorSuite},
 		{"tests", stepTestsSuite},
 		{"templates", templatesSuite},

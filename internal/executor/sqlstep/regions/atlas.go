@@ -32,6 +32,9 @@ type Region struct {
 	Type       string   // country, continent, income_group, aggregate or other
 	MemberOf   []string // its continent, and other aggregates
 	Successors []string // codes
+	Alpha3     string   // its code in ISO 3166, if any
+	Codes      []string
+	Aliases    []string
 }
 
 // Atlas is the regions dataset. The zero Atlas knows no region.
@@ -49,13 +52,14 @@ func LoadAtlas(ctx context.Context, conn *duck.Conn, table string) (*Atlas, erro
 	a := &Atlas{byCode: map[string]string{}, byName: map[string]string{}}
 	const separator = "\x1f"
 	query := `SELECT name, region_type, array_to_string([code, iso_alpha2, iso_alpha3], chr(31)), array_to_string(aliases, chr(31)),
-		array_to_string(list_prepend(continent, member_of), chr(31)), array_to_string(successors, chr(31)) FROM ` + table + ` ORDER BY name`
+		array_to_string(list_prepend(continent, member_of), chr(31)), array_to_string(successors, chr(31)), iso_alpha3
+		FROM ` + table + ` ORDER BY name`
 	err := conn.EachRow(ctx, query, func(cells []sql.NullString) error {
 		list := func(i int) []string {
 			return strings.FieldsFunc(cells[i].String, func(r rune) bool { return string(r) == separator })
 		}
 		name := cells[0].String
-		a.Regions = append(a.Regions, Region{name, cells[1].String, list(4), list(5)})
+		a.Regions = append(a.Regions, Region{name, cells[1].String, list(4), list(5), cells[6].String, list(2), list(3)})
 		for _, code := range list(2) {
 			a.byCode[code] = name
 		}

@@ -3,27 +3,6 @@
 
 const DAY = 86400;
 
-// formats spells an indicator's times and values.
-function formats(config) {
-  const date = (time) => new Date((time + config.zero) * DAY * 1000);
-  const long = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: "UTC" });
-  const plain = new Intl.NumberFormat("en", config.decimals === null
-    ? { maximumFractionDigits: 2, maximumSignificantDigits: 3, roundingPriority: "morePrecision" }
-    : { minimumFractionDigits: config.decimals, maximumFractionDigits: config.decimals });
-  const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 8 });
-  const full = new Intl.NumberFormat("en", { maximumSignificantDigits: 12 });
-  const withUnit = (text) => /^[$£€¥]$/.test(config.unit) ? text.replace(/^-?/, (sign) => sign + config.unit)
-    : text + (/^\p{L}/u.test(config.unit) ? " " : "") + config.unit;
-  return {
-    iso: (time) => config.daily ? date(time).toISOString().split("T")[0] : String(time),
-    parse: (text) => config.daily ? Math.round(Date.parse(text) / 1000 / DAY) - config.zero : parseInt(text, 10),
-    time: (time) => config.daily ? long.format(date(time)) : time < 0 ? `${-time} BCE` : String(time),
-    tick: (value) => withUnit((Math.abs(value) >= 1e6 ? compact : full).format(value)),
-    // The point's text, where it has one, is exact.
-    value: (point) => point?.text ?? (point?.number == null ? "No data" : withUnit(plain.format(point.number))),
-  };
-}
-
 const swatch = (colour) => {
   const dot = element("i", { className: "swatch" });
   dot.style.background = colour;
@@ -49,7 +28,7 @@ class Plot {
 
   x(time) { return this.config.daily ? (time + this.config.zero) * DAY : time; }
 
-  // lines are {entity, colour, points: Map of time to {number, text}}; times are those to draw, in order.
+  // lines are {entity, colour, points, gaps}, as in modules/values.js; times are those to draw, in order.
   draw(lines, times, log) {
     Object.assign(this, { lines, times });
     this.chart?.destroy();
@@ -62,17 +41,18 @@ class Plot {
     }));
     if (!columns.some((column) => column.some((number) => number != null))) return;
     const { daily, sample } = this.config;
+    const joins = lines.map((line, i) => joinsOf(line, columns[i], times));
     const margin = times.length === 1 ? 1 : 0;
     const axis = { stroke: "#566478", font: `12px ${getComputedStyle(this.frame).fontFamily}` };
     this.chart = new uPlot({
       ...this.size(),
-      padding: [12, 18, 0, 0],
+      padding: [12, 28, 0, 0],
       legend: { show: false },
       cursor: { y: false, drag: { x: false, y: false }, points: { size: 8 } },
       tzDate: (seconds) => uPlot.tzDate(new Date(seconds * 1000), "Etc/UTC"),
       scales: {
         x: { time: daily, range: () => [this.x(times[0] - margin), this.x(times.at(-1) + margin)] },
-        y: log ? { distr: 3 } : { range: (_, low, high) => low === 0 && high === 0 ? [0, 1] : uPlot.rangeNum(Math.min(low, 0), Math.max(high, 0), 0.05, true) },
+        y: log ? { distr: 3 } : { range: (_, low, high) => valueRange(low, high) },
       },
       axes: [
         { ...axis, ...this.timeTicks(), size: 30, space: 72, grid: { show: false }, ticks: { stroke: "#c3cbd6", width: 1, size: 5 } },
@@ -85,15 +65,28 @@ class Plot {
       ],
       series: [{}, ...lines.map(({ entity, colour }, i) => ({
         label: entity, stroke: colour, width: 2,
-        points: { show: columns[i].filter((number) => number != null).length <= 30, size: 5, fill: colour, filter: () => lonely(columns[i]) },
+        points: { show: columns[i].filter((number) => number != null).length <= 30, size: 5, fill: colour, filter: () => lonely(columns[i], joins[i]) },
+        gaps: (chart) => joins[i].filter(({ kind }) => kind !== "solid").map(({ from, to }) => [from, to].map((at) => Math.round(chart.valToPos(chart.data[0][at], "x", true)))),
       }))],
-      hooks: { setCursor: [(chart) => this.hover(chart)], drawAxes: sample ? [watermark] : [] },
+      hooks: {
+        setCursor: [(chart) => this.hover(chart)], drawAxes: sample ? [watermark] : [],
+        draw: [(chart) => lines.forEach((line, i) => drawMarked(chart, line, columns[i], joins[i], times))],
+      },
     }, [times.map((time) => this.x(time)), ...columns], this.frame);
   }
 
   timeTicks() {
     if (!this.config.daily) {
-      return { incrs: [1, 10, 100, 1e3, 1e4, 1e5, 1e6].flatMap((n) => [n, 2 * n, 5 * n]), values: (_, ticks) => ticks.map(this.format.time) };
+      return { incrs: [1, 10, 100, 1e3, 1e4, 1e5, 1e6].flatMap((n) => [n, 2 * n, 5 * n]), values: (_, ticks) => ticks.map((tick) => this.format.time(tick)) };
+    }
+    if (this.format.periods.size) {
+      // Ticks fall on periods, a round number of them apart.
+      const splits = (chart) => {
+        const most = Math.max(2, chart.bbox.width / uPlot.pxRatio / 80);
+        const every = [1, 2, 4, 6, 12, 24, 60, 120, 240].find((n) => this.times.length / n <= most) ?? Math.ceil(this.times.length / most);
+        return this.times.filter((_, i) => i % every === 0).map((time) => this.x(time));
+      };
+      return { splits, values: (_, ticks) => ticks.map((tick) => this.format.time(tick / DAY - this.config.zero)) };
     }
     const years = [1, 2, 5, 10, 25, 50, 100].map((n) => 365 * n);
     return {
@@ -139,11 +132,54 @@ function decades(_, ticks) {
   return powers.filter(Boolean).length > 2 ? powers : ticks;
 }
 
+// valueRange starts at zero, unless that would flatten values that stay far from it, as exchange rates do.
+function valueRange(low, high) {
+  if (low === 0 && high === 0) return [0, 1];
+  if (low > 0.4 * high && low < high) return uPlot.rangeNum(low, high, 0.1, true);
+  return uPlot.rangeNum(Math.min(low, 0), Math.max(high, 0), 0.05, true);
+}
+
+// joinsOf says how each of a line's points is joined to the one before: solid, dashed where either has a status, or not at all.
+function joinsOf({ points, gaps }, column, times) {
+  const known = column.flatMap((number, i) => number === undefined ? [] : [i]);
+  return known.slice(1).map((to, k) => {
+    const from = known[k];
+    const broken = gaps.has(times[to]) || column[from] === null || column[to] === null;
+    return { from, to, kind: broken ? "gap" : points.get(times[from]).status || points.get(times[to]).status ? "dashed" : "solid" };
+  });
+}
+
 // lonely lists the points that no line would show, or is null if there are none.
-function lonely(column) {
-  const known = column.map((number, i) => [number, i]).filter(([number]) => number !== undefined);
-  const alone = known.filter(([number], k) => number !== null && known[k - 1]?.[0] == null && known[k + 1]?.[0] == null);
-  return alone.length && known.length > 30 ? alone.map(([, i]) => i) : null;
+function lonely(column, joins) {
+  const joined = new Set(joins.flatMap(({ from, to, kind }) => kind === "gap" ? [] : [from, to]));
+  const alone = column.flatMap((number, i) => number == null || joined.has(i) ? [] : [i]);
+  return alone.length && column.filter((number) => number != null).length > 30 ? alone : null;
+}
+
+// drawMarked draws forecasts, provisional values and the like: dashes, and hollow points where they have room.
+function drawMarked(chart, { points, colour }, column, joins, times) {
+  const { ctx } = chart;
+  const ratio = uPlot.pxRatio;
+  const place = (i) => [chart.valToPos(chart.data[0][i], "x", true), chart.valToPos(column[i], "y", true)];
+  const marked = times.flatMap((time, i) => column[i] != null && points.get(time).status ? [i] : []);
+  ctx.save();
+  Object.assign(ctx, { strokeStyle: colour, fillStyle: "#fff", lineWidth: 2 * ratio, lineCap: "butt" });
+  ctx.setLineDash([4 * ratio, 3 * ratio]);
+  ctx.beginPath();
+  joins.forEach(({ from, to, kind }, k) => {
+    if (kind !== "dashed") return;
+    if (joins[k - 1]?.kind !== "dashed") ctx.moveTo(...place(from));
+    ctx.lineTo(...place(to));
+  });
+  ctx.stroke();
+  ctx.setLineDash([]);
+  for (const i of marked.length <= 40 ? marked : []) {
+    ctx.beginPath();
+    ctx.arc(...place(i), 3 * ratio, 0, 2 * Math.PI);
+    ctx.fill();
+    ctx.stroke();
+  }
+  ctx.restore();
 }
 
 // watermark is on the canvas, so that no copy of the picture is without it.
