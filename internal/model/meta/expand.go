@@ -18,6 +18,8 @@ const maxExpansion = 64 << 20
 
 // braces matches a placeholder such as {YEAR} or {definitions.x}, or one that a second pair of braces makes plain text.
 // Other braces, as in JSON, are ordinary text.
+//
+//nolint:gochecknoglobals // It never changes, and compiling it on first use keeps start-up quick.
 var braces = sync.OnceValue(func() *regexp.Regexp {
 	const name = `[A-Za-z_]\w*(?:\.[^\s{}]+|\[\w+\]|:[,.\d]*[dfg%,])*|definitions\.[^{}\n]+`
 	return regexp.MustCompile(`\{\{(?:` + name + `)\}\}|\{(?:` + name + `)\}`)

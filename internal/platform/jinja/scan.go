@@ -26,6 +26,7 @@ type piece struct {
 
 type patterns struct{ start, token, raw, endRaw *regexp.Regexp }
 
+//nolint:gochecknoglobals // It never changes, and compiling it on first use keeps start-up quick.
 var syntax = sync.OnceValue(func() patterns {
 	return patterns{
 		start: regexp.MustCompile(`<[<%#][-+]?`),

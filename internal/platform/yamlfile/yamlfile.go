@@ -122,6 +122,10 @@ func reword(message string) string {
 		}
 	}
 	found := map[string]string{"seq": " a list", "map": " a mapping"}[m[2]] + m[3]
+	_, notWhole := strconv.Atoi(strings.Trim(found, " `"))
+	if m[2] == "str" && notWhole == nil && strings.HasSuffix(want, "number") {
+		found += " in quotes; remove them"
+	}
 	return fmt.Sprintf("%sexpected %s, found%s", m[1], want, found)
 }
 

@@ -57,3 +57,13 @@ func TestPairsLeavesOutOverriddenKeys(t *testing.T) {
 		t.Errorf("got %v, want %s", got, want)
 	}
 }
+
+func TestAQuotedNumberIsExplained(t *testing.T) {
+	root, err := Parse("f.yml", []byte("days: '365'"))
+	if err == nil {
+		err = Decode("f.yml", root, &map[string]int{})
+	}
+	if err == nil || !strings.HasSuffix(err.Error(), "found `365` in quotes; remove them") {
+		t.Errorf("got %v", err)
+	}
+}
