@@ -24,11 +24,13 @@ tests:
         Kenya,2021-01-03,-3,7,0,0
       garden.population: *population
     expect:
-      daily: |
-        date,new_cases,total_cases
-        2021-01-01,10,10
-        2021-01-02,0,10
-        2021-01-03,,7
+      cases_deaths:
+        where: country = 'Kenya'
+        rows: |
+          date,new_cases,total_cases
+          2021-01-01,10,10
+          2021-01-02,0,10
+          2021-01-03,,7
 
   - name: a country that stops reporting takes its people out of the world's rate
     given:
