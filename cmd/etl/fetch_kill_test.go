@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/etl/etl/internal/testkit"
 	"github.com/etl/etl/internal/testkit/providertest"
 )
 
@@ -74,7 +75,7 @@ func TestFetchSurvivesKills(t *testing.T) {
 		}
 		return info.Size()
 	}
-	kills, midWrite, wanted := 0, 0, testRounds(50, 200)
+	kills, midWrite, wanted := 0, 0, testkit.Rounds(50, 200)
 	for kills < wanted {
 		if err := os.RemoveAll(filepath.Join(a.dir, "out")); err != nil {
 			t.Fatal(err)

@@ -378,7 +378,7 @@ func TestFaultsWhileReadingHistory(t *testing.T) {
 	start := time.Now()
 	c.answer("--vintages", "--since=2020-01-20", everyVintage)
 	took := time.Since(start)
-	for range testRounds(2, 20) {
+	for range testkit.Rounds(2, 20) {
 		killAfter(t, c.command(args...), atOnce, time.Duration(random.Int64N(int64(2*took))))
 	}
 	var both sync.WaitGroup

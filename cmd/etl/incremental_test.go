@@ -182,7 +182,7 @@ func TestKeysCoverAllThatAStepCanSee(t *testing.T) {
 }
 
 func TestIncrementalBuildEqualsCleanBuild(t *testing.T) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": fmt.Sprint(testRounds(5, 100)), "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": fmt.Sprint(testkit.Rounds(5, 100)), "rapid.nofailfile": "true"} {
 		if old := flag.Lookup(name); old.Value.String() == old.DefValue {
 			t.Cleanup(func() { _ = flag.Set(name, old.DefValue) })
 			_ = flag.Set(name, value)

@@ -45,7 +45,7 @@ func TestModifiedAgreesWithRun(t *testing.T) {
 	steps := func(text string) []string {
 		return slices.Compact(slices.Sorted(slices.Values(regexp.MustCompile(`data://[\w/]+`).FindAllString(text, -1))))
 	}
-	for seed := range uint64(testRounds(25, 300)) {
+	for seed := range uint64(testkit.Rounds(25, 300)) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		pick := func(options ...string) string { return options[random.IntN(len(options))] }
 		for range 1 + random.IntN(2) {

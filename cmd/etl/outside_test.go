@@ -39,11 +39,3 @@ func runPsql(t testing.TB, url, sql string) string {
 	}
 	return strings.TrimSuffix(string(out), "\n")
 }
-
-// testRounds is quick, or thorough where ETL_THOROUGH is set.
-func testRounds(quick, thorough int) int {
-	if os.Getenv("ETL_THOROUGH") != "" {
-		return thorough
-	}
-	return quick
-}

@@ -199,7 +199,7 @@ func (o *office) work(r *rand.Rand) {
 
 func TestPrivateDataNeverReachesAPublicPlace(t *testing.T) {
 	t.Parallel()
-	for seed := range testRounds(4, 100) {
+	for seed := range testkit.Rounds(4, 100) {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
 			t.Parallel()
 			o, r := newOffice(t), rand.New(rand.NewPCG(uint64(seed), 1))

@@ -64,7 +64,7 @@ func TestFaultKillDuringRunAndSnapshot(t *testing.T) {
 		want[i] = outputHashes(t, dir)
 	}
 	random := rand.New(rand.NewPCG(1, 2))
-	for i, kills := 0, 0; kills < testRounds(16, 250); i++ {
+	for i, kills := 0, 0; kills < testkit.Rounds(16, 250); i++ {
 		for j, args := range [][]string{pin(i), {"run"}} {
 			if _, killed := killAfter(t, command(dir, args...), atOnce, time.Duration(random.Int64N(int64(took[j])))); killed {
 				kills++

@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/etl/etl/internal/testkit"
 )
 
 func TestEightJobsAtOnce(t *testing.T) {
@@ -62,7 +64,7 @@ func TestEightJobsAtOnce(t *testing.T) {
 }
 
 func TestUpdaterKilledAtRandom(t *testing.T) {
-	rounds := testRounds(4, 50)
+	rounds := testkit.Rounds(4, 50)
 	overBothTransports(t, 1, func(t *testing.T, d *deployment) {
 		c, rows, random := d.clone(), 10, rand.New(rand.NewPCG(4, 4))
 		for _, args := range [][]string{{"autoupdate"}, {"commit", "-m", "Update", dvc("d0")}} {
@@ -150,7 +152,7 @@ func TestReviewKilledAtRandom(t *testing.T) {
 		}
 	}
 	factor := 1
-	for round := range testRounds(4, 50) {
+	for round := range testkit.Rounds(4, 50) {
 		rows, other := 11+round, 1001-factor
 		d.serve("d0", scaled(rows, other))
 		d.mainStaysPut(func() { killThenFinish(3, "autoupdate") })
