@@ -73,7 +73,7 @@ func (t Task) LoadSpec(ctx context.Context, files Files) (*meta.Spec, error) {
 		texts[file.Name] = text
 	}
 	spec, err := meta.FilesOf(t.URI.Source()).Parse(texts)
-	if err == nil && t.Language() == SQL { // A script may fill placeholders itself.
+	if err == nil {
 		err = spec.CheckPlaceholders(t.URI.Version())
 	}
 	return spec, err

@@ -6,7 +6,6 @@ import (
 	"path"
 	"strings"
 
-	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/executor/sqlstep/regions"
 	"github.com/etl/etl/internal/job/steptest"
 	"github.com/etl/etl/internal/model/access"
@@ -97,8 +96,7 @@ func (c *checker) step(step *dag.Step) {
 			c.fail(files.Code.Name, 1, err)
 		}
 		spec := c.spec(u.Source())
-		// A script may fill placeholders itself.
-		if spec != nil && files.Language() == build.SQL {
+		if spec != nil {
 			c.fail(spec.File, 1, spec.CheckPlaceholders(u.Version()))
 		}
 		valid, names := spec != nil, regions.Harmonizer{Stem: u.Source()}

@@ -95,7 +95,11 @@ func (c *Cache) Parse(text string) (t *Template, err error) {
 	if err != nil {
 		// gonja's message quotes the text that it was given, and positions in it, which the author never wrote.
 		noise := regexp.MustCompile(`(?s)^failed to parse template '.*?': |Unable to parse controlStructure "\w+": | ?\(Line: .*`)
-		fail("not valid Jinja: %s", noise.ReplaceAllString(err.Error(), ""))
+		message := noise.ReplaceAllString(err.Error(), "")
+		if unclosed := regexp.MustCompile(`^Unexpected EOF, expected tag .*\bend(\w+)`).FindStringSubmatch(message); unclosed != nil {
+			message = fmt.Sprintf("a tag %s is never closed; add <%% end%[1]s %%>", unclosed[1])
+		}
+		fail("not valid Jinja: %s", message)
 	}
 	rewrite(t.parsed.Root(), src, c.env)
 	t.names = t.namesIn(t.pieces)

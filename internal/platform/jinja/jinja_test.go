@@ -72,7 +72,7 @@ func TestRefusals(t *testing.T) {
 		`<< [1] | map("op descend", -1) >>`:       "the name of a filter",
 		`<< "x" | center(9) >>`:                   "no filter center",
 		`<< {"a": 1}["b"] >>`:                     `there is no item "b"`,
-		`<% if 1 %>`:                              "not valid Jinja",
+		`<% if 1 %>`:                              "not valid Jinja: a tag if is never closed; add <% endif %>",
 		`<< "x" * 9999999999 >>`:                  "limit of 1024 KiB",
 		`<< range(9999999999) | length >>`:        "limit of 10000 items",
 
