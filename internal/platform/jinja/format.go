@@ -12,10 +12,13 @@ import (
 
 // gonja formats with Go's verbs, which write "%!s(int=5)" where Python writes "5". So the common fields are done here.
 // Each pattern ends by matching what is left of its syntax, so that it can be refused.
-var (
-	percentField = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`%(?:%|s|\+?\d{0,2}(?:d|(?:\.\d\d?)?f))?`) })
-	braceField   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\{|\}\}|\{(\d?)(?::(,?)(d|\.\d\d?f)?)?\}|[{}]`) })
-)
+var percentField = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`%(?:%|s|\+?\d{0,2}(?:d|(?:\.\d\d?)?f))?`)
+})
+
+var braceField = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\{\{|\}\}|\{(\d?)(?::(,?)(d|\.\d\d?f)?)?\}|[{}]`)
+})
 
 // percentFormat is Python's format % args.
 func percentFormat(format string, args arguments) string {
