@@ -53,7 +53,7 @@ type entry struct {
 	Absent    bool             // its output is not on this machine, so only trails and pictures show it
 	Failures  []*build.Failure // its own, and those of the steps that it waits for
 	Feed      feed             // a snapshot's
-	Code      code             // a dataset's, once pages are being written
+	Code      code             // a dataset's
 
 	descriptor    *snapshot.Descriptor
 	inputs        []*entry
@@ -187,6 +187,7 @@ func (c *Catalogue) gather(graph *dag.Graph, steps []known, private, withheld ac
 			k.Built.URI, k.Built.Private = k.URI, private.Has(k.URI)
 			e := c.add(k.Built)
 			e.Absent, e.Withheld, e.descriptor = k.absent, withheld.Has(k.URI), k.descriptor
+			e.Code = readCode(c.sources, e)
 		}
 	}
 	return needed, nil

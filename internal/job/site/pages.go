@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"html/template"
 	"slices"
 	"strings"
 
@@ -40,7 +41,7 @@ type indicatorPage struct {
 	Dataset  *datasetView
 	Table    *tableView
 	Siblings []*indicatorView // of the same column
-	Trail    []*stop
+	Trail    template.HTML
 	Chart    chart
 }
 
@@ -155,7 +156,10 @@ func (w *writer) dataset(ctx context.Context, v *datasetView) error {
 		for n < len(rest) && rest[n].table == first.table && rest[n].Column == first.Column {
 			n++
 		}
-		trail := w.trail(v.entry, first.table.Name, first.Column)
+		trail, err := w.renderTrail(v, first)
+		if err != nil {
+			return err
+		}
 		for _, ind := range rest[:n] {
 			p := indicatorPage{
 				page: w.page(ind.Page, ind.Meta.Title, ind.Meta.DescriptionShort), indicatorView: ind, Dataset: v, Table: ind.table,
@@ -174,4 +178,15 @@ func (w *writer) dataset(ctx context.Context, v *datasetView) error {
 		return err
 	}
 	return w.render("dataset.html", v.Page(), datasetPage{w.page(v.Page(), v.Name(), v.Meta.Description), v, draw(v.entry)})
+}
+
+// renderTrail renders the trail that all the indicators of a column share.
+func (w *writer) renderTrail(v *datasetView, ind *indicatorView) (template.HTML, error) {
+	var html strings.Builder
+	err := w.templates.ExecuteTemplate(&html, "trail", struct {
+		Root    string
+		Dataset *datasetView
+		Trail   []*stop
+	}{w.page(ind.Page, "", "").Root, v, w.trail(v.entry, ind.table.Name, ind.Column)})
+	return template.HTML(html.String()), err
 }

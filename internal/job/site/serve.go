@@ -88,8 +88,8 @@ func (s *Server) check(ctx context.Context, name string) (mayServe bool, err err
 		return true, nil
 	}
 	// A download cannot carry the notice, and may be of an older build.
-	isDownload := path.Ext(name) == ".csv" || path.Ext(name) == ".parquet"
-	return !isDownload && s.last != nil && s.last.mayBeShown(), err
+	isShown := path.Ext(name) == ".html" || path.Ext(name) == ".json"
+	return isShown && s.last != nil && s.last.mayBeShown(), err
 }
 
 // withNotice returns a page that says at its top why it may be out of date.

@@ -61,7 +61,7 @@ func Publish(ctx context.Context, eng *engine.Engine, dir string, private bool) 
 	for _, warning := range catalogue.warnings {
 		eng.Note("Warning: %s", warning)
 	}
-	return catalogue.Write(ctx, dir)
+	return catalogue.writeIfChanged(ctx, dir, eng.Workspace.State)
 }
 
 // Write makes dir the catalogue's site. Tables that have not changed since it last did are not read again.
@@ -78,9 +78,6 @@ func (c *Catalogue) Write(ctx context.Context, dir string) (summary Summary, err
 	}
 	if err := w.assets(); err != nil {
 		return summary, err
-	}
-	for _, e := range c.entries {
-		e.Code = readCode(c.sources, e)
 	}
 	if err := w.snapshotPages(ctx); err != nil {
 		return summary, err

@@ -3,6 +3,7 @@ package hints
 import (
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
@@ -82,4 +83,27 @@ func stamp(info fs.FileInfo) string {
 		text = append(strconv.AppendInt(text, n, 16), ' ')
 	}
 	return string(text)
+}
+
+// StampTree returns a text that changes whenever a file does, or any file in a folder. It looks into no hidden folder, such as .git.
+func StampTree(root string) (string, error) {
+	root, err := filepath.EvalSymlinks(root)
+	if err != nil {
+		return "", err
+	}
+	var stamps []byte
+	err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && path != root && strings.HasPrefix(entry.Name(), ".") {
+			return fs.SkipDir
+		}
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		info, err := entry.Info()
+		if err == nil {
+			stamps = append(append(stamps, path...), stamp(info)...)
+		}
+		return err
+	})
+	return store.Sum(stamps).MD5, err
 }
