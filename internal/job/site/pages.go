@@ -134,7 +134,7 @@ func (w *writer) pages(ctx context.Context) (Summary, error) {
 	if err := w.render("home.html", "index.html", home); err != nil {
 		return summary, err
 	}
-	return summary, w.out.put("search.json", toJSON(searchIndex(slices.Concat(home.Charted, home.Others))))
+	return summary, w.out.put("search.json", toJSON(searchIndex(slices.Concat(home.Charted, home.Others), w.markdown)))
 }
 
 func (w *writer) page(name, title, about string) page {

@@ -15,6 +15,8 @@ type hit struct {
 	Updated string `json:"updated,omitempty"`
 	Due     string `json:"due,omitempty"`
 	Stale   bool   `json:"stale,omitempty"`
+	Failed  bool   `json:"failed,omitempty"`
+	Partly  bool   `json:"partly,omitempty"` // only some of its inputs are samples
 	Sample  bool   `json:"sample,omitempty"`
 
 	Column   string   `json:"column,omitempty"`
@@ -23,7 +25,7 @@ type hit struct {
 	Entities []string `json:"entities,omitempty"` // of a dataset's indicators
 }
 
-func searchIndex(views []*datasetView) []hit {
+func searchIndex(views []*datasetView, text *markdown) []hit {
 	hits := []hit{}
 	for _, v := range views {
 		own := len(hits)
@@ -34,13 +36,14 @@ func searchIndex(views []*datasetView) []hit {
 		line := hit{
 			Title: v.Name(), Page: link("", v.Page()), Dataset: own, Detail: v.URI.Path(), Words: strings.Join(words, " "),
 			Updated: longDate(v.Updated), Due: v.Due, Stale: v.OutOfDate, Sample: v.Sample,
+			Failed: len(v.Failures) > 0, Partly: v.PartlySample(),
 		}
 		line.About, line.Entities = contentsOf(v)
 		hits = append(hits, line)
 		previous := ""
 		for _, ind := range v.Indicators {
 			m := ind.Meta
-			line := hit{Title: m.Title, Page: link("", ind.Page), Dataset: own, Detail: shorten(m.DescriptionShort, 200),
+			line := hit{Title: m.Title, Page: link("", ind.Page), Dataset: own, Detail: shorten(text.plain(m.DescriptionShort), 200),
 				Column: ind.Column, Words: ind.Column + " " + ind.Unit()}
 			texts := []string{m.DescriptionShort, m.Description, m.DescriptionFromProducer, m.DescriptionProcessing}
 			about := strings.Join(append(texts, m.DescriptionKey...), " ")

@@ -40,7 +40,8 @@ func (c Column) Readable() Column {
 		if err != nil {
 			return text // A script may have written it.
 		}
-		return template.Outline()
+		// A reader knows the label of a dimension by the dimension's own name.
+		return strings.ReplaceAll(template.Outline(), "_label)", ")")
 	})
 }
 

@@ -19,8 +19,9 @@
   function row({ hit, address }) {
     const { parent } = hit;
     const status = element("p", { className: "status" },
+      parent.failed ? badge("stale", "Last build failed") :
       parent.stale ? badge("stale", "Stale: needs a rebuild") : overdue(parent.due) ? badge("stale", "Stale: update overdue") : badge("fresh", "Up to date"));
-    if (parent.sample) status.append(badge("sample", "Sample data"));
+    if (parent.sample) status.append(badge("sample", parent.partly ? "Partly sample data" : "Sample data"));
     if (parent.updated) status.append(element("span", { className: "quiet" }, `Updated ${parent.updated}`));
     const about = element("div", {}, element("a", { href: address() }, hit.title));
     if (hit !== parent && hit.detail) about.append(element("small", {}, hit.detail));
