@@ -131,6 +131,7 @@ func TestBrowserSaysWhereDataIsFromAndHowOld(t *testing.T) {
 	photograph(t, b, "overdue")
 
 	b.Visit(home + birthsIndicator)
+	b.Wait(drawn)
 	shows(t, b, "#citation", "Office (2024), Births by day, table 1.", "Office (2024), The census, table 9.")
 	shows(t, b, ".trail li:nth-child(2)", "cleaned, combined and calculated", "We divide by the census.", "WHERE people > 0")
 	hides(t, b, ".trail li:first-child", "We divide")
@@ -169,6 +170,7 @@ func TestBrowserNamesTheSampleInput(t *testing.T) {
 	shows(t, b, ".box.sample", "SAMPLE DATA", "office/people")
 	hides(t, b, ".box.sample", "births")
 	b.Visit(home + birthsIndicator)
+	b.Wait(drawn)
 	shows(t, b, "#citation", "Partly sample data (People), not to be cited.")
 }
 
@@ -197,6 +199,7 @@ func TestBrowserShowsFailedBuilds(t *testing.T) {
 
 	breakRun(birthsGarden+".meta.yml", "max: 1", "max: 0")
 	b.Visit(served + birthsIndicator)
+	b.Wait(drawn)
 	shows(t, b, ".failed", failed, "rates are small")
 	b.Visit(served + "?q=nurse")
 	b.Wait(`document.querySelector("#results a")`)
