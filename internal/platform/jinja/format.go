@@ -2,28 +2,18 @@ package jinja
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/nikolalohinski/gonja/v2/exec"
 )
 
 // gonja formats with Go's verbs, which write "%!s(int=5)" where Python writes "5". So the common fields are done here.
-// Each pattern ends by matching what is left of its syntax, so that it can be refused.
-var percentField = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`%(?:%|s|\+?\d{0,2}(?:d|(?:\.\d\d?)?f))?`)
-})
-
-var braceField = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\{\{|\}\}|\{(\d?)(?::(,?)(d|\.\d\d?f)?)?\}|[{}]`)
-})
 
 // percentFormat is Python's format % args.
 func percentFormat(format string, args arguments) string {
 	used, size := 0, 0
-	out := percentField().ReplaceAllStringFunc(format, func(field string) string {
+	out := syntax().percentField.ReplaceAllStringFunc(format, func(field string) string {
 		switch field {
 		case "%%":
 			return "%"
@@ -42,14 +32,14 @@ func percentFormat(format string, args arguments) string {
 // braceFormat is Python's format.format(args).
 func braceFormat(format string, args arguments) string {
 	next, size := 0, 0
-	return braceField().ReplaceAllStringFunc(format, func(field string) string {
+	return syntax().braceField.ReplaceAllStringFunc(format, func(field string) string {
 		switch field {
 		case "{{", "}}":
 			return field[:1]
 		case "{", "}":
 			fail("there is no format %q here, only {}, {0}, {:,} and {:.1f}", format)
 		}
-		parts := braceField().FindStringSubmatch(field)
+		parts := syntax().braceField.FindStringSubmatch(field)
 		position, grouped, verb := parts[1], parts[2] != "", parts[3]
 		i, err := strconv.Atoi(position)
 		if err != nil {

@@ -24,7 +24,7 @@ type piece struct {
 	tokens []string
 }
 
-type patterns struct{ start, token, raw, endRaw *regexp.Regexp }
+type patterns struct{ start, token, raw, endRaw, percentField, braceField *regexp.Regexp }
 
 //nolint:gochecknoglobals // It never changes, and compiling it on first use keeps start-up quick.
 var syntax = sync.OnceValue(func() patterns {
@@ -34,6 +34,9 @@ var syntax = sync.OnceValue(func() patterns {
 			`[\pL_][\pL\d_]*|[=!<>]=|//|\*\*|[-+*/%~|.,:=<>()\[\]{}])`),
 		raw:    regexp.MustCompile(`^\s*raw\s*(?:-%>\s*|%>)`),
 		endRaw: regexp.MustCompile(`(<%[-+]?)\s*endraw\s*[-+]?%>`),
+		// Each of these ends by matching what is left of its syntax, so that it can be refused.
+		percentField: regexp.MustCompile(`%(?:%|s|\+?\d{0,2}(?:d|(?:\.\d\d?)?f))?`),
+		braceField:   regexp.MustCompile(`\{\{|\}\}|\{(\d?)(?::(,?)(d|\.\d\d?f)?)?\}|[{}]`),
 	}
 })
 
