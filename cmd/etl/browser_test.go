@@ -192,13 +192,15 @@ func TestBrowserScreenshots(t *testing.T) {
 	const pages = "datasets/grapher/covid/latest/cases_deaths/"
 	for name, page := range map[string]string{
 		"home": "", "search": "?q=weekly+deaths", "dataset": pages, "indicator": pages + "cases_deaths/new_cases_per_million_7_day_avg_right.html",
+		"map": covidPages + "total_cases_per_million.html?view=map", "ranking": covidPages + "total_cases_per_million.html?view=ranking",
 	} {
 		for device, width := range map[string]int64{"desktop": 1200, "phone": 390} {
-			b.Resize(width, 810)
+			b.Resize(width, 835)
 			b.Visit(home + page)
-			b.Wait(`!byId("plot") && !location.search || document.querySelector("canvas, #results a")`)
+			b.Wait(`!byId("plot") && !location.search || document.querySelector("canvas, #results a, #map path, #ranking td")`)
+			b.Text(`document.querySelector(".columns")?.closest("details").toggleAttribute("open", true)`)
 			if name == "indicator" && device == "desktop" {
-				b.Hover(745, 450)
+				b.Hover(270, 500)
 				b.Wait(`!byId("tip").hidden`)
 				testkit.WriteFiles(t, folder, map[string]string{"indicator.png": string(b.Screenshot())})
 			}

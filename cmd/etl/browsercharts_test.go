@@ -120,6 +120,7 @@ func TestBrowserMapsRanksAndFinds(t *testing.T) {
 	const left = `.getBoundingClientRect().left`
 	sameLines(t, b.Text(`[byId("table").scrollLeft > 0, document.querySelector("#table tbody th")`+left+` >= byId("table")`+left+`]`), "true,true")
 	b.Visit(home + covidPages + "../index.html")
+	b.Text(`document.querySelector(".columns").closest("details").open = true`)
 	sameLines(t, b.Text(`document.querySelector(".columns small").getBoundingClientRect().right <= 360`), "true")
 }
 
@@ -172,6 +173,26 @@ func TestBrowserShowsGapsPeriodsAndStatuses(t *testing.T) {
 	b.Click("#show-table")
 	b.Wait(settled)
 	sameLines(t, b.Text(`document.querySelector("#table tbody").innerText.trim()`), "1 Jan 2020\t1.1256")
+
+	// Each case is a series of steps, and the sizes of those that are gaps.
+	const gaps = `import(document.querySelector("[type=module]").src.replace("chart.js", "gaps.js")).then(({ gapsIn }) => {
+		let time = 0;
+		const times = [0, %s].map(step => time += step);
+		return [...gapsIn(times, %t, %q)].map(after => after - times[times.indexOf(after) - 1]) })`
+	for _, c := range []struct {
+		steps           string
+		daily           bool
+		frequency, want string
+	}{
+		{"1,1,1,1,1,14,14,14,14", true, "", ""},
+		{"7,7,232,7", true, "", "232"},
+		{"31,28,31,61,30", true, "", "61"},
+		{"92,181,92", true, "quarterly", "181"},
+		{"10,10,10,10,1,1,1,1,1,1,3,1,1,1", false, "", "3"},
+		{"5", false, "", ""},
+	} {
+		sameLines(t, c.steps+": "+b.Text(fmt.Sprintf(gaps, c.steps, c.daily, c.frequency)), c.steps+": "+c.want)
+	}
 
 	b.Visit(pages + "quarterly/growth__sector_farms.html?entity=Peru")
 	b.Wait(drawn)

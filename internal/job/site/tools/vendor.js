@@ -40,6 +40,10 @@ function outlines(scale) {
 
 // The shapes are projected here, so that a page needs no library to draw them. Countries too small for the coarse map become dots.
 const large = outlines("110m");
+// Natural Earth draws French Guiana as part of France, but statistics count it apart.
+const france = /** @type {import("geojson").MultiPolygon} */ (large.find(({ id }) => id === "250")?.geometry);
+const [guiana] = france.coordinates.splice(france.coordinates.findIndex((polygon) => polygon[0][0][0] < -30), 1);
+large.push({ type: "Feature", id: "254", properties: { name: "French Guiana" }, geometry: { type: "Polygon", coordinates: guiana } });
 const small = outlines("50m").filter(({ id }) => id && !large.some((other) => other.id === id));
 const path = geoPath(geoEqualEarth().rotate([-11, 0]).fitExtent([[4, 4], [956, 426]], { type: "FeatureCollection", features: [...large, ...small] }));
 path.digits(1);

@@ -22,13 +22,17 @@ function calendarPeriods(dates) {
 export class Format {
   #compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 8 });
   #full = new Intl.NumberFormat("en", { maximumSignificantDigits: 12 });
+  #exact = new Intl.NumberFormat("en", { maximumSignificantDigits: 17 });
   #rounded;
 
   /** @param {Config} config @param {Values} values */
   constructor(config, { times, index }) {
     this.config = config;
     this.#rounded = new Intl.NumberFormat("en", config.decimals === null
-      ? { maximumFractionDigits: 2, maximumSignificantDigits: 5, roundingPriority: "morePrecision" }
+      ? {
+        minimumFractionDigits: 2, maximumFractionDigits: 2, minimumSignificantDigits: 5, maximumSignificantDigits: 5,
+        roundingPriority: "morePrecision",
+      }
       : { minimumFractionDigits: config.decimals, maximumFractionDigits: config.decimals });
     const periods = config.daily ? index.periods ?? calendarPeriods(times.map((time) => this.#date(time))) : [];
     /** The period that starts at each time, such as 2026-Q1. It is empty for days and years. */
@@ -64,8 +68,8 @@ export class Format {
 
   /** A number of few digits, such as an exchange rate, was published that way and keeps them all. @param {number} number */
   number(number) {
-    const short = this.config.decimals === null && Number(number.toPrecision(7)) === number;
-    return this.#withUnit((short ? this.#full : this.#rounded).format(number));
+    const short = this.config.decimals === null && (Number.isInteger(number) || Number(number.toPrecision(7)) === number);
+    return this.#withUnit((short ? this.#exact : this.#rounded).format(number));
   }
 
   /** The point's text, where it has one, is exact. @param {Point | undefined} point */

@@ -6,7 +6,7 @@
 
 /** @typedef {{key: string, title: string, number: (series: Series) => number, text: (series: Series) => string}} Column NaN is no data. */
 
-const percent = new Intl.NumberFormat("en", { style: "percent", maximumFractionDigits: 1, signDisplay: "exceptZero" });
+const percent = new Intl.NumberFormat("en", { style: "percent", minimumFractionDigits: 1, signDisplay: "exceptZero" });
 
 /** @param {State} state @param {Format} format @returns {Column[]} */
 function columnsOf(state, format) {
@@ -21,8 +21,11 @@ function columnsOf(state, format) {
   const derived = (key, title, number, spell) => ({
     key, title, number, text: (/** @type {Series} */ series) => Number.isNaN(number(series)) ? "" : spell(number(series)),
   });
-  /** @param {Series} series */
-  const change = (series) => end.number(series) - start.number(series);
+  /** Rounding drops the stray digits that subtracting fractions leaves. @param {Series} series */
+  function change(series) {
+    const difference = end.number(series) - start.number(series);
+    return Number.isInteger(difference) ? difference : Number(difference.toPrecision(12));
+  }
   /** A share of zero or less means nothing. @param {Series} series */
   const relative = (series) => start.number(series) > 0 ? change(series) / start.number(series) : NaN;
   /** The difference of two percentages is in points. @param {number} number */

@@ -1,0 +1,22 @@
+package site
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/etl/etl/internal/executor/series"
+)
+
+func TestTimelineOpensWhereMostReport(t *testing.T) {
+	line := timelineOf(series.Data{Series: []series.Series{
+		{Times: []int32{0, 91, 182}, Periods: []string{"1970-Q1", "1970-Q2", "1970-Q3"}},
+		{Times: []int32{0, 91}, Periods: []string{"1970-01", "1970-Q2"}},
+		{Times: []int32{0}, Periods: []string{"1970-Q1"}},
+	}})
+	if line.opening != 91 || !slices.Equal(line.times, []int32{0, 91, 182}) {
+		t.Errorf("got %+v", line)
+	}
+	if !slices.Equal(line.periods, []string{"", "1970-Q2", "1970-Q3"}) {
+		t.Errorf("a time that entities name differently must have no period; got %q", line.periods)
+	}
+}
