@@ -15,6 +15,7 @@ type chart struct {
 	Last     int32    `json:"last"`
 	Text     bool     `json:"text"`
 	Sample   bool     `json:"sample"`
+	Partly   bool     `json:"partly"` // only some of its inputs are samples
 	Unit     string   `json:"unit"`
 	Decimals *int     `json:"decimals"`
 	Chosen   []string `json:"chosen"`
@@ -26,6 +27,7 @@ func chartOf(v *datasetView, ind *indicatorView) chart {
 	c := chart{
 		File: path.Base(path.Dir(o.File)) + "/" + path.Base(o.File), Name: ind.Name(), Daily: ind.Daily, Zero: ind.Zero,
 		First: o.First, Last: o.Last, Text: o.Text, Sample: v.Sample, Unit: ind.ShortUnit(), Fallback: o.Suggested,
+		Partly: v.PartlySample(),
 	}
 	// Display and presentation are free-form, so a value of an unexpected type is ignored.
 	var config struct{ SelectedEntityNames []string }

@@ -1,7 +1,6 @@
 package site
 
 import (
-	"compress/gzip"
 	"context"
 	"database/sql"
 	"errors"
@@ -9,6 +8,8 @@ import (
 	"io"
 	"os"
 	"strings"
+
+	"github.com/klauspost/compress/gzip"
 
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/indicator"

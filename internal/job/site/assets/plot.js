@@ -40,7 +40,7 @@ class Plot {
       return log && number <= 0 ? null : number;
     }));
     if (!columns.some((column) => column.some((number) => number != null))) return;
-    const { daily, sample } = this.config;
+    const { daily, sample, partly } = this.config;
     const joins = lines.map((line, i) => joinsOf(line, columns[i], times));
     const margin = times.length === 1 ? 1 : 0;
     const axis = { stroke: "#566478", font: `12px ${getComputedStyle(this.frame).fontFamily}` };
@@ -69,7 +69,7 @@ class Plot {
         gaps: (chart) => joins[i].filter(({ kind }) => kind !== "solid").map(({ from, to }) => [from, to].map((at) => Math.round(chart.valToPos(chart.data[0][at], "x", true)))),
       }))],
       hooks: {
-        setCursor: [(chart) => this.hover(chart)], drawAxes: sample ? [watermark] : [],
+        setCursor: [(chart) => this.hover(chart)], drawAxes: sample ? [(chart) => watermark(chart, partly ? "PARTLY SAMPLE" : "SAMPLE DATA")] : [],
         draw: [(chart) => lines.forEach((line, i) => drawMarked(chart, line, columns[i], joins[i], times))],
       },
     }, [times.map((time) => this.x(time)), ...columns], this.frame);
@@ -183,9 +183,9 @@ function drawMarked(chart, { points, colour }, column, joins, times) {
 }
 
 // watermark is on the canvas, so that no copy of the picture is without it.
-function watermark({ ctx, bbox }) {
+function watermark({ ctx, bbox }, text) {
   ctx.save();
   Object.assign(ctx, { font: `700 ${bbox.width / 10}px sans-serif`, fillStyle: "#10243e14", textAlign: "center", textBaseline: "middle" });
-  ctx.fillText("SAMPLE DATA", bbox.left + bbox.width / 2, bbox.top + bbox.height * 0.62);
+  ctx.fillText(text, bbox.left + bbox.width / 2, bbox.top + bbox.height * 0.62);
   ctx.restore();
 }

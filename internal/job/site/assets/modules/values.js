@@ -10,6 +10,7 @@
  * @property {number} last
  * @property {boolean} text
  * @property {boolean} sample
+ * @property {boolean} partly Only some of its inputs are samples.
  * @property {string} unit
  * @property {number | null} decimals
  * @property {string[] | null} chosen
