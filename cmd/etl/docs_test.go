@@ -41,6 +41,7 @@ func shownCommands(page string) (commands []string) {
 func TestCommandsInTheManual(t *testing.T) {
 	t.Parallel()
 	runs := regexp.MustCompile(`^etl (run|ls|query|site|init|bump|check|graph|gc|buildkite|sdmx (read|inspect|convert|providers|\w+ (ESTAT|INSEE)))\b`)
+	needsMore := regexp.MustCompile(`--refresh|--url|--debug`)
 	hasOwnTest := map[string]bool{"tutorial.md": true, "history.md": true}
 	provider := providertest.Start(employmentFlow())
 	t.Cleanup(provider.Close)
@@ -60,7 +61,7 @@ func TestCommandsInTheManual(t *testing.T) {
 			})
 			etl(t, dir, "run")
 			for _, line := range commands {
-				if !runs.MatchString(line) || strings.Contains(line, "--refresh") || strings.Contains(line, "--url") {
+				if !runs.MatchString(line) || needsMore.MatchString(line) {
 					line += " --help"
 				}
 				cmd := exec.Command("sh", "-c", strings.ReplaceAll(line, " /data/", " ./out/"))

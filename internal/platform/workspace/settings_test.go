@@ -40,6 +40,7 @@ func defaults() Settings {
 	return Settings{
 		SiteTitle:    "Data catalogue",
 		Git:          Git{Remote: "origin"},
+		Buildkite:    Buildkite{ConcurrencyGroup: "etl/shared-checkout", Timeout: time.Hour},
 		Interpreters: map[string]string{"py": "python3", "R": "Rscript", "sh": "bash"},
 	}
 }
@@ -55,6 +56,7 @@ warehouse: w.duckdb
 site_title: 1.50
 memory_limit: 4GB
 git: {remote: up, branch: trunk}
+buildkite: {concurrency_group: ours, timeout: 2h}
 download: {attempts: "2", backoff: 1s, stall_timeout: 2m, max_size: 1000}
 `
 
@@ -64,6 +66,7 @@ func everyVariable() []string {
 		"ETL_LOCK_FILES=x.lock", "ETL_WAREHOUSE=w", "ETL_SITE_TITLE=A: b", "ETL_MEMORY_LIMIT=1 MiB",
 		"ETL_GIT_REMOTE=r", "ETL_GIT_BRANCH=b", "ETL_DOWNLOAD_ATTEMPTS=9", "ETL_DOWNLOAD_BACKOFF=1ms",
 		"ETL_DOWNLOAD_STALL_TIMEOUT=1h", "ETL_DOWNLOAD_MAX_SIZE=2kB",
+		"ETL_BUILDKITE_CONCURRENCY_GROUP=g", "ETL_BUILDKITE_TIMEOUT=1m",
 	}
 }
 
@@ -78,6 +81,7 @@ func TestFileOverridesDefaults(t *testing.T) {
 		Store: "007", PrivateStore: "007", Mirrors: []string{"a,b", "c"}, Cache: "s3://b/c", CacheReadOnly: true,
 		LockFiles: []string{"uv.lock"}, Warehouse: "w.duckdb", SiteTitle: "1.50", MemoryLimit: 4e9,
 		Interpreters: defaults().Interpreters, Git: Git{"up", "trunk"}, Download: Download{2, time.Second, 2 * time.Minute, 1000},
+		Buildkite: Buildkite{"ours", 2 * time.Hour},
 	}, everySetting)
 }
 
@@ -86,6 +90,7 @@ func TestVariablesOverrideTheFile(t *testing.T) {
 		Store: "s", PrivateStore: "p", Mirrors: []string{"m", "n"}, Cache: "c",
 		LockFiles: []string{"x.lock"}, Warehouse: "w", SiteTitle: "A: b", MemoryLimit: 1 << 20,
 		Interpreters: defaults().Interpreters, Git: Git{"r", "b"}, Download: Download{9, time.Millisecond, time.Hour, 2000},
+		Buildkite: Buildkite{"g", time.Minute},
 	}, everySetting, everyVariable()...)
 }
 
