@@ -51,7 +51,9 @@ meta:
 dataset:
   title: Birth rates
   update_period_days: 7
-  description: 'A **rate**, see [the notes](https://notes.example/). <b>Bold</b> ![a map](https://maps.example/a.png) [Run](javascript:f())'
+  description: >-
+    A **rate**, see [the notes](https://notes.example/).
+    <b>Bold</b> ![a map](https://maps.example/a.png) [Run](javascript:f())
 tables:
   births:
     primary_key: [country, date, job]
@@ -74,9 +76,13 @@ tables:
 func daysAgo(days int) time.Time { return time.Now().UTC().AddDate(0, 0, -days) }
 
 func pinBirths(t *testing.T, dir string, age, rows int) {
-	testkit.WriteFiles(t, dir, map[string]string{"births.csv": strings.Replace(daily("Chad", age, rows), "year,value", "date,births", 1)})
+	text := strings.Replace(daily("Chad", age, rows), "year,value", "date,births", 1)
+	testkit.WriteFiles(t, dir, map[string]string{"births.csv": text})
 	etl(t, dir, "snapshot", "office/latest/births", "--path-to-file", "births.csv")
 }
+
+// leave closes the page, which may still be loading its icon when the test's servers stop.
+func leave(b *browser.Browser) { b.Visit("about:blank") }
 
 func textOf(b *browser.Browser, selector string) string {
 	return b.Text(fmt.Sprintf(`[...document.querySelectorAll(%q)].map(e => e.textContent).join(" ").replace(/\s+/g, " ")`, selector))
@@ -117,17 +123,20 @@ func TestBrowserSaysWhereDataIsFromAndHowOld(t *testing.T) {
 	t.Parallel()
 	const long = "2 January 2006"
 	b, dir := openBrowser(t), birthsWorkspace(t)
+	defer leave(b)
 	etl(t, dir, "run")
 	home := publishSite(t, dir) // There is neither git nor a store.
 
 	b.Visit(home)
-	shows(t, b, ".feature", "update overdue", "Covers "+daysAgo(219).Format(long)+" to "+daysAgo(210).Format(long), "A rate, see the notes.")
+	shows(t, b, ".feature", "update overdue", "Covers "+daysAgo(219).Format(long)+" to "+daysAgo(210).Format(long))
+	shows(t, b, ".feature", "A rate, see the notes.")
 	b.Visit(home + birthsDataset)
 	shows(t, b, ".overdue", "Births ends at "+daysAgo(210).Format(long))
 	shows(t, b, "#caveats em", "registrations")
 	shows(t, b, ".columns", "Births per (job)")
 	shows(t, b, ".lead", "<b>Bold</b> a map Run")
-	sameLines(t, b.Text(`[...document.querySelectorAll(".lead > p:first-child *")].map(e => e.href ?? e.tagName)`), "STRONG,https://notes.example/")
+	sameLines(t, b.Text(`[...document.querySelectorAll(".lead > p:first-child *")].map(e => e.href ?? e.tagName)`),
+		"STRONG,https://notes.example/")
 	photograph(t, b, "overdue")
 
 	b.Visit(home + birthsIndicator)
@@ -162,6 +171,7 @@ func TestBrowserSaysWhereDataIsFromAndHowOld(t *testing.T) {
 func TestBrowserNamesTheSampleInput(t *testing.T) {
 	t.Parallel()
 	b, dir := openBrowser(t), birthsWorkspace(t)
+	defer leave(b)
 	editSource(t, dir, peopleSnapshot+".dvc", "- md5:", "- sample: true\n    md5:")
 	etl(t, dir, "run")
 	home := publishSite(t, dir)
@@ -177,6 +187,7 @@ func TestBrowserNamesTheSampleInput(t *testing.T) {
 func TestBrowserShowsFailedBuilds(t *testing.T) {
 	t.Parallel()
 	b, dir := openBrowser(t), birthsWorkspace(t)
+	defer leave(b)
 	served := serveCatalogue(t, dir)
 	failed := "The step garden/office/latest/births failed on " + daysAgo(0).Format("2 January 2006 at ")
 	breakRun := func(file, good, bad string) {
@@ -219,6 +230,7 @@ func TestBrowserShowsFailedBuilds(t *testing.T) {
 func TestBrowserShowsPublicJobs(t *testing.T) {
 	t.Parallel()
 	b, d := openBrowser(t), deploy(t, 3)
+	defer leave(b)
 	d.meanwhile(func(c checkout) {
 		c.edit("dag/main.yml", "snapshot://demo/latest/d1", "snapshot-private://demo/latest/d1")
 	})
@@ -235,6 +247,12 @@ func TestBrowserShowsPublicJobs(t *testing.T) {
 	hides(t, b, "main", "d1")
 	hides(t, b, "main", "404")
 	photograph(t, b, "status")
+
+	// A record that cannot be read costs only the list of jobs.
+	editRecords(t, string(d.store), func(string) string { return "damaged" })
+	c.exits(0, "lack the state of the update jobs", "site", host)
+	b.Visit(hostFolder(t, host) + "status.html")
+	shows(t, b, "main", "could not be read", "Covers 2000 to 2009")
 }
 
 func hostFolder(t *testing.T, folder string) string {

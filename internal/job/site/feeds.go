@@ -31,8 +31,13 @@ type feed struct {
 	Releases       []history.Release
 }
 
-// storeTimeout keeps a store that does not answer from holding up the pages.
-const storeTimeout = 10 * time.Second
+// storeTimeout keeps a store that does not answer from holding up the pages. Under 'etl serve' a reader is waiting.
+func (c *Catalogue) storeTimeout() time.Duration {
+	if c.Serving {
+		return 3 * time.Second
+	}
+	return 10 * time.Second
+}
 
 // follow adds what the record of runs and git say of the snapshots. Pages can do without either, so a failure is a warning.
 func (c *Catalogue) follow(ctx context.Context, eng *engine.Engine) {
@@ -71,7 +76,7 @@ func (c *Catalogue) readJobs(ctx context.Context, eng *engine.Engine, snapshots 
 	if err != nil {
 		return err
 	}
-	limited, cancel := context.WithTimeout(ctx, storeTimeout)
+	limited, cancel := context.WithTimeout(ctx, c.storeTimeout())
 	defer cancel()
 	jobs, err := board.Read(limited, nil)
 	if err == nil {

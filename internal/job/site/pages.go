@@ -101,7 +101,8 @@ func (v *datasetView) Covers() (all *span) {
 		}
 		own := span{ind.Label(ind.Outline.First), ind.Label(ind.Outline.Last)}
 		all = cmp.Or(all, &own)
-		all.First, all.Last = slices.MinFunc([]string{all.First, own.First}, byTime), slices.MaxFunc([]string{all.Last, own.Last}, byTime)
+		all.First = slices.MinFunc([]string{all.First, own.First}, byTime)
+		all.Last = slices.MaxFunc([]string{all.Last, own.Last}, byTime)
 	}
 	return all
 }
