@@ -2,6 +2,9 @@ module github.com/etl/etl
 
 go 1.26.0
 
+// One of eslint's dependencies ships Go files.
+ignore node_modules
+
 require (
 	github.com/agnivade/levenshtein v1.2.2
 	github.com/apache/arrow-go/v18 v18.5.1
