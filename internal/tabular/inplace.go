@@ -124,7 +124,8 @@ func (s *parallelScan) work(ctx context.Context, _ int) error {
 	}
 	for ctx.Err() == nil {
 		var err error
-		if block, err = s.blocks.next(block); errors.Is(err, io.EOF) {
+		block, err = s.blocks.next(block)
+		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return err
@@ -234,7 +235,8 @@ func (b *blocks) next(buffer []byte) ([]byte, error) {
 		if cut < 0 {
 			return nil, errIrregular
 		}
-		if quotes -= bytes.Count(block[cut:end], []byte{'"'}); quotes%2 == 0 {
+		quotes -= bytes.Count(block[cut:end], []byte{'"'})
+		if quotes%2 == 0 {
 			b.carry = append(b.carry[:0], block[cut+1:]...)
 			return block[:cut+1], nil
 		}

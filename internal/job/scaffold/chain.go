@@ -153,7 +153,8 @@ func (c *chain) garden(ctx context.Context, time *field, among []*column) {
 	c.step("garden", deps...)
 
 	// Text is charted only where there are no numbers.
-	if c.Charted = slices.DeleteFunc(slices.Clone(c.Measures), func(m field) bool { return !m.Number }); len(c.Charted) == 0 {
+	c.Charted = slices.DeleteFunc(slices.Clone(c.Measures), func(m field) bool { return !m.Number })
+	if len(c.Charted) == 0 {
 		c.Charted = c.Measures
 	}
 	switch {

@@ -124,7 +124,8 @@ func (f dagFile) listOf(step dag.URI) *yaml.Node {
 // mention finds where a step's declaration lists dep, and whether it declares it there too.
 func (f dagFile) mention(step, dep dag.URI) (node *yaml.Node, declares bool) {
 	for _, node = range f.listOf(step).Content {
-		if declares = node.Kind == yaml.MappingNode && len(node.Content) > 0; declares {
+		declares = node.Kind == yaml.MappingNode && len(node.Content) > 0
+		if declares {
 			node = node.Content[0]
 		}
 		if node.Value == string(dep) {

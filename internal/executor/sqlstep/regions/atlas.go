@@ -73,7 +73,8 @@ func LoadAtlas(ctx context.Context, conn *duck.Conn, table string) (*Atlas, erro
 
 // Lookup returns the region that a name, alias or code stands for. It never goes by likeness.
 func (a *Atlas) Lookup(raw string) (name string, found bool) {
-	if name = a.named(raw); name != "" {
+	name = a.named(raw)
+	if name != "" {
 		return name, true
 	}
 	// Two names for one region leave no doubt, as in "KEN: Kenya" and "Myanmar (Burma)".
