@@ -81,8 +81,7 @@ func downloadSource(address string) (source, error) {
 		return source{}, errors.New("--url takes an address that starts with https://; for a file on this machine use --file")
 	}
 	// The descriptor is committed, and its origin is published.
-	secretParameter := regexp.MustCompile(`(?i)(^|&)[\w-]*(api[_-]?key|token|secret|password|signature)=`)
-	hasSecret := u.User != nil || secretParameter.MatchString(u.RawQuery)
+	hasSecret := download.HoldsSecret(u)
 	fromEnvironment := strings.Contains(address, "${")
 	if hasSecret && !fromEnvironment {
 		return source{}, errors.New("that address holds a secret, which would be committed; " +

@@ -12,6 +12,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/etl/etl/internal/model/meta"
+	fetching "github.com/etl/etl/internal/platform/download"
 	"github.com/etl/etl/internal/platform/sqltype"
 )
 
@@ -27,6 +29,7 @@ func functions(m *markdown) template.FuncMap {
 		"moment":   func(t time.Time) string { return t.UTC().Format("2 January 2006 at 15:04 UTC") },
 		"link":     link,
 		"web":      web,
+		"licence":  licenceName,
 		"date":     longDate,
 		"shorten":  shorten,
 		"credit":   credit,
@@ -52,10 +55,22 @@ func link(root, name string) string { return root + (&url.URL{Path: name}).Escap
 
 // web returns an address if it is one that a link may lead to, and otherwise "".
 func web(address string) string {
-	if u, err := url.Parse(address); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.User != nil {
+	if u, err := url.Parse(address); err != nil || u.Scheme != "http" && u.Scheme != "https" || fetching.HoldsSecret(u) {
 		return ""
 	}
 	return address
+}
+
+// licenceName is a licence's name or, failing that, its address, unless that may hold a secret.
+func licenceName(licence meta.License) string {
+	if licence.Name != "" {
+		return licence.Name
+	}
+	address, err := url.Parse(licence.URL)
+	if err != nil || fetching.HoldsSecret(address) {
+		return "Not named"
+	}
+	return licence.URL
 }
 
 func longDate(text string) string {

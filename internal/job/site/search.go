@@ -39,6 +39,7 @@ func searchIndex(views []*datasetView, text *markdown) []hit {
 			Failed: len(v.Failures) > 0, Partly: v.PartlySample(),
 		}
 		line.About, line.Entities = contentsOf(v)
+		line.About = text.plain(line.About) // The addresses of links are no words, and may hold a key.
 		hits = append(hits, line)
 		previous := ""
 		for _, ind := range v.Indicators {
@@ -46,10 +47,10 @@ func searchIndex(views []*datasetView, text *markdown) []hit {
 			line := hit{Title: m.Title, Page: link("", ind.Page), Dataset: own, Detail: shorten(text.plain(m.DescriptionShort), 200),
 				Column: ind.Column, Words: ind.Column + " " + ind.Unit()}
 			texts := []string{m.DescriptionShort, m.Description, m.DescriptionFromProducer, m.DescriptionProcessing}
-			about := strings.Join(append(texts, m.DescriptionKey...), " ")
+			about := strings.Join(append(texts, m.DescriptionKey...), "\n\n")
 			line.Ditto = about == previous
 			if !line.Ditto {
-				line.About = about
+				line.About = text.plain(about)
 			}
 			hits, previous = append(hits, line), about
 		}
@@ -74,5 +75,5 @@ func contentsOf(v *datasetView) (about string, entities []string) {
 		}
 	}
 	slices.Sort(entities)
-	return strings.Join(texts, " "), slices.Compact(entities)
+	return strings.Join(texts, "\n\n"), slices.Compact(entities)
 }
