@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
@@ -94,6 +95,38 @@ func (w *writer) tables(ctx context.Context) error {
 type tableTask struct {
 	*tableJob
 	work func(context.Context, *duck.Conn) error
+	// threads is how many DuckDB may use. Those that it cannot keep busy spin, and take time from the other tasks.
+	threads int
+}
+
+func (w *writer) tasks(jobs []*tableJob) (tasks []tableTask) {
+	// A grapher table is often its garden table, byte for byte.
+	twins := map[string][]*tableJob{}
+	for _, job := range jobs {
+		if !job.e.Withheld {
+			twins[job.t.MD5] = append(twins[job.t.MD5], job)
+		}
+	}
+	for _, job := range jobs {
+		if job.e.Charted() {
+			series := func(ctx context.Context, conn *duck.Conn) error { return w.series(ctx, conn, job) }
+			tasks = append(tasks, tableTask{job, series, 1})
+		}
+		if job.holdsPlaces() {
+			tasks = append(tasks, tableTask{job, job.readPlaces, 1})
+		}
+		same := twins[job.t.MD5]
+		if len(same) == 0 || same[0] != job {
+			continue
+		}
+		threads := parallel.Cores()
+		if slices.ContainsFunc(same, func(twin *tableJob) bool { return twin.e.Charted() }) {
+			threads = max(1, threads-1) // Its series take a core for about as long.
+		}
+		downloads := func(ctx context.Context, conn *duck.Conn) error { return w.downloads(ctx, conn, same) }
+		tasks = append(tasks, tableTask{job, downloads, threads})
+	}
+	return tasks
 }
 
 func (w *writer) readTables(ctx context.Context, jobs []*tableJob) error {
@@ -103,25 +136,7 @@ func (w *writer) readTables(ctx context.Context, jobs []*tableJob) error {
 			(<-idle).Close()
 		}
 	}()
-	var tasks []tableTask
-	// A grapher table is often its garden table, byte for byte.
-	twins := map[string][]*tableJob{}
-	for _, job := range jobs {
-		if job.e.Charted() {
-			tasks = append(tasks, tableTask{job, func(ctx context.Context, conn *duck.Conn) error { return w.series(ctx, conn, job) }})
-		}
-		if job.holdsPlaces() {
-			tasks = append(tasks, tableTask{job, job.readPlaces})
-		}
-		if job.e.Withheld {
-			continue
-		}
-		if twins[job.t.MD5] == nil {
-			tasks = append(tasks, tableTask{job, func(ctx context.Context, conn *duck.Conn) error { return w.downloads(ctx, conn, twins[job.t.MD5]) }})
-		}
-		twins[job.t.MD5] = append(twins[job.t.MD5], job)
-	}
-	return parallel.Each(ctx, parallel.Cores(), tasks, func(ctx context.Context, task tableTask) (err error) {
+	return parallel.Each(ctx, parallel.Cores(), w.tasks(jobs), func(ctx context.Context, task tableTask) (err error) {
 		var conn *duck.Conn
 		select {
 		case conn = <-idle:
@@ -131,6 +146,9 @@ func (w *writer) readTables(ctx context.Context, jobs []*tableJob) error {
 			}
 		}
 		defer func() { idle <- conn }()
+		if err := conn.Exec(ctx, fmt.Sprintf("SET threads = %d", task.threads)); err != nil {
+			return err
+		}
 		if err := task.work(ctx, conn); err != nil {
 			return fmt.Errorf("%s, table %s: %w", task.e.URI, task.t.Name, err)
 		}

@@ -1,7 +1,7 @@
 package site
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 
 	"github.com/etl/etl/internal/executor/series"
@@ -17,31 +17,59 @@ type timeline struct {
 	opening int32
 }
 
+// tally is what the entities have at one time.
+type tally struct {
+	time   int32
+	values int
+	period string
+}
+
 func timelineOf(d series.Data) timeline {
-	counts, periods := map[int32]int{}, map[int32]string{}
-	for _, s := range d.Series {
-		for i, time := range s.Times {
-			counts[time]++
-			if s.Periods == nil || d.Frequency == "daily" {
-				continue
-			}
-			if counts[time] == 1 {
-				periods[time] = s.Periods[i]
-			} else if periods[time] != s.Periods[i] {
-				periods[time] = ""
-			}
-		}
-	}
-	line := timeline{times: slices.Sorted(maps.Keys(counts))}
+	hasPeriods := d.Frequency != "daily" && slices.ContainsFunc(d.Series, func(s series.Series) bool { return s.Periods != nil })
+	var line timeline
 	fullest := 0
-	for _, time := range line.times {
-		fullest = max(fullest, counts[time])
-		if 2*counts[time] >= fullest {
-			line.opening = time
+	for _, t := range tallyTimes(d.Series) {
+		line.times = append(line.times, t.time)
+		fullest = max(fullest, t.values)
+		if 2*t.values >= fullest {
+			line.opening = t.time
 		}
-		if len(periods) > 0 {
-			line.periods = append(line.periods, periods[time])
+		if hasPeriods {
+			line.periods = append(line.periods, t.period)
 		}
 	}
 	return line
+}
+
+// tallyTimes gives a tally for each time that has a value, in order.
+func tallyTimes(all []series.Series) (tallies []tally) {
+	places := map[int32]int{}
+	for _, s := range all {
+		place := 0
+		for i, time := range s.Times {
+			// Entities mostly share their times, so the next tally is usually the right one, and the map is spared.
+			if place == len(tallies) || tallies[place].time != time {
+				var found bool
+				place, found = places[time]
+				if !found {
+					place = len(tallies)
+					places[time] = place
+					tallies = append(tallies, tally{time: time})
+				}
+			}
+			t := &tallies[place]
+			t.values++
+			place++
+			if s.Periods == nil {
+				continue
+			}
+			if t.values == 1 {
+				t.period = s.Periods[i]
+			} else if t.period != s.Periods[i] {
+				t.period = ""
+			}
+		}
+	}
+	slices.SortFunc(tallies, func(a, b tally) int { return cmp.Compare(a.time, b.time) })
+	return tallies
 }

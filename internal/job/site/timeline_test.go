@@ -20,3 +20,15 @@ func TestTimelineOpensWhereMostReport(t *testing.T) {
 		t.Errorf("a time that entities name differently must have no period; got %q", line.periods)
 	}
 }
+
+func TestTimelineJoinsTimesThatDiffer(t *testing.T) {
+	line := timelineOf(series.Data{Series: []series.Series{
+		{Times: []int32{5, 9}},
+		{Times: []int32{-3, 5, 7, 12}},
+		{Times: []int32{5, 7}},
+		{Times: []int32{-3, 5}},
+	}})
+	if line.opening != 7 || !slices.Equal(line.times, []int32{-3, 5, 7, 9, 12}) || line.periods != nil {
+		t.Errorf("got %+v", line)
+	}
+}
