@@ -127,6 +127,15 @@ func editSource(t testing.TB, dir, name, old, with string) {
 }
 
 func TestWarehouse(t *testing.T) {
+	onBothWarehouses(t, healthWorkspace, map[string]func(loading){
+		"contents": loadsEverything, "changes": loadsOnlyChanges, "emptied": reloadsWhatWasDeleted, "private": keepsPrivateDataOut,
+		"gone": dropsWhatLeftTheDAG, "foreign": refusesForeignSchemas, "together": loadsSideBySide, "killed": survivesKills,
+		"roles": loadsStatusesAndPeriods,
+	})
+}
+
+// onBothWarehouses runs each test on DuckDB and on PostgreSQL, with a new workspace and database.
+func onBothWarehouses(t *testing.T, workspace func() map[string]string, tests map[string]func(loading)) {
 	t.Parallel()
 	for _, engine := range []string{"DuckDB", "PostgreSQL"} {
 		t.Run(engine, func(t *testing.T) {
@@ -135,14 +144,10 @@ func TestWarehouse(t *testing.T) {
 			if engine == "PostgreSQL" {
 				server = testkit.StartPostgres(t)
 			}
-			for name, test := range map[string]func(loading){
-				"contents": loadsEverything, "changes": loadsOnlyChanges, "emptied": reloadsWhatWasDeleted, "private": keepsPrivateDataOut,
-				"gone": dropsWhatLeftTheDAG, "foreign": refusesForeignSchemas, "together": loadsSideBySide, "killed": survivesKills,
-				"roles": loadsStatusesAndPeriods,
-			} {
+			for name, test := range tests {
 				t.Run(name, func(t *testing.T) {
 					l := loading{T: t, dir: t.TempDir()}
-					testkit.WriteFiles(t, l.dir, healthWorkspace())
+					testkit.WriteFiles(t, l.dir, workspace())
 					if server != "" {
 						runPsql(t, server, "CREATE DATABASE db_"+name)
 						l.url = strings.TrimSuffix(server, "postgres") + "db_" + name

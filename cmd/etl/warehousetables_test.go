@@ -72,30 +72,10 @@ func (l loading) primaryKey() string {
 }
 
 func TestWarehouseTables(t *testing.T) {
-	t.Parallel()
-	for _, engine := range []string{"DuckDB", "PostgreSQL"} {
-		t.Run(engine, func(t *testing.T) {
-			t.Parallel()
-			server := ""
-			if engine == "PostgreSQL" {
-				server = testkit.StartPostgres(t)
-			}
-			for name, test := range map[string]func(loading){
-				"changes": loadsTablesWhenChanged, "types": keepsTypes, "users": keepsWhatUsersMade, "removed": removesTables,
-				"private": keepsPrivateTablesOut, "killed": tablesSurviveKills, "marked": marksTables, "migrated": migratesVersion2,
-			} {
-				t.Run(name, func(t *testing.T) {
-					l := loading{T: t, dir: t.TempDir()}
-					testkit.WriteFiles(t, l.dir, agesWorkspace())
-					if server != "" {
-						runPsql(t, server, "CREATE DATABASE db_"+name)
-						l.url = strings.TrimSuffix(server, "postgres") + "db_" + name
-					}
-					test(l)
-				})
-			}
-		})
-	}
+	onBothWarehouses(t, agesWorkspace, map[string]func(loading){
+		"changes": loadsTablesWhenChanged, "types": keepsTypes, "users": keepsWhatUsersMade, "removed": removesTables,
+		"private": keepsPrivateTablesOut, "killed": tablesSurviveKills, "marked": marksTables, "migrated": migratesVersion2,
+	})
 }
 
 func loadsTablesWhenChanged(l loading) {

@@ -77,7 +77,7 @@ func (o *opener) stackTyped(
 }
 
 func fromParquet(path string) string {
-	return " FROM read_parquet(" + duck.File(path) + ", hive_partitioning=false)"
+	return " FROM " + duck.ReadParquet(path)
 }
 
 // stack nests by halves, since DuckDB limits the depth of a query.

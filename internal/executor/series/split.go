@@ -55,7 +55,7 @@ func Split(ctx context.Context, conn *duck.Conn, t *dataset.Table, path string, 
 	if err != nil {
 		return err
 	}
-	r := reader{conn, " FROM read_parquet(" + duck.File(path) + ", hive_partitioning=false)", int(t.Rows)}
+	r := reader{conn, " FROM " + duck.ReadParquet(path), int(t.Rows)}
 	k, err := r.key(ctx, layout)
 	if err != nil {
 		return fmt.Errorf("reading the key of table %s: %w", t.Name, err)

@@ -168,7 +168,7 @@ func (s *session) rows(ctx context.Context, src *source) (string, error) {
 }
 
 func readParquet(file string) string {
-	return "FROM read_parquet(" + duck.File(file) + ", hive_partitioning=false)"
+	return "FROM " + duck.ReadParquet(file)
 }
 
 // mount creates each source that the SQL names, as define says: "VIEW %s AS ...". Then it defines the macros.

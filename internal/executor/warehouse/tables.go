@@ -31,7 +31,7 @@ type source struct {
 }
 
 func (s source) query() string {
-	return "FROM read_parquet(" + duck.File(s.path) + ", hive_partitioning=false)"
+	return "FROM " + duck.ReadParquet(s.path)
 }
 
 // record is a row of etl_tables.

@@ -38,7 +38,7 @@ func (c *comparer) judge(ctx context.Context, u dag.URI, t Table, before, after 
 }
 
 func (s side) release() gate.Table {
-	t := gate.Table{Query: "FROM read_parquet(" + duck.File(s.path) + ", hive_partitioning=false)"}
+	t := gate.Table{Query: "FROM " + duck.ReadParquet(s.path)}
 	for _, c := range s.Columns {
 		t.Columns = append(t.Columns, duck.Column{Name: c.Name, Type: c.Type})
 	}

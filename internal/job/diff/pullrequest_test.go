@@ -36,7 +36,8 @@ func TestPullRequestHasFindingsAndThenOneDiff(t *testing.T) {
 	rest := text
 	for _, want := range []string{"### Findings", "Italy is gone", "grapher/a/latest/rain", "(5%) added", "France", "25.00%", "not shown"} {
 		var found bool
-		if _, rest, found = strings.Cut(strings.ReplaceAll(rest, `\`, ""), want); !found {
+		_, rest, found = strings.Cut(strings.ReplaceAll(rest, `\`, ""), want)
+		if !found {
 			t.Fatalf("%q is missing or out of order in:\n%s", want, text)
 		}
 	}

@@ -58,7 +58,7 @@ func (s side) rows(columns []shared) string {
 		}
 		list = append(list, value+" AS "+c.Alias)
 	}
-	return "(SELECT " + strings.Join(list, ", ") + " FROM read_parquet(" + duck.File(s.path) + ", hive_partitioning=false))"
+	return "(SELECT " + strings.Join(list, ", ") + " FROM " + duck.ReadParquet(s.path) + ")"
 }
 
 func sharedColumns(before, after side, o Options) (columns []shared) {

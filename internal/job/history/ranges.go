@@ -77,7 +77,7 @@ func (r *record) extend(ctx context.Context, conn *duck.Conn, s *segment, added 
 }
 
 func fromParquet(file string) string {
-	return "FROM read_parquet(" + duck.File(file) + ", hive_partitioning = false)"
+	return "FROM " + duck.ReadParquet(file)
 }
 
 func columnNames(columns []duck.Column) []string {

@@ -163,7 +163,7 @@ func (c *chain) loadRegions(ctx context.Context, eng *engine.Engine, graph *dag.
 	if err == nil {
 		c.regions = step.URI
 		table := filepath.Join(dataset.Dir(eng.Workspace.Data, step.URI), regions.RegionsTable+".parquet")
-		c.atlas, err = regions.LoadAtlas(ctx, c.conn, "read_parquet("+duck.File(table)+", hive_partitioning=false)")
+		c.atlas, err = regions.LoadAtlas(ctx, c.conn, duck.ReadParquet(table))
 	}
 	return err
 }

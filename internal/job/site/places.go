@@ -27,7 +27,7 @@ func (job *tableJob) holdsPlaces() bool {
 }
 
 func (job *tableJob) readPlaces(ctx context.Context, conn *duck.Conn) error {
-	atlas, err := regions.LoadAtlas(ctx, conn, "read_parquet("+duck.File(job.path)+", hive_partitioning=false)")
+	atlas, err := regions.LoadAtlas(ctx, conn, duck.ReadParquet(job.path))
 	for _, r := range atlas.Regions {
 		job.Places = append(job.Places, place{r.Name, r.Type == "country", r.Alpha3, r.Codes, r.Aliases})
 	}

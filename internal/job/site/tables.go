@@ -159,7 +159,7 @@ func (w *writer) readTables(ctx context.Context, jobs []*tableJob) error {
 // downloads writes the files and preview of tables that have the same bytes.
 func (w *writer) downloads(ctx context.Context, conn *duck.Conn, twins []*tableJob) error {
 	t := twins[0].t
-	rows := "SELECT * FROM read_parquet(" + duck.File(twins[0].path) + ", hive_partitioning=false)"
+	rows := "SELECT * FROM " + duck.ReadParquet(twins[0].path)
 	preview, err := readPreview(ctx, conn, rows)
 	if err != nil {
 		return err

@@ -102,6 +102,11 @@ func Literals(texts []string) string { return join(texts, Literal) }
 // File quotes a path for read_parquet and its kin, which take it as a glob.
 func File(path string) string { return Literal(escapeGlob(path)) }
 
+// ReadParquet is the SQL that reads one Parquet file as it is. By default, a folder named like a=b would add a column.
+func ReadParquet(path string) string {
+	return "read_parquet(" + File(path) + ", hive_partitioning=false)"
+}
+
 func escapeGlob(path string) string {
 	return strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]").Replace(path)
 }
