@@ -82,7 +82,7 @@ func (b *bench) runSuites(names []string) error {
 			return err
 		}
 	}
-	fmt.Println("| Work | Time | CPU | Memory | Peer | Target | Met |\n|---|--:|--:|--:|---|---|---|")
+	fmt.Println("| Work | Time | Cores | Memory | Peer | Target | Met |\n|---|--:|--:|--:|---|---|---|")
 	var failures []error
 	for _, s := range suites() {
 		if len(names) > 0 && !slices.Contains(names, s.name) {

@@ -40,11 +40,13 @@ func (b *bench) report(r row) {
 	if r.peer != "" {
 		peer = fmt.Sprintf("%s %s (%.3g×)", r.peer, duration(r.peerGot.wall), r.got.wall.Seconds()/r.peerGot.wall.Seconds())
 	}
-	cpu, memory := "", ""
+	cores, memory := "", ""
 	if r.got.megabytes > 0 {
-		cpu, memory = duration(r.got.cpu), fmt.Sprintf("%d MB", r.got.megabytes)
+		cores = fmt.Sprintf("%.1f", r.got.cpu.Seconds()/r.got.wall.Seconds())
+		memory = fmt.Sprintf("%d MB", r.got.megabytes)
 	}
-	fmt.Printf("| %s | %s | %s | %s | %s | %s | %s |\n", r.work, duration(r.got.wall), cpu, memory, peer, strings.Join(targets, ", "), verdict)
+	cells := []string{r.work, duration(r.got.wall), cores, memory, peer, strings.Join(targets, ", "), verdict}
+	fmt.Printf("| %s |\n", strings.Join(cells, " | "))
 }
 
 func duration(d time.Duration) string {
