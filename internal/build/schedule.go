@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/platform/activity"
 )
 
 // How many snapshots are fetched, and how many steps restored, at once. They wait more than they compute.
@@ -171,6 +172,7 @@ func (n *node) whyBlocked() string {
 }
 
 func (r *run) execute(ctx context.Context, n *node, share int) {
+	ctx = activity.InStep(ctx, string(n.step.URI))
 	start := time.Now()
 	var err error
 	switch n.step.URI.Kind() {

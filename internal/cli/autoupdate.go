@@ -12,6 +12,7 @@ import (
 
 	"github.com/etl/etl/internal/cli/buildkite"
 	"github.com/etl/etl/internal/job/update"
+	"github.com/etl/etl/internal/platform/activity"
 )
 
 func (a *app) autoupdateCommand() *cobra.Command {
@@ -33,14 +34,14 @@ The exit code is then 3, unless a job failed.`,
 		RunE: func(cmd *cobra.Command, names []string) error {
 			working := *a // This one shows progress.
 			if quiet {
-				working.stderr = io.Discard
+				working.stderr, working.screen = io.Discard, hidden()
 			}
-			options.Log = updateLog{working.stderr}
+			options.Log = updateLog{working.screen}
 			options.Downloads = working.downloadLog()
 			var results []update.Result
 			eng, err := working.engine()
 			if err == nil {
-				results, err = a.recordedAutoupdate(cmd.Context(), eng, names, options)
+				results, err = a.recordedAutoupdate(activity.Watch(cmd.Context(), working.screen), eng, names, options)
 			}
 			if len(results) == 0 {
 				annotation := buildkite.Annotation{Failed: true, Title: "No update could start", Details: err.Error()}

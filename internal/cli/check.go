@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
@@ -65,5 +64,5 @@ func (a *app) check(ctx context.Context, dagPath dagFlag) (check.Report, error) 
 	if ws == nil {
 		return check.Report{}, usage.Mark(settingsErr)
 	}
-	return check.Run(ctx, ws, settingsErr, dagPath.file(ws), Observer(a.stderr, io.Discard))
+	return check.Run(ctx, ws, settingsErr, dagPath.file(ws), Observer(a.screen, hidden()))
 }

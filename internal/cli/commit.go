@@ -32,7 +32,7 @@ With --check, the exit code is 3 if the release is held, rejected or paused.`,
 				// Collecting garbage more often saves memory and costs little, since most of the heap is pack indexes.
 				debug.SetGCPercent(30)
 			}
-			options.Log = updateLog{a.stderr}
+			options.Log = updateLog{a.screen}
 			result, err := a.recordedCommit(ctx, eng, files, options)
 			if err != nil {
 				options.Log.Failed()

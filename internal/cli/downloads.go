@@ -34,14 +34,14 @@ func (a *app) downloads() *downloadView {
 	v := a.downloadLog()
 	if f, ok := a.stderr.(*os.File); ok && os.Getenv("TERM") != "dumb" {
 		if width, _, err := term.GetSize(int(f.Fd())); err == nil && width > 0 {
-			v.width, v.interval = width, 100*time.Millisecond
+			v.out, v.width, v.interval = f, width, 100*time.Millisecond
 		}
 	}
 	return v
 }
 
 // downloadLog prints plain lines even on a terminal, for a command that draws there itself.
-func (a *app) downloadLog() *downloadView { return newDownloadLog(a.stderr) }
+func (a *app) downloadLog() *downloadView { return newDownloadLog(a.screen) }
 
 func newDownloadLog(out io.Writer) *downloadView {
 	return &downloadView{out: out, interval: 10 * time.Second, active: map[string]transfer{}, shown: time.Now()}

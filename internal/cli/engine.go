@@ -13,10 +13,13 @@ import (
 )
 
 // engine opens the workspace, and shows its builds on stderr.
-func (a *app) engine() (*engine.Engine, error) { return a.openEngine(a.stderr) }
+func (a *app) engine() (*engine.Engine, error) { return a.openEngine(a.screen) }
 
 // readingEngine is engine for a command that only asks what is out of date, which need not be shown.
-func (a *app) readingEngine() (*engine.Engine, error) { return a.openEngine(io.Discard) }
+func (a *app) readingEngine() (*engine.Engine, error) { return a.openEngine(hidden()) }
+
+// hidden is a screen that shows nothing.
+func hidden() *progress.Screen { return progress.NewScreen(io.Discard) }
 
 // withEngine returns a command's RunE, which opens the engine first.
 func (a *app) withEngine(run func(context.Context, *engine.Engine, []string) error) func(*cobra.Command, []string) error {
@@ -29,12 +32,12 @@ func (a *app) withEngine(run func(context.Context, *engine.Engine, []string) err
 	}
 }
 
-func (a *app) openEngine(builds io.Writer) (*engine.Engine, error) {
+func (a *app) openEngine(builds *progress.Screen) (*engine.Engine, error) {
 	ws, err := a.workspace()
 	if err != nil {
 		return nil, err
 	}
-	eng, err := engine.Open(ws, Observer(a.stderr, builds))
+	eng, err := engine.Open(ws, Observer(a.screen, builds))
 	if err != nil {
 		return nil, err
 	}
@@ -53,8 +56,8 @@ func (a *app) showFailures(err error) error {
 }
 
 // Observer prints an engine's notes and builds for people.
-func Observer(notes, builds io.Writer) engine.Observer {
-	return engine.Observer{Notes: notes, Start: func(steps int) engine.Progress { return buildView{progress.New(builds, steps)} }}
+func Observer(notes io.Writer, builds *progress.Screen) engine.Observer {
+	return engine.Observer{Notes: notes, Start: func(steps int) engine.Progress { return buildView{builds.Build(steps)} }}
 }
 
 type buildView struct{ *progress.Display }

@@ -15,7 +15,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/etl/etl/internal/cli/progress"
 	"github.com/etl/etl/internal/engine"
+	"github.com/etl/etl/internal/platform/activity"
 	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
@@ -40,7 +42,8 @@ type app struct {
 	stdin  io.Reader
 	stdout io.Writer
 	stderr io.Writer
-	remote engine.Remote // set only by etl-cluster
+	screen *progress.Screen // stderr, for whatever is printed while work is under way
+	remote engine.Remote    // set only by etl-cluster
 }
 
 func (a *app) workspace() (*workspace.Workspace, error) {
@@ -101,6 +104,9 @@ func (a *app) execute(root *cobra.Command, args []string) int {
 	defer stop()
 	// After the first signal, a second one ends the process the usual way.
 	context.AfterFunc(ctx, stop)
+
+	a.screen = progress.NewScreen(a.stderr)
+	ctx = activity.Watch(ctx, a.screen)
 
 	root.PersistentFlags().StringVarP(&a.dir, "directory", "C", ".", "look for the workspace from `DIR`")
 	root.Version = version()

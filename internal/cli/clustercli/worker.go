@@ -58,7 +58,7 @@ func configure(w *cluster.Worker, dir string) error {
 	if err != nil {
 		return err
 	}
-	eng, err := engine.Open(ws, cli.Observer(w.Notes, w.Notes))
+	eng, err := engine.Open(ws, cli.Observer(w.Notes, progress.NewScreen(w.Notes)))
 	if err != nil {
 		return err
 	}
