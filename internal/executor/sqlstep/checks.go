@@ -13,6 +13,7 @@ import (
 	"github.com/etl/etl/internal/executor/sqlstep/sqltext"
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/meta"
+	"github.com/etl/etl/internal/platform/activity"
 	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/platform/sqltype"
 	"github.com/etl/etl/internal/platform/yamlfile"
@@ -32,6 +33,7 @@ type test struct {
 
 // verify runs every test on the files as written, and reports all that fail.
 func (s *session) verify(ctx context.Context, outputs []output, tables []dataset.Table) error {
+	defer activity.Begin(ctx, "checking its tables", 0).End()
 	if err := s.mountWritten(ctx, outputs, tables); err != nil {
 		return err
 	}

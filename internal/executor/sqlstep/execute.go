@@ -9,6 +9,7 @@ import (
 
 	"github.com/etl/etl/internal/executor/sqlstep/lineage"
 	"github.com/etl/etl/internal/executor/sqlstep/sqltext"
+	"github.com/etl/etl/internal/platform/activity"
 	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/platform/yamlfile"
 )
@@ -35,7 +36,7 @@ func (s *session) execute(ctx context.Context, p *program) ([]output, error) {
 	}
 	var outputs []output
 	hasStoredOutput := false
-	for _, st := range p.statements {
+	for i, st := range p.statements {
 		if st.isPlainSelect() && p.traced {
 			outputs = append(outputs, output{
 				name: s.task.URI.Name(), query: st.Statement, columns: st.columns,
@@ -47,7 +48,10 @@ func (s *session) execute(ctx context.Context, p *program) ([]output, error) {
 		if err := s.useThreads(ctx, st.parallel); err != nil {
 			return nil, err
 		}
-		if err := s.Exec(ctx, st.storing(s.task.URI.Name())); err != nil {
+		work := activity.Begin(ctx, fmt.Sprintf("statement %d of %d, at line %d", i+1, len(p.statements), st.Line), 0)
+		err := s.Exec(ctx, st.storing(s.task.URI.Name()))
+		work.End()
+		if err != nil {
 			// Unknown names often cause the next error, and are the better message.
 			return nil, cmp.Or(s.names.Err(), s.explain(st.Statement, err))
 		}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/platform/activity"
 	"github.com/etl/etl/internal/platform/xlsx"
 )
 
@@ -56,6 +57,7 @@ func (s *session) export(ctx context.Context, tables []dataset.Table) (dataset.M
 
 // convert writes a table's other formats beside its Parquet file, and names the files that were asked for.
 func (s *session) convert(ctx context.Context, m *dataset.Manifest, t *dataset.Table) (names []string, err error) {
+	defer activity.Begin(ctx, "exporting "+t.Name, 0).End()
 	for _, format := range s.spec.ExportFormats() {
 		name := t.Name + "." + format
 		switch path := filepath.Join(s.scratch, name); format {

@@ -11,6 +11,7 @@ import (
 	"github.com/etl/etl/internal/executor/sqlstep/lineage"
 	"github.com/etl/etl/internal/executor/sqlstep/sqltext"
 	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/platform/activity"
 	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/tabular"
 )
@@ -137,6 +138,7 @@ func (s *session) sideName(f dataset.File) (name, ext string) {
 }
 
 func (s *session) openFile(ctx context.Context, base source, f tabular.File) error {
+	defer activity.Begin(ctx, "reading "+f.Name+"."+f.Ext, 0).End()
 	if s.executor != nil {
 		if err := s.useThreads(ctx, true); err != nil {
 			return err

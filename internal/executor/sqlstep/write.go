@@ -12,6 +12,7 @@ import (
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/indicator"
+	"github.com/etl/etl/internal/platform/activity"
 	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/platform/files"
 	"github.com/etl/etl/internal/platform/sqltype"
@@ -147,6 +148,7 @@ func storedType(name string) string {
 }
 
 func (s *session) write(ctx context.Context, o output, t *dataset.Table) error {
+	defer activity.Begin(ctx, "writing "+t.Name, 0).End()
 	if o.finished != "" {
 		if err := s.QueryRowContext(ctx, "SELECT count(*) "+readParquet(o.finished)).Scan(&t.Rows); err != nil {
 			return err

@@ -10,6 +10,7 @@ import (
 	"github.com/etl/etl/internal/job/gate"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/platform/activity"
 	"github.com/etl/etl/internal/platform/duck"
 )
 
@@ -81,12 +82,15 @@ func Compare(ctx context.Context, pairs []Pair, o Options) (Report, error) {
 func (c *comparer) compare(ctx context.Context, pairs []Pair) (Report, error) {
 	defer c.close()
 	report := Report{Datasets: []Dataset{}, policy: c.policy}
+	work := activity.Begin(ctx, "comparing datasets", len(pairs))
+	defer work.End()
 	for _, pair := range pairs {
 		d, err := c.dataset(ctx, pair)
 		if err != nil {
 			return report, err
 		}
 		report.Datasets = append(report.Datasets, d)
+		work.Add(1)
 	}
 	report.Findings = c.policy.findings(c.judged)
 	return report, ctx.Err()

@@ -12,6 +12,7 @@ import (
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/meta"
 	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/activity"
 	"github.com/etl/etl/internal/tabular"
 )
 
@@ -51,6 +52,7 @@ func (c *comparer) snapshot(ctx context.Context, stores *snapshot.Stores, before
 }
 
 func (c *comparer) judgeFiles(ctx context.Context, j *judged, stores *snapshot.Stores, old, now *snapshot.Descriptor) error {
+	defer activity.Begin(ctx, "comparing two releases of "+now.URI.Path(), 0).End()
 	oldTables, err := c.readSnapshot(ctx, stores, old)
 	if err != nil || len(oldTables) == 0 {
 		return err

@@ -12,6 +12,7 @@ import (
 	"text/template"
 
 	"github.com/etl/etl/internal/model/meta"
+	"github.com/etl/etl/internal/platform/activity"
 	"github.com/etl/etl/internal/platform/duck"
 )
 
@@ -86,7 +87,7 @@ func (j *judge) run(ctx context.Context) error {
 	if err := j.findLayout(ctx); err != nil {
 		return err
 	}
-	if err := j.conn.Exec(ctx, j.sql("changes")); err != nil {
+	if err := j.gather(ctx, "changes"); err != nil {
 		return err
 	}
 	touched, err := j.conn.Strings(ctx, "SELECT DISTINCT m FROM gate_changes WHERE old IS NOT NULL")
@@ -110,7 +111,7 @@ func (j *judge) run(ctx context.Context) error {
 }
 
 func (j *judge) judgeValues(ctx context.Context) error {
-	if err := j.conn.Exec(ctx, j.sql("history")); err != nil {
+	if err := j.gather(ctx, "history"); err != nil {
 		return err
 	}
 	for _, kind := range []string{meta.KindLost, meta.KindWentBack, meta.KindRescaled, meta.KindOutlier} {
@@ -143,12 +144,19 @@ func (j *judge) compareColumns() {
 
 // report runs a query that gives a count and a sentence if it finds a fault, and says whether it did.
 func (j *judge) report(ctx context.Context, kind, query string) (found bool, err error) {
+	defer activity.Begin(ctx, "applying the gate's rule "+query, 0).End()
 	err = j.conn.EachRow(ctx, j.sql(query), func(cells []sql.NullString) error {
 		found = true
 		j.verdict.Faults = append(j.verdict.Faults, Fault{kind, cells[1].String, query + " " + cells[0].String})
 		return nil
 	})
 	return found, err
+}
+
+// gather runs statements that make tables for the rules to read.
+func (j *judge) gather(ctx context.Context, name string) error {
+	defer activity.Begin(ctx, "gathering each series' "+name+" for the gate", 0).End()
+	return j.conn.Exec(ctx, j.sql(name))
 }
 
 func (j *judge) sql(name string) string {

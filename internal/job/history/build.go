@@ -13,6 +13,7 @@ import (
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/activity"
 	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/platform/files"
 	"github.com/etl/etl/internal/platform/git"
@@ -38,6 +39,8 @@ type builtTable struct {
 // buildAll builds these versions of a record side by side, and adds their rows to its segments.
 // One that cannot be built is left with its failure.
 func (p *past) buildAll(ctx context.Context, r *record, wanted []int) error {
+	building := activity.Begin(ctx, "building past versions of "+r.URI.Path(), len(wanted))
+	defer building.End()
 	work, err := p.workFolder()
 	if err != nil {
 		return err
@@ -65,6 +68,7 @@ func (p *past) buildAll(ctx context.Context, r *record, wanted []int) error {
 			} else {
 				tables[i], v.failure = p.buildDataset(ctx, sandbox, v, output, into)
 			}
+			building.Add(1)
 			return ctx.Err()
 		})
 		if err != nil {

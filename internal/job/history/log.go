@@ -14,6 +14,7 @@ import (
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/meta"
 	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/activity"
 	"github.com/etl/etl/internal/platform/parallel"
 	"github.com/etl/etl/internal/platform/usage"
 )
@@ -208,7 +209,9 @@ func (p *past) readUnread(ctx context.Context, bySnapshot [][]*change) error {
 		return err
 	}
 	defer os.RemoveAll(work)
+	reading := activity.Begin(ctx, "reading releases", total)
+	defer reading.End()
 	return parallel.For(ctx, workers(), len(runs), func(ctx context.Context, i int) error {
-		return p.summarizeRun(ctx, runs[i], filepath.Join(work, fmt.Sprint(i)))
+		return p.summarizeRun(ctx, runs[i], filepath.Join(work, fmt.Sprint(i)), reading)
 	})
 }

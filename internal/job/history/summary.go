@@ -9,6 +9,7 @@ import (
 
 	"github.com/etl/etl/internal/executor/pull"
 	"github.com/etl/etl/internal/job/gate"
+	"github.com/etl/etl/internal/platform/activity"
 	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/tabular"
 )
@@ -29,7 +30,7 @@ type Changes struct {
 }
 
 // summarizeRun fills in the summaries of releases that come in order. It works in dir, and removes it.
-func (p *past) summarizeRun(ctx context.Context, run []*change, dir string) error {
+func (p *past) summarizeRun(ctx context.Context, run []*change, dir string, reading *activity.Work) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
@@ -79,6 +80,7 @@ func (p *past) summarizeRun(ctx context.Context, run []*change, dir string) erro
 				c.Summary = new(c.summary)
 			}
 		}
+		reading.Add(1)
 	}
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/meta"
 	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/activity"
 	"github.com/etl/etl/internal/platform/git"
 	"github.com/etl/etl/internal/platform/jsonfile"
 	"github.com/etl/etl/internal/platform/store"
@@ -77,12 +78,15 @@ func (p *past) follow(ctx context.Context, records []*record) error {
 }
 
 func (p *past) walk(ctx context.Context, arrivals []git.Arrival, first int, followers []*follower) error {
+	work := activity.Begin(ctx, "reading commits", len(arrivals)-first)
+	defer work.End()
 	touched, err := p.repo.Touched(ctx, arrivals[first:])
 	if err != nil {
 		return err
 	}
 	at := &commit{past: p}
 	for i := first; i < len(arrivals) && ctx.Err() == nil; i++ {
+		work.Add(1)
 		at.Arrival, at.revision = arrivals[i], nil
 		hasNewDAG := at.dagFiles.sees(touched[at.Hash])
 		if hasNewDAG {
