@@ -1,36 +1,16 @@
 package series
 
 import (
-	"context"
 	"fmt"
 	"slices"
 
 	"github.com/etl/etl/internal/model/indicator"
-	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/sdmx/period"
 )
 
-// notes holds, by row, the columns that describe a table's values. A null is "".
-type notes struct {
-	labelNames        []string
-	labels            [][]string
-	statuses, periods []string
-	frequencies       map[string]string // of the periods met so far
-}
-
-func (r reader) notes(ctx context.Context, l indicator.Layout) (*notes, error) {
-	var columns [][]string
-	for _, name := range append([]string{l.Status, l.Period}, l.Labels...) {
-		var column duck.Vector[string]
-		if name != "" {
-			var err error
-			if column, err = read[string](ctx, r, "coalesce("+duck.Ident(name)+"::VARCHAR, '')"); err != nil {
-				return nil, err
-			}
-		}
-		columns = append(columns, column.Values)
-	}
-	return &notes{l.Labels, columns[2:], columns[0], columns[1], map[string]string{}}, nil
+// noteColumns lists the columns that describe a table's values.
+func noteColumns(l indicator.Layout) []string {
+	return slices.DeleteFunc(append([]string{l.Status, l.Period}, l.Labels...), func(name string) bool { return name == "" })
 }
 
 func unlessEmpty(texts []string) []string {
@@ -40,47 +20,64 @@ func unlessEmpty(texts []string) []string {
 	return nil
 }
 
-// labelsOf returns the one text that each label column has in those rows of a group that have a value.
-func (n *notes) labelsOf(g group, valid []bool) (map[string]string, error) {
-	if len(n.labels) == 0 {
-		return nil, nil
-	}
-	labels := map[string]string{}
-	for i, name := range n.labelNames {
-		var texts []string
-		for _, rows := range g.entities {
-			texts = slices.Compact(append(texts, gather(n.labels[i], rows, valid)...))
-			if len(texts) > 1 {
-				return nil, fmt.Errorf("the label %s is both %q and %q; add a column that tells those rows apart to primary_key",
-					name, texts[0], texts[1])
-			}
-		}
-		if len(texts) == 1 {
-			labels[name] = texts[0]
-		}
-	}
-	return labels, nil
+// notes gathers what the rows of one indicator say of it as a whole.
+type notes struct {
+	labels      map[string]string
+	frequency   string
+	mixed       bool              // a period is missing, or of another frequency
+	frequencies map[string]string // of the periods met so far, in any indicator
 }
 
-// frequencyOf returns the frequency that all periods share, or "".
-func (n *notes) frequencyOf(all []Series) (shared string) {
-	for _, s := range all {
-		if s.Periods == nil {
-			return ""
-		}
-		for _, text := range s.Periods {
-			frequency, met := n.frequencies[text]
-			if !met {
-				if p, ok := period.Parse(text); ok {
-					frequency = p.Frequency()
-				}
-				n.frequencies[text] = frequency
-			}
-			if frequency == "" || shared != "" && frequency != shared {
-				return ""
-			}
-			shared = frequency
+// label checks that a label column has one text in all of the indicator's rows.
+func (n *notes) label(name string, texts []string) error {
+	if n.labels == nil {
+		n.labels = map[string]string{}
+	}
+	first, met := n.labels[name]
+	if !met {
+		first = texts[0]
+		n.labels[name] = first
+	}
+	for _, text := range texts {
+		if text != first {
+			return fmt.Errorf("the label %s is both %q and %q; add a column that tells those rows apart to primary_key",
+				name, first, text)
 		}
 	}
-	return shared
+	return nil
+}
+
+// periods takes those of one series.
+func (n *notes) periods(texts []string) {
+	n.mixed = n.mixed || texts == nil
+	for i := 0; i < len(texts) && !n.mixed; i++ {
+		frequency := n.frequencyOf(texts[i])
+		n.mixed = frequency == "" || n.frequency != "" && frequency != n.frequency
+		n.frequency = frequency
+	}
+}
+
+func (n *notes) frequencyOf(text string) string {
+	frequency, met := n.frequencies[text]
+	if met {
+		return frequency
+	}
+	if p, ok := period.Parse(text); ok {
+		frequency = p.Frequency()
+	}
+	if n.frequencies == nil {
+		n.frequencies = map[string]string{}
+	}
+	n.frequencies[text] = frequency
+	return frequency
+}
+
+// finish returns the labels, and the frequency that all periods share or "". It then starts on the next indicator.
+func (n *notes) finish() (labels map[string]string, frequency string) {
+	labels = n.labels
+	if !n.mixed {
+		frequency = n.frequency
+	}
+	*n = notes{frequencies: n.frequencies}
+	return labels, frequency
 }

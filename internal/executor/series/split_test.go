@@ -1,7 +1,9 @@
 package series
 
 import (
+	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
@@ -23,8 +25,8 @@ func open(t *testing.T) *duck.Conn {
 	return conn
 }
 
-// split writes a query as a table, and returns its indicators.
-func split(t *testing.T, conn *duck.Conn, query string, key ...string) (all []Data, err error) {
+// write saves a query as a table.
+func write(t *testing.T, conn *duck.Conn, query string, key ...string) (*dataset.Table, string) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "t.parquet")
 	if err := conn.Exec(t.Context(), "COPY ("+query+") TO "+duck.Literal(path)); err != nil {
@@ -38,6 +40,13 @@ func split(t *testing.T, conn *duck.Conn, query string, key ...string) (all []Da
 	for _, c := range columns {
 		table.Columns = append(table.Columns, dataset.Column{Name: c.Name, Type: c.Type})
 	}
+	return table, path
+}
+
+// split returns the indicators of a query.
+func split(t *testing.T, conn *duck.Conn, query string, key ...string) (all []Data, err error) {
+	t.Helper()
+	table, path := write(t, conn, query, key...)
 	err = Split(t.Context(), conn, table, path, func(d Data) error {
 		all = append(all, d)
 		return nil
@@ -50,6 +59,7 @@ func TestValuesStayExact(t *testing.T) {
 	for value, want := range map[string]string{
 		"0.1::FLOAT":                          "[0.1] []",
 		"0.1::DOUBLE + 0.2":                   "[0.30000000000000004] []",
+		"-9007199254740993":                   "[-9.007199254740992e+15] [-9007199254740993]",
 		"1.005::DECIMAL(38,3)":                "[1.005] []",
 		"9007199254740991":                    "[9.007199254740991e+15] []",
 		"9007199254740993":                    "[9.007199254740992e+15] [9007199254740993]",
@@ -125,6 +135,63 @@ func TestSplitAgreesWithUnpivot(t *testing.T) {
 		slices.Sort(got)
 		if slices.Sort(want); err != nil || len(want) == 0 || !slices.Equal(got, want) {
 			t.Fatalf("seed %d: got %d values, want %d; %v", seed, len(got), len(want), err)
+		}
+	}
+}
+
+func TestALargeIndicatorComesInPieces(t *testing.T) {
+	conn := open(t)
+	table, path := write(t, conn, "SELECT 'c' || i % 90 AS country, i // 90 AS year, i AS v FROM range(900000) AS r(i)", "country", "year")
+	var pieces []Data
+	err := Stream(t.Context(), conn, table, path, func(d Data) error {
+		pieces = append(pieces, d)
+		return nil
+	})
+	if err != nil || len(pieces) < 3 {
+		t.Fatalf("got %d pieces, %v", len(pieces), err)
+	}
+	entities, done := 0, 0.0
+	for i, d := range pieces {
+		values, _, _ := d.Extent()
+		if d.More != (i < len(pieces)-1) || values != 10000*len(d.Series) || d.Done <= done {
+			t.Errorf("piece %d has %d values of %d entities; More is %t and Done %v", i, values, len(d.Series), d.More, d.Done)
+		}
+		entities, done = entities+len(d.Series), d.Done
+	}
+	if entities != 90 || done != 1 {
+		t.Errorf("got %d entities, and Done ends at %v", entities, done)
+	}
+
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	calls := 0
+	err = Stream(ctx, conn, table, path, func(Data) error {
+		calls++
+		cancel()
+		return nil
+	})
+	if !errors.Is(err, context.Canceled) || calls != 1 {
+		t.Errorf("after a cancel: %d calls, %v", calls, err)
+	}
+}
+
+// More columns than share a sort, and with names that the SQL also uses.
+func TestEveryColumnOfAWideTableKeepsItsValues(t *testing.T) {
+	names := []string{"file", "entity", "combination", "rowid", "text0", "Text1"}
+	for len(names) < 2*columnsPerSort+1 {
+		names = append(names, fmt.Sprint("v", len(names)))
+	}
+	query := "SELECT 'Chad' AS country, y AS year, 'a' AS sorted_rows"
+	for i, name := range names {
+		query += fmt.Sprintf(", nullif(y, 1) * %d AS %s", i, name)
+	}
+	all, err := split(t, open(t), query+" FROM (VALUES (3), (1), (2)) AS r(y)", "country", "year", "sorted_rows")
+	if err != nil || len(all) != len(names) {
+		t.Fatalf("got %d indicators, %v", len(all), err)
+	}
+	for i, d := range all {
+		if d.Column != names[i] || !slices.Equal(d.Series[0].Numbers, []float64{float64(2 * i), float64(3 * i)}) {
+			t.Errorf("%s: got %+v", names[i], d)
 		}
 	}
 }

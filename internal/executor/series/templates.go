@@ -23,7 +23,10 @@ func CheckTemplates(ctx context.Context, m *dataset.Manifest, t *dataset.Table, 
 		return isValue && !c.Meta.HasTemplate()
 	})
 	var describer indicator.Describer
-	return Split(ctx, conn, &templated, path, func(d Data) error {
+	return Stream(ctx, conn, &templated, path, func(d Data) error {
+		if d.More {
+			return nil
+		}
 		_, err := describer.Describe(m, t, d.Selector)
 		return err
 	})

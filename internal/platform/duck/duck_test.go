@@ -56,13 +56,6 @@ func TestConfinedSQLReadsOnlyItsFolder(t *testing.T) {
 	}
 }
 
-func TestReadVectorTellsNullFromZero(t *testing.T) {
-	got, err := ReadVector[int32](t.Context(), openForTest(t, Options{}), "VALUES (0), (NULL), (7)", 0)
-	if err != nil || !slices.Equal(got.Values, []int32{0, 0, 7}) || !slices.Equal(got.Valid, []bool{true, false, true}) {
-		t.Errorf("got %v, %v", got, err)
-	}
-}
-
 func TestPreviewShowsTheFirstRowsOnALineEach(t *testing.T) {
 	query := "FROM (VALUES ('a' || chr(10) || 'b', NULL), ('c', 1), ('d', 2)) t(name, n)"
 	text, more, err := openForTest(t, Options{}).Preview(t.Context(), query, 2)
