@@ -114,7 +114,7 @@ func checkImporters(t *testing.T, packages []goPackage) {
 		"github.com/go-git":         "internal/platform/git",
 		"github.com/minio":          "internal/platform/store",
 		"github.com/spf13/viper":    "internal/platform/workspace",
-		"github.com/parquet-go":     "internal/sdmx/tables",
+		"github.com/parquet-go":     "internal/platform/plainparquet internal/sdmx/tables",
 		"github.com/xuri/excelize":  "internal/tabular",
 		"github.com/apache":         "internal/tabular",
 		"github.com/jackc":          "internal/executor/warehouse",
@@ -129,7 +129,7 @@ func checkImporters(t *testing.T, packages []goPackage) {
 				importers = append(importers, p.ImportPath)
 			}
 		}
-		if !slices.Equal(importers, []string{owner}) {
+		if !slices.Equal(importers, strings.Fields(owner)) {
 			t.Errorf("%s is imported by %v, want only %s", library, importers, owner)
 		}
 	}

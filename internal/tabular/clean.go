@@ -1,16 +1,18 @@
 package tabular
 
 import (
-	"bufio"
 	"context"
+	"errors"
 	"fmt"
-	"io"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 	"time"
 
-	"github.com/etl/etl/internal/platform/csvcell"
 	"github.com/etl/etl/internal/platform/duck"
+	"github.com/etl/etl/internal/platform/parallel"
+	"github.com/etl/etl/internal/platform/plainparquet"
 )
 
 // kept reports whether a column is part of the table.
@@ -28,9 +30,27 @@ func (s *tableScan) describe() Table {
 	return t
 }
 
-// writeClean copies a scanned table as CSV that DuckDB can read in only one
-// way, so that the rules for values exist once, in Go.
-func (o *opener) writeClean(ctx context.Context, s *tableScan, sourceColumn string) (Table, error) {
+// stretch yields some rows of a table that follow each other, with the value of the source column for each.
+// The cells need not outlast the call.
+type stretch func(yield func(origin string, r row) error) error
+
+// allRows is the whole table as one stretch.
+func (s *tableScan) allRows(yield func(origin string, r row) error) error {
+	for _, src := range s.sources {
+		if err := src.rows(func(r row) error { return yield(src.origin, r) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// groupSize is about the bytes of the rows that are written at a time. Each column of each group is
+// described in the file's footer, so a wide table needs larger groups.
+func (o *opener) groupSize(columns int) int { return o.blockSize * max(16, min(columns/32, 128)) }
+
+// writeClean gives DuckDB the typed values of a scanned table, so that the rules for values exist once, in Go.
+// The stretches make up the table, and are read side by side. What DuckDB sees does not depend on the cores.
+func (o *opener) writeClean(ctx context.Context, s *tableScan, sourceColumn string, stretches ...stretch) (Table, error) {
 	t := s.describe()
 	if sourceColumn != "" {
 		t.Columns = slices.Insert(t.Columns, 0, duck.Column{Name: sourceColumn, Type: typeText})
@@ -38,112 +58,144 @@ func (o *opener) writeClean(ctx context.Context, s *tableScan, sourceColumn stri
 	if len(t.Columns) == 0 {
 		return t, fmt.Errorf("%s: no record has a field, so there is no table; get the file from its producer again", s.label)
 	}
-	file := csvFile{delimiter: ',', newline: `\n`}
-	var err error
-	file.path, err = o.save(func(out io.Writer) error {
-		w := bufio.NewWriterSize(out, 64<<10)
-		var line []byte
-		for _, src := range s.sources {
-			err := src.rows(func(r row) error {
-				line = line[:0]
-				if sourceColumn != "" {
-					line = append(csvcell.AppendQuoted(line, src.origin), ',')
-				}
-				line = s.appendRow(line, r)
-				file.longest = max(file.longest, len(line))
-				file.size += int64(len(line))
-				if _, err := w.Write(line); err != nil {
-					return err
-				}
-				return ctx.Err()
-			})
-			if err != nil {
-				return err
-			}
-		}
-		return w.Flush()
-	})
-	t.Query = "SELECT * FROM " + file.read(t.Columns)
-	return t, err
+	var columns []plainparquet.Column
+	for _, c := range t.Columns {
+		columns = append(columns, plainparquet.Column{Name: c.Name, Type: c.Type})
+	}
+	file, err := o.create()
+	if err != nil {
+		return t, err
+	}
+	t.Query = "SELECT *" + fromParquet(file.Name())
+	w := &cleanWriter{scan: s, hasOrigin: sourceColumn != "", groupSize: o.groupSize(len(columns))}
+	w.file, err = plainparquet.NewWriter(file, columns)
+	if err == nil {
+		err = parallel.For(ctx, parallel.Cores(), len(stretches), func(ctx context.Context, i int) error {
+			return w.write(ctx, i, stretches[i])
+		})
+	}
+	if err == nil {
+		err = w.file.Close()
+	}
+	return t, errors.Join(err, file.Close())
 }
 
-func (s *tableScan) appendRow(line []byte, r row) []byte {
-	for i, c := range s.columns {
+type cleanWriter struct {
+	scan      *tableScan
+	hasOrigin bool
+	groupSize int
+	file      *plainparquet.Writer
+	spare     sync.Pool // of empty *plainparquet.Rows
+}
+
+func (w *cleanWriter) write(ctx context.Context, position int, rows stretch) error {
+	out, isSpare := w.spare.Get().(*plainparquet.Rows)
+	if !isSpare {
+		out = w.file.NewRows()
+	}
+	count := 0
+	err := rows(func(origin string, r row) error {
+		if err := w.addRow(out, origin, r); err != nil {
+			return err
+		}
+		const rowsBetweenLooks = 16
+		count++
+		if count%rowsBetweenLooks != 0 {
+			return nil
+		}
+		// A stretch of about the size of a group should not leave a small one over.
+		if out.Size() < 2*w.groupSize {
+			return ctx.Err()
+		}
+		return w.file.Write(position, out)
+	})
+	if err != nil {
+		return err
+	}
+	defer w.spare.Put(out)
+	return w.file.Write(position, out)
+}
+
+func (w *cleanWriter) addRow(out *plainparquet.Rows, origin string, r row) error {
+	at := 0
+	if w.hasOrigin {
+		if origin == "" {
+			out.Null(at)
+		} else {
+			out.Columns[at].Text(origin)
+		}
+		at++
+	}
+	for i, c := range w.scan.columns {
 		if !c.kept() {
 			continue
 		}
+		cell, stored := "", r.storage(i)
 		if i < len(r.cells) {
-			line = c.appendValue(line, r.cells[i], r.storage(i))
+			cell = r.cells[i]
 		}
-		line = append(line, ',')
+		if c.seen&untidy != 0 && stored == asText {
+			cell = tidy(cell)
+		}
+		if c.isNull(cell) {
+			out.Null(at)
+		} else if !c.addValue(&out.Columns[at], cell, stored) {
+			return fmt.Errorf("%s: %s in column %s is no %s; if the file changed while it was read, try again",
+				w.scan.label, excerpt(cell), c.name, c.sqlType)
+		}
+		at++
 	}
-	if len(line) == 1 {
-		return append(line[:0], "\"\"\n"...) // an empty line would be no row
-	}
-	return append(line[:len(line)-1], '\n')
+	out.End()
+	return nil
 }
 
-func (c *column) appendValue(line []byte, cell string, stored storage) []byte {
-	if c.seen&untidy != 0 && stored == asText {
-		cell = tidy(cell)
+func (c *column) isNull(cell string) bool {
+	return cell == "" || c.seen&declared != 0 && slices.Contains(c.missing, cell) ||
+		c.seen&marker != 0 && c.sqlType != typeText && isMarker(cell)
+}
+
+// addValue reports whether the cell has the column's type, as the scan found that it does.
+func (c *column) addValue(values *plainparquet.Values, cell string, stored storage) bool {
+	switch c.sqlType {
+	case typeText, typeJSON:
+		values.Text(cell)
+		return true
+	case typeBoolean:
+		values.Boolean(equalASCII(cell, "true"))
+		return equalASCII(cell, "true") || equalASCII(cell, "false")
+	case typeDate:
+		t, fits := c.timeOf(cell)
+		values.Date(t)
+		return fits
+	case typeTimestamp:
+		t, fits := c.timeOf(cell)
+		values.Timestamp(t)
+		return fits
 	}
-	switch {
-	case cell == "" || c.seen&declared != 0 && slices.Contains(c.missing, cell):
-		return line
-	case c.sqlType == typeText:
-		return csvcell.AppendQuoted(line, cell)
-	case c.seen&marker != 0 && slices.Contains(markers(), cell):
-		return line
-	case c.sqlType == typeJSON:
-		return csvcell.AppendQuoted(line, cell)
-	case !c.needsRespelling() || c.sqlType == typeBoolean || stored == asNumber && c.mark != 0:
-		return append(line, cell...)
-	case c.mark != 0:
-		return appendNumber(line, cell, c.mark)
+	if stored != asNumber && (c.seen&respelled != 0 || c.mark == ',') {
+		var space [32]byte
+		cell = string(appendNumber(space[:0], cell, c.mark))
 	}
-	var t time.Time
+	if c.sqlType == typeInteger {
+		if c.seen&(pointMark|commaMark) != 0 || stored == asNumber {
+			cell, _, _ = strings.Cut(cell, ".") // Only zeros follow.
+		}
+		n, err := strconv.ParseInt(cell, 10, 64)
+		values.Integer(n)
+		return err == nil
+	}
+	x, err := strconv.ParseFloat(cell, 64)
+	values.Number(x)
+	return err == nil
+}
+
+func (c *column) timeOf(cell string) (t time.Time, ok bool) {
 	var fits shape
 	if c.dateLayout != "" {
 		t, fits = parseFormatted(cell, c.dateLayout)
 	}
 	if fits == 0 {
-		t, _ = parseDate(cell, c.monthIsFirst)
+		t, fits = parseDate(cell, c.monthIsFirst)
 	}
-	if c.sqlType == typeDate {
-		return t.AppendFormat(line, time.DateOnly)
-	}
-	return t.AppendFormat(line, "2006-01-02 15:04:05.999999")
-}
-
-// needsRespelling reports whether DuckDB would misread the values as they are written.
-func (c *column) needsRespelling() bool {
-	unusualValues := c.sqlType != typeText && c.seen&(respelled|fitsFormat) != 0
-	datesWithTimes := c.sqlType == typeDate && c.seen&midnight != 0
-	return unusualValues || datesWithTimes || c.mark == ','
-}
-
-// csvFile is a file of which nothing is left for DuckDB to detect.
-type csvFile struct {
-	path      string
-	delimiter byte
-	newline   string
-	header    bool
-	longest   int // no record has more bytes
-	size      int64
-	// keepsEmptyText makes "" a text and not null.
-	keepsEmptyText bool
-}
-
-func (f csvFile) read(columns []duck.Column) string {
-	var fields []string
-	for _, c := range columns {
-		fields = append(fields, duck.Literal(c.Name)+": '"+c.Type+"'")
-	}
-	// DuckDB's own buffer takes longer to set up than a small file to read.
-	line := int64(f.longest) + 1024
-	buffer := max(4*line, min(f.size+line, 8<<20))
-	return fmt.Sprintf(`read_csv(%s, auto_detect=false, header=%t, delim=%s, quote='"', escape='"', new_line='%s', `+
-		`compression='none', hive_partitioning=false, max_line_size=%d, buffer_size=%d, allow_quoted_nulls=%t, columns={%s})`,
-		duck.File(f.path), f.header, duck.Literal(string(f.delimiter)), f.newline, line, buffer, !f.keepsEmptyText,
-		strings.Join(fields, ", "))
+	return t, fits != 0
 }

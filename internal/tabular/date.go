@@ -51,13 +51,14 @@ func parseDay(cell string, monthIsFirst bool) (time.Time, shape) {
 	if len(cell) == len(time.DateOnly) && cell[4] == '-' && cell[7] == '-' {
 		return makeDay(cell[:4], twoDigits(cell[5:7]), cell[8:], date)
 	}
-	parts := strings.FieldsFunc(cell, func(r rune) bool { return strings.ContainsRune("/-., ", r) })
-	if len(parts) != 3 || !strings.HasPrefix(cell, parts[0]) {
+	a, rest := cutDatePart(cell)
+	b, rest := cutDatePart(rest)
+	c, rest := cutDatePart(rest)
+	if a == "" || c == "" || rest != "" {
 		return time.Time{}, 0
 	}
-	a, b, c := parts[0], parts[1], parts[2]
 	separator := cell[len(a) : len(a)+1]
-	numeric := strings.Contains("/-.", separator) && strings.ReplaceAll(cell, ". ", ".") == a+separator+b+separator+c
+	numeric := separator != "," && separator != " " && isJoinedBy(cell, separator, a, b, c)
 	s := date | respelled
 	if len(c) == 2 && (len(a) != 4 || monthNamed(a) > 0) {
 		s, c = shortYear, "20"+c
@@ -89,6 +90,28 @@ func parseDay(cell string, monthIsFirst bool) (time.Time, shape) {
 		return byDay, eitherOrder | respelled
 	}
 	return byDay, dayFits | monthFits
+}
+
+// cutDatePart returns a date's first number or name, and what follows the separators after it.
+func cutDatePart(text string) (part, rest string) {
+	isSeparator := func(b byte) bool { return b == '/' || b == '-' || b == '.' || b == ',' || b == ' ' }
+	end := 0
+	for end < len(text) && !isSeparator(text[end]) {
+		end++
+	}
+	next := end
+	for next < len(text) && isSeparator(text[next]) {
+		next++
+	}
+	return text[:end], text[next:]
+}
+
+// isJoinedBy reports whether a date has only one separator between its parts. A space may follow a point.
+func isJoinedBy(cell, separator, a, b, c string) bool {
+	if len(cell) == len(a)+len(b)+len(c)+2 {
+		return cell[len(a)+1+len(b)] == separator[0]
+	}
+	return strings.ReplaceAll(cell, ". ", ".") == a+separator+b+separator+c
 }
 
 // makeDay returns s if the calendar has the day, and otherwise 0.

@@ -62,7 +62,7 @@ func (o *opener) featherRows(ctx context.Context, p part) (t typedFile, err erro
 		return t, fmt.Errorf("%s: it has %d columns, and a table has from 1 to %d; read it in a script step",
 			p.label, len(t.columns), maxColumns)
 	}
-	file := csvFile{delimiter: ',', newline: `\n`, keepsEmptyText: true}
+	var file csvFile
 	file.path, err = o.save(func(out io.Writer) error {
 		w := bufio.NewWriterSize(out, 256<<10)
 		for i := range reader.NumRecords() {

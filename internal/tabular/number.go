@@ -50,6 +50,22 @@ func plainNumberShape(s string) shape {
 	return fraction | pointMark
 }
 
+// commaNumberShape is a short cut to numberShape for -12,5, and returns 0 for the rest.
+func commaNumberShape(s string) shape {
+	s = strings.TrimPrefix(s, "-")
+	comma := digitsAt(s, 0)
+	if comma == 0 || comma > 18 || comma == len(s) || s[comma] != ',' || !allDigits(s[comma+1:]) {
+		return 0
+	}
+	switch {
+	case comma > 1 && s[0] == '0' || s[len(s)-1] == '0' && strings.Trim(s[comma+1:], "0") == "":
+		return 0
+	case len(s)-comma == 4 && comma <= 3 && s[0] != '0':
+		return respelled | commaOrGroup
+	}
+	return respelled | fraction | commaMark
+}
+
 // numberShape knows every spelling of a number, and returns text for the rest.
 func numberShape(cell string) shape {
 	_, unsigned, s := cutSign(cell)
@@ -88,9 +104,12 @@ func numberShape(cell string) shape {
 	return s | byPoint
 }
 
-// cutSign also turns typographic digits, signs and spaces into ASCII.
-func cutSign(cell string) (negative bool, unsigned string, s shape) {
-	unsigned = strings.Map(func(r rune) rune {
+// narrow turns typographic digits, signs and spaces into ASCII.
+func narrow(cell string) string {
+	if isPrintableASCII(cell) {
+		return cell
+	}
+	return strings.Map(func(r rune) rune {
 		switch r {
 		case '−', '–':
 			return '-'
@@ -104,6 +123,11 @@ func cutSign(cell string) (negative bool, unsigned string, s shape) {
 		}
 		return r
 	}, cell)
+}
+
+// cutSign also narrows the number.
+func cutSign(cell string) (negative bool, unsigned string, s shape) {
+	unsigned = narrow(cell)
 	if unsigned != cell {
 		s = respelled
 	}
@@ -154,7 +178,7 @@ func readAs(number, mark string) shape {
 	return s | integer
 }
 
-// appendNumber writes a number as DuckDB reads it.
+// appendNumber writes a number as strconv reads it.
 func appendNumber(out []byte, cell string, mark byte) []byte {
 	negative, unsigned, _ := cutSign(cell)
 	if negative {

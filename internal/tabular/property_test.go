@@ -64,20 +64,20 @@ func TestAnySpellingGivesTheTableOrAsks(t *testing.T) {
 	}
 }
 
-// bothPaths fails unless a file gives the same in place and copied, and reports
-// whether DuckDB read the original.
+// bothPaths fails unless a file gives the same on all cores and on the general path, and reports
+// whether it was regular.
 func bothPaths(t *testing.T, r *rig, content, keys string) bool {
 	t.Helper()
 	r.blockSize = 1 << 30
 	want, wantErr := r.read("csv", content, keys)
-	r.blockSize, r.query = 48, ""
+	r.blockSize = 48
 	if got, err := r.read("csv", content, keys); got != want || fmt.Sprint(err) != fmt.Sprint(wantErr) {
-		t.Fatalf("%q\nin place: %s %v\n  copied: %s %v", content, got, err, want, wantErr)
+		t.Fatalf("%q\nregular: %s %v\ngeneral: %s %v", content, got, err, want, wantErr)
 	}
-	return strings.Contains(r.query, "header=true")
+	return r.wasRegular
 }
 
-func TestReadingInPlaceChangesNothing(t *testing.T) {
+func TestReadingOnAllCoresChangesNothing(t *testing.T) {
 	pools := [][]string{
 		{"1", "-20", "2020", "", "12.0", "NA", "-0", "9223372036854775807", "9007199254740993.0"},
 		{"1.5", "1.234", "1e5", "-.5", "inf", "NaN", "..", "1E-400", "-Infinity", `"2.5"`},
@@ -87,7 +87,7 @@ func TestReadingInPlaceChangesNothing(t *testing.T) {
 		{"a", "NA", `"x,y"`, `"x""y"`, "\"x\ny\"", `""`, "é", "01", "#", "'", `\`, "-"},
 	}
 	odd := []string{" 1", "+1", `5"`, ` "a"`, "\n", "\r", ",", "\xe9", "31/01/2020", `"1,5"`, "Total", "e\u0301", "\x00", "\"a\r\nb\""}
-	rig, inPlace := newRig(t), uint64(0)
+	rig, regular := newRig(t), uint64(0)
 	for seed := range rounds(150) {
 		r := rand.New(rand.NewPCG(seed, 2))
 		columns, end := [][]string{{"k", "Namibia"}, pick(r, pools...), pick(r, pools...)}, pick(r, "\n", "\r\n")
@@ -100,11 +100,11 @@ func TestReadingInPlaceChangesNothing(t *testing.T) {
 			content += strings.Join(cells, ",") + end
 		}
 		if bothPaths(t, rig, content+pick(r, "", end+end, "k,,"), pick(r, "", "", "missing: [k, 1]", "types: {b: text}")) {
-			inPlace++
+			regular++
 		}
 	}
-	if inPlace < rounds(150)/3 {
-		t.Errorf("only %d files were read in place", inPlace)
+	if regular < rounds(150)/3 {
+		t.Errorf("only %d files were regular", regular)
 	}
 }
 
@@ -174,7 +174,7 @@ func FuzzSplitterAgainstTheStandardLibrary(f *testing.F) {
 		for s := (splitter{text: content, delimiter: ','}); s.text != ""; {
 			empty := s.text[0] == '\n'
 			cells, err := s.next(nil)
-			if err != nil || s.lenient {
+			if err != nil {
 				t.Fatalf("%q is regular, but: %v", content, err)
 			}
 			if !empty {

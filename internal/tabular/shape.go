@@ -47,7 +47,7 @@ const (
 	clock    // has another
 
 	untidy    // differs from its tidy text
-	respelled // DuckDB would not read it as we do
+	respelled // not as programs write it
 
 	whole   = year | serial | integer
 	numbers = whole | fraction | zeroLed | huge | infinite | pointOrGroup | commaOrGroup
@@ -73,10 +73,20 @@ func markers() []string {
 	}
 }
 
+func isMarker(cell string) bool {
+	return cell != "" && !isDigit(cell[len(cell)-1]) && slices.Contains(markers(), cell)
+}
+
 // shapeOf classifies a cell. In a column that is known to be text, it does not try numbers and dates.
 func (c *column) shapeOf(cell string, isText bool) shape {
 	if cell == "" {
 		return blank
+	}
+	// Most cells are plain numbers, which need no tidying.
+	if !isText && c.dateLayout == "" && len(c.missing) == 0 {
+		if s := plainNumberShape(cell); s != 0 {
+			return s
+		}
 	}
 	var s shape
 	if t := tidy(cell); t != cell {
@@ -100,13 +110,16 @@ func valueShape(cell string) shape {
 	if s := plainNumberShape(cell); s != 0 {
 		return s
 	}
+	if s := commaNumberShape(cell); s != 0 {
+		return s
+	}
 	if _, s := parseDate(cell, false); s != 0 {
 		return s
 	}
 	switch {
 	case equalASCII(cell, "true") || equalASCII(cell, "false"):
 		return boolean
-	case slices.Contains(markers(), cell):
+	case isMarker(cell):
 		return marker
 	}
 	return numberShape(cell)
@@ -132,15 +145,19 @@ func equalASCII(s, word string) bool { return len(s) == len(word) && strings.Equ
 // tidy removes what a reader cannot see: space around a text, the way its
 // accents are composed, and the kind of its line breaks.
 func tidy(cell string) string {
-	var unusual byte
-	for i := range len(cell) {
-		unusual |= cell[i] | (cell[i] - ' ') // the high bit: past ASCII, or a control
-	}
-	if unusual < utf8.RuneSelf && (cell == "" || cell[0] != ' ' && cell[len(cell)-1] != ' ') {
+	if isPrintableASCII(cell) && (cell == "" || cell[0] != ' ' && cell[len(cell)-1] != ' ') {
 		return cell
 	}
 	cell = strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || r == 0 || r == '\uFEFF' || r == '\u200B' })
 	return norm.NFC.String(strings.ReplaceAll(strings.ReplaceAll(cell, "\r\n", "\n"), "\r", "\n"))
+}
+
+func isPrintableASCII(text string) bool {
+	var unusual byte
+	for i := range len(text) {
+		unusual |= text[i] | (text[i] - ' ') // the high bit: past ASCII, or a control
+	}
+	return unusual < utf8.RuneSelf
 }
 
 // tidyAt returns a tidy cell, or "" past the end of the row.

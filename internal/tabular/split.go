@@ -1,7 +1,9 @@
 package tabular
 
 import (
+	"encoding/binary"
 	"errors"
+	"math/bits"
 	"strings"
 )
 
@@ -13,17 +15,7 @@ type splitter struct {
 	delimiter byte
 	more      bool // the file goes on after text
 	lines     int  // line breaks passed
-	ends      lineEnds
-	lenient   bool // something was read that RFC 4180 does not allow
 }
-
-type lineEnds uint8
-
-const (
-	endLF lineEnds = 1 << iota
-	endCRLF
-	endCR
-)
 
 var (
 	errPartial    = errors.New("the record goes on in the next block")
@@ -48,11 +40,7 @@ func (s *splitter) next(cells []string) ([]string, error) {
 			}
 		}
 		if !isQuoted {
-			for ; i < len(t); i++ {
-				if b := t[i]; b == delimiter || b <= '"' && s.endsField(b) {
-					break
-				}
-			}
+			i = fieldEnd(t, i, delimiter)
 			cells = append(cells, t[start:i])
 		}
 		switch {
@@ -62,12 +50,10 @@ func (s *splitter) next(cells []string) ([]string, error) {
 		case s.more && (i == len(t) || i == len(t)-1 && t[i] == '\r'):
 			return cells, errPartial
 		case i == len(t):
-		case t[i] == '\n':
-			i, s.ends = i+1, s.ends|endLF
-		case strings.HasPrefix(t[i:], "\r\n"):
-			i, s.ends = i+2, s.ends|endCRLF
+		case t[i] == '\r' && strings.HasPrefix(t[i:], "\r\n"):
+			i += 2
 		default:
-			i, s.ends = i+1, s.ends|endCR
+			i++
 		}
 		s.text = t[i:]
 		s.lines += breaks + 1
@@ -87,12 +73,23 @@ func (s *splitter) skipLine() string {
 	return line
 }
 
-// endsField reports whether b is a line end. On the way it notes a quote inside an unquoted field.
-func (s *splitter) endsField(b byte) bool {
-	if b == '"' {
-		s.lenient = true
+// fieldEnd returns the position of the first delimiter or line end from i on, or the length of the text.
+// It looks at eight bytes at a time, since a loop over the bytes of a short field mostly ends in a wrong guess of the processor's.
+func fieldEnd(t string, i int, delimiter byte) int {
+	const ones, highBits = 0x0101010101010101, 0x8080808080808080
+	for ; i+8 <= len(t); i += 8 {
+		word := binary.LittleEndian.Uint64([]byte(t[i : i+8]))
+		a, b, c := word^ones*uint64(delimiter), word^ones*'\n', word^ones*'\r'
+		// The lowest bit that this leaves marks the first byte that is zero in any of the three.
+		found := ((a-ones)&^a | (b-ones)&^b | (c-ones)&^c) & highBits
+		if found != 0 {
+			return i + bits.TrailingZeros64(found)/8
+		}
 	}
-	return b == '\n' || b == '\r'
+	for i < len(t) && t[i] != delimiter && t[i] != '\n' && t[i] != '\r' {
+		i++
+	}
+	return i
 }
 
 // quoted reads the field at start. Its end is 0 if it is not a quoted one.
@@ -122,9 +119,6 @@ func (s *splitter) quoted(start int) (cell string, end int, err error) {
 			return "", 0, errStrayQuote
 		}
 		return "", 0, nil // "Big" Island: the quotes are part of the text
-	}
-	if open > start || end > shut+1 {
-		s.lenient = true
 	}
 	if doubled {
 		cell = strings.ReplaceAll(cell, `""`, `"`)

@@ -2,8 +2,7 @@
 //
 // Every format but Parquet becomes rows of text. A first pass over them, the scan,
 // collects the shapes of each column's values; those decide its type, or show an
-// ambiguity. A second pass writes a clean CSV file for DuckDB, unless the
-// original is one already.
+// ambiguity. A second pass writes the typed values as a plain Parquet file for DuckDB.
 package tabular
 
 import (
@@ -79,6 +78,8 @@ type opener struct {
 	unpacked  int64 // bytes that have come out of it so far
 	extracted map[string]string
 	workbooks map[string]*workbook
+
+	regularTables int // how many were read on all cores
 }
 
 // start checks the keys, and returns the function that closes what reading opens.
@@ -145,7 +146,12 @@ func (o *opener) table(ctx context.Context, l readopts.Layout) (Table, error) {
 		return first.readTyped(o, ctx, parts, sourceColumn)
 	}
 	if sourceColumn == "" && len(parts) == 1 && first.delimiter != 0 {
-		if t, err := o.inPlace(ctx, parts[0], l); err == nil {
+		if l.Encoding != "" {
+			if parts[0], err = o.asText(parts[0], l.Encoding); err != nil {
+				return Table{}, err
+			}
+		}
+		if t, err := o.readRegular(ctx, parts[0], l); err == nil {
 			return t, nil
 		}
 	}
@@ -162,7 +168,7 @@ func (o *opener) table(ctx context.Context, l readopts.Layout) (Table, error) {
 	if err := s.chooseTypes(); err != nil {
 		return Table{}, err
 	}
-	return o.writeClean(ctx, s, sourceColumn)
+	return o.writeClean(ctx, s, sourceColumn, s.allRows)
 }
 
 func (o *opener) addParts(ctx context.Context, s *tableScan, parts []part) (err error) {
@@ -184,12 +190,17 @@ func errSourceColumn(label, name string) error {
 		label, name)
 }
 
+// create makes a new file under scratch.
+func (o *opener) create() (*os.File, error) {
+	if err := os.MkdirAll(o.scratch, 0o777); err != nil {
+		return nil, err
+	}
+	return os.CreateTemp(o.scratch, "table-")
+}
+
 // save writes a new file under scratch and returns its path.
 func (o *opener) save(write func(io.Writer) error) (string, error) {
-	if err := os.MkdirAll(o.scratch, 0o777); err != nil {
-		return "", err
-	}
-	f, err := os.CreateTemp(o.scratch, "table-")
+	f, err := o.create()
 	if err != nil {
 		return "", err
 	}

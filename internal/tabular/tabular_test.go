@@ -16,10 +16,10 @@ import (
 
 // rig reads files through a confined database, as steps do.
 type rig struct {
-	conn      *duck.Conn
-	dir       string
-	blockSize int
-	query     string // of the last table read
+	conn       *duck.Conn
+	dir        string
+	blockSize  int
+	wasRegular bool // the last file was read on all cores
 }
 
 func newRig(t testing.TB) *rig {
@@ -45,13 +45,14 @@ func (r *rig) read(ext, content, keys string) (string, error) {
 	defer os.RemoveAll(scratch)
 	check(yaml.Unmarshal([]byte("{"+keys+"}"), &f.Read))
 	check(os.WriteFile(f.Path, []byte(content), 0o666))
-	tables, err := (&opener{File: f, conn: r.conn, scratch: scratch, blockSize: r.blockSize}).open(ctx)
+	o := &opener{File: f, conn: r.conn, scratch: scratch, blockSize: r.blockSize}
+	tables, err := o.open(ctx)
+	r.wasRegular = o.regularTables > 0
 	if err != nil {
 		return "", err
 	}
 	var out []string
 	for _, t := range tables {
-		r.query = t.Query
 		described, err := r.conn.Describe(ctx, t.Query)
 		check(err)
 		if fmt.Sprint(described) != fmt.Sprint(t.Columns) {

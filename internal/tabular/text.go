@@ -13,6 +13,10 @@ import (
 
 // asText returns a part whose file is UTF-8: the same one, or a converted copy.
 func (o *opener) asText(p part, encoding string) (part, error) {
+	if p.isText {
+		return p, nil
+	}
+	p.isText = true
 	f, err := os.Open(p.path)
 	if err != nil {
 		return p, err

@@ -30,6 +30,7 @@ type part struct {
 	member string
 	format *format
 	isPage bool // of an API
+	isText bool // The file has been turned into UTF-8, or found to be so.
 }
 
 // parts unpacks what a layout reads.

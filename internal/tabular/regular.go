@@ -4,28 +4,25 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"slices"
-	"strings"
 	"sync"
 	"unsafe"
 
 	"github.com/etl/etl/internal/model/readopts"
-	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/platform/parallel"
 	"github.com/etl/etl/internal/platform/textfile"
 )
 
-// A large CSV file is mostly written by a program, and regular. Such a file is
-// scanned on all cores and DuckDB reads it where it is. At the first doubt the
-// general path starts over, and it alone words errors.
+// A large CSV file is mostly written by a program, and regular: each line below the header is a row.
+// Such a file is scanned and converted on all cores. At the first doubt the general path starts over,
+// and it alone words errors.
 
 var errIrregular = errors.New("the file needs the general path")
 
-// inPlace returns the table of a regular file, or any error.
-func (o *opener) inPlace(ctx context.Context, p part, l readopts.Layout) (Table, error) {
+// readRegular returns the table of a regular file, or any error.
+func (o *opener) readRegular(ctx context.Context, p part, l readopts.Layout) (Table, error) {
 	f, err := os.Open(p.path)
 	if err != nil {
 		return Table{}, err
@@ -34,7 +31,7 @@ func (o *opener) inPlace(ctx context.Context, p part, l readopts.Layout) (Table,
 	info, err := f.Stat()
 	hasFooter := l.Footer != nil && *l.Footer > 0
 	changesRows := l.Comment != "" || l.Split != "" || len(l.Flags) > 0 || len(l.Fill) > 0 || l.Sections != ""
-	plainLayout := l.Range == "" && l.Encoding == "" && l.HeaderRows <= 1 && !hasFooter && !changesRows
+	plainLayout := l.Range == "" && l.HeaderRows <= 1 && !hasFooter && !changesRows
 	if err != nil || info.Size() < 2*int64(o.blockSize) || !plainLayout || checkText(p) != nil {
 		return Table{}, errIrregular
 	}
@@ -48,17 +45,18 @@ func (o *opener) inPlace(ctx context.Context, p part, l readopts.Layout) (Table,
 		return Table{}, errIrregular
 	}
 	scan := &parallelScan{tableScan: s, src: src, blocks: blocks{file: f, left: info.Size(), size: o.blockSize}}
-	scan.file = csvFile{path: p.path, delimiter: g.delimiter, header: true, size: info.Size()}
 	if err := scan.run(ctx); err != nil {
 		return Table{}, err
 	}
 	if err := s.chooseTypes(); err != nil {
 		return Table{}, err
 	}
-	if slices.ContainsFunc(s.columns, func(c *column) bool { return c.seen&untidy != 0 || c.needsRespelling() }) {
-		return o.writeClean(ctx, s, "")
+	o.regularTables++
+	var stretches []stretch
+	for spans := range slices.Chunk(scan.blocks.spans, o.groupSize(len(s.columns))/o.blockSize) {
+		stretches = append(stretches, func(yield func(string, row) error) error { return scan.reread(f, spans, yield) })
 	}
-	return scan.table(), nil
+	return o.writeClean(ctx, s, "", stretches...)
 }
 
 // parallelScan is the scan of one file by several goroutines.
@@ -66,10 +64,8 @@ type parallelScan struct {
 	*tableScan
 	src    *source
 	blocks blocks
-	file   csvFile
 
 	mu     sync.Mutex
-	ends   lineEnds
 	shapes []shape // of the blocks between the first and the last
 }
 
@@ -81,7 +77,7 @@ func (s *parallelScan) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := s.split(bytes.TrimPrefix(first, []byte(textfile.Mark)), true, addRow); err != nil {
+	if err := s.scanBlock(first, true, addRow); err != nil {
 		return err
 	}
 	workers := parallel.Cores()
@@ -95,24 +91,11 @@ func (s *parallelScan) run(ctx context.Context) error {
 		}
 		c.seen |= s.shapes[i]
 	}
-	last, err := io.ReadAll(io.MultiReader(bytes.NewReader(s.blocks.carry), s.blocks.file))
+	last, err := s.blocks.last()
 	if err != nil {
 		return err
 	}
-	// Empty lines at the very end are the only ones that both we and DuckDB skip.
-	for _, end := range []string{"\n", "\r\n"} {
-		for bytes.HasSuffix(last, []byte(end+end)) {
-			last = last[:len(last)-len(end)]
-		}
-	}
-	if err := s.split(last, false, addRow); err != nil {
-		return err
-	}
-	s.file.newline = map[lineEnds]string{endLF: `\n`, endCRLF: `\r\n`}[s.ends]
-	if s.file.newline == "" {
-		return errIrregular
-	}
-	return nil
+	return s.scanBlock(last, false, addRow)
 }
 
 func (s *parallelScan) work(ctx context.Context, _ int) error {
@@ -130,7 +113,7 @@ func (s *parallelScan) work(ctx context.Context, _ int) error {
 		} else if err != nil {
 			return err
 		}
-		err = s.split(block, false, func(cells []string) {
+		err = s.scanBlock(block, false, func(cells []string) {
 			count++
 			for i, cell := range cells {
 				shapes[i] |= s.columns[i].shapeOf(cell, shapes[i]&text != 0)
@@ -149,62 +132,55 @@ func (s *parallelScan) work(ctx context.Context, _ int) error {
 	return ctx.Err()
 }
 
-// split yields the records of a block. They share its memory.
-func (s *parallelScan) split(block []byte, hasHeader bool, yield func(cells []string)) error {
+// scanBlock yields the rows of a block, as long as they are regular.
+func (s *parallelScan) scanBlock(block []byte, isFirst bool, yield func(cells []string)) error {
 	if !textfile.IsPlain(block) {
 		return errIrregular
 	}
-	sp := splitter{text: unsafe.String(unsafe.SliceData(block), len(block)), delimiter: s.file.delimiter}
-	var cells []string
-	longest := 0
-	for ; sp.text != ""; hasHeader = false {
-		before := len(sp.text)
-		var err error
-		if cells, err = sp.next(cells[:0]); err != nil {
+	return s.split(block, isFirst, func(cells []string) error {
+		if len(cells) != len(s.columns) || s.src.header.repeatedIn(cells) || firstValue(cells) == "" {
 			return errIrregular
 		}
-		longest = max(longest, before-len(sp.text))
-		switch {
-		case hasHeader:
-		case len(cells) != len(s.columns) || s.src.header.repeatedIn(cells) || firstValue(cells) == "":
-			return errIrregular
-		default:
-			yield(cells)
+		yield(cells)
+		return nil
+	})
+}
+
+// reread yields the rows of blocks that have been scanned.
+func (s *parallelScan) reread(file io.ReaderAt, spans []span, yield func(origin string, r row) error) error {
+	var block []byte
+	for _, at := range spans {
+		block = slices.Grow(block[:0], at.size)[:at.size]
+		if _, err := file.ReadAt(block, at.start); err != nil {
+			return err
 		}
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.ends |= sp.ends
-	s.file.longest = max(s.file.longest, longest)
-	if sp.lenient {
-		return errIrregular
+		if err := s.split(block, at.start == 0, func(cells []string) error { return yield("", row{cells: cells}) }); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-func (s *parallelScan) table() Table {
-	t := s.describe()
-	var fields []duck.Column
-	var list []string
-	for _, c := range s.columns {
-		field, value := duck.Column{Name: c.name, Type: c.sqlType}, duck.Ident(c.name)
-		typed := c.sqlType != typeText
-		hasMissing := c.seen&declared != 0 || typed && c.seen&marker != 0
-		if hasMissing {
-			none := c.missing
-			if typed {
-				none = append(markers(), none...)
-			}
-			field.Type = typeText
-			value = fmt.Sprintf("CAST(CASE WHEN %s NOT IN (%s) THEN %[1]s END AS %[3]s) AS %[1]s", value, duck.Literals(none), c.sqlType)
+// split yields the records of a block, without the header. They share its memory.
+func (s *parallelScan) split(block []byte, isFirst bool, yield func(cells []string) error) error {
+	if isFirst {
+		block = bytes.TrimPrefix(block, []byte(textfile.Mark))
+	}
+	sp := splitter{text: unsafe.String(unsafe.SliceData(block), len(block)), delimiter: s.src.delimiter}
+	var cells []string
+	for isHeader := isFirst; sp.text != ""; isHeader = false {
+		var err error
+		if cells, err = sp.next(cells[:0]); err != nil {
+			return errIrregular
 		}
-		fields = append(fields, field)
-		if c.kept() {
-			list = append(list, value)
+		if isHeader {
+			continue
+		}
+		if err := yield(cells); err != nil {
+			return err
 		}
 	}
-	t.Query = "SELECT " + strings.Join(list, ", ") + " FROM " + s.file.read(fields)
-	return t
+	return nil
 }
 
 // blocks hands out a file in runs of whole records, and keeps the end for last.
@@ -214,10 +190,30 @@ type blocks struct {
 	left  int64
 	size  int
 	carry []byte
+	spans []span // of the blocks so far
+	end   int64  // of the latest one
 }
 
-// next returns the next block, in buffer. Where quotes are regular, which split checks, a line break
-// ends a record if an even number of them come before it.
+// span is where a block is in its file.
+type span struct {
+	start int64
+	size  int
+}
+
+func (b *blocks) handOut(block []byte) []byte {
+	b.spans = append(b.spans, span{b.end, len(block)})
+	b.end += int64(len(block))
+	return block
+}
+
+// last returns what next has left, without the empty lines at the very end.
+func (b *blocks) last() ([]byte, error) {
+	block, err := io.ReadAll(io.MultiReader(bytes.NewReader(b.carry), b.file))
+	return b.handOut(bytes.TrimRight(block, "\r\n")), err
+}
+
+// next returns the next block, in buffer. Where quotes are regular, a line break ends a record if an even
+// number of them come before it. If a stray one misleads that count, the block ends inside a field, which split refuses.
 func (b *blocks) next(buffer []byte) ([]byte, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -238,7 +234,7 @@ func (b *blocks) next(buffer []byte) ([]byte, error) {
 		quotes -= bytes.Count(block[cut:end], []byte{'"'})
 		if quotes%2 == 0 {
 			b.carry = append(b.carry[:0], block[cut+1:]...)
-			return block[:cut+1], nil
+			return b.handOut(block[:cut+1]), nil
 		}
 		end = cut
 	}
