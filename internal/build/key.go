@@ -16,7 +16,14 @@ import (
 
 // digest hashes lines that hold no line break.
 func digest(lines ...string) string {
-	sum := sha256.Sum256([]byte(strings.Join(lines, "\n")))
+	text := make([]byte, 0, 2<<10) // This stays on the stack, which counts in a run with nothing to do.
+	for i, line := range lines {
+		if i > 0 {
+			text = append(text, '\n')
+		}
+		text = append(text, line...)
+	}
+	sum := sha256.Sum256(text)
 	return hex.EncodeToString(sum[:16])
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 
 	"github.com/spf13/cobra"
 
@@ -60,6 +61,9 @@ func (a *app) run(ctx context.Context, flags runFlags, patterns []string) error 
 	if flags.debug && (flags.watch || flags.json || flags.options.DryRun) {
 		return usage.Errorf("--debug gives the terminal to a script; leave out --watch, --json and --dry-run")
 	}
+	// Small steps keep little and discard much, so the collector would run every few megabytes and take a
+	// tenth of the time. It counts this block as in use, which spaces it out. The block is never touched.
+	defer runtime.KeepAlive(make([]byte, 32<<20))
 	if flags.watch {
 		return a.watch(ctx, flags, patterns)
 	}

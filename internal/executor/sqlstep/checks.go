@@ -28,7 +28,8 @@ type test struct {
 	remedy    string
 	suspects  []string // the columns that it is about
 	fault     string   // what makes a suspect the one at fault in a row, with %s for its name; optional
-	custom    bool     // written in SQL by the author, so it may depend on thread timing
+	isKey     bool
+	custom    bool // written in SQL by the author, so it may depend on thread timing
 }
 
 // verify runs every test on the files as written, and reports all that fail.
@@ -42,6 +43,10 @@ func (s *session) verify(ctx context.Context, outputs []output, tables []dataset
 		t := &tables[i]
 		failures = append(failures, s.refuseScratchPaths(ctx, t))
 		for _, test := range s.tests(t) {
+			t.Checks = append(t.Checks, test.claim)
+			if test.isKey && outputs[i].isCopy(t) {
+				continue // The step that wrote these bytes has checked the same key.
+			}
 			failure, err := s.runTest(ctx, t, test)
 			if err != nil {
 				// The transaction is over, so no further test can run.
@@ -51,7 +56,6 @@ func (s *session) verify(ctx context.Context, outputs []output, tables []dataset
 			if failure != "" {
 				failures = append(failures, yamlfile.Errorf(s.spec.File, test.line, "%s", failure))
 			}
-			t.Checks = append(t.Checks, test.claim)
 		}
 	}
 	return cmp.Or(s.names.Err(), errors.Join(failures...))
@@ -87,6 +91,7 @@ func (s *session) tests(t *dataset.Table) []test {
 		tests = append(tests, test{
 			claim:     fmt.Sprintf("its key (%s) is unique and not null", strings.Join(t.PrimaryKey, ", ")),
 			probe:     keyProbe(rows, t.PrimaryKey),
+			isKey:     true,
 			offenders: fmt.Sprintf("%s QUALIFY count(*) OVER (PARTITION BY %s) > 1 OR %s", rows, key, null),
 			suspects:  t.ColumnNames(), // Those that differ within a key may be what it lacks.
 			fault:     "%[1]s IS DISTINCT FROM first(%[1]s) OVER (PARTITION BY " + strings.ReplaceAll(key, "%", "%%") + ")",

@@ -147,6 +147,14 @@ func storedType(name string) string {
 	return strings.NewReplacer("HUGEINT", "BIGINT", `"NULL"`, "INTEGER").Replace(name)
 }
 
+// isCopy reports whether writing t would give the very bytes of an input that etl sorted and checked, as most grapher steps do.
+func (o output) isCopy(t *dataset.Table) bool {
+	same := func(c dataset.Column, in duck.Column) bool { return c.Name == in.Name }
+	src := o.copies
+	isSorted := src != nil && !src.input.Catalog.IsComplete()
+	return isSorted && slices.EqualFunc(t.Columns, src.columns, same) && slices.Equal(t.PrimaryKey, src.key)
+}
+
 func (s *session) write(ctx context.Context, o output, t *dataset.Table) error {
 	defer activity.Begin(ctx, "writing "+t.Name, 0).End()
 	if o.finished != "" {
@@ -155,11 +163,8 @@ func (s *session) write(ctx context.Context, o output, t *dataset.Table) error {
 		}
 		return os.Rename(o.finished, s.written(t))
 	}
-	// Most grapher steps are SELECT *, and would write the very bytes that they read.
-	same := func(c dataset.Column, in duck.Column) bool { return c.Name == in.Name }
-	src := o.copies
-	isSorted := src != nil && !src.input.Catalog.IsComplete()
-	if isSorted && slices.EqualFunc(t.Columns, src.columns, same) && slices.Equal(t.PrimaryKey, src.key) {
+	if o.isCopy(t) {
+		src := o.copies
 		from, err := s.files.Path(ctx, src.input, src.file)
 		if err != nil {
 			return err

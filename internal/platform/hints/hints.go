@@ -24,19 +24,30 @@ type Hints struct {
 }
 
 // Load reads the file at path. A missing or damaged one gives no hints.
+// It returns at once, and the first use waits for the reading to end.
 func Load(path string) *Hints {
+	h := &Hints{path: path}
+	h.mu.Lock()
+	go func() {
+		defer h.mu.Unlock()
+		h.entries = read(path)
+	}()
+	return h
+}
+
+func read(path string) map[string]string {
 	text, _ := os.ReadFile(path)
 	first, body, _ := bytes.Cut(text, []byte("\n"))
 	if string(first) != heading(body) {
 		body = nil
 	}
-	h := &Hints{path: path, entries: make(map[string]string, bytes.Count(body, []byte{0})/2)}
+	entries := make(map[string]string, bytes.Count(body, []byte{0})/2)
 	for rest := string(body); rest != ""; {
 		var key string
 		key, rest, _ = strings.Cut(rest, "\x00")
-		h.entries[key], rest, _ = strings.Cut(rest, "\x00")
+		entries[key], rest, _ = strings.Cut(rest, "\x00")
 	}
-	return h
+	return entries
 }
 
 func heading(body []byte) string { return fmt.Sprint(header, crc32.ChecksumIEEE(body)) }
