@@ -12,6 +12,7 @@ import (
 	"github.com/etl/etl/internal/job/diff"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/platform/usage"
+	"github.com/etl/etl/internal/platform/workspace"
 )
 
 type diffFlags struct {
@@ -88,6 +89,11 @@ func (a *app) diff(ctx context.Context, flags diffFlags, args []string) error {
 
 func (a *app) compare(ctx context.Context, flags diffFlags, args []string) (diff.Report, error) {
 	if len(args) == 2 && diff.IsFolder(args[0]) && diff.IsFolder(args[1]) {
+		settings, err := workspace.FindSettings(a.dir)
+		if err != nil {
+			return diff.Report{}, usage.Mark(err)
+		}
+		flags.Memory = settings.MemoryBytes()
 		return diff.Compare(ctx, []diff.Pair{{Before: args[0], After: args[1]}}, flags.Options)
 	}
 	eng, err := a.engine()

@@ -134,7 +134,7 @@ func (e *Executor) acquire(ctx context.Context) (w *worker, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if w, err = newWorker(ctx, dir, true); err != nil {
+		if w, err = newWorker(ctx, dir, 0, true); err != nil {
 			return nil, err
 		}
 	} else if err := os.MkdirAll(w.dir, 0o777); err != nil { // it went with an earlier run

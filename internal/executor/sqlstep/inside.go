@@ -14,9 +14,10 @@ import (
 
 // Inside is a SELECT that sees what a step's last statement leaves behind, or else its last sound one.
 type Inside struct {
-	SQL   string
-	Task  build.Task
-	Files build.Files
+	SQL    string
+	Task   build.Task
+	Files  build.Files
+	Memory uint64 // bytes; 0 means DuckDB's default
 	// Note hears where the step stopped, and of country names that it does not know.
 	Note func(format string, args ...any)
 }
@@ -28,7 +29,7 @@ func (q Inside) Run(ctx context.Context, use func(Result) error) error {
 	if err != nil {
 		return err
 	}
-	w, err := newWorker(ctx, dir, false)
+	w, err := newWorker(ctx, dir, q.Memory, false)
 	if err != nil {
 		return errors.Join(err, os.Remove(dir))
 	}

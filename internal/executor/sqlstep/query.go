@@ -22,6 +22,7 @@ type Query struct {
 	Macros []dataset.File
 	Files  build.Files
 	Views  []View
+	Memory uint64 // bytes; 0 means DuckDB's default
 }
 
 // View is any SELECT, as a table that a query can name.
@@ -42,7 +43,7 @@ func (q Query) Run(ctx context.Context, use func(Result) error) error {
 	if err != nil {
 		return err
 	}
-	w, err := newWorker(ctx, dir, false)
+	w, err := newWorker(ctx, dir, q.Memory, false)
 	if err != nil {
 		return errors.Join(err, os.Remove(dir))
 	}

@@ -11,7 +11,7 @@ import (
 
 func stepWorker(t *testing.T) *worker {
 	t.Helper()
-	w, err := newWorker(t.Context(), t.TempDir(), true)
+	w, err := newWorker(t.Context(), t.TempDir(), 0, true)
 	if err != nil {
 		t.Fatal(err)
 	}

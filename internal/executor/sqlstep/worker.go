@@ -23,8 +23,9 @@ type worker struct {
 	broken        bool
 }
 
-func newWorker(ctx context.Context, dir string, confined bool) (*worker, error) {
-	options := duck.Options{Threads: 1, Spill: filepath.Join(dir, "spill")}
+// newWorker opens a database that may use this many bytes of memory; 0 means DuckDB's default.
+func newWorker(ctx context.Context, dir string, memory uint64, confined bool) (*worker, error) {
+	options := duck.Options{Threads: 1, Memory: memory, Spill: filepath.Join(dir, "spill")}
 	if confined {
 		options.Confine = []string{dir}
 	}

@@ -23,11 +23,12 @@ type releases struct {
 	sources  fs.FS
 	step     *dag.Step
 	bySchema map[string]*dataset.Built
+	memory   uint64 // bytes
 }
 
 // newReleases names the two builds as a query does. Tables in the schema main need no prefix.
-func newReleases(reader *engine.Reader, sources fs.FS, step *dag.Step, before, after *dataset.Built) releases {
-	return releases{reader, sources, step, map[string]*dataset.Built{"previous": before, "main": after}}
+func newReleases(reader *engine.Reader, sources fs.FS, step *dag.Step, before, after *dataset.Built, memory uint64) releases {
+	return releases{reader, sources, step, map[string]*dataset.Built{"previous": before, "main": after}, memory}
 }
 
 // Path implements build.Files.
@@ -40,7 +41,7 @@ func (r releases) Path(ctx context.Context, m *dataset.Manifest, f dataset.File)
 
 // run calls use with the result of a check's SQL.
 func (r releases) run(ctx context.Context, check meta.Check, use func(sqlstep.Result) error) (err error) {
-	query := sqlstep.Query{Files: r, SQL: "FROM (" + strings.TrimRight(check.SQL, "; \t\r\n") + "\n) AS main"}
+	query := sqlstep.Query{Files: r, Memory: r.memory, SQL: "FROM (" + strings.TrimRight(check.SQL, "; \t\r\n") + "\n) AS main"}
 	if query.Macros, err = r.Finder().Macros(); err != nil {
 		return err
 	}
@@ -84,8 +85,9 @@ func (c *comparer) checks(ctx context.Context, j *judged, before, after *dataset
 		return
 	}
 	step := cmp.Or(c.policy.graph.Step(j.uri), &dag.Step{})
-	both := newReleases(c.inputs, c.policy.sources, step, before, after)
+	both := newReleases(c.inputs, c.policy.sources, step, before, after, c.Memory)
 	eachCheck(c.policy.spec(j.uri), func(table string, _ int, check meta.Check) {
+		c.closeDatabase() // The check opens its own, and the two would each take the whole limit.
 		var rows []string
 		err := both.run(ctx, check, func(result sqlstep.Result) (err error) {
 			rows, err = result.Conn.Strings(ctx,
@@ -113,7 +115,8 @@ func BindChecks(ctx context.Context, eng *engine.Engine, step *dag.Step, fail fu
 		defer built.Close()
 		reader := eng.Read()
 		defer reader.Close()
-		err = newReleases(reader, sources, step, built, built).run(ctx, check, func(result sqlstep.Result) error {
+		both := newReleases(reader, sources, step, built, built, eng.Workspace.Settings.MemoryBytes())
+		err = both.run(ctx, check, func(result sqlstep.Result) error {
 			_, err := result.Conn.Describe(ctx, result.Query)
 			return err
 		})

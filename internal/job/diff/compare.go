@@ -63,14 +63,20 @@ func (c *comparer) open(ctx context.Context) (err error) {
 	return c.conn.Exec(ctx, "SET preserve_insertion_order = false")
 }
 
-func (c *comparer) close() {
+// closeDatabase frees its memory. The next comparison opens another.
+func (c *comparer) closeDatabase() {
 	if c.conn != nil {
 		_ = c.conn.Close() // it holds nothing worth keeping
 	}
+	_ = os.RemoveAll(c.spill)
+	c.conn, c.spill = nil, ""
+}
+
+func (c *comparer) close() {
+	c.closeDatabase()
 	for _, built := range c.opened {
 		built.Close()
 	}
-	_ = os.RemoveAll(c.spill)
 }
 
 // Compare reads each pair, and says how its sides differ.

@@ -69,10 +69,13 @@ type judge struct {
 
 	// Studied are the values whose history a rule needs. Reading no others saves most of the time.
 	Studied []value
+	// BatchValues is about how many values have their medians taken at once, and Batch numbers the present ones.
+	BatchValues int
+	Batch       string
 }
 
 func newJudge(conn *duck.Conn, r Releases) *judge {
-	return &judge{Releases: r, conn: conn, queries: template.Must(template.New("").Parse(rules))}
+	return &judge{Releases: r, conn: conn, BatchValues: 2_000_000, queries: template.Must(template.New("").Parse(rules))}
 }
 
 func (j *judge) run(ctx context.Context) error {
@@ -114,10 +117,34 @@ func (j *judge) judgeValues(ctx context.Context) error {
 	if err := j.gather(ctx, "history"); err != nil {
 		return err
 	}
+	if err := j.findRescaled(ctx); err != nil {
+		return err
+	}
 	for _, kind := range []string{meta.KindLost, meta.KindWentBack, meta.KindRescaled, meta.KindOutlier} {
 		if _, err := j.report(ctx, kind, kind); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// findRescaled fills the table gate_rescaled, a batch of series at a time.
+func (j *judge) findRescaled(ctx context.Context) error {
+	if err := j.gather(ctx, "candidates"); err != nil {
+		return err
+	}
+	batches, err := j.conn.Strings(ctx, "SELECT DISTINCT batch FROM gate_candidates")
+	if err != nil {
+		return err
+	}
+	work := activity.Begin(ctx, "looking for rescaled series", len(batches))
+	defer work.End()
+	for _, batch := range batches {
+		j.Batch = batch
+		if err := j.conn.Exec(ctx, j.sql("fit")); err != nil {
+			return err
+		}
+		work.Add(1)
 	}
 	return nil
 }
@@ -155,7 +182,7 @@ func (j *judge) report(ctx context.Context, kind, query string) (found bool, err
 
 // gather runs statements that make tables for the rules to read.
 func (j *judge) gather(ctx context.Context, name string) error {
-	defer activity.Begin(ctx, "gathering each series' "+name+" for the gate", 0).End()
+	defer activity.Begin(ctx, "gathering the gate's "+name, 0).End()
 	return j.conn.Exec(ctx, j.sql(name))
 }
 

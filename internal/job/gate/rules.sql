@@ -1,5 +1,6 @@
 -- The gate's rules, as Go templates that are given a judge. docs/gate.md says the same in words.
--- Throughout, s names an entity, m numbers a column of values, and the two make a series. t ranks a period.
+-- Throughout, s stands for an entity, m numbers a column of values, and the two make a series. t ranks a period.
+-- s is a hash, since the text would be stored and compared once for each value.
 
 {{define "load"}}
 CREATE OR REPLACE TEMP TABLE gate_before AS {{.Before.Query}};
@@ -13,8 +14,8 @@ HAVING count(*) > 0 AND NOT EXISTS ({{.After.Query}})
 
 -- Rows that nothing tells apart are numbered in the order of their values.
 {{define "columns"}}
-{{.Series}} {{if .Repeats}} || coalesce(', row ' || nullif(row_number() OVER (
-    PARTITION BY {{.Series}}, {{.Time}} ORDER BY {{range $i, $v := .Values}}{{if $i}}, {{end}}{{.SQL}}{{end}}), 1), ''){{end}} AS s,
+hash({{.Series}} {{if .Repeats}} || coalesce(', row ' || nullif(row_number() OVER (
+    PARTITION BY {{.Series}}, {{.Time}} ORDER BY {{range $i, $v := .Values}}{{if $i}}, {{end}}{{.SQL}}{{end}}), 1), ''){{end}}) AS s,
 {{.Name}} AS name, {{.Time}} AS p {{range .Values}}, {{.SQL}} AS v{{.Number}}{{end}}
 {{end}}
 
@@ -37,15 +38,15 @@ SELECT r.*, t FROM (SELECT {{template "columns" .}} FROM ({{.After.Query}})) AS 
 
 CREATE OR REPLACE TEMP TABLE gate_changes AS
 SELECT s, t, m, old, new FROM (
-    SELECT coalesce(a.s, b.s) AS s, coalesce(a.p, b.p) AS p,
+    SELECT coalesce(a.s, b.s) AS s, t,
         unnest([{{range .Values}}{{.Number}}, {{end}}]) AS m,
         unnest([{{range .Values}}a.v{{.Number}}, {{end}}]) AS old,
         unnest([{{range .Values}}b.v{{.Number}}, {{end}}]) AS new
     FROM (SELECT {{template "columns" .}} FROM ({{or .Before.Changed .Before.Query}})) AS a
     FULL JOIN (SELECT {{template "columns" .}} FROM ({{or .After.Changed .After.Query}})) AS b ON a.s = b.s AND a.p IS NOT DISTINCT FROM b.p
+    JOIN gate_periods ON coalesce(a.p, b.p) IS NOT DISTINCT FROM gate_periods.p
     WHERE false {{range .Values}} OR a.v{{.Number}} IS DISTINCT FROM b.v{{.Number}}{{end}}
-) AS cells JOIN gate_periods ON cells.p IS NOT DISTINCT FROM gate_periods.p
-WHERE old IS DISTINCT FROM new;
+) WHERE old IS DISTINCT FROM new;
 
 CREATE OR REPLACE TEMP MACRO gate_number(x) AS printf('%.7g', x::DOUBLE);
 CREATE OR REPLACE TEMP MACRO gate_share(part, whole) AS format('{:,} of {:,}', part::BIGINT, whole::BIGINT);
@@ -54,6 +55,8 @@ CREATE OR REPLACE TEMP MACRO gate_examples(text, rank) AS
     array_to_string(min_by(left(text, 200), (rank, text), 3), '; ') || if(count(*) > 3, '; ...', '');
 -- How many times larger one number is than the other, whichever that is.
 CREATE OR REPLACE TEMP MACRO gate_times(a, b) AS if(a = 0 OR b = 0, 'inf'::DOUBLE, greatest(abs(a), abs(b)) / least(abs(a), abs(b)));
+-- How far a factor is from 1. A change of sign counts as the furthest.
+CREATE OR REPLACE TEMP MACRO gate_size(factor) AS if(factor > 0, greatest(factor, 1 / factor), 'inf'::DOUBLE);
 {{end}}
 
 -- gate_history describes each series as it was, and gate_losses what it lost.
@@ -148,43 +151,79 @@ FROM gate_retreats AS r JOIN gate_periods AS a ON a.t = newest JOIN gate_periods
 WHERE {{template "is retreat" .}} AND periods > {{.Limits.BackPeriods}} HAVING count(*) > 0
 {{end}}
 
+-- A series or a whole column may be rescaled only if half of its revisions are large, which is cheap to count.
+-- Medians are taken in memory, whatever the limit, so these are put in batches, and a very long one is sampled.
+{{define "candidates"}}
+{{$series := or .Limits.RescaleFactor 1.05}} {{$column := or .Limits.RescaleFactor 1.02}}
+CREATE OR REPLACE TEMP VIEW gate_revised AS
+SELECT *, new / old AS ratio FROM gate_changes WHERE old != 0 AND isfinite(old) AND isfinite(new);
+
+CREATE OR REPLACE TEMP TABLE gate_candidates AS
+WITH counts AS (
+    SELECT s, m, count(*) AS moved, sum((size >= {{$series}})::INTEGER) AS large, sum((size >= {{$column}})::INTEGER) AS large_for_column
+    FROM (SELECT s, m, gate_size(ratio) AS size FROM gate_revised) GROUP BY s, m
+), candidates AS (
+    SELECT false AS whole_column, s, m, name, nonzero, low = high AS flat, moved, {{$series}} AS least_size
+    FROM counts JOIN gate_history USING (s, m) WHERE 2 * large >= moved
+    UNION ALL
+    SELECT true, 0::UBIGINT, m, 'column ' || min(title), sum(nonzero)::BIGINT, false, sum(moved)::BIGINT, {{$column}}
+    FROM gate_history LEFT JOIN counts USING (s, m) GROUP BY m HAVING count(*) > 1 AND 2 * sum(large_for_column) >= sum(moved)
+)
+SELECT *, ceil(moved / {{.BatchValues}})::UBIGINT AS one_in,
+    -- A series takes the memory of some values more, whatever its length.
+    (sum(20 + least(moved, {{.BatchValues}})) OVER (ORDER BY whole_column, m, s ROWS UNBOUNDED PRECEDING) // {{.BatchValues}})::BIGINT AS batch
+FROM candidates;
+
+CREATE OR REPLACE TEMP TABLE gate_rescaled (
+    whole_column BOOLEAN, s UBIGINT, m INTEGER, name VARCHAR, factor DOUBLE, size DOUBLE, largest DOUBLE
+);
+{{end}}
+
 -- The factor is the median of new over old. Values agree with it only if they are close, since a change of unit is exact but for rounding.
 -- A total that was corrected by one amount also moves by nearly one factor, so the factor must fit better than an amount.
-{{define "rescaled"}}
-CREATE OR REPLACE TEMP TABLE gate_rescaled AS
-WITH revised AS (
-    SELECT s, m, old, new, new / old AS ratio FROM gate_changes WHERE old != 0 AND isfinite(old) AND isfinite(new)
-), scoped AS (
-    SELECT false AS whole_column, * FROM revised UNION ALL SELECT true, * REPLACE ('' AS s) FROM revised
-), sizes AS (
-    SELECT false AS whole_column, s, m, name, nonzero, low = high AS flat FROM gate_history
-    UNION ALL SELECT true, '', m, 'column ' || min(title), sum(nonzero), false FROM gate_history GROUP BY m HAVING count(*) > 1
+{{define "fit"}}
+INSERT INTO gate_rescaled
+WITH batch AS (
+    SELECT rowid AS id, * FROM gate_candidates WHERE batch = {{.Batch}}
+), scoped AS MATERIALIZED (
+    SELECT id, old, new, hash(r.s, t) % one_in = 0 AS sampled
+    FROM gate_revised AS r JOIN (FROM batch WHERE NOT whole_column) USING (s, m)
+    UNION ALL SELECT id, old, new, hash(r.s, t) % one_in = 0
+    FROM gate_revised AS r JOIN (FROM batch WHERE whole_column) USING (m)
 ), factors AS (
-    SELECT whole_column, s, m, quantile_disc(ratio, 0.5) AS factor, quantile_disc(new - old, 0.5) AS amount,
-        if(factor > 0, gate_times(factor, 1), 'inf'::DOUBLE) AS size
-    FROM scoped GROUP BY whole_column, s, m
-    HAVING size >= {{or .Limits.RescaleFactor "if(whole_column, 1.02, 1.05)"}}
+    SELECT id, whole_column, factor, amount, gate_size(factor) AS size
+    FROM (SELECT id, quantile_disc(new / old, 0.5) AS factor, quantile_disc(new - old, 0.5) AS amount FROM scoped WHERE sampled GROUP BY id)
+    JOIN batch USING (id) WHERE size >= least_size
 ), fits AS (
-    SELECT whole_column, s, m, name, nonzero, flat, factor, size, count(*) AS moved,
-        count(*) FILTER (abs(ratio - factor) <= abs(factor) * least(0.02, ln(size) / if(whole_column, 10, 50))) AS agree,
-        count(*) FILTER (gate_times(ratio, 1) >= 2 AND (ratio > 1) = (factor > 1)) AS doubled,
-        sum(abs(new - old * factor)) < sum(abs(new - old - amount)) AS beats_amount,
-        arg_max(gate_number(old) || ' is now ' || gate_number(new), (abs(old), new)) AS example
-    FROM scoped JOIN factors USING (whole_column, s, m) JOIN sizes USING (whole_column, s, m) GROUP BY ALL
+    SELECT id, max(abs(old)) AS largest,
+        sum((abs(new / old - factor) <= abs(factor) * least(0.02, ln(size) / if(whole_column, 10, 50)))::INTEGER) AS agree,
+        sum((gate_times(new / old, 1) >= 2 AND (new / old > 1) = (factor > 1))::INTEGER) AS doubled,
+        sum(abs(new - old * factor)) < sum(abs(new - old - amount)) AS beats_amount
+    FROM scoped JOIN factors USING (id) GROUP BY id
 )
-FROM fits WHERE
+SELECT whole_column, s, m, name, factor, size, largest FROM fits JOIN factors USING (id) JOIN batch USING (id, whole_column) WHERE
         beats_amount AND agree >= 3 AND agree >= if(whole_column, 0.5, 0.8) * nonzero
         -- A large factor needs no close fit, since history may have been revised as well.
         OR beats_amount AND size >= 3 AND doubled >= 5 AND doubled >= 0.8 * nonzero
         -- Only a part of the history changed its unit.
         OR NOT whole_column AND beats_amount AND size >= 9 AND factor > 0 AND agree >= 5 AND agree >= 0.5 * moved
         -- A series that is flat, or very short, has no shape to go by.
-        OR (flat OR nonzero < 3) AND moved = nonzero AND factor > 0 AND size >= if(nonzero < 3, 500, 100);
+        OR (flat OR nonzero < 3) AND moved = nonzero AND factor > 0 AND size >= if(nonzero < 3, 500, 100)
+{{end}}
 
+-- The example of each is its largest value.
+{{define "rescaled"}}
+WITH examples AS (
+    SELECT whole_column, name, factor, size, arg_max(gate_number(old) || ' is now ' || gate_number(new), (new, old)) AS example
+    FROM (
+        SELECT r.*, old, new FROM gate_revised AS v JOIN gate_rescaled AS r ON v.s = r.s AND v.m = r.m AND abs(old) = largest
+        UNION ALL SELECT r.*, old, new FROM gate_revised AS v JOIN gate_rescaled AS r ON whole_column AND v.m = r.m AND abs(old) = largest
+    ) GROUP BY whole_column, s, m, name, factor, size
+)
 SELECT (count(*) FILTER (NOT whole_column))::VARCHAR, format('history was rescaled{}: {}',
     if(bool_or(NOT whole_column), ' in ' || gate_share(count(*) FILTER (NOT whole_column), (SELECT count(*) FROM gate_history)) || ' series', ''),
     gate_examples(format('{} times {:.4g} ({})', name, factor, example), (NOT whole_column, -size))),
-FROM gate_rescaled HAVING count(*) > 0
+FROM examples HAVING count(*) > 0
 {{end}}
 
 -- A value that is new or revised is measured against the range of its series, and against the steps that it has taken.
@@ -195,6 +234,8 @@ WITH suspects AS MATERIALIZED (
     SELECT c.*, name, n, low, high, greatest(-low, high) AS top
     FROM gate_changes AS c JOIN gate_history USING (s, m) ANTI JOIN gate_rescaled USING (s, m)
     WHERE latest IS NOT NULL AND new IS NOT NULL
+        -- The next line implies this one, which spares most revisions the join.
+        AND (old IS NULL OR gate_times(new, old) >= least(2, {{$leap}}) OR new * old < 0)
         AND (gate_times(new, coalesce(old, latest)) >= least(2, {{$leap}}) OR new * coalesce(old, latest) < 0)
         AND (low > 0 OR abs(new - coalesce(old, latest)) > (high - low) / 2)
 ), old_steps AS (

@@ -37,7 +37,7 @@ func Run(ctx context.Context, eng *engine.Engine, text string, past Past, print 
 	}
 	reader := eng.Read()
 	defer reader.Close()
-	q := sqlstep.Query{SQL: text, Files: reader}
+	q := sqlstep.Query{SQL: text, Files: reader, Memory: ws.Settings.MemoryBytes()}
 	q.Macros, err = reader.Finder().Macros()
 	if err != nil {
 		return false, err

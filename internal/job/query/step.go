@@ -41,7 +41,7 @@ func InStep(ctx context.Context, eng *engine.Engine, pattern, text string, print
 		}
 	}
 	buffered := bufio.NewWriter(out)
-	q := sqlstep.Inside{SQL: text, Task: task, Files: reader, Note: eng.Note}
+	q := sqlstep.Inside{SQL: text, Task: task, Files: reader, Memory: eng.Workspace.Settings.MemoryBytes(), Note: eng.Note}
 	err = q.Run(ctx, func(result sqlstep.Result) error { return print(ctx, result, buffered) })
 	if errors.Is(err, sqlstep.ErrNotQuery) {
 		return false, usage.Mark(err)
