@@ -115,7 +115,6 @@ func checkImporters(t *testing.T, packages []goPackage) {
 		"github.com/minio":          "internal/platform/store",
 		"github.com/spf13/viper":    "internal/platform/workspace",
 		"github.com/parquet-go":     "internal/platform/plainparquet internal/sdmx/tables",
-		"github.com/xuri/excelize":  "internal/tabular",
 		"github.com/apache":         "internal/tabular",
 		"github.com/jackc":          "internal/executor/warehouse",
 		"github.com/nikolalohinski": "internal/platform/jinja",

@@ -36,17 +36,11 @@ func (o *opener) addHTMLTable(ctx context.Context, s *tableScan, p part) error {
 		return fmt.Errorf("%s: it has %d tables of several rows, not one; read it in a script step", p.label, len(tables))
 	}
 	sheet := sheetReader{workbook: &workbook{}, in: &place{p.label, "row"}, kind: "str"}
-	if err := sheet.addHTMLRows(ctx, tables[0]); err != nil {
+	g, err := o.sheetGrid(ctx, &sheet, func() error { return sheet.addHTMLRows(ctx, tables[0]) })
+	if err != nil {
 		return err
 	}
-	_, err = s.addGrid(grid{place: sheet.in, rows: func(yield func(row) error) error {
-		for _, r := range sheet.rows {
-			if err := yield(r); err != nil {
-				return err
-			}
-		}
-		return nil
-	}}, p.member)
+	_, err = s.addGrid(g, p.member)
 	return err
 }
 
@@ -69,7 +63,6 @@ func tablesOf(page *html.Node) (tables [][]*html.Node) {
 
 // addHTMLRows treats a cell that spans rows or columns as a merged one.
 func (s *sheetReader) addHTMLRows(ctx context.Context, rows []*html.Node) error {
-	var merges []area
 	coveredTo := map[int]int{} // for each column, the last row that a cell above reaches
 	for i, tr := range rows {
 		s.at, s.column = i+1, 1
@@ -84,9 +77,7 @@ func (s *sheetReader) addHTMLRows(ctx context.Context, rows []*html.Node) error 
 			if end > maxColumns {
 				return row{in: s.in, at: s.at}.errorf("more than the limit of %d columns", maxColumns)
 			}
-			if bottom > s.at {
-				merges = append(merges, area{top: s.at, bottom: bottom, left: s.column - 1, right: end - 2})
-			}
+			s.merge(area{top: s.at, bottom: bottom, left: s.column - 1, right: end - 2})
 			s.value = []byte(textOf(cell))
 			if err := cmp.Or(s.endCell(), ctx.Err()); err != nil {
 				return err
@@ -94,11 +85,6 @@ func (s *sheetReader) addHTMLRows(ctx context.Context, rows []*html.Node) error 
 			for ; s.column < end; s.column++ {
 				coveredTo[s.column] = bottom
 			}
-		}
-	}
-	for _, merged := range merges {
-		if err := s.fillDown(merged); err != nil {
-			return err
 		}
 	}
 	return nil

@@ -20,9 +20,9 @@ type statIndex struct {
 	isCollection bool
 }
 
-func statIndexOf(p part) (index statIndex, err error) {
+func statIndexOf(ctx context.Context, p part) (index statIndex, err error) {
 	index.datasets = map[string][2]int64{}
-	err = withJSON(p, func(d *jsontext.Decoder) error {
+	err = withJSON(ctx, p, func(d *jsontext.Decoder) error {
 		if d.PeekKind() != '{' {
 			return nil
 		}
@@ -92,16 +92,16 @@ func (x statIndex) selects(records string) bool {
 }
 
 // addJSONStat adds a file that is said to be JSON-stat.
-func (o *opener) addJSONStat(_ context.Context, s *tableScan, p part) error {
-	index, err := statIndexOf(p)
+func (o *opener) addJSONStat(ctx context.Context, s *tableScan, p part) error {
+	index, err := statIndexOf(ctx, p)
 	if err != nil {
 		return err
 	}
-	return s.addDataset(p, index)
+	return s.addDataset(ctx, p, index)
 }
 
 // addDataset adds the only dataset of a file, or the one that read.records names.
-func (s *tableScan) addDataset(p part, index statIndex) error {
+func (s *tableScan) addDataset(ctx context.Context, p part, index statIndex) error {
 	names := slices.Sorted(maps.Keys(index.datasets))
 	name := strings.TrimPrefix(s.layout.Records, "/")
 	if name == "" && len(names) == 1 {
@@ -122,17 +122,14 @@ func (s *tableScan) addDataset(p part, index statIndex) error {
 		return err
 	}
 	defer f.Close()
-	if head, _ := readHead(p.path, 3); head == "\uFEFF" {
-		span[0], span[1] = span[0]+3, span[1]+3
-	}
 	var dataset statDataset
-	err = json.UnmarshalRead(io.NewSectionReader(f, span[0], span[1]-span[0]), &dataset)
+	err = json.UnmarshalRead(stoppable{ctx, io.NewSectionReader(afterMark(f), span[0], span[1]-span[0])}, &dataset)
 	var c *cube
 	if err == nil {
 		c, err = dataset.cube()
 	}
 	if err != nil {
-		return damaged(p.label, "JSON-stat", err)
+		return cmp.Or(ctx.Err(), damaged(p.label, "JSON-stat", err))
 	}
 	s.addCube(p, c)
 	return nil
@@ -160,8 +157,10 @@ func (s *tableScan) addCube(p part, c *cube) {
 	}
 	in := &place{p.label, "value"}
 	s.sources = append(s.sources, &source{origin: p.member, rows: func(yield func(row) error) error {
+		var space cellSpace
 		for _, cell := range c.cells {
-			r := row{in: in, at: cell.at + 1, cells: make([]string, len(s.columns)), stored: make([]storage, len(s.columns))}
+			r := row{in: in, at: cell.at + 1}
+			r.cells, r.stored = space.take(len(s.columns))
 			for i, f := range c.facets {
 				r.cells[at[i]] = f.texts[cell.at/f.stride%len(f.texts)]
 			}

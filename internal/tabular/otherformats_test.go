@@ -151,15 +151,35 @@ func xlsStream() string {
 }
 
 func readXLSStream(stream string) (lines []string, err error) {
-	w := &workbook{xls: &xlsBook{starts: map[string][]byte{}, hidden: map[string]bool{}}, styles: map[int]numberStyle{}}
+	w := newWorkbook("")
 	if err := w.loadXLS([]byte(stream)); err != nil {
 		return nil, err
 	}
-	rows, err := w.readSheet(context.Background(), w.sheets[0], &place{}, nil)
-	for _, r := range rows {
-		lines = append(lines, strings.Join(r.cells, "|"))
+	s := &sheetReader{workbook: w, in: &place{}}
+	var read []row
+	err = s.collect(func() error { return w.eachCell(context.Background(), w.sheets[0], s) }, func(r row) error {
+		read = append(read, r.clone())
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
+	err = withMerges(rowsOf(read), s.merges, 0)(func(r row) error {
+		lines = append(lines, strings.Join(r.cells, "|"))
+		return nil
+	})
 	return lines, err
+}
+
+func rowsOf(all []row) rows {
+	return func(yield func(row) error) error {
+		for _, r := range all {
+			if err := yield(r.clone()); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 }
 
 func TestXLSRecords(t *testing.T) {

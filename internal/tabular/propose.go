@@ -117,7 +117,7 @@ func (o *opener) try(ctx context.Context, t *trial) error {
 		return err
 	}
 	if parts[0].format.id == "json" && t.layout.Records == "" {
-		if err := askForRecords(parts[0]); err != nil {
+		if err := askForRecords(ctx, parts[0]); err != nil {
 			return err
 		}
 	}

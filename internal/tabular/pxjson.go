@@ -25,25 +25,25 @@ type pxReply struct {
 	} `json:"data"`
 }
 
-func readPX(p part) (reply pxReply, err error) {
+func readPX(ctx context.Context, p part) (reply pxReply, err error) {
 	if info, err := os.Stat(p.path); err != nil {
 		return reply, err
 	} else if info.Size() > maxDocument {
 		return reply, fmt.Errorf("%s: larger than the limit of %d MiB for PxWeb's JSON; ask for less", p.label, maxDocument>>20)
 	}
-	err = withJSON(p, func(d *jsontext.Decoder) error { return json.UnmarshalDecode(d, &reply) })
+	err = withJSON(ctx, p, func(d *jsontext.Decoder) error { return json.UnmarshalDecode(d, &reply) })
 	if err == nil && (len(reply.Columns) > maxColumns || len(reply.Data) == 0 || len(reply.Data[0].Values) == 0) {
 		err = errors.New("it has no data with keys and values, or too many columns")
 	}
 	if err != nil {
-		return reply, damaged(p.label, "PxWeb JSON", err)
+		return reply, cmp.Or(ctx.Err(), damaged(p.label, "PxWeb JSON", err))
 	}
 	return reply, nil
 }
 
 // addPX adds a row for each key, with a column for each dimension and each measure.
-func (o *opener) addPX(_ context.Context, s *tableScan, p part) error {
-	reply, err := readPX(p)
+func (o *opener) addPX(ctx context.Context, s *tableScan, p part) error {
+	reply, err := readPX(ctx, p)
 	if err != nil {
 		return err
 	}

@@ -1,121 +1,69 @@
 package tabular
 
 import (
-	"cmp"
 	"context"
-	"encoding/xml"
-	"errors"
 	"fmt"
-	"io"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 )
 
-// sheetReader collects the rows of one sheet that have a value.
+// sheetReader turns the cells of one sheet into the rows that have a value.
 type sheetReader struct {
 	*workbook
-	in    *place
-	rows  []row
-	cells int // held, the empty ones between values included
+	in         *place
+	yield      func(row) error
+	row        row // the one being filled, whose cells the next one reuses
+	spanned    cellCount
+	merges     map[int][]merge // by their first row
+	mergeCount int
+	space      textSpace
 
 	at, column int // of the current cell, from 1
 	kind       string
 	styleID    int
-	value      []byte
-	inValue    bool
-	hasValue   bool
-	hasFormula bool
-	inPhonetic bool
-	isRaised   bool // the current run of text is a superscript
+	cellContent
 }
 
-// readSheet returns a sheet's rows. It stops at the first row for which enough, if given, is true.
-func (w *workbook) readSheet(ctx context.Context, name string, in *place, enough func(row) bool) ([]row, error) {
-	if w.xls != nil {
-		return w.readXLSSheet(ctx, name, in)
+// sheetGrid parses a sheet once, by calling read, which gives its cells and merges to s.
+func (o *opener) sheetGrid(ctx context.Context, s *sheetReader, read func() error) (grid, error) {
+	saved, err := o.spooled(ctx, s.in, func(yield func(row) error) error { return s.collect(read, yield) })
+	if len(s.merges) > 0 {
+		saved = withMerges(saved, s.merges, s.spanned)
 	}
-	f, err := w.archive.Open(w.paths[name])
-	if err != nil {
-		return nil, damaged(in.label, "xlsx", err)
-	}
-	defer f.Close()
-	s := sheetReader{workbook: w, in: in}
-	done := func() bool { return enough != nil && len(s.rows) > 0 && enough(s.rows[len(s.rows)-1]) }
-	for d := xml.NewDecoder(f); !done(); {
-		token, err := d.Token()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, damaged(in.label, "xlsx", err)
-		}
-		switch t := token.(type) {
-		case xml.StartElement:
-			err = s.start(t)
-		case xml.CharData:
-			if s.inValue && s.isRaised {
-				s.value = append(s.value, raised(string(s.value), string(t))...)
-			} else if s.inValue {
-				s.value = append(s.value, t...)
-			}
-		case xml.EndElement:
-			s.inValue = false
-			s.inPhonetic = s.inPhonetic && t.Name.Local != "rPh"
-			s.isRaised = s.isRaised && t.Name.Local != "r"
-			if t.Name.Local == "c" {
-				err = cmp.Or(s.endCell(), ctx.Err())
-			}
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return s.rows, nil
+	return grid{place: s.in, rows: saved}, err
 }
 
-func attribute(e xml.StartElement, name string) string {
-	for _, a := range e.Attr {
-		if a.Name.Local == name {
-			return a.Value
-		}
+// collect yields the rows whose cells read gives to s. They must not be kept.
+func (s *sheetReader) collect(read func() error, yield func(row) error) error {
+	s.yield = yield
+	if err := read(); err != nil {
+		return err
 	}
-	return ""
+	return s.endRow()
 }
 
-func (s *sheetReader) start(e xml.StartElement) error {
-	switch e.Name.Local {
-	case "row":
-		at, _ := strconv.Atoi(attribute(e, "r")) // absent: the next
-		s.at, s.column = cmp.Or(at, s.at+1), 0
-	case "c":
-		column, _, ok := parseCell(attribute(e, "r"))
-		s.column = cmp.Or(column, s.column+1)
-		if !ok || s.column > maxColumns {
-			return damaged(s.in.label, "xlsx", fmt.Errorf("a cell of row %d is outside the sheet", s.at))
-		}
-		s.styleID, _ = strconv.Atoi(attribute(e, "s"))
-		s.kind = attribute(e, "t")
-		s.value = s.value[:0]
-		s.hasValue, s.hasFormula = false, false
-	case "v", "t":
-		s.inValue, s.hasValue = !s.inPhonetic, true
-	case "f":
-		s.hasFormula = true
-	case "vertAlign":
-		s.isRaised = attribute(e, "val") == "superscript"
-	case "rPh":
-		s.inPhonetic = true
-	case "mergeCell":
-		if a, ok := parseRange(attribute(e, "ref")); ok {
-			return s.fillDown(a)
-		}
+func (s *sheetReader) endRow() (err error) {
+	if len(s.row.cells) > 0 {
+		err = s.yield(s.row)
 	}
-	return nil
+	s.row = row{in: s.in, at: s.at, cells: s.row.cells[:0], stored: s.row.stored[:0]}
+	return err
+}
+
+func (s *sheetReader) merge(a area) {
+	if a.bottom <= a.top {
+		return
+	}
+	if s.merges == nil {
+		s.merges = map[int][]merge{}
+	}
+	s.merges[a.top] = append(s.merges[a.top], merge{area: a, order: s.mergeCount})
+	s.mergeCount++
 }
 
 func (s *sheetReader) endCell() error {
-	cell, stored := string(s.value), asText
+	cell, stored := s.space.keep(s.value), asText
 	switch {
 	case cell == "" && s.hasFormula && (!s.hasValue || s.kind != "str"):
 		return row{in: s.in, at: s.at}.errorf("the formula in column %d has no saved result; "+
@@ -135,19 +83,20 @@ func (s *sheetReader) endCell() error {
 	if cell == "" {
 		return nil
 	}
-	if n := len(s.rows); n == 0 || s.rows[n-1].at != s.at {
-		width := 0
-		if n > 0 {
-			width = min(len(s.rows[n-1].cells), 256)
+	if len(s.row.cells) == 0 || s.row.at != s.at {
+		if err := s.endRow(); err != nil {
+			return err
 		}
-		s.rows = append(s.rows, row{in: s.in, at: s.at, cells: make([]string, 0, width), stored: make([]storage, 0, width)})
 	}
-	return s.set(&s.rows[len(s.rows)-1], s.column-1, cell, stored)
+	return s.spanned.set(&s.row, s.column-1, cell, stored)
 }
 
-func (s *sheetReader) set(r *row, i int, cell string, stored storage) error {
-	s.cells += max(i+1-len(r.cells), 1)
-	if s.cells > maxCells {
+// cellCount counts the cells of a sheet, the empty ones between values included.
+type cellCount int
+
+func (n *cellCount) set(r *row, i int, cell string, stored storage) error {
+	*n += cellCount(max(i+1-len(r.cells), 1))
+	if *n > maxCells {
 		return r.errorf("the sheet spans more than the limit of %d million cells; save it as CSV", maxCells/1_000_000)
 	}
 	r.set(i, cell, stored)
@@ -156,11 +105,14 @@ func (s *sheetReader) set(r *row, i int, cell string, stored storage) error {
 
 // number returns a stored number in full, whatever rounding its format shows.
 func (s *sheetReader) number(cell string) (string, storage) {
+	style := s.style(s.styleID)
+	if style == (numberStyle{}) && isShortest(cell) {
+		return cell, asNumber
+	}
 	n, err := strconv.ParseFloat(cell, 64)
 	if err != nil {
 		return cell, asText
 	}
-	style := s.style(s.styleID)
 	t, isTime := spreadsheetTime(n, s.from1904)
 	switch {
 	case isTime && style.time && n < 1:
@@ -175,31 +127,12 @@ func (s *sheetReader) number(cell string) (string, storage) {
 	return cell, asNumber
 }
 
-// isAmount reports whether a cell is a measurement, rather than a year or a code that labels its row.
-func isAmount(r row, i int) bool {
-	isFigure := func(cell string) bool { return isNumber(tidy(cell)) && valueShape(tidy(cell))&zeroLed == 0 }
-	if !isFigure(r.cells[i]) {
+// isShortest reports whether a number is plainly written with no digit to spare, as most are.
+// A float tells apart all numbers of up to 15 digits, so parsing and printing this one would change nothing.
+func isShortest(number string) bool {
+	whole, decimals, hasPoint := strings.Cut(strings.TrimPrefix(number, "-"), ".")
+	if len(whole)+len(decimals) > 15 || !allDigits(whole) || len(whole) > 1 && whole[0] == '0' {
 		return false
 	}
-	_, first, end := r.filled()
-	isYear := isPeriod(tidy(r.cells[i]))
-	next := tidyAt(r.cells, i+1)
-	// Labels come first, so a number after the first that is neither a year nor named by its neighbour is none.
-	isLabel := i == first || isYear || next != "" && valueShape(next) == text && slices.ContainsFunc(r.cells[i+1:], isFigure)
-	return !isLabel || i == end-1 && i > first
-}
-
-// fillDown gives a merged label to each row that it spans. An amount stays in the first, so that it counts once.
-func (s *sheetReader) fillDown(a area) error {
-	i, found := slices.BinarySearchFunc(s.rows, a.top, func(r row, at int) int { return cmp.Compare(r.at, at) })
-	if !found || a.left >= len(s.rows[i].cells) || isAmount(s.rows[i], a.left) {
-		return nil
-	}
-	top := s.rows[i]
-	for i++; i < len(s.rows) && s.rows[i].at <= a.bottom; i++ {
-		if err := s.set(&s.rows[i], a.left, top.cells[a.left], top.stored[a.left]); err != nil {
-			return err
-		}
-	}
-	return nil
+	return !hasPoint || allDigits(decimals) && !strings.HasSuffix(decimals, "0")
 }

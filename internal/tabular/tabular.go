@@ -78,6 +78,7 @@ type opener struct {
 	unpacked  int64 // bytes that have come out of it so far
 	extracted map[string]string
 	workbooks map[string]*workbook
+	spools    []string // files that are of no use once the tables are found
 
 	regularTables int // how many were read on all cores
 }
@@ -96,9 +97,12 @@ func (o *opener) start() (done func(), err error) {
 	o.workbooks = map[string]*workbook{}
 	return func() {
 		for _, w := range o.workbooks {
-			if w.archive != nil {
-				w.archive.Close()
+			if w.xlsx != nil {
+				w.xlsx.archive.Close()
 			}
+		}
+		for _, path := range o.spools {
+			os.Remove(path)
 		}
 	}, nil
 }

@@ -25,8 +25,7 @@ const (
 // are read here, because no Go library gives merged cells, the saved results of formulas and cell formats together.
 type xlsBook struct {
 	starts   map[string][]byte // the stream, from each sheet's first record on
-	hidden   map[string]bool
-	isRaised []bool // by font: it is a superscript
+	isRaised []bool            // by font: it is a superscript
 }
 
 // xlsFormat goes by a file's first bytes, since producers also give the name to newer workbooks and to plain text.
@@ -45,10 +44,7 @@ func (o *opener) openXLS(p part) (*workbook, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &workbook{
-		xls:   &xlsBook{starts: map[string][]byte{}, hidden: map[string]bool{}},
-		label: p.label, styles: map[int]numberStyle{}, read: map[string][]row{},
-	}
+	w := newWorkbook(p.label)
 	if err := w.loadXLS(stream); errors.Is(err, ErrNotTabular) {
 		return nil, err
 	} else if err != nil {
@@ -91,6 +87,7 @@ func errOldOrLocked(label string) error {
 // loadXLS reads what the sheets share: their names, texts and formats.
 func (w *workbook) loadXLS(stream []byte) error {
 	const excel97, worksheet = 0x0600, 0
+	w.xls = &xlsBook{starts: map[string][]byte{}}
 	b := &biff{rest: stream}
 	if !b.next() || b.kind != biffBegin || b.int(2) != excel97 {
 		return errOldOrLocked(w.label)
@@ -121,7 +118,7 @@ func (w *workbook) loadXLS(stream []byte) error {
 			name := b.text(b.int(1))
 			if kind == worksheet {
 				w.sheets = append(w.sheets, name)
-				w.xls.starts[name], w.xls.hidden[name] = stream[min(start, len(stream)):], hidden
+				w.xls.starts[name], w.hidden[name] = stream[min(start, len(stream)):], hidden
 			}
 		case biffSharedTexts:
 			b.skip(4)
@@ -131,12 +128,7 @@ func (w *workbook) loadXLS(stream []byte) error {
 			}
 		}
 	}
-	for i, id := range formats {
-		w.styles[i] = builtInStyle(id)
-		if format, ok := custom[id]; ok {
-			w.styles[i] = customStyle(format)
-		}
-	}
+	w.styles = numberStyles(formats, custom)
 	if b.err == nil && len(w.sheets) == 0 {
 		return errors.New("it has no sheets")
 	}
@@ -160,28 +152,26 @@ type xlsCell struct {
 	kind, value        string
 }
 
-func (w *workbook) readXLSSheet(ctx context.Context, name string, in *place) ([]row, error) {
+// eachXLSCell gives the cells and merges of a sheet to s.
+func (w *workbook) eachXLSCell(ctx context.Context, name string, s *sheetReader) error {
 	cells, merges, err := xlsCells(w.xls.starts[name])
 	if err != nil {
-		return nil, damaged(in.label, "xls", err)
+		return damaged(s.in.label, "xls", err)
 	}
 	slices.SortStableFunc(cells, func(a, b xlsCell) int { return cmp.Compare(a.row, b.row) })
-	s := sheetReader{workbook: w, in: in}
 	for _, c := range cells {
 		if c.column >= maxColumns {
-			return nil, damaged(in.label, "xls", fmt.Errorf("a cell of row %d is outside the sheet", c.row+1))
+			return damaged(s.in.label, "xls", fmt.Errorf("a cell of row %d is outside the sheet", c.row+1))
 		}
 		s.at, s.column, s.styleID, s.kind, s.value = c.row+1, c.column+1, c.style, c.kind, append(s.value[:0], c.value...)
 		if err := s.endCell(); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	for _, merged := range merges {
-		if err := cmp.Or(s.fillDown(merged), ctx.Err()); err != nil {
-			return nil, err
-		}
+		s.merge(merged)
 	}
-	return s.rows, ctx.Err()
+	return ctx.Err()
 }
 
 // xlsCells reads the sheet at the start of a stream.

@@ -2,44 +2,42 @@ package tabular
 
 import (
 	"archive/zip"
+	"cmp"
 	"context"
-	"encoding/xml"
-	"errors"
 	"fmt"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/xuri/excelize/v2"
+	"github.com/klauspost/compress/flate"
 
 	"github.com/etl/etl/internal/platform/unpack"
 )
 
-// workbook is an open xlsx file. excelize reads its structure, texts and styles.
-// The cells are read in sheet.go: excelize's GetRows gives a sheet that is cut short
-// as a shorter table with no error, and asking it for each cell's type and style,
-// which dates and codes need, takes nearly four times the CPU time.
+// workbook is an open spreadsheet file, in one of two formats.
 type workbook struct {
-	file     *excelize.File
-	archive  *zip.ReadCloser
-	xls      *xlsBook // in place of those two, in the older format
+	xlsx     *xlsxBook
+	xls      *xlsBook
 	label    string
-	sheets   []string          // in order
-	paths    map[string]string // of each sheet in the archive
+	sheets   []string // in order
+	hidden   map[string]bool
 	texts    []string
 	from1904 bool
-	styles   map[int]numberStyle
-	read     map[string][]row
+	styles   []numberStyle
+	read     map[string]grid
+}
+
+func newWorkbook(label string) *workbook {
+	return &workbook{label: label, hidden: map[string]bool{}, read: map[string]grid{}}
 }
 
 // addSheets adds the sheets that read.sheet selects.
 func (o *opener) addSheets(ctx context.Context, s *tableScan, p part) error {
-	w, err := o.workbook(p)
+	w, err := o.workbook(ctx, p)
 	if err != nil {
 		return err
 	}
-	grids, names, err := w.grids(ctx, s.layout.Sheet)
+	grids, names, err := o.grids(ctx, w, s.layout.Sheet)
 	if err != nil {
 		return err
 	}
@@ -57,7 +55,7 @@ func (o *opener) addSheets(ctx context.Context, s *tableScan, p part) error {
 	return nil
 }
 
-func (o *opener) workbook(p part) (*workbook, error) {
+func (o *opener) workbook(ctx context.Context, p part) (*workbook, error) {
 	if w, ok := o.workbooks[p.path]; ok {
 		return w, nil
 	}
@@ -75,7 +73,9 @@ func (o *opener) workbook(p part) (*workbook, error) {
 		}
 		return nil, damaged(p.label, "xlsx", err)
 	}
-	w := &workbook{archive: archive, label: p.label, styles: map[int]numberStyle{}, read: map[string][]row{}}
+	archive.RegisterDecompressor(zip.Deflate, flate.NewReader) // It is faster than the standard library's.
+	w := newWorkbook(p.label)
+	w.xlsx = &xlsxBook{archive: archive, paths: map[string]string{}}
 	o.workbooks[p.path] = w
 	var size uint64
 	for _, f := range archive.File {
@@ -89,125 +89,39 @@ func (o *opener) workbook(p part) (*workbook, error) {
 		return nil, err
 	}
 	o.unpacked += int64(size)
-	// With these limits excelize writes no temporary files, so it has nothing to close.
-	w.file, err = excelize.OpenFile(p.path, excelize.Options{UnzipSizeLimit: unpack.MaxInMemory, UnzipXMLSizeLimit: unpack.MaxInMemory})
-	if err == nil {
-		err = w.load()
-	}
-	if err != nil {
-		return nil, damaged(p.label, "xlsx", err)
+	if err := w.loadXLSX(ctx); err != nil {
+		return nil, cmp.Or(ctx.Err(), damaged(p.label, "xlsx", err))
 	}
 	return w, nil
 }
 
-func (w *workbook) load() error {
-	properties, err := w.file.GetWorkbookProps()
-	if err != nil {
-		return err
-	}
-	w.from1904 = properties.Date1904 != nil && *properties.Date1904
-	text, err := fs.ReadFile(w.archive, "xl/_rels/workbook.xml.rels")
-	if err != nil {
-		return err
-	}
-	var links struct {
-		Relationship []struct {
-			ID     string `xml:"Id,attr"`
-			Type   string `xml:",attr"`
-			Target string `xml:",attr"`
-		}
-	}
-	if err := xml.Unmarshal(text, &links); err != nil {
-		return err
-	}
-	targets := map[string]string{}
-	for _, link := range links.Relationship {
-		if path.Base(link.Type) == "worksheet" { // not a chart
-			target, isAbsolute := strings.CutPrefix(link.Target, "/")
-			if !isAbsolute {
-				target = path.Join("xl", target)
-			}
-			targets[link.ID] = target
-		}
-	}
-	w.paths = map[string]string{}
-	for _, sheet := range w.file.WorkBook.Sheets.Sheet {
-		if target, ok := targets[sheet.ID]; ok {
-			w.sheets = append(w.sheets, sheet.Name)
-			w.paths[sheet.Name] = target
-		}
-	}
-	if len(w.sheets) == 0 {
-		return errors.New("it has no sheets")
-	}
-	// Asking for a row makes excelize load the shared texts.
-	rows, err := w.file.Rows(w.sheets[0])
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	if _, err := rows.Columns(); err != nil {
-		return err
-	}
-	for _, item := range w.file.SharedStrings.SI {
-		text := item.String()
-		if len(item.R) > 0 {
-			// Each run is written out alone, so that its superscripts can be told apart.
-			runs := item.R
-			item.R = nil
-			text = item.String()
-			item.T = nil
-			for i, run := range runs {
-				item.R = runs[i : i+1]
-				piece := item.String()
-				if p := run.RPr; p != nil && p.VertAlign != nil && p.VertAlign.Val != nil && *p.VertAlign.Val == "superscript" {
-					piece = raised(text, piece)
-				}
-				text += piece
-			}
-		}
-		w.texts = append(w.texts, text)
-	}
-	return nil
-}
-
 // grids returns the sheets that a pattern selects, and their names.
-func (w *workbook) grids(ctx context.Context, pattern string) (grids []grid, names []string, err error) {
+func (o *opener) grids(ctx context.Context, w *workbook, pattern string) (grids []grid, names []string, err error) {
 	names = w.sheets
 	if len(names) > 1 && (pattern == "" || isGlob(pattern)) {
 		names = w.sheetsWith(ctx, 1, names)
 	}
 	if len(names) > 1 && pattern == "" {
 		// One table beside hidden sheets and pages of prose needs no naming.
-		tables := slices.DeleteFunc(w.sheetsWith(ctx, 2, names), func(name string) bool {
-			if w.xls != nil {
-				return w.xls.hidden[name]
-			}
-			visible, _ := w.file.GetSheetVisible(name)
-			return !visible
-		})
+		tables := slices.DeleteFunc(w.sheetsWith(ctx, 2, names), func(name string) bool { return w.hidden[name] })
 		if len(tables) == 1 {
 			names = tables
 		}
 	}
-	if names, err = choose(w.label, "sheet", pattern, names); err != nil {
+	names, err = choose(w.label, "sheet", pattern, names)
+	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return nil, nil, err
 	}
 	for _, name := range names {
-		in := &place{w.label + ", sheet " + name, "row"}
-		if w.read[name] == nil {
-			if w.read[name], err = w.readSheet(ctx, name, in, nil); err != nil {
+		if _, isRead := w.read[name]; !isRead {
+			s := &sheetReader{workbook: w, in: &place{w.label + ", sheet " + name, "row"}}
+			g, err := o.sheetGrid(ctx, s, func() error { return w.eachCell(ctx, name, s) })
+			if err != nil {
 				return nil, nil, err
 			}
+			w.read[name] = g
 		}
-		grids = append(grids, grid{in, 0, func(yield func(row) error) error {
-			for _, r := range w.read[name] {
-				if err := yield(r); err != nil {
-					return err
-				}
-			}
-			return nil
-		}})
+		grids = append(grids, w.read[name])
 	}
 	return grids, names, nil
 }
@@ -216,13 +130,23 @@ func (w *workbook) grids(ctx context.Context, pattern string) (grids []grid, nam
 // stay, to be reported when they are read.
 func (w *workbook) sheetsWith(ctx context.Context, values int, names []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		isWide := func(r row) bool {
-			count, _, _ := r.filled()
-			return count >= values
-		}
-		rows, err := w.readSheet(ctx, name, &place{}, isWide)
-		return err == nil && !slices.ContainsFunc(rows, isWide)
+		s := &sheetReader{workbook: w, in: &place{}}
+		err := s.collect(func() error { return w.eachCell(ctx, name, s) }, func(r row) error {
+			if count, _, _ := r.filled(); count >= values {
+				return errEnough
+			}
+			return nil
+		})
+		return err == nil
 	})
+}
+
+// eachCell gives the cells and merges of a sheet to s.
+func (w *workbook) eachCell(ctx context.Context, name string, s *sheetReader) error {
+	if w.xls != nil {
+		return w.eachXLSCell(ctx, name, s)
+	}
+	return w.eachXLSXCell(ctx, name, s)
 }
 
 // numberStyle is what a cell's format says about the meaning of its number.
@@ -232,17 +156,22 @@ type numberStyle struct {
 }
 
 func (w *workbook) style(id int) numberStyle {
-	if style, ok := w.styles[id]; ok || w.xls != nil {
-		return style
+	if id < 0 || id >= len(w.styles) {
+		return numberStyle{}
 	}
-	var style numberStyle
-	if found, err := w.file.GetStyle(id); err == nil && found.CustomNumFmt != nil {
-		style = customStyle(*found.CustomNumFmt)
-	} else if err == nil {
-		style = builtInStyle(found.NumFmt)
+	return w.styles[id]
+}
+
+// numberStyles takes the number format of each cell format, and the number formats that the workbook defines.
+func numberStyles(formats []int, custom map[int]string) (styles []numberStyle) {
+	for _, id := range formats {
+		style := builtInStyle(id)
+		if format, ok := custom[id]; ok {
+			style = customStyle(format)
+		}
+		styles = append(styles, style)
 	}
-	w.styles[id] = style
-	return style
+	return styles
 }
 
 // builtInStyle knows the formats that ECMA-376 builds in, East Asian ones included.
