@@ -17,9 +17,9 @@ import (
 func TestSite(t *testing.T) { stories(t, "site", testscript.Params{}) }
 
 // serveCatalogue runs etl serve until the test ends, and returns its address, which ends in a slash.
-func serveCatalogue(t *testing.T, dir string) string {
+func serveCatalogue(t *testing.T, dir string, flags ...string) string {
 	t.Helper()
-	cmd := command(dir, "serve", "--port", "0")
+	cmd := command(dir, append([]string{"serve", "--port", "0"}, flags...)...)
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
 	stdout, err := cmd.StdoutPipe()

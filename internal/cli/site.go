@@ -4,17 +4,21 @@ import (
 	"context"
 	"fmt"
 	"net"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/etl/etl/internal/job/site"
 )
 
-const showPrivate = "include private datasets and those built from them"
+// siteFlags adds the flags that site and serve share.
+func siteFlags(cmd *cobra.Command, o *site.Options) {
+	cmd.Flags().BoolVarP(&o.Private, "private", "p", false, "include private datasets and those built from them")
+	cmd.Flags().BoolVar(&o.ChartRestricted, "chart-restricted", false,
+		"chart non_redistributable indicators too, which hands their values to every reader's browser")
+}
 
 func (a *app) siteCommand() *cobra.Command {
-	var private bool
+	var o site.Options
 	cmd := &cobra.Command{
 		Use:   "site DIR",
 		Short: "Write the catalogue of built datasets as static web pages",
@@ -22,18 +26,18 @@ func (a *app) siteCommand() *cobra.Command {
 			"Files in DIR that this command did not write are never changed or deleted.",
 		Example: "  etl run && etl site public",
 		Args:    cobra.ExactArgs(1),
-		RunE:    func(cmd *cobra.Command, args []string) error { return a.writeSite(cmd.Context(), args[0], private) },
+		RunE:    func(cmd *cobra.Command, args []string) error { return a.writeSite(cmd.Context(), args[0], o) },
 	}
-	cmd.Flags().BoolVarP(&private, "private", "p", false, showPrivate)
+	siteFlags(cmd, &o)
 	return cmd
 }
 
-func (a *app) writeSite(ctx context.Context, dir string, private bool) error {
+func (a *app) writeSite(ctx context.Context, dir string, o site.Options) error {
 	eng, err := a.readingEngine()
 	if err != nil {
 		return err
 	}
-	summary, err := site.Publish(ctx, eng, dir, private)
+	summary, err := site.Publish(ctx, eng, dir, o)
 	if err != nil {
 		return err
 	}
@@ -48,7 +52,7 @@ func (a *app) writeSite(ctx context.Context, dir string, private bool) error {
 }
 
 func (a *app) serveCommand() *cobra.Command {
-	var private bool
+	var o site.Options
 	var port uint16
 	cmd := &cobra.Command{
 		Use:     "serve",
@@ -56,34 +60,24 @@ func (a *app) serveCommand() *cobra.Command {
 		Long:    "Serve the pages that 'etl site' writes, on loopback, until interrupted. They follow rebuilds.",
 		Example: "  etl serve\n  etl serve --port 9000 --private",
 		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), port, private) },
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), port, o) },
 	}
-	cmd.Flags().BoolVarP(&private, "private", "p", false, showPrivate)
+	siteFlags(cmd, &o)
 	cmd.Flags().Uint16Var(&port, "port", 8000, "listen on port `N`; 0 picks a free one")
 	return cmd
 }
 
-func (a *app) serve(ctx context.Context, port uint16, private bool) error {
-	ws, err := a.workspace()
-	if err != nil {
-		return err
-	}
+func (a *app) serve(ctx context.Context, port uint16, o site.Options) error {
 	listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", port))
 	if err != nil {
 		return fmt.Errorf("%w; choose another with --port", err)
 	}
 	defer listener.Close()
-	server := &site.Server{
-		Dir:     filepath.Join(ws.State, "site"),
-		Private: private,
-		Open:    a.readingEngine,
-	}
-	if private {
-		server.Dir += "-private"
-	}
-	if err := server.Refresh(ctx); err != nil {
+	server, err := site.NewServer(ctx, o, a.readingEngine)
+	if err != nil {
 		return err
 	}
+	defer server.Close()
 	fmt.Fprintf(a.stdout, "http://%s/\n", listener.Addr())
 	fmt.Fprintln(a.stderr, "Serving the catalogue. Reload a page to see a rebuild; Ctrl-C stops.")
 	return server.Serve(ctx, listener)

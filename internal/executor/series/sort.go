@@ -33,6 +33,7 @@ type sorter struct {
 	table  *dataset.Table
 	layout indicator.Layout
 	file   string // SQL
+	rows   string // SQL for those of the file's rows that are wanted
 	names  names
 	joins  string // give each row of the file its places
 }
@@ -74,7 +75,7 @@ func (s *sorter) rank(ctx context.Context, name string, columns []string, each f
 		conditions = append(conditions, asText(c)+" = "+name+"."+alias)
 	}
 	err := s.conn.Exec(ctx, fmt.Sprintf(`CREATE OR REPLACE TEMP TABLE %s AS SELECT *, (row_number() OVER () - 1)::INTEGER AS place
-		FROM (SELECT DISTINCT %s FROM %s AS file ORDER BY ALL)`, name, strings.Join(selected, ", "), s.file))
+		FROM (SELECT DISTINCT %s FROM %s AS file ORDER BY ALL)`, name, strings.Join(selected, ", "), s.rows))
 	if err != nil {
 		return err
 	}
@@ -119,7 +120,7 @@ func (s *sorter) sort(ctx context.Context, batch []string) ([]column, error) {
 			positions(0, len(shared)), positions(first, len(selected)), first+1)
 		columns = append(columns, c)
 	}
-	rows := fmt.Sprintf("SELECT %s FROM %s AS file%s", strings.Join(selected, ", "), s.file, s.joins)
+	rows := fmt.Sprintf("SELECT %s FROM %s AS file%s", strings.Join(selected, ", "), s.rows, s.joins)
 	const order = " ORDER BY 1, 2, 3"
 	if len(columns) == 1 { // Rows that are read once need no table.
 		columns[0].query = rows + " WHERE file." + duck.Ident(batch[0]) + " IS NOT NULL" + order
@@ -135,15 +136,19 @@ func (s *sorter) sharedColumns() []string {
 	if len(s.layout.Dimensions) > 0 {
 		combination = "combination.place"
 	}
-	when := "file." + duck.Ident(s.layout.Time)
-	if s.layout.Time == "date" {
-		when = fmt.Sprintf("if(isfinite(%s), %[1]s - DATE '1970-01-01', error('a date is infinite; filter it out'))", when)
-	}
-	shared := []string{combination, "entity.place", "coalesce((" + when + ")::INTEGER, 0)"}
+	shared := []string{combination, "entity.place", asTime("file."+duck.Ident(s.layout.Time), s.layout)}
 	for _, name := range noteColumns(s.layout) {
 		shared = append(shared, asText(name))
 	}
 	return shared
+}
+
+// asTime is SQL for a year, or for a date as days since 1970.
+func asTime(when string, l indicator.Layout) string {
+	if l.Time == "date" {
+		when = fmt.Sprintf("if(NOT isfinite(%s), error('a date is infinite; filter it out'), %[1]s - DATE '1970-01-01')", when)
+	}
+	return "coalesce((" + when + ")::INTEGER, 0)"
 }
 
 // positions is SQL for the columns from one index up to another.

@@ -76,6 +76,12 @@ func Stream(ctx context.Context, conn *duck.Conn, t *dataset.Table, path string,
 		return err
 	}
 	s := &sorter{conn: conn, table: t, layout: layout, file: duck.ReadParquet(path)}
+	s.rows = s.file
+	return s.stream(ctx, each)
+}
+
+func (s *sorter) stream(ctx context.Context, each func(Data) error) error {
+	t, layout, conn := s.table, s.layout, s.conn
 	defer s.clear(ctx)
 	if err := s.readNames(ctx); err != nil {
 		return fmt.Errorf("reading the key of table %s: %w", t.Name, err)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/engine"
+	"github.com/etl/etl/internal/job/history"
 	"github.com/etl/etl/internal/job/status"
 	"github.com/etl/etl/internal/model/access"
 	"github.com/etl/etl/internal/model/dag"
@@ -23,10 +24,16 @@ import (
 	"github.com/etl/etl/internal/platform/workspace"
 )
 
+// Options say what a site shows beyond what anyone may have.
+type Options struct {
+	Private         bool // it includes private datasets
+	ChartRestricted bool // it charts non_redistributable indicators, which takes files of their values
+}
+
 // Catalogue is all that a site may show. What is private is left out here, so no page can mention it.
 type Catalogue struct {
+	Options
 	Title   string
-	Private bool      // it includes private datasets
 	Unbuilt []dag.URI // left out for want of an 'etl run'
 
 	Serving bool // it is for 'etl serve', whose pages may show errors
@@ -36,24 +43,26 @@ type Catalogue struct {
 	JobsUnknown bool // their record cannot be read
 	Shallow     bool // the clone lacks the earliest releases
 
-	today    string
-	sources  fs.FS
-	graph    *dag.Graph
-	files    build.Files
-	entries  []*entry // in run order
-	byURI    map[dag.URI]*entry
-	warnings []string
+	today   string
+	memory  uint64 // for reading tables, in bytes; 0 leaves it to DuckDB
+	sources fs.FS
+	graph   *dag.Graph
+	files   build.Files
+	entries []*entry // in run order
+	byURI   map[dag.URI]*entry
 }
 
 // entry is a snapshot, a built dataset, or a step between the two.
 type entry struct {
 	*dataset.Manifest
-	OutOfDate bool             // its recipe or inputs changed after it was built
-	Withheld  bool             // it offers no download
-	Absent    bool             // its output is not on this machine, so only trails and pictures show it
-	Failures  []*build.Failure // its own, and those of the steps that it waits for
-	Feed      feed             // a snapshot's
-	Code      code             // a dataset's
+	OutOfDate bool              // its recipe or inputs changed after it was built
+	Withheld  bool              // it offers no download
+	NoValues  bool              // nor do its indicators have charts, or anything else that shows a value
+	Absent    bool              // its output is not on this machine, so only trails and pictures show it
+	Failures  []*build.Failure  // its own, and those of the steps that it waits for
+	Feed      feed              // a snapshot's
+	Releases  []history.Release // a snapshot's
+	Code      code              // a dataset's
 
 	descriptor    *snapshot.Descriptor
 	inputs        []*entry
@@ -73,18 +82,19 @@ type known struct {
 
 // Load reads the manifests of a workspace's datasets, and asks, without running anything, which are out of date.
 // The Catalogue can be written for as long as reader stays open.
-func Load(ctx context.Context, eng *engine.Engine, reader *engine.Reader, private, serving bool) (*Catalogue, error) {
+func Load(ctx context.Context, eng *engine.Engine, reader *engine.Reader, o Options, serving bool) (*Catalogue, error) {
 	ws := eng.Workspace
 	graph, err := dag.Load(ws.Sources, workspace.DAGFile)
 	if err != nil {
 		return nil, usage.Mark(err)
 	}
 	c := &Catalogue{
-		Title: ws.Settings.SiteTitle, Private: private, Serving: serving, sources: ws.Sources, graph: graph,
+		Title: ws.Settings.SiteTitle, Options: o, Serving: serving, sources: ws.Sources, graph: graph,
 		today: time.Now().UTC().Format(time.DateOnly), files: reader, byURI: map[dag.URI]*entry{},
+		memory: ws.Settings.MemoryBytes(),
 	}
 	steps, privateSteps, withheld := survey(ws, reader, graph)
-	steps = slices.DeleteFunc(steps, func(k known) bool { return privateSteps.Has(k.URI) && !private })
+	steps = slices.DeleteFunc(steps, func(k known) bool { return privateSteps.Has(k.URI) && !o.Private })
 	needed, err := c.gather(graph, steps, privateSteps, withheld)
 	if err != nil {
 		return nil, err
@@ -187,6 +197,7 @@ func (c *Catalogue) gather(graph *dag.Graph, steps []known, private, withheld ac
 			k.Built.URI, k.Built.Private = k.URI, private.Has(k.URI)
 			e := c.add(k.Built)
 			e.Absent, e.Withheld, e.descriptor = k.absent, withheld.Has(k.URI), k.descriptor
+			e.NoValues = e.Withheld && !c.ChartRestricted
 			e.Code = readCode(c.sources, e)
 		}
 	}

@@ -28,7 +28,6 @@ type feed struct {
 	Oldest, Newest string
 	Due            string // the day after which this pin is overdue, or ""
 	Overdue        bool
-	Releases       []history.Release
 }
 
 // storeTimeout keeps a store that does not answer from holding up the pages. Under 'etl serve' a reader is waiting.
@@ -40,38 +39,45 @@ func (c *Catalogue) storeTimeout() time.Duration {
 }
 
 // follow adds what the record of runs and git say of the snapshots. Pages can do without either, so a failure is a warning.
-func (c *Catalogue) follow(ctx context.Context, eng *engine.Engine) {
-	snapshots := c.snapshots()
+func (c *Catalogue) follow(ctx context.Context, eng *engine.Engine) (warnings []string) {
+	var pastErr error
+	var reading sync.WaitGroup
+	reading.Go(func() { pastErr = c.readReleases(ctx, eng, c.snapshots()) })
+	err := c.readJobs(ctx, eng)
+	if err != nil {
+		warnings = append(warnings, fmt.Sprintf("The pages lack the state of the update jobs: %v", err))
+	}
+	reading.Wait()
+	if pastErr != nil {
+		warnings = append(warnings, fmt.Sprintf("The pages lack past releases: %v", pastErr))
+	}
+	return warnings
+}
+
+// readReleases finds the past releases of some snapshots, which only their own pages show.
+func (c *Catalogue) readReleases(ctx context.Context, eng *engine.Engine, snapshots []*entry) error {
+	if len(snapshots) == 0 {
+		return nil
+	}
 	var uris []dag.URI
 	for _, e := range snapshots {
 		uris = append(uris, e.URI)
 	}
-	var past history.Overview
-	var pastErr error
-	var reading sync.WaitGroup
-	if len(uris) > 0 {
-		reading.Go(func() { past, pastErr = history.Recent(ctx, eng, uris, c.Private) })
-	}
-	if err := c.readJobs(ctx, eng, snapshots); err != nil {
-		c.JobsUnknown = true
-		c.warnings = append(c.warnings, fmt.Sprintf("The pages lack the state of the update jobs: %v", err))
-	}
-	reading.Wait()
-	if pastErr != nil {
-		c.warnings = append(c.warnings, fmt.Sprintf("The pages lack past releases: %v", pastErr))
-	}
+	past, err := history.Recent(ctx, eng, uris, c.Private)
 	c.Shallow = past.Shallow
 	releases := map[string][]history.Release{}
 	for _, r := range past.Releases {
 		releases[r.URI.Path()] = append(releases[r.URI.Path()], r)
 	}
 	for _, e := range snapshots {
-		e.Feed.Releases = releases[e.URI.Path()]
+		e.Releases = releases[e.URI.Path()]
 	}
+	return err
 }
 
 // readJobs lists the jobs, and judges each snapshot's pin even where the record of runs cannot be read.
-func (c *Catalogue) readJobs(ctx context.Context, eng *engine.Engine, snapshots []*entry) error {
+func (c *Catalogue) readJobs(ctx context.Context, eng *engine.Engine) (err error) {
+	defer func() { c.JobsUnknown = err != nil }()
 	board, err := status.Open(ctx, eng, status.Options{Offline: true})
 	if err != nil {
 		return err
@@ -89,7 +95,7 @@ func (c *Catalogue) readJobs(ctx context.Context, eng *engine.Engine, snapshots 
 		}
 	}
 	kept := hints.Load(filepath.Join(eng.Workspace.State, "site-coverage"))
-	parallel.Visit(ctx, snapshots, func(e *entry) {
+	parallel.Visit(ctx, c.snapshots(), func(e *entry) {
 		s := recorded[e.URI.Path()]
 		checked := s.LastCheck
 		// The record is of the main branch, which may be ahead of this checkout.

@@ -39,7 +39,6 @@ func functions(m *markdown) template.FuncMap {
 		"bytes":    func(n int64) string { return humanize.Bytes(uint64(n)) },
 		"rows":     func(n int64) string { return english.Plural(int(n), "row", "rows") },
 		"count":    english.Plural,
-		"featured": func(all []*indicatorView) []*indicatorView { return all[:min(len(all), 4)] },
 		"within":   func(root string, item any) within { return within{root, item} },
 	}
 }

@@ -13,7 +13,9 @@ import (
 type lastGood struct {
 	*Catalogue
 	eng      *engine.Engine
+	reader   *engine.Reader // holds its tables open, so that any of its pages can still be made
 	mentions map[string]int // of private steps in the DAG's files
+	loaded   string         // its digest before the jobs were read
 }
 
 // mayBeShown reports whether nothing on the pages has turned private or restricted, as far as broken files can tell.

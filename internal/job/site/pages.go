@@ -7,12 +7,22 @@ import (
 	"html/template"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/indicator"
 	"github.com/etl/etl/internal/model/meta"
 	"github.com/etl/etl/internal/platform/parallel"
 )
+
+// These keep a long page light, and spare 'etl serve' from reading every value to show it.
+const (
+	mostFeatured = 20  // datasets with a card on the home page
+	mostOnCard   = 4   // indicators on such a card
+	mostSparks   = 200 // indicators with a small line and a count of entities on their dataset's page
+)
+
+const homeFile = "index.html"
 
 // page is what every template gets.
 type page struct {
@@ -25,8 +35,7 @@ type page struct {
 
 type homePage struct {
 	page
-	Charted, Others []*datasetView
-	Indicators      int
+	Featured, Charted, Others []*datasetView
 }
 
 type datasetPage struct {
@@ -39,7 +48,6 @@ type indicatorPage struct {
 	page
 	*indicatorView
 	Dataset  *datasetView
-	Table    *tableView
 	Siblings []*indicatorView // of the same column
 	Trail    template.HTML
 	Chart    chart
@@ -56,14 +64,15 @@ type datasetView struct {
 
 type tableView struct {
 	*dataset.Table
-	Data   *tableData
+	Data   *table
 	SaveAs string // the name of a download, which outlives the page's warnings
 }
 
 type indicatorView struct {
 	indicator.Indicator
-	Outline outline
+	Outline *outline
 	Page    string
+	Brief   bool // a list shows only its title and unit
 	table   *tableView
 }
 
@@ -71,23 +80,47 @@ func (w *writer) view(e *entry) (*datasetView, error) {
 	var describer indicator.Describer
 	v := &datasetView{entry: e, Updated: e.Updated(), Due: e.Due(), Sources: e.Origins()}
 	v.Overdue = v.Due != "" && v.Due < w.today
-	for i := range e.Tables {
-		t := &tableView{&e.Tables[i], w.data[&e.Tables[i]], e.Tables[i].Name}
+	for _, t := range w.tablesOf[e] {
+		shown := &tableView{t.t, t, t.t.Name}
 		if e.Sample {
-			t.SaveAs = "SAMPLE-" + t.Name
+			shown.SaveAs = "SAMPLE-" + t.t.Name
 		}
-		v.Tables = append(v.Tables, t)
-		for _, o := range t.Data.Indicators {
-			// Its page is one folder down from the dataset's, so no name can clash with index.html.
-			page := tableDir(e, t.Table) + o.Name() + ".html"
-			ind, err := describer.Describe(e.Manifest, t.Table, o.Selector)
+		v.Tables = append(v.Tables, shown)
+		dir := t.dir()
+		for i, o := range t.Indicators {
+			ind, err := describer.Describe(e.Manifest, t.t, o.Selector)
 			if err != nil {
 				return nil, err
 			}
-			v.Indicators = append(v.Indicators, &indicatorView{ind, o, page, t})
+			v.Indicators = append(v.Indicators, &indicatorView{
+				Indicator: ind, Outline: &t.Indicators[i], Page: dir + o.Name() + ".html",
+				Brief: len(v.Indicators) >= mostSparks, table: shown,
+			})
 		}
 	}
 	return v, nil
+}
+
+// views describes datasets in the order given.
+func (w *writer) views(ctx context.Context, datasets []*entry) ([]*datasetView, error) {
+	views := make([]*datasetView, len(datasets))
+	return views, parallel.For(ctx, parallel.Cores(), len(views), func(_ context.Context, i int) (err error) {
+		views[i], err = w.view(datasets[i])
+		return err
+	})
+}
+
+// listed gives the datasets as the home page and the search list them: those with charts first, and then by name.
+func (c *Catalogue) listed() (all, featured []*entry) {
+	byName := c.datasets()
+	slices.SortStableFunc(byName, func(a, b *entry) int { return cmp.Compare(strings.ToLower(a.Name()), strings.ToLower(b.Name())) })
+	charted := slices.DeleteFunc(slices.Clone(byName), func(e *entry) bool { return !e.Charted() })
+	return slices.Concat(charted, slices.DeleteFunc(byName, (*entry).Charted)), charted[:min(len(charted), mostFeatured)]
+}
+
+// OnCard lists the indicators that the home page shows.
+func (v *datasetView) OnCard() []*indicatorView {
+	return v.Indicators[:min(len(v.Indicators), mostOnCard)]
 }
 
 // span is the first and the last time that has a value, as years or ISO dates.
@@ -107,78 +140,66 @@ func (v *datasetView) Covers() (all *span) {
 	return all
 }
 
-func (w *writer) pages(ctx context.Context) (Summary, error) {
-	var views []*datasetView
-	for _, e := range w.datasets() {
-		v, err := w.view(e)
-		if err != nil {
-			return Summary{}, err
-		}
-		views = append(views, v)
-	}
-	slices.SortStableFunc(views, func(a, b *datasetView) int { return cmp.Compare(strings.ToLower(a.Name()), strings.ToLower(b.Name())) })
-
-	summary := Summary{Datasets: len(views)}
-	home := homePage{page: w.page("index.html", "", "Search and download datasets, and chart their indicators.")}
+// home takes the views of all that are listed.
+func (w *writer) home(views []*datasetView) file {
+	home := homePage{page: w.page(homeFile, "", "Search and download datasets, and chart their indicators.")}
 	for _, v := range views {
-		summary.Indicators, summary.Sample = summary.Indicators+len(v.Indicators), summary.Sample || v.Sample
-		if v.Charted() {
-			home.Charted = append(home.Charted, v)
-		} else {
+		switch {
+		case !v.Charted():
 			home.Others = append(home.Others, v)
+		case len(home.Featured) < mostFeatured:
+			home.Featured = append(home.Featured, v)
+		default:
+			home.Charted = append(home.Charted, v)
 		}
 	}
-	home.Indicators = summary.Indicators
-	if err := parallel.Each(ctx, parallel.Cores(), views, w.dataset); err != nil {
-		return summary, err
-	}
-	if err := w.render("home.html", "index.html", home); err != nil {
-		return summary, err
-	}
-	return summary, w.out.put("search.json", toJSON(searchIndex(slices.Concat(home.Charted, home.Others), w.markdown)))
+	return file{homeFile, func() ([]byte, error) { return w.render("home.html", home) }}
 }
 
 func (w *writer) page(name, title, about string) page {
 	return page{w.Catalogue, title, shorten(w.markdown.plain(about), 200), strings.Repeat("../", strings.Count(name, "/")), w.version}
 }
 
-func (w *writer) render(templateName, name string, data any) error {
-	var html bytes.Buffer
-	if err := w.templates.ExecuteTemplate(&html, templateName, data); err != nil {
-		return err
-	}
-	return w.out.put(name, html.Bytes())
+func (w *writer) render(templateName string, data any) ([]byte, error) {
+	html := bytes.NewBuffer(make([]byte, 0, 16<<10)) // Most pages fit.
+	err := w.templates.ExecuteTemplate(html, templateName, data)
+	return html.Bytes(), err
 }
 
-func (w *writer) dataset(ctx context.Context, v *datasetView) error {
+func (w *writer) datasetPage(v *datasetView) file {
+	return file{v.Page(), func() ([]byte, error) {
+		return w.render("dataset.html", datasetPage{w.page(v.Page(), v.Name(), v.Meta.Description), v, draw(v.entry)})
+	}}
+}
+
+// indicatorPages has a file for each of the dataset's indicators, in their order.
+func (w *writer) indicatorPages(v *datasetView) (pages []file) {
 	const mostSiblings = 100 // every page of a column would list all the others
-	for rest := v.Indicators; len(rest) > 0 && ctx.Err() == nil; {
+	for rest := v.Indicators; len(rest) > 0; {
 		first, n := rest[0], 0
 		for n < len(rest) && rest[n].table == first.table && rest[n].Column == first.Column {
 			n++
 		}
-		trail, err := w.renderTrail(v, first)
-		if err != nil {
-			return err
+		var siblings []*indicatorView
+		if n > 1 && n <= mostSiblings {
+			siblings = rest[:n]
 		}
+		sharedTrail := sync.OnceValues(func() (template.HTML, error) { return w.renderTrail(v, first) })
 		for _, ind := range rest[:n] {
-			p := indicatorPage{
-				page: w.page(ind.Page, ind.Meta.Title, ind.Meta.DescriptionShort), indicatorView: ind, Dataset: v, Table: ind.table,
-				Trail: trail, Chart: chartOf(v, ind),
-			}
-			if n > 1 && n <= mostSiblings {
-				p.Siblings = rest[:n]
-			}
-			if err := w.render("indicator.html", ind.Page, p); err != nil {
-				return err
-			}
+			pages = append(pages, file{ind.Page, func() ([]byte, error) {
+				trail, err := sharedTrail()
+				if err != nil {
+					return nil, err
+				}
+				return w.render("indicator.html", indicatorPage{
+					page: w.page(ind.Page, ind.Meta.Title, ind.Meta.DescriptionShort), indicatorView: ind,
+					Dataset: v, Siblings: siblings, Trail: trail, Chart: chartOf(v, ind),
+				})
+			}})
 		}
 		rest = rest[n:]
 	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	return w.render("dataset.html", v.Page(), datasetPage{w.page(v.Page(), v.Name(), v.Meta.Description), v, draw(v.entry)})
+	return pages
 }
 
 // renderTrail renders the trail that all the indicators of a column share.

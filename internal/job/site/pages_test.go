@@ -12,7 +12,7 @@ func TestChartRoundsOnlyInTheStoredUnit(t *testing.T) {
 		`{}`: "null", `{"numDecimalPlaces": 0}`: "0", `{"numDecimalPlaces": 1, "conversionFactor": 1}`: "1",
 		`{"numDecimalPlaces": 0, "conversionFactor": 100}`: "null",
 	} {
-		ind := &indicatorView{}
+		ind := &indicatorView{Outline: &outline{}}
 		if err := json.Unmarshal([]byte(display), &ind.Meta.Display); err != nil {
 			t.Fatal(err)
 		}

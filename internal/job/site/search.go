@@ -5,6 +5,8 @@ import (
 	"strings"
 )
 
+const searchFile = "search.json"
+
 // hit is a line of the search index.
 type hit struct {
 	Title   string `json:"title"`
@@ -23,6 +25,11 @@ type hit struct {
 	About    string   `json:"about,omitempty"`    // its long descriptions
 	Ditto    bool     `json:"ditto,omitempty"`    // About is that of the line before, as it mostly is among breakdowns
 	Entities []string `json:"entities,omitempty"` // of a dataset's indicators
+}
+
+// search takes the views of all that are listed.
+func (w *writer) search(views []*datasetView) file {
+	return file{searchFile, func() ([]byte, error) { return toJSON(searchIndex(views, w.markdown)), nil }}
 }
 
 func searchIndex(views []*datasetView, text *markdown) []hit {

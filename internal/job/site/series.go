@@ -1,7 +1,6 @@
 package site
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/etl/etl/internal/executor/series"
 	"github.com/etl/etl/internal/model/indicator"
+	"github.com/etl/etl/internal/platform/activity"
 	"github.com/etl/etl/internal/platform/duck"
 )
 
@@ -30,50 +30,114 @@ type outline struct {
 	Spark     string   `json:"spark,omitempty"`
 }
 
-// series writes a grapher table's indicators. Their folder is named after the
-// table's content, so that no cache can pair a page with another build's values.
-func (w *writer) series(ctx context.Context, conn *duck.Conn, job *tableJob) error {
-	put := func(name string, content []byte) error {
-		job.Files = append(job.Files, name)
-		return w.out.put(name, content)
+// seriesDir is named after the table's content, so that no cache can pair a page with another build's values.
+func (t *table) seriesDir() string { return t.dir() + t.key + "/" }
+
+// allSeries is the task of writing every indicator of a grapher table.
+func (w *writer) allSeries(t *table) task {
+	return task{t, func(ctx context.Context, conn *duck.Conn, path string) error {
+		progress := activity.Begin(ctx, "writing indicators", 0)
+		defer progress.End()
+		listed := map[string]bool{}
+		out := seriesWriter{table: t, out: w.out, finished: func(o outline) {
+			t.Indicators = append(t.Indicators, o)
+			progress.Add(1)
+		}}
+		return series.Stream(ctx, conn, t.t, path, func(d series.Data) error {
+			for _, s := range d.Series {
+				if !listed[s.Entity] {
+					listed[s.Entity] = true
+					t.Entities = append(t.Entities, s.Entity)
+				}
+			}
+			return out.write(d)
+		})
+	}}
+}
+
+// seriesWriter writes the files of a table's indicators, piece by piece. It is the only way by which their values reach a site.
+type seriesWriter struct {
+	*table
+	out      *folder
+	finished func(outline) // is called at the end of each indicator
+
+	current    indicatorSoFar
+	part, file []byte
+}
+
+// indicatorSoFar is what is kept of an indicator's earlier pieces.
+type indicatorSoFar struct {
+	outline
+	names     []string
+	parts     []int // the file of each entity whose file is written
+	lastPart  int
+	tallies   tallies
+	suggester suggester
+}
+
+func (w *seriesWriter) write(d series.Data) error {
+	c := &w.current
+	values, first, last := d.Extent()
+	if c.Values > 0 {
+		first, last = min(first, c.First), max(last, c.Last)
 	}
-	var part, file []byte
-	listed := map[string]bool{}
-	return series.Split(ctx, conn, job.t, job.path, func(d series.Data) error {
-		stem := tableDir(job.e, job.t) + job.key + "/" + d.Name()
-		names, parts := make([]string, len(d.Series)), make([]int, len(d.Series))
-		number, from := 0, 0
-		part = part[:0]
-		for i, s := range d.Series {
-			if len(part) > 0 {
-				part = append(part, ',')
-			}
-			names[i] = s.Entity
-			if !listed[s.Entity] {
-				listed[s.Entity] = true
-				job.Entities = append(job.Entities, s.Entity)
-			}
-			part = appendSeries(part, s)
-			if len(part) < partBytes {
-				continue
-			}
-			for number++; from <= i; from++ {
-				parts[from] = number
-			}
-			file = fmt.Appendf(file[:0], `{"series":[%s]}`, part)
-			if err := put(fmt.Sprintf("%s.%d.json", stem, number), file); err != nil {
-				return err
-			}
-			part = part[:0]
+	c.outline = outline{Selector: d.Selector, Values: c.Values + values, Entities: c.Entities + len(d.Series), First: first, Last: last}
+	if !w.e.NoValues {
+		if err := w.writeValues(d); err != nil {
+			return err
 		}
-		// The rest, which is all of a small indicator, is part 0 and goes with the list.
-		o := outlineOf(d, stem+".json")
-		job.Indicators = append(job.Indicators, o)
-		line := timelineOf(d)
-		file = fmt.Appendf(file[:0], `{"entities":%s,"parts":%s,"steps":%s,"periods":%s,"frequency":%s,"opening":%d,"series":[%s]}`,
-			toJSON(names), toJSON(parts), appendSteps(nil, line.times), toJSON(line.periods), toJSON(d.Frequency), line.opening, part)
-		return put(o.File, file)
-	})
+	}
+	if !d.More {
+		w.finished(c.outline)
+		w.current, w.part = indicatorSoFar{}, w.part[:0]
+	}
+	return nil
+}
+
+func (w *seriesWriter) writeValues(d series.Data) error {
+	c := &w.current
+	stem := w.seriesDir() + d.Name()
+	for _, s := range d.Series {
+		c.names = append(c.names, s.Entity)
+		c.tallies.add(s)
+		c.suggester.add(s)
+		if len(w.part) > 0 {
+			w.part = append(w.part, ',')
+		}
+		w.part = appendSeries(w.part, s)
+		if len(w.part) < partBytes {
+			continue
+		}
+		c.lastPart++
+		c.parts = append(c.parts, slices.Repeat([]int{c.lastPart}, len(c.names)-len(c.parts))...)
+		w.file = fmt.Appendf(w.file[:0], `{"series":[%s]}`, w.part)
+		if err := w.put(fmt.Sprintf("%s.%d.json", stem, c.lastPart)); err != nil {
+			return err
+		}
+		w.part = w.part[:0]
+	}
+	if d.More {
+		return nil
+	}
+	for i, s := range c.suggester.picked() {
+		c.Suggested = append(c.Suggested, s.Entity)
+		if i == 0 {
+			c.Text, c.Spark = s.Numbers == nil, spark(s)
+		}
+	}
+	// The rest, which is all of a small indicator, is part 0 and goes with the list.
+	names, parts := append([]string{}, c.names...), make([]int, len(c.names))
+	copy(parts, c.parts)
+	line := c.tallies.timeline(d.Frequency)
+	w.file = fmt.Appendf(w.file[:0], `{"entities":%s,"parts":%s,"steps":%s,"periods":%s,"frequency":%s,"opening":%d,"series":[%s]}`,
+		toJSON(names), toJSON(parts), appendSteps(nil, line.times), toJSON(line.periods), toJSON(d.Frequency), line.opening, w.part)
+	c.File = stem + ".json"
+	return w.put(c.File)
+}
+
+func (w *seriesWriter) put(name string) error {
+	w.Files = append(w.Files, name)
+	return w.out.put(name, w.file)
 }
 
 // appendSteps writes times as pairs of a step and how often it is taken, starting from zero.
@@ -81,7 +145,7 @@ func appendSteps(b []byte, times []int32) []byte {
 	if len(times) == 0 {
 		return append(b, "[]"...)
 	}
-	b = fmt.Appendf(b, "[%d,1", times[0])
+	b = append(strconv.AppendInt(append(b, '['), int64(times[0]), 10), ",1"...)
 	gap := func(i int) int64 { return int64(times[i]) - int64(times[i-1]) }
 	for i := 1; i < len(times); {
 		from := i
@@ -95,7 +159,8 @@ func appendSteps(b []byte, times []int32) []byte {
 }
 
 func appendSeries(b []byte, s series.Series) []byte {
-	b = appendSteps(fmt.Appendf(b, `{"entity":%s,"steps":`, toJSON(s.Entity)), s.Times)
+	b = append(append(b, `{"entity":`...), toJSON(s.Entity)...)
+	b = appendSteps(append(b, `,"steps":`...), s.Times)
 	if s.Statuses != nil {
 		b = append(append(b, `,"statuses":`...), toJSON(s.Statuses)...)
 	}
@@ -130,63 +195,3 @@ func appendNumbers(b []byte, numbers []float64) []byte {
 }
 
 func finite(n float64) bool { return !math.IsNaN(n) && !math.IsInf(n, 0) }
-
-func outlineOf(d series.Data, file string) outline {
-	o := outline{Selector: d.Selector, File: file, Entities: len(d.Series)}
-	o.Values, o.First, o.Last = d.Extent()
-	for i, s := range suggest(d.Series) {
-		o.Suggested = append(o.Suggested, s.Entity)
-		if i == 0 {
-			o.Text, o.Spark = s.Numbers == nil, spark(s)
-		}
-	}
-	return o
-}
-
-// suggest picks the world and its continents or, where they are absent, the entities with the highest last value.
-func suggest(all []series.Series) (picked []series.Series) {
-	for _, name := range []string{"World", "Africa", "Asia", "Europe", "North America", "South America"} {
-		if i := slices.IndexFunc(all, func(s series.Series) bool { return s.Entity == name }); i >= 0 {
-			picked = append(picked, all[i])
-		}
-	}
-	if len(picked) >= 3 {
-		return picked
-	}
-	rank := func(s series.Series) float64 {
-		if s.Entity == "World" {
-			return math.Inf(1)
-		} else if s.Numbers == nil {
-			return 0
-		}
-		return s.Numbers[len(s.Numbers)-1]
-	}
-	picked = slices.SortedStableFunc(slices.Values(all), func(a, b series.Series) int { return cmp.Compare(rank(b), rank(a)) })
-	return picked[:min(len(picked), 5)]
-}
-
-// spark gives the points of a small line, 100 wide and 24 high, through the means of equal spans of time.
-func spark(s series.Series) string {
-	const spans = 50
-	var sums, counts [spans + 1]float64
-	for i, n := range s.Numbers {
-		if width := float64(s.Times[len(s.Times)-1]) - float64(s.Times[0]); width > 0 && finite(n) {
-			x := int(spans * (float64(s.Times[i]) - float64(s.Times[0])) / width)
-			sums[x], counts[x] = sums[x]+n, counts[x]+1
-		}
-	}
-	low, high := 0.0, math.SmallestNonzeroFloat64
-	for x, count := range counts {
-		if count > 0 {
-			sums[x] /= count
-			low, high = min(low, sums[x]), max(high, sums[x])
-		}
-	}
-	var points []byte
-	for x, count := range counts {
-		if count > 0 {
-			points = fmt.Appendf(points, "%d,%.1f ", x*100/spans, 24*(high-sums[x])/(high-low))
-		}
-	}
-	return string(points)
-}

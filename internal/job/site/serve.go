@@ -9,87 +9,98 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"os"
 	"path"
-	"path/filepath"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/model/access"
-	"github.com/etl/etl/internal/platform/files"
 )
 
-// Server serves the pages that Write makes, and brings them up to date whenever one is asked for.
+// Server serves the files that Write makes. It makes each when it is asked for, from the workspace as it is then.
 type Server struct {
-	Dir     string // where the pages are kept; it belongs to the server
-	Private bool
-	// Open is called for each refresh, since the workspace's settings may have changed.
-	Open func() (*engine.Engine, error)
+	options Options
+	open    func() (*engine.Engine, error)
+	assets  []file
 
-	mu      sync.Mutex
-	last    *lastGood
-	written struct{ data, pages string } // digests of what Dir shows, without and with the jobs and releases
+	mu    sync.Mutex
+	last  *lastGood
+	shelf *shelf
 }
 
-// Refresh rewrites the pages if the catalogue has changed.
-func (s *Server) Refresh(ctx context.Context) error {
+// NewServer fails if the catalogue does not load. It reads no table.
+// It calls open for each request, since the workspace's settings may have changed.
+func NewServer(ctx context.Context, o Options, open func() (*engine.Engine, error)) (*Server, error) {
+	s := &Server{options: o, open: open, shelf: &shelf{}}
+	s.assets, _ = assets()
+	var err error
+	if s.last, err = s.load(ctx); err != nil {
+		return nil, err
+	}
+	s.remember(ctx, s.last)
+	return s, nil
+}
+
+// Close waits for a request that is under way, and deletes what was made.
+func (s *Server) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.refresh(ctx, true)
+	s.shelf.clear()
+	s.last.reader.Close()
 }
 
-// refresh asks the store and git only for a page, since they have no bearing on a file of data.
-func (s *Server) refresh(ctx context.Context, isPage bool) error {
-	eng, err := s.Open()
+func (s *Server) load(ctx context.Context) (*lastGood, error) {
+	eng, err := s.open()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	reader := eng.Read()
-	defer reader.Close()
-	c, err := Load(ctx, eng, reader, s.Private, true)
+	c, err := Load(ctx, eng, reader, s.options, true)
 	if err != nil {
-		return err
+		reader.Close()
+		return nil, err
 	}
-	_, missing := os.Stat(filepath.Join(s.Dir, ledgerFile))
-	data := c.digest()
-	if missing == nil && !isPage && data == s.written.data {
-		return nil
-	}
-	good := &lastGood{c, eng, access.PrivateMentions(c.sources, c.graph.Files)}
-	c.follow(ctx, eng)
-	pages := c.digest()
-	if missing == nil && pages == s.written.pages {
-		s.last = good
-		return nil
-	}
-	unlock, err := files.Lock(ctx, s.Dir+".lock", func() {})
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	if _, err := c.Write(ctx, s.Dir); err != nil {
-		return err
-	}
-	s.last, s.written.data, s.written.pages = good, data, pages
-	return nil
+	return &lastGood{c, eng, reader, access.PrivateMentions(c.sources, c.graph.Files), c.digest()}, nil
 }
 
-// check brings the files up to date for a request. If that fails, it also says whether the last good file may be served.
-func (s *Server) check(ctx context.Context, name string) (mayServe bool, err error) {
-	if strings.HasPrefix(name, "/assets/") {
-		return true, nil
+// remember completes a catalogue for pages, and makes it the one that outlasts a broken file.
+func (s *Server) remember(ctx context.Context, now *lastGood) {
+	_ = now.readJobs(ctx, now.eng) // The status page says if that failed.
+	if s.last != now {
+		s.last.reader.Close()
+		s.last = now
+	}
+}
+
+// find returns a file of the site, or nil if there is none or err is set.
+// Where the workspace does not load, broken says why, and the file is of the last good pages.
+func (s *Server) find(ctx context.Context, name string) (content io.ReadSeekCloser, broken, err error) {
+	if strings.HasPrefix(name, "assets/") {
+		content, err = pick(s.assets, name)
+		return content, nil, err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	err = s.refresh(ctx, path.Ext(name) == ".html")
-	if err == nil {
-		return true, nil
+	if err := ctx.Err(); err != nil {
+		return nil, nil, err // The server may be closed.
 	}
-	// A download cannot carry the notice, and may be of an older build.
-	isShown := path.Ext(name) == ".html" || path.Ext(name) == ".json"
-	return isShown && s.last != nil && s.last.mayBeShown(), err
+	isPage := path.Ext(name) == ".html"
+	now, broken := s.load(ctx)
+	switch {
+	case broken != nil:
+		// A download cannot carry the notice, and may be of an older build.
+		if !isPage && path.Ext(name) != ".json" || !s.last.mayBeShown() {
+			return nil, nil, broken
+		}
+		now = s.last
+	case isPage || name == searchFile || now.loaded != s.last.loaded:
+		s.remember(ctx, now)
+	default:
+		defer now.reader.Close() // The store is not asked, since it has no bearing on a file of data.
+	}
+	content, err = s.shelf.find(ctx, now.Catalogue, now.eng, name)
+	return content, broken, err
 }
 
 // withNotice returns a page that says at its top why it may be out of date.
@@ -110,13 +121,10 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
 	}
-	// A refresh that was under way clears up first.
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	return nil
 }
 
-// answer refreshes under the server's context, so that an impatient reload does not start the work again.
+// answer works under the server's context, so that an impatient reload does not start the work again.
 func (s *Server) answer(ctx context.Context, w http.ResponseWriter, r *http.Request) {
 	// Another site's name can be pointed at this address, and its scripts could then read private pages.
 	if host, _, _ := strings.Cut(r.Host, ":"); host != "127.0.0.1" && host != "localhost" {
@@ -127,22 +135,17 @@ func (s *Server) answer(ctx context.Context, w http.ResponseWriter, r *http.Requ
 	if strings.HasSuffix(r.URL.Path, "/") {
 		name = path.Join(name, "index.html")
 	}
-	mayServe, broken := s.check(ctx, name)
-	if !mayServe {
-		text := fmt.Sprintf("The catalogue cannot be shown. Put this right, then reload:\n\n%v", broken)
+	file, broken, err := s.find(ctx, name[1:])
+	if err != nil {
+		text := fmt.Sprintf("The catalogue cannot be shown. Put this right, then reload:\n\n%v", err)
 		http.Error(w, text, http.StatusServiceUnavailable)
 		return
 	}
-	file, err := os.OpenInRoot(s.Dir, "."+name)
-	if err != nil {
+	if file == nil {
 		http.NotFound(w, r)
 		return
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err != nil || info.IsDir() || strings.Contains(name, "/.") {
-		http.NotFound(w, r)
-		return
-	}
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	var content io.ReadSeeker = file

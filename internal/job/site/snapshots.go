@@ -1,12 +1,10 @@
 package site
 
 import (
-	"context"
 	"slices"
 
 	"github.com/etl/etl/internal/job/status"
 	"github.com/etl/etl/internal/model/meta"
-	"github.com/etl/etl/internal/platform/parallel"
 )
 
 const statusFile = "status.html"
@@ -37,17 +35,17 @@ func (e *entry) Retrieved() string { return lastAccess([]meta.Origin{e.Snapshot.
 
 func (e *entry) isOrigin(o meta.Origin) bool { return o == e.Snapshot.Origin }
 
-func (w *writer) snapshotPages(ctx context.Context) error {
-	snapshots := w.snapshots()
-	err := parallel.Each(ctx, parallel.Cores(), snapshots, func(_ context.Context, e *entry) error {
-		return w.render("snapshot.html", e.Page(), snapshotPage{
+func (w *writer) snapshotPage(e *entry) file {
+	return file{e.Page(), func() ([]byte, error) {
+		return w.render("snapshot.html", snapshotPage{
 			page: w.page(e.Page(), e.Name(), e.Meta.Description), entry: e, Sources: []meta.Origin{e.Snapshot.Origin},
 			PulledFrom: pulledFrom(e.descriptor), Frozen: e.descriptor.Frozen(), Users: e.users,
 		})
-	})
-	if err != nil {
-		return err
-	}
+	}}
+}
+
+func (w *writer) statusPage() file {
+	snapshots := w.snapshots()
 	p := statusPage{page: w.page(statusFile, "Status", "How the updates of this catalogue are going."), Snapshots: snapshots}
 	for _, j := range w.Jobs {
 		view := jobView{Job: j}
@@ -55,7 +53,7 @@ func (w *writer) snapshotPages(ctx context.Context) error {
 		view.Shown = slices.DeleteFunc(slices.Clone(snapshots), func(e *entry) bool { return e.Feed.Job != j.Name })
 		p.Jobs = append(p.Jobs, view)
 	}
-	return w.render("status.html", statusFile, p)
+	return file{statusFile, func() ([]byte, error) { return w.render("status.html", p) }}
 }
 
 // inWords describes a job's state to the public. Its reason is not for them, since it may name stores and paths.

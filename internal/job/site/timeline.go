@@ -24,52 +24,56 @@ type tally struct {
 	period string
 }
 
-func timelineOf(d series.Data) timeline {
-	hasPeriods := d.Frequency != "daily" && slices.ContainsFunc(d.Series, func(s series.Series) bool { return s.Periods != nil })
+// tallies has a tally for each time that has a value.
+type tallies struct {
+	all        []tally
+	places     map[int32]int
+	hasPeriods bool
+}
+
+func (ts *tallies) add(s series.Series) {
+	if ts.places == nil {
+		ts.places = map[int32]int{}
+	}
+	ts.hasPeriods = ts.hasPeriods || s.Periods != nil
+	place := 0
+	for i, time := range s.Times {
+		// Entities mostly share their times, so the next tally is usually the right one, and the map is spared.
+		if place == len(ts.all) || ts.all[place].time != time {
+			var found bool
+			place, found = ts.places[time]
+			if !found {
+				place = len(ts.all)
+				ts.places[time] = place
+				ts.all = append(ts.all, tally{time: time})
+			}
+		}
+		t := &ts.all[place]
+		t.values++
+		place++
+		if s.Periods == nil {
+			continue
+		}
+		if t.values == 1 {
+			t.period = s.Periods[i]
+		} else if t.period != s.Periods[i] {
+			t.period = ""
+		}
+	}
+}
+
+func (ts *tallies) timeline(frequency string) timeline {
 	var line timeline
 	fullest := 0
-	for _, t := range tallyTimes(d.Series) {
+	for _, t := range slices.SortedFunc(slices.Values(ts.all), func(a, b tally) int { return cmp.Compare(a.time, b.time) }) {
 		line.times = append(line.times, t.time)
 		fullest = max(fullest, t.values)
 		if 2*t.values >= fullest {
 			line.opening = t.time
 		}
-		if hasPeriods {
+		if ts.hasPeriods && frequency != "daily" {
 			line.periods = append(line.periods, t.period)
 		}
 	}
 	return line
-}
-
-// tallyTimes gives a tally for each time that has a value, in order.
-func tallyTimes(all []series.Series) (tallies []tally) {
-	places := map[int32]int{}
-	for _, s := range all {
-		place := 0
-		for i, time := range s.Times {
-			// Entities mostly share their times, so the next tally is usually the right one, and the map is spared.
-			if place == len(tallies) || tallies[place].time != time {
-				var found bool
-				place, found = places[time]
-				if !found {
-					place = len(tallies)
-					places[time] = place
-					tallies = append(tallies, tally{time: time})
-				}
-			}
-			t := &tallies[place]
-			t.values++
-			place++
-			if s.Periods == nil {
-				continue
-			}
-			if t.values == 1 {
-				t.period = s.Periods[i]
-			} else if t.period != s.Periods[i] {
-				t.period = ""
-			}
-		}
-	}
-	slices.SortFunc(tallies, func(a, b tally) int { return cmp.Compare(a.time, b.time) })
-	return tallies
 }

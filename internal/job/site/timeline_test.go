@@ -32,3 +32,11 @@ func TestTimelineJoinsTimesThatDiffer(t *testing.T) {
 		t.Errorf("got %+v", line)
 	}
 }
+
+func timelineOf(d series.Data) timeline {
+	var all tallies
+	for _, s := range d.Series {
+		all.add(s)
+	}
+	return all.timeline(d.Frequency)
+}

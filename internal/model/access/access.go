@@ -2,7 +2,7 @@
 //
 // Private data is for the team alone. It never enters the public store or the
 // cache, and it needs --private everywhere else. Data that is
-// non_redistributable may be charted, but not exported or offered for download.
+// non_redistributable is not exported or offered for download, and is charted only on request.
 //
 // Privacy travels with the bytes: a descriptor says it of a pin, and index.json
 // says it of built tables. Those say nothing less than the DAG does, and where

@@ -10,7 +10,7 @@ type Dataset struct {
 	Title              string    `yaml:"title" json:"title,omitempty"`
 	Description        string    `yaml:"description" json:"description,omitempty"`
 	UpdatePeriodDays   *int      `yaml:"update_period_days" json:"update_period_days,omitempty" doc:"How often new data is expected; 0 for never."`
-	NonRedistributable *bool     `yaml:"non_redistributable" json:"non_redistributable,omitempty" doc:"Offer no download, of this or of what is built from it."`
+	NonRedistributable *bool     `yaml:"non_redistributable" json:"non_redistributable,omitempty" doc:"Offer no download or chart, of this or of what is built from it."`
 	Licenses           []License `yaml:"licenses" json:"licenses,omitempty" doc:"Default: those of the columns."`
 	Owners             []string  `yaml:"owners" json:"owners,omitempty"`
 	JSONLD             bool      `yaml:"jsonld" json:"jsonld,omitempty"`
