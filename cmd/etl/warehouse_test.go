@@ -353,7 +353,7 @@ func loadsSideBySide(l loading) {
 }
 
 func survivesKills(l loading) {
-	// The first table fills a batch, so its values have been sent when the second is read.
+	// The first table fills a batch, so its values are being sent when the second is read.
 	version := func(n int) string {
 		testkit.WriteFiles(l, l.dir, map[string]string{healthSQL: fmt.Sprintf(`
 			CREATE TABLE annual AS SELECT 'c' || i %% 20 AS country, (i // 20)::INT AS year, 'all' AS sex, %d AS deaths, %[1]d AS risk FROM range(270000) AS r(i);
@@ -378,11 +378,13 @@ func survivesKills(l loading) {
 	var pipe *os.File
 	l.Run("stopped", func(t *testing.T) { // its end kills the process
 		testkit.Serve(t, cmd, func() bool {
-			pipe, _ = os.OpenFile(table, os.O_WRONLY|syscall.O_NONBLOCK, 0)
-			return pipe != nil
+			if pipe == nil {
+				pipe, _ = os.OpenFile(table, os.O_WRONLY|syscall.O_NONBLOCK, 0)
+			}
+			const writers = "SELECT count(*) FROM pg_locks WHERE relation = 'series'::regclass AND mode = 'RowExclusiveLock'"
+			return pipe != nil && (l.url == "" || l.sql(writers) == "1")
 		})
 		if l.url != "" {
-			sameLines(t, l.sql("SELECT count(*) FROM pg_locks WHERE relation = 'series'::regclass AND mode = 'RowExclusiveLock'"), "1")
 			sameLines(t, l.sql(state), old)
 		}
 	})

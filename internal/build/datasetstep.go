@@ -214,7 +214,7 @@ func (r *run) checkTemplates(ctx context.Context, m *dataset.Manifest) error {
 }
 
 // loadStep brings the warehouse up to date with a dataset.
-func (r *run) loadStep(ctx context.Context, n *node) error {
+func (r *run) loadStep(ctx context.Context, n *node, share int) error {
 	inputs, after, err := n.inputs()
 	if err != nil {
 		return err
@@ -223,7 +223,7 @@ func (r *run) loadStep(ctx context.Context, n *node) error {
 		n.wouldBuild(fmt.Sprintf("if %s changes", after))
 		return nil
 	}
-	task := Task{URI: n.step.URI, Key: n.deps[0].digest, Private: n.step.Restricted, Force: n.force, Inputs: inputs, Share: r.Workers}
+	task := Task{URI: n.step.URI, Key: n.deps[0].digest, Private: n.step.Restricted, Force: n.force, Inputs: inputs, Share: share}
 	// A later stage can restrict a dataset without changing it, and its tables must say so.
 	if task.URI.Kind() == dag.Warehouse && r.exports.Withholds(n.step.Deps[0]) {
 		inputs[0].Meta.NonRedistributable = new(true)

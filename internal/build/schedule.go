@@ -181,7 +181,7 @@ func (r *run) execute(ctx context.Context, n *node, share int) {
 	case dag.Data, dag.Export:
 		err = r.datasetStep(ctx, n, share)
 	case dag.Grapher, dag.Warehouse:
-		err = r.loadStep(ctx, n)
+		err = r.loadStep(ctx, n, share)
 	default:
 		err = unpinnable(n.step.URI)
 	}

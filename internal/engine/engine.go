@@ -121,7 +121,7 @@ func (e *Engine) Puller(downloads download.Observer) *pull.Puller {
 
 // CollectWarehouse removes every dataset that graph lacks from the warehouse, and returns their paths.
 func (e *Engine) CollectWarehouse(ctx context.Context, graph *dag.Graph, dryRun bool) ([]string, error) {
-	loaded := warehouse.New(e.Workspace, nil)
+	loaded := warehouse.New(e.Workspace, build.NewLocalFiles(e.Workspace, *e.Stores))
 	gone, err := loaded.Collect(ctx, graph, dryRun)
 	return gone, errors.Join(err, loaded.Close())
 }

@@ -29,6 +29,10 @@ type database struct {
 	tables   tableEngine
 	// insert adds rows in bulk, each with a cell for every column that the schema gives the table.
 	insert func(ctx context.Context, table string, rows [][]any) error
+	// insertSeries is insert for the one table that is large.
+	insertSeries func(ctx context.Context, rows []seriesRow) error
+	// local is set if the database is in this process, and so shares its memory.
+	local *limited
 	// scrub, if set, leaves no trace of deleted rows in a file that people pass around. Only close may follow it.
 	scrub func(ctx context.Context) error
 	close func() error

@@ -12,7 +12,7 @@ import (
 	"github.com/etl/etl/internal/platform/duck"
 )
 
-func openDuckDB(ctx context.Context, path string, write bool) (*database, error) {
+func openDuckDB(ctx context.Context, path string, write bool, options duck.Options) (*database, error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		if !write {
 			return nil, errNoFile
@@ -21,7 +21,7 @@ func openDuckDB(ctx context.Context, path string, write bool) (*database, error)
 			return nil, fmt.Errorf("making the warehouse %s: %w", path, err)
 		}
 	}
-	conn, err := attach(ctx, path, write)
+	conn, err := attach(ctx, path, write, options)
 	if err != nil {
 		remedy := "if the file is damaged, delete it and it is loaded again"
 		if strings.Contains(err.Error(), "lock") {
@@ -30,10 +30,24 @@ func openDuckDB(ctx context.Context, path string, write bool) (*database, error)
 		return nil, fmt.Errorf("warehouse %s: %w; %s", path, err, remedy)
 	}
 	return &database{
-		conn: conn.Conn, name: path, readOnly: !write, begin: "BEGIN", close: conn.Close, tables: duckTables{conn},
-		insert: func(_ context.Context, table string, rows [][]any) error { return conn.Append(table, rows) },
-		scrub:  func(ctx context.Context) error { return rewriteDuckDB(ctx, conn, path) },
+		conn: conn.Conn, name: path, readOnly: !write, begin: "BEGIN", tables: duckTables{conn},
+		close:        func() error { return errors.Join(conn.Close(), os.RemoveAll(options.Spill)) },
+		insert:       func(_ context.Context, table string, rows [][]any) error { return conn.Append(table, rows) },
+		insertSeries: func(ctx context.Context, rows []seriesRow) error { return appendSeries(ctx, conn, rows) },
+		local:        &limited{Conn: conn},
+		scrub:        func(ctx context.Context) error { return rewriteDuckDB(ctx, conn, path) },
 	}, nil
+}
+
+func appendSeries(ctx context.Context, conn *duck.Conn, rows []seriesRow) error {
+	return conn.AppendColumns(ctx, "series", len(rows),
+		duck.BigInts("indicator_id", func(i int) int64 { return rows[i].indicator }),
+		duck.BigInts("entity_id", func(i int) int64 { return rows[i].entity }),
+		duck.IntegerLists("times", func(i int) []int32 { return rows[i].Times }),
+		duck.DoubleLists("numbers", func(i int) []float64 { return rows[i].Numbers }),
+		duck.TextLists("texts", func(i int) []string { return rows[i].Texts }),
+		duck.TextLists("statuses", func(i int) []string { return rows[i].Statuses }),
+		duck.TextLists("periods", func(i int) []string { return rows[i].Periods }))
 }
 
 // rewriteDuckDB replaces the file with a copy of what it holds now, while conn keeps other programs out.
@@ -62,8 +76,8 @@ func rewriteDuckDB(ctx context.Context, conn *duck.Conn, path string) error {
 }
 
 // attach names the file in SQL, where any character is safe, and not in the driver's URL.
-func attach(ctx context.Context, path string, write bool) (*duck.Conn, error) {
-	conn, err := duck.Open(ctx, duck.Options{})
+func attach(ctx context.Context, path string, write bool, options duck.Options) (*duck.Conn, error) {
+	conn, err := duck.Open(ctx, options)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +95,7 @@ func createDuckDB(ctx context.Context, path string) error {
 	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.RemoveAll(fresh), os.RemoveAll(path+".wal")); err != nil {
 		return err
 	}
-	conn, err := attach(ctx, fresh, true)
+	conn, err := attach(ctx, fresh, true, duck.Options{})
 	if err != nil {
 		return err
 	}

@@ -2,25 +2,18 @@ package warehouse
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/binary"
 	"encoding/json"
 	"fmt"
-	"math"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/executor/series"
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/indicator"
-	"github.com/etl/etl/internal/model/meta"
+	"github.com/etl/etl/internal/platform/activity"
 	"github.com/etl/etl/internal/platform/duck"
 )
-
-// batchValues is how many values are sent at once, so that small indicators share a round trip.
-const batchValues = 1 << 19
 
 // load is one dataset's transaction.
 type load struct {
@@ -35,12 +28,8 @@ type load struct {
 	before   map[int64]entry // the indicators that the warehouse held, and this load has not come to yet
 	whole    bool            // none of it had been deleted
 	after    []entry
-	entities map[string]int64
-	batch    struct {
-		replaced []string
-		series   [][]any
-		values   int
-	}
+	entities map[string]entity
+	out      sender
 }
 
 // entry is what the warehouse records of an indicator's values.
@@ -54,7 +43,8 @@ type entry struct {
 }
 
 func (l *load) run(ctx context.Context) error {
-	l.now, l.entities = time.Now().UTC(), map[string]int64{}
+	l.now, l.entities = time.Now().UTC(), map[string]entity{}
+	l.out.db = l.db
 	held, err := l.readEntries(ctx)
 	if err != nil {
 		return err
@@ -62,13 +52,17 @@ func (l *load) run(ctx context.Context) error {
 	for i := range l.m.Tables {
 		t := &l.m.Tables[i]
 		if err := l.table(ctx, t, held[t.Name]); err != nil {
+			_ = l.out.wait() // The transaction is lost anyway.
 			return err
 		}
 	}
 	for id := range l.before { // these have vanished
-		l.batch.replaced = append(l.batch.replaced, strconv.FormatInt(id, 10))
+		l.out.clear(id)
 	}
-	if err := l.flush(ctx); err != nil {
+	if err := l.out.wait(); err != nil {
+		return err
+	}
+	if err := l.out.write(ctx, l.db); err != nil {
 		return err
 	}
 	if err := l.describe(ctx); err != nil || len(held) == 0 {
@@ -122,164 +116,87 @@ func (l *load) table(ctx context.Context, t *dataset.Table, held []entry) error 
 	if err != nil {
 		return err
 	}
-	return series.Split(ctx, l.reader, t, path, func(d series.Data) error {
-		values, _, _ := d.Extent()
-		id := idOf(indicator.Path(l.m, t, d.Selector))
-		e := entry{d.Selector, id, t.Name, d.Frequency, int64(values), int64(len(d.Series)), checksum, dataChecksum(d), l.now}
-		old := l.before[e.id]
-		delete(l.before, e.id)
-		if l.whole && old.dataChecksum == e.dataChecksum {
-			e.loadedAt = old.loadedAt
-			l.after = append(l.after, e)
+	return l.split(ctx, t, path, checksum)
+}
+
+// incoming is an indicator whose pieces are arriving.
+type incoming struct {
+	entry
+	sum     *checksum
+	cleared bool // its old series are deleted
+}
+
+func (l *load) split(ctx context.Context, t *dataset.Table, path, tableChecksum string) error {
+	const percent = 100
+	work := activity.Begin(ctx, "sorting rows", 0)
+	defer func() { work.End() }()
+	sorting, done := true, 0
+	var in *incoming
+	return series.Stream(ctx, l.reader, t, path, func(d series.Data) error {
+		if sorting {
+			work.End()
+			work, sorting = activity.Begin(ctx, "percent of values loaded", percent), false
+		}
+		work.Add(int(d.Done*percent) - done)
+		done = int(d.Done * percent)
+		if in == nil {
+			id := idOf(indicator.Path(l.m, t, d.Selector))
+			in = &incoming{entry: entry{id: id, table: t.Name, tableChecksum: tableChecksum, loadedAt: l.now}, sum: newChecksum()}
+		}
+		l.take(in, d)
+		if !d.More {
+			in = nil
+		}
+		if l.out.bytes < batchBytes {
 			return nil
 		}
-		l.after = append(l.after, e)
-		return l.replace(ctx, e, d.Series)
+		return l.out.send(ctx)
 	})
 }
 
-func (l *load) replace(ctx context.Context, e entry, all []series.Series) error {
-	l.batch.replaced = append(l.batch.replaced, strconv.FormatInt(e.id, 10))
-	for _, s := range all {
-		if _, known := l.entities[s.Entity]; !known {
-			l.entities[s.Entity] = idOf(s.Entity)
-		}
-		l.batch.series = append(l.batch.series, []any{
-			e.id, l.entities[s.Entity], s.Times, orNull(s.Numbers), orNull(s.Texts), orNull(s.Statuses), orNull(s.Periods),
-		})
+// take adds a piece of an indicator to the batch, unless the warehouse has those very values.
+// That is known only at the last piece, so an indicator of several is always rewritten.
+func (l *load) take(in *incoming, d series.Data) {
+	first, bytes := len(l.out.rows), 0
+	for i := range d.Series {
+		s := &d.Series[i]
+		e := l.entity(s.Entity)
+		in.sum.add(e, s)
+		in.values += int64(len(s.Times))
+		in.entities++
+		l.out.rows = append(l.out.rows, seriesRow{in.id, e.id, s})
+		bytes += s.Bytes()
 	}
-	l.batch.values += int(e.values)
-	if l.batch.values < batchValues {
-		return nil
+	if !d.More && l.finish(in, d) && !in.cleared {
+		clear(l.out.rows[first:])
+		l.out.rows = l.out.rows[:first]
+		return
 	}
-	return l.flush(ctx)
+	if !in.cleared {
+		l.out.clear(in.id)
+		in.cleared = true
+	}
+	l.out.bytes += bytes
 }
 
-func orNull[T any](list []T) any {
-	if list == nil {
-		return nil
+// finish records an indicator after its last piece, and reports whether its values are unchanged.
+func (l *load) finish(in *incoming, last series.Data) bool {
+	in.Selector, in.frequency, in.dataChecksum = last.Selector, last.Frequency, in.sum.String()
+	old := l.before[in.id]
+	delete(l.before, in.id)
+	unchanged := l.whole && old.dataChecksum == in.dataChecksum
+	if unchanged {
+		in.loadedAt = old.loadedAt
 	}
-	return list
+	l.after = append(l.after, in.entry)
+	return unchanged
 }
 
-func (l *load) flush(ctx context.Context) error {
-	b := l.batch
-	l.batch.replaced, l.batch.series, l.batch.values = nil, nil, 0
-	if len(b.replaced) == 0 {
-		return nil
+func (l *load) entity(name string) entity {
+	e, known := l.entities[name]
+	if !known {
+		e = entity{idOf(name), strconv.Quote(name)}
+		l.entities[name] = e
 	}
-	if err := l.db.exec(ctx, "DELETE FROM series WHERE indicator_id IN ("+strings.Join(b.replaced, ",")+")"); err != nil {
-		return err
-	}
-	return l.db.insert(ctx, "series", b.series)
-}
-
-func dataChecksum(d series.Data) string {
-	h := sha256.New()
-	var b []byte
-	for _, s := range d.Series {
-		b = fmt.Appendf(b[:0], "%q %d %d %q\n", s.Entity, len(s.Times), len(s.Numbers), s.Texts)
-		// Without these, the checksum is as version 1 of the schema recorded it, and so nothing is rewritten.
-		if s.Statuses != nil || s.Periods != nil {
-			b = fmt.Appendf(b, "%q %q\n", s.Statuses, s.Periods)
-		}
-		for _, t := range s.Times {
-			b = binary.LittleEndian.AppendUint32(b, uint32(t))
-		}
-		for _, n := range s.Numbers {
-			b = binary.LittleEndian.AppendUint64(b, math.Float64bits(n))
-		}
-		h.Write(b)
-	}
-	return fmt.Sprintf("%.16x", h.Sum(nil))
-}
-
-// describe rewrites everything but the values, which is little.
-func (l *load) describe(ctx context.Context) error {
-	var indicators, links [][]any
-	origins := map[meta.Origin]int64{}
-	var rows int64
-	var describer indicator.Describer
-	for _, e := range l.after {
-		ind, err := describer.Describe(l.m, l.m.Table(e.table), e.Selector)
-		if err != nil {
-			return err
-		}
-		indicators = append(indicators, l.indicatorRow(e, ind))
-		for i, origin := range ind.Meta.Origins {
-			if _, known := origins[origin]; !known {
-				origins[origin] = idOf(string(toJSON(origin)))
-			}
-			links = append(links, []any{e.id, origins[origin], int32(i + 1)})
-		}
-		rows += 1 + e.entities + int64(len(ind.Meta.Origins))
-	}
-	newEntities, newOrigins, err := l.shared(ctx, origins)
-	if err != nil {
-		return err
-	}
-	if err := l.db.exec(ctx, forget(l.id)); err != nil {
-		return err
-	}
-	u, about := l.m.URI, l.m.Meta
-	for table, rows := range map[string][][]any{
-		"entities": newEntities, "origins": newOrigins, "indicators": indicators, "indicator_origins": links,
-		"datasets": {{l.id, u.Path(), u.Namespace(), u.Version(), u.Name(), about.Title, about.Description,
-			l.task.Private || l.m.Private, l.m.Sample, !about.Redistributable(), toJSON(about), l.task.Key, rows, l.now}},
-	} {
-		if err := l.db.insert(ctx, table, rows); err != nil {
-			return fmt.Errorf("table %s: %w", table, err)
-		}
-	}
-	return nil
-}
-
-func (l *load) indicatorRow(e entry, ind indicator.Indicator) []any {
-	var zeroDay, frequency, labels any
-	if e.frequency != "" {
-		frequency = e.frequency
-	}
-	if len(e.Labels) > 0 {
-		labels = toJSON(e.Labels)
-	}
-	if ind.Daily {
-		zeroDay = time.Unix(0, 0).UTC().AddDate(0, 0, int(ind.Zero))
-	}
-	c := ind.Meta
-	return []any{e.id, l.id, ind.Path, e.table, e.Column, toJSON(append([]indicator.Choice{}, e.Choices...)),
-		c.Title, ind.Unit(), ind.ShortUnit(), c.DescriptionShort, toJSON(orEmpty(c.Display)), toJSON(orEmpty(c.Presentation)), toJSON(c),
-		zeroDay, e.values, int32(e.entities), e.tableChecksum, e.dataChecksum, e.loadedAt, frequency, labels}
-}
-
-// shared returns the rows of the entities and origins that no dataset has brought yet.
-func (l *load) shared(ctx context.Context, origins map[meta.Origin]int64) (newEntities, newOrigins [][]any, err error) {
-	var text string
-	if err := l.db.each(ctx, "SELECT name FROM entities", []any{&text}, func() { delete(l.entities, text) }); err != nil {
-		return nil, nil, err
-	}
-	for name, id := range l.entities {
-		newEntities = append(newEntities, []any{id, name})
-	}
-	err = l.db.each(ctx, "SELECT metadata::TEXT FROM origins", []any{&text}, func() {
-		var o meta.Origin
-		if json.Unmarshal([]byte(text), &o) == nil {
-			delete(origins, o)
-		}
-	})
-	for o, id := range origins {
-		newOrigins = append(newOrigins, []any{id, o.Producer, o.Title, o.CitationFull, o.URLMain, o.DateAccessed, o.License.Name, o.License.URL, toJSON(o)})
-	}
-	return newEntities, newOrigins, err
-}
-
-func orEmpty(o meta.Object) meta.Object {
-	if o == nil {
-		return meta.Object{}
-	}
-	return o
-}
-
-func toJSON[T meta.Origin | meta.Dataset | meta.Column | meta.Object | []indicator.Choice | map[string]string](value T) json.RawMessage {
-	text, _ := json.Marshal(value) // these types always encode
-	return text
+	return e
 }

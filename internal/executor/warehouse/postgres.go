@@ -28,13 +28,26 @@ func openPostgres(ctx context.Context, address string) (*database, error) {
 		return nil, errors.Join(fmt.Errorf("warehouse %s: %w\ncheck that the server runs and has that database, "+
 			"and the address and password in warehouse, ETL_WAREHOUSE or PGPASSWORD", name, err), pool.Close())
 	}
+	copyRows := func(ctx context.Context, table string, rows pgx.CopyFromSource) error {
+		return conn.Raw(func(raw any) error {
+			// By name, since users may have added columns of their own.
+			_, err := raw.(*stdlib.Conn).Conn().CopyFrom(ctx, pgx.Identifier{table}, columnsOf(table), rows)
+			return err
+		})
+	}
 	db := &database{
 		conn: conn, name: name, tuning: postgresTuning,
 		begin: fmt.Sprintf("BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL standard_conforming_strings = on; "+
 			"SELECT pg_advisory_xact_lock(%d)", idOf("etl")),
 		close: func() error { return errors.Join(conn.Close(), pool.Close()) },
 		insert: func(ctx context.Context, table string, rows [][]any) error {
-			return conn.Raw(func(raw any) error { return copyRows(ctx, raw.(*stdlib.Conn).Conn(), table, rows) })
+			return copyRows(ctx, table, pgx.CopyFromRows(rows))
+		},
+		insertSeries: func(ctx context.Context, rows []seriesRow) error {
+			return copyRows(ctx, "series", pgx.CopyFromSlice(len(rows), func(i int) ([]any, error) {
+				r := rows[i] // A nil list is a null.
+				return []any{r.indicator, r.entity, r.Times, r.Numbers, r.Texts, r.Statuses, r.Periods}, nil
+			}))
 		},
 	}
 	db.tables = postgresTables{db}
@@ -64,13 +77,4 @@ func parseAddress(address string) (*pgx.ConnConfig, error) {
 	// Each statement runs once, so preparing it is a wasted round trip, and poolers refuse it.
 	config.DefaultQueryExecMode = pgx.QueryExecModeExec
 	return config, nil
-}
-
-func copyRows(ctx context.Context, conn *pgx.Conn, table string, rows [][]any) error {
-	if len(rows) == 0 {
-		return nil
-	}
-	// By name, since users may have added columns of their own.
-	_, err := conn.CopyFrom(ctx, pgx.Identifier{table}, columnsOf(table), pgx.CopyFromRows(rows))
-	return err
 }

@@ -20,7 +20,7 @@ func (w *Warehouse) Tidy(ctx context.Context, graph *dag.Graph, main bool) (note
 	if err != nil {
 		return nil, err
 	}
-	if names := gone.names(); len(names) > 0 && (!w.own || !main) {
+	if names := gone.names(); len(names) > 0 && (!w.ws.Settings.OwnsWarehouse() || !main) {
 		notes = append(notes, fmt.Sprintf("Not in this DAG: %d of the warehouse's datasets, such as %s. "+
 			"Unless another DAG loads them, remove them with 'etl gc --warehouse'.", len(names), names[0]))
 		gone = contents{}

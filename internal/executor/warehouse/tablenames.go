@@ -52,10 +52,13 @@ func quotedColumns(names []string) string {
 }
 
 // commentsOn returns the statements that describe a table and each of its columns.
-func commentsOn(name string, m *dataset.Manifest, t *dataset.Table) string {
+func commentsOn(name string, m *dataset.Manifest, t *dataset.Table, hasKey bool) string {
 	lines := meta.Union(m.Warnings(), m.Meta.Title, m.Meta.Description, t.Title, t.Description)
 	for _, o := range t.Origins() {
 		lines = meta.Union(lines, "Source: "+strings.Join(meta.Union(nil, o.Producer, o.Title, o.CitationFull), "; "))
+	}
+	if len(t.PrimaryKey) > 0 && !hasKey {
+		lines = append(lines, "Unique by "+strings.Join(t.PrimaryKey, ", ")+"; memory_limit had no room to index that as a primary key.")
 	}
 	lines = append(lines, fmt.Sprintf("%s from %s/%s.", signature, m.URI.Path(), t.Name))
 	statements := []string{"COMMENT ON TABLE " + duck.Ident(name) + " IS " + comment(lines)}

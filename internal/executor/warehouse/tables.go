@@ -7,9 +7,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/platform/activity"
 	"github.com/etl/etl/internal/platform/duck"
 )
 
@@ -124,6 +127,7 @@ type tableLoad struct {
 	reader *duck.Conn
 	task   build.Task
 	m      *dataset.Manifest
+	keyed  bool // there is memory for DuckDB to index the primary keys
 	before catalogue
 }
 
@@ -181,11 +185,26 @@ func (l *tableLoad) table(ctx context.Context, name string, t *dataset.Table) er
 		if err != nil {
 			return err
 		}
-		if err := l.db.tables.replace(ctx, name, t, source{path, l.reader, l.files}); err != nil {
+		if err := l.replace(ctx, name, *t, path); err != nil {
 			return err
 		}
 	}
-	return l.db.exec(ctx, commentsOn(name, l.m, t))
+	var keys int
+	err = l.db.conn.QueryRowContext(ctx, "SELECT count(*) FROM information_schema.table_constraints WHERE table_schema = current_schema() "+
+		"AND constraint_type = 'PRIMARY KEY' AND table_name = "+duck.Literal(name)).Scan(&keys)
+	if err != nil {
+		return err
+	}
+	return l.db.exec(ctx, commentsOn(name, l.m, t, keys > 0))
+}
+
+func (l *tableLoad) replace(ctx context.Context, name string, t dataset.Table, path string) error {
+	work := activity.Begin(ctx, "loading "+humanize.Comma(t.Rows)+" rows", 0)
+	defer work.End()
+	if l.db.local != nil && !l.keyed {
+		t.PrimaryKey = nil
+	}
+	return l.db.tables.replace(ctx, name, &t, source{path, l.reader, l.files})
 }
 
 var errInUse = errors.New("views depend on it")

@@ -28,32 +28,47 @@ const DefaultFile = "warehouse.duckdb"
 
 // Warehouse runs the loading steps of one run. It connects on first use, and does one thing at a time.
 type Warehouse struct {
-	own     bool // a file inside the workspace, which no other workspace loads
-	files   build.Files
-	connect func(ctx context.Context, write bool) (*database, error)
+	ws    *workspace.Workspace
+	files build.Files
 
 	mu     sync.Mutex
 	db     *database
 	held   map[int64]holding // as Stale first found it
-	reader *duck.Conn        // for Parquet files
+	reader *limited          // for Parquet files
+	memory uint64            // for all steps together; it is known once there is a reader
 }
 
 // New returns the warehouse that a workspace's settings name.
 func New(ws *workspace.Workspace, files build.Files) *Warehouse {
-	setting := ws.Settings.Warehouse
-	return &Warehouse{own: ws.Settings.OwnsWarehouse(), files: files, connect: func(ctx context.Context, write bool) (*database, error) {
-		switch {
-		case setting == "":
-			return openDuckDB(ctx, filepath.Join(ws.Data, DefaultFile), write)
-		case strings.HasPrefix(setting, "postgres://") || strings.HasPrefix(setting, "postgresql://"):
-			return openPostgres(ctx, setting)
-		case ws.Settings.WarehouseIsFile():
-			return openDuckDB(ctx, ws.Path(setting), write)
-		}
+	return &Warehouse{ws: ws, files: files}
+}
+
+func (w *Warehouse) connect(ctx context.Context, write bool) (*database, error) {
+	setting := w.ws.Settings.Warehouse
+	path := filepath.Join(w.ws.Data, DefaultFile)
+	switch {
+	case setting == "":
+	case strings.HasPrefix(setting, "postgres://") || strings.HasPrefix(setting, "postgresql://"):
+		return openPostgres(ctx, setting)
+	case w.ws.Settings.WarehouseIsFile():
+		path = w.ws.Path(setting)
+	default:
 		// It is not quoted, since it may hold a password.
 		return nil, errors.New("the warehouse setting is neither postgres://user@host/db nor a file ending in .duckdb; " +
 			"correct it in etl.yml or ETL_WAREHOUSE")
-	}}
+	}
+	var options duck.Options
+	if limit := w.ws.Settings.MemoryBytes(); limit > 0 {
+		options.Memory = max(limit, threadBytes)
+	}
+	if write { // A dry run leaves no folder.
+		spill, err := w.files.Scratch()
+		if err != nil {
+			return nil, err
+		}
+		options.Spill = spill
+	}
+	return openDuckDB(ctx, path, write, options)
 }
 
 // Close ends its connections.
@@ -187,19 +202,19 @@ func within(datasetID int64) string {
 
 // Run implements build.Executor.
 func (w *Warehouse) Run(ctx context.Context, task build.Task) (dataset.Manifest, error) {
-	return dataset.Manifest{URI: task.URI}, w.write(ctx, func(db *database) (err error) {
-		if w.reader == nil {
-			if w.reader, err = duck.Open(ctx, duck.Options{}); err != nil {
-				return err
-			}
+	m := task.Inputs[0]
+	err := w.write(ctx, func(db *database) error {
+		if err := w.shareMemory(ctx, db, task); err != nil {
+			return err
 		}
 		if task.URI.Kind() == dag.Warehouse {
-			l := &tableLoad{db: db, files: w.files, reader: w.reader, task: task, m: task.Inputs[0]}
+			l := &tableLoad{db: db, files: w.files, reader: w.reader.Conn, task: task, m: m, keyed: w.keyBytes(task) > 0}
 			return l.run(ctx)
 		}
-		l := &load{db: db, files: w.files, reader: w.reader, task: task, m: task.Inputs[0], id: idOf(task.URI.Path())}
+		l := &load{db: db, files: w.files, reader: w.reader.Conn, task: task, m: m, id: idOf(task.URI.Path())}
 		return l.run(ctx)
 	})
+	return dataset.Manifest{URI: task.URI}, withRemedy(err)
 }
 
 // forget deletes all of a dataset but its values.

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/duckdb/duckdb-go/v2"
+	"github.com/dustin/go-humanize"
 )
 
 // Options configure a database. The zero value is in memory, on all cores.
@@ -85,6 +86,15 @@ func (c *Conn) Close() error { return errors.Join(c.Conn.Close(), c.db.Close()) 
 func (c *Conn) Exec(ctx context.Context, statements string) error {
 	_, err := c.ExecContext(ctx, statements)
 	return err
+}
+
+// MemoryLimit is the database's limit in bytes. Unless one was set, it is DuckDB's default for this machine.
+func (c *Conn) MemoryLimit(ctx context.Context) (uint64, error) {
+	var limit string
+	if err := c.QueryRowContext(ctx, "SELECT current_setting('memory_limit')").Scan(&limit); err != nil {
+		return 0, err
+	}
+	return humanize.ParseBytes(limit)
 }
 
 // Ident quotes a name for SQL.
