@@ -113,6 +113,7 @@ func (r *run) runExecutor(ctx context.Context, n *node, task Task, reason string
 	} else {
 		n.end(Built, reason)
 	}
+	n.result.OneThread, made.OneThread = made.OneThread, nil
 	return &made, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/dataset"
 )
 
 // Status is what became of a step or, in a dry run, what would.
@@ -28,8 +29,10 @@ type Result struct {
 	Err     error   `json:"-"`      // why it failed
 	Seconds float64 `json:"seconds"`
 	Sample  bool    `json:"sample,omitempty"`
-	Target  bool    `json:"-"` // asked for, not just depended on
-	Again   bool    `json:"-"` // about a step that has ended once already
+	// OneThread lists the statements that could not use every core.
+	OneThread []dataset.OneThread `json:"one_thread,omitempty"`
+	Target    bool                `json:"-"` // asked for, not just depended on
+	Again     bool                `json:"-"` // about a step that has ended once already
 }
 
 func (r Result) succeeded() bool { return r.Status != "" && r.Status != Failed && r.Status != Skipped }

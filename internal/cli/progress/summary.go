@@ -1,6 +1,7 @@
 package progress
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -45,7 +46,26 @@ func outcome(out io.Writer, report build.Report, dataDir string) {
 	if len(outputs) > 0 {
 		fmt.Fprintf(out, "The results are in:\n  %s\n", strings.Join(outputs, "\n  "))
 	}
+	oneThreadNotice(out, report)
 	sampleNotice(out, report, samples)
+}
+
+// oneThreadNotice names the slowest of the statements that could not use every core.
+func oneThreadNotice(out io.Writer, report build.Report) {
+	const worthMending = 0.5 // seconds
+	var slow []dataset.OneThread
+	for _, r := range report.Steps {
+		slow = append(slow, r.OneThread...)
+	}
+	slow = slices.DeleteFunc(slow, func(st dataset.OneThread) bool { return st.Seconds < worthMending })
+	slices.SortStableFunc(slow, func(a, b dataset.OneThread) int { return cmp.Compare(b.Seconds, a.Seconds) })
+	for _, st := range slow[:min(listed, len(slow))] {
+		fmt.Fprintf(out, "%s:%d ran on one thread (%.1fs): %s.\n  To use every core, %s.\n",
+			st.File, st.Line, st.Seconds, st.Cause, st.Advice)
+	}
+	if len(slow) > listed {
+		fmt.Fprintf(out, "So did %d more; --json lists them all.\n", len(slow)-listed)
+	}
 }
 
 // counts says how many steps ended in each way.

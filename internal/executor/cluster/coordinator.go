@@ -53,7 +53,7 @@ func (c *Coordinator) Run(ctx context.Context, task build.Task) (dataset.Manifes
 	}
 	resent := map[store.Blob]bool{}
 	for {
-		lost, err := c.attempt(ctx, task)
+		result, lost, err := c.attempt(ctx, task)
 		switch {
 		case ctx.Err() != nil:
 			return dataset.Manifest{}, ctx.Err()
@@ -65,6 +65,7 @@ func (c *Coordinator) Run(ctx context.Context, task build.Task) (dataset.Manifes
 		case err == nil:
 			m, err := c.collect(ctx, task)
 			if !cache.Lost(err) || task.Force {
+				m.OneThread = result.OneThread
 				return m, err
 			}
 			task.Force = true // The worker found an entry whose files are lost, so it must build the step.
@@ -106,10 +107,10 @@ func (c *Coordinator) uploadParcel(ctx context.Context, task build.Task) (store.
 func engine() string { return store.Sum([]byte(sqlstep.Engine())).MD5 }
 
 // attempt runs the task's workflow, or joins it. If the worker could not get an input, lost is its blob.
-func (c *Coordinator) attempt(ctx context.Context, task build.Task) (lost store.Blob, err error) {
+func (c *Coordinator) attempt(ctx context.Context, task build.Task) (result outcome, lost store.Blob, err error) {
 	o := order{URI: task.URI, Heartbeat: c.Heartbeat}
 	if o.Parcel, err = c.uploadParcel(ctx, task); err != nil {
-		return lost, err
+		return result, lost, err
 	}
 	temporalClient, queue := c.Connection.client, c.Connection.Queue
 	id := queue + "/" + task.Key
@@ -121,14 +122,13 @@ func (c *Coordinator) attempt(ctx context.Context, task build.Task) (lost store.
 		WorkflowIDConflictPolicy: enums.WORKFLOW_ID_CONFLICT_POLICY_USE_EXISTING,
 	}, workflowName, o)
 	if err != nil {
-		return lost, fmt.Errorf("cannot start the step on Temporal at %s: %w", c.Connection.Server, err)
+		return result, lost, fmt.Errorf("cannot start the step on Temporal at %s: %w", c.Connection.Server, err)
 	}
-	var result outcome
 	err = run.Get(ctx, &result)
 	if ctx.Err() != nil {
 		ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 		defer cancel()
-		return lost, temporalClient.CancelWorkflow(ending, id, run.GetRunID())
+		return result, lost, temporalClient.CancelWorkflow(ending, id, run.GetRunID())
 	}
 
 	var failure *temporal.ApplicationError
@@ -149,7 +149,7 @@ func (c *Coordinator) attempt(ctx context.Context, task build.Task) (lost store.
 	if result.Output != "" {
 		fmt.Fprint(c.Output(task.URI), result.Output)
 	}
-	return lost, err
+	return result, lost, err
 }
 
 // collect gets the result that a worker has left in the cache.

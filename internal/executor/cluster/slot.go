@@ -52,7 +52,7 @@ func (s *slot) run(ctx context.Context, p parcel) (outcome, error) {
 	s.printed = &process.Tail{Limit: 64 << 10}
 	s.interpreters[p.Task.Language()] = p.Environment.Interpreter
 	m, err := s.executor.Run(ctx, p.Task)
-	result := outcome{Output: s.printed.String()}
+	result := outcome{Output: s.printed.String(), OneThread: m.OneThread}
 	switch {
 	case err != nil && s.fetchErr != nil:
 		return result, s.fetchErr

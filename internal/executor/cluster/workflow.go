@@ -14,6 +14,7 @@ import (
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/executor/scriptstep"
 	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/platform/store"
 )
 
@@ -49,7 +50,8 @@ type parcel struct {
 
 // outcome is a workflow's result. The manifest is in the cache.
 type outcome struct {
-	Output string // the end of what a script printed
+	Output    string // the end of what a script printed
+	OneThread []dataset.OneThread
 }
 
 func stepWorkflow(ctx workflow.Context, o order) (result outcome, err error) {

@@ -102,7 +102,7 @@ func (s *session) adopt(ctx context.Context, written string, catalog *dataset.Ca
 	if err := s.useThreads(ctx, true); err != nil {
 		return output{}, err
 	}
-	o := output{name: name, query: sqltext.Statement{File: s.task.Code.Name}, parallel: true, adopted: true}
+	o := output{name: name, query: sqltext.Statement{File: s.task.Code.Name}, adopted: true}
 	o.key = catalog.PrimaryKey(name)
 	if catalog.IsComplete() && ext == "parquet" {
 		return s.adoptFromOwid(ctx, o, file)

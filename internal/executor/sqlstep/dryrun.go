@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -21,22 +22,23 @@ func (s *session) dryRun(ctx context.Context, p *program) error {
 		if p.tables, err = s.mountEmptyTables(ctx); err != nil {
 			return err
 		}
-		traced := true
+		p.rows = s.inputRows()
 		for _, st := range p.statements {
 			// The columns that these leave are not known yet, so later statements cannot be bound.
 			if shapedByData(st.Statement) || st.At(0).Is("alter") {
+				p.loseTrace(st)
 				return nil
 			}
 			understood, err := s.bind(ctx, p, st)
 			if err != nil {
 				return err
 			}
-			traced = traced && understood
+			if !understood {
+				p.loseTrace(st)
+			}
 		}
-		p.traced = traced
-		if traced {
-			s.assignThreads(p)
-		}
+		p.traced = p.untraced == nil
+		keepJoinedOrders(p)
 		if !p.bindsChecks {
 			return nil
 		}
@@ -46,6 +48,17 @@ func (s *session) dryRun(ctx context.Context, p *program) error {
 			}
 		}
 		return nil
+	})
+}
+
+// loseTrace notes a statement whose plan cannot be followed. Nothing is then known to be safe on several threads.
+func (p *program) loseTrace(st *statement) {
+	advice := "make each table with one CREATE TABLE ... AS SELECT, and read files as step.<table> or snapshot.<table>"
+	if shapedByData(st.Statement) {
+		advice = "list the values, as in PIVOT t ON year IN (2020, 2021) or ENUM ('a', 'b')"
+	}
+	p.untraced = cmp.Or(p.untraced, &lineage.Hazard{
+		Cause: fmt.Sprintf("etl cannot follow the plan of the statement at line %d", st.Line), Advice: advice,
 	})
 }
 
@@ -94,6 +107,35 @@ func (s *session) bind(ctx context.Context, p *program, st *statement) (understo
 	if st.columns, err = s.Describe(ctx, st.query.Text); err != nil {
 		return false, s.explain(*st.query, err)
 	}
+	head := st.Text[:len(st.Text)-len(st.query.Text)]
+	if understood, err = s.analyze(ctx, p, st); err != nil {
+		return false, err
+	}
+	// With its ties broken, a query's own ORDER BY is safe on any number of threads.
+	if hazard := s.hazard(st, st.timing); hazard != nil && hazard.InSort && s.executor != nil {
+		if query, changed := withTiesBroken(*st.query, len(st.columns)); changed {
+			st.Statement = st.Apply(sqltext.Edit{Start: len(head), End: len(st.Text), With: query.Text})
+			st.query = &query
+			if understood, err = s.analyze(ctx, p, st); err != nil {
+				return false, err
+			}
+		}
+	}
+	if understood {
+		p.tables[st.key()], p.rows[st.key()] = st.plan.Columns, st.timing.Rows
+	}
+	checksFollow := p.bindsChecks && len(s.checks) > 0
+	if st == p.statements[len(p.statements)-1] && !checksFollow {
+		return understood, nil
+	}
+	if st.isPlainSelect() {
+		head = "CREATE TABLE IF NOT EXISTS " + duck.Ident(s.task.URI.Name()) + " AS "
+	}
+	return understood, s.explain(st.Statement, s.Exec(ctx, head+"FROM ("+st.query.Text+"\n) LIMIT 0"))
+}
+
+// analyze reads the plan of a statement's query, and reports whether it could be followed.
+func (s *session) analyze(ctx context.Context, p *program, st *statement) (understood bool, err error) {
 	plan, err := s.plan(ctx, *st.query)
 	if err != nil {
 		return false, err
@@ -102,17 +144,10 @@ func (s *session) bind(ctx context.Context, p *program, st *statement) (understo
 	st.plan, lost = lineage.Analyze(plan, p.tables, helperNames(func(h helper) bool { return h.keepsMetadata }))
 	understood = lost == nil && len(st.plan.Columns) == len(st.columns)
 	if understood {
-		p.tables[st.key()] = st.plan.Columns
+		st.readable = maps.Clone(p.rows)
+		st.timing = st.plan.Timing(st.readable, nil)
 	}
-	checksFollow := p.bindsChecks && len(s.checks) > 0
-	if st == p.statements[len(p.statements)-1] && !checksFollow {
-		return understood, nil
-	}
-	head := st.Text[:len(st.Text)-len(st.query.Text)]
-	if st.isPlainSelect() {
-		head = "CREATE TABLE IF NOT EXISTS " + duck.Ident(s.task.URI.Name()) + " AS "
-	}
-	return understood, s.explain(st.Statement, s.Exec(ctx, head+"FROM ("+st.query.Text+"\n) LIMIT 0"))
+	return understood, nil
 }
 
 // plan returns a statement's bound plan as JSON, or DuckDB's reason for having none.
@@ -120,7 +155,7 @@ func (s *session) bind(ctx context.Context, p *program, st *statement) (understo
 func (s *session) plan(ctx context.Context, st sqltext.Statement) ([]byte, error) {
 	var plan string
 	query := "SELECT json_serialize_plan(" + duck.Literal(st.Text) +
-		", optimize := false, skip_null := true, skip_empty := true)::VARCHAR"
+		", optimize := false, skip_null := true)::VARCHAR"
 	if err := s.QueryRowContext(ctx, query).Scan(&plan); err != nil {
 		return nil, s.explain(st, err)
 	}
@@ -133,25 +168,6 @@ func (s *session) plan(ctx context.Context, st sqltext.Statement) ([]byte, error
 		}
 	}
 	return []byte(plan), nil
-}
-
-// assignThreads lets a statement use several threads only if that cannot show
-// in any output. It works backwards, because a statement that depends on the
-// order of its rows also needs the tables that it reads in a fixed order. Even
-// where threads keep the order, they decide where a stored table's blocks end,
-// which shows in Parquet's row groups and in samples.
-func (s *session) assignThreads(p *program) {
-	ordered := map[string]bool{}
-	for _, st := range slices.Backward(p.statements) {
-		if st.query == nil {
-			continue
-		}
-		needsOrder := ordered[st.key()] || !st.temp && !s.keyed(st.table)
-		st.parallel = !st.plan.Sensitive && !needsOrder
-		for _, table := range st.plan.Reads {
-			ordered[table] = ordered[table] || needsOrder || st.plan.Sensitive
-		}
-	}
 }
 
 // keyed reports whether an output, "" for a lone SELECT's, will be sorted by a key.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/etl/etl/internal/executor/sqlstep/lineage"
 	"github.com/etl/etl/internal/executor/sqlstep/sqltext"
@@ -16,13 +17,13 @@ import (
 
 // output is a table that is ready to be written.
 type output struct {
-	name     string
-	query    sqltext.Statement
-	columns  []duck.Column
-	lineage  []lineage.Column // nil where it is not known
-	parallel bool
-	stored   bool    // in the database, under its name
-	copies   *source // the input table whose columns it only passes on, if any
+	name    string
+	query   sqltext.Statement
+	columns []duck.Column
+	lineage []lineage.Column // nil where it is not known
+	madeBy  *statement       // nil if a script wrote it, or the step could not be traced
+	stored  bool             // in the database, under its name
+	copies  *source          // the input table whose columns it only passes on, if any
 
 	adopted  bool     // written by a script, so its columns' names are settled
 	key      []string // the key that the script gave it, unless .meta.yml gives one
@@ -34,26 +35,32 @@ func (s *session) execute(ctx context.Context, p *program) ([]output, error) {
 	if err := s.mountViews(ctx); err != nil {
 		return nil, err
 	}
+	s.listTables()
 	var outputs []output
 	hasStoredOutput := false
 	for i, st := range p.statements {
+		if err := s.assignThreads(ctx, p, st); err != nil {
+			return nil, cmp.Or(s.names.Err(), err)
+		}
 		if st.isPlainSelect() && p.traced {
 			outputs = append(outputs, output{
 				name: s.task.URI.Name(), query: st.Statement, columns: st.columns,
-				lineage: st.plan.Columns, parallel: st.parallel, copies: s.copied(st),
+				lineage: st.plan.Columns, madeBy: st, copies: s.copied(st),
 			})
 			continue
 		}
 		hasStoredOutput = hasStoredOutput || st.mayWriteOutput()
-		if err := s.useThreads(ctx, st.parallel); err != nil {
-			return nil, err
-		}
+		start := time.Now()
 		work := activity.Begin(ctx, fmt.Sprintf("statement %d of %d, at line %d", i+1, len(p.statements), st.Line), 0)
-		err := s.Exec(ctx, st.storing(s.task.URI.Name()))
+		err := s.execOn(ctx, st.oneThread == nil, st, st.storing(s.task.URI.Name()))
 		work.End()
 		if err != nil {
 			// Unknown names often cause the next error, and are the better message.
-			return nil, cmp.Or(s.names.Err(), s.explain(st.Statement, err))
+			return nil, cmp.Or(s.names.Err(), err)
+		}
+		s.reportOneThread(st, start)
+		if st.table != "" {
+			s.noteTable(st)
 		}
 	}
 	if hasStoredOutput {
@@ -82,13 +89,14 @@ func (s *session) storedOutputs(ctx context.Context, p *program) ([]output, erro
 	}
 	var outputs []output
 	for _, name := range names {
-		o := output{name: name, parallel: true, stored: true}
+		o := output{name: name, stored: true}
 		o.query = sqltext.Statement{File: s.task.Code.Name, Text: "FROM memory.main." + duck.Ident(name)}
 		if o.columns, err = s.Describe(ctx, o.query.Text); err != nil {
 			return nil, err
 		}
 		if p.traced {
-			o.lineage = p.tables[lineage.TableKey("main", name)]
+			key := lineage.TableKey("main", name)
+			o.lineage, o.madeBy = p.tables[key], s.tables[key].madeBy
 		}
 		outputs = append(outputs, o)
 	}

@@ -23,7 +23,7 @@ import (
 
 // engineEpoch is raised by hand whenever the same SQL would give other tables
 // or lineage: a change to the helpers, to reading files, or to writing them.
-const engineEpoch = 9
+const engineEpoch = 10
 
 // Engine identifies all that decides a step's tables besides its own files and inputs.
 func Engine() string {
@@ -51,7 +51,8 @@ func (e *Executor) Run(ctx context.Context, task build.Task) (m dataset.Manifest
 		if err := s.dryRun(ctx, p); err != nil {
 			return err
 		}
-		return s.transaction(ctx, func() error {
+		defer func() { m.OneThread = s.oneThread }()
+		return s.withinMemory(ctx, func() error {
 			outputs, err := s.execute(ctx, p)
 			if err != nil {
 				return err
@@ -115,8 +116,8 @@ func (e *Executor) session(ctx context.Context, task build.Task, work func(*sess
 		return err
 	}
 	defer s.close()
-	memory := cmp.Or(e.Memory, w.defaultMemory) / uint64(max(1, task.Share))
-	if err := w.set(ctx, "memory_limit", memory, "B"); err != nil {
+	s.share = cmp.Or(e.Memory, w.defaultMemory) / uint64(max(1, task.Share))
+	if err := w.set(ctx, "memory_limit", s.share, "B"); err != nil {
 		return err
 	}
 	return work(s)

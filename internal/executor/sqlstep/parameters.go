@@ -14,7 +14,7 @@ func (s *session) parameterValues(ctx context.Context) (map[string]string, error
 		return nil, nil
 	}
 	// With one thread, the same tables always give the same answer.
-	if err := s.useThreads(ctx, false); err != nil {
+	if err := s.pin(ctx); err != nil {
 		return nil, err
 	}
 	answers := map[string]string{}

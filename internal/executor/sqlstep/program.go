@@ -20,7 +20,10 @@ type program struct {
 	bindsChecks bool
 	// traced means that the dry run found the lineage of every statement.
 	traced bool
-	tables lineage.Tables
+	// untraced says why not.
+	untraced *lineage.Hazard
+	tables   lineage.Tables
+	rows     map[string]lineage.Rows // like tables
 }
 
 // statement is one statement and what is known of it.
@@ -33,7 +36,11 @@ type statement struct {
 
 	plan     lineage.Analysis
 	columns  []duck.Column
-	parallel bool
+	timing   lineage.Timing          // as far as keys show it
+	readable map[string]lineage.Rows // the tables as they are when it runs
+
+	keepsOrder *lineage.Hazard // why its rows must stay as one thread gives them, if so
+	oneThread  *lineage.Hazard // why it runs on one thread, if it does
 }
 
 // isPlainSelect reports whether the statement is a SELECT on its own.

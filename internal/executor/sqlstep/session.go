@@ -21,6 +21,7 @@ import (
 // session is one step, or one query, on a worker.
 type session struct {
 	*worker
+	resources
 	executor   *Executor // nil for a query, which is not confined
 	files      build.Files
 	task       build.Task
@@ -29,6 +30,9 @@ type session struct {
 	scratch    string
 	stage      string
 	inputBytes int64
+
+	tables    map[string]*table // by lineage.TableKey, as the statements so far have left them
+	oneThread []dataset.OneThread
 
 	scope        []*source
 	standIns     []Input                      // in a test, what takes the place of real tables
@@ -95,15 +99,4 @@ func (s *session) copySide(ctx context.Context, f dataset.File) (string, error) 
 	to := s.newPath(f.Name)
 	// The time is fixed, since read_text and read_blob show it as last_modified.
 	return to, errors.Join(os.WriteFile(to, raw, 0o666), os.Chtimes(to, time.Time{}, time.Unix(0, 0)))
-}
-
-// useThreads sets the threads for what comes next. Small steps that run side by side
-// gain nothing from more than one.
-func (s *session) useThreads(ctx context.Context, parallel bool) error {
-	const large = 256 << 10
-	smallAmongOthers := s.inputBytes < large && s.task.Share > 1
-	if !parallel || smallAmongOthers {
-		return s.setThreads(ctx, 1)
-	}
-	return s.setThreads(ctx, s.executor.cores())
 }

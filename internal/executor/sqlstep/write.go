@@ -186,18 +186,9 @@ func (s *session) write(ctx context.Context, o output, t *dataset.Table) error {
 		list[i] += " AS " + duck.Ident(c.Name)
 		typesSurvive = typesSurvive && (sqltype.IsNumber(c.Type) || slices.Contains([]string{"VARCHAR", "DATE", "BOOLEAN", "TIMESTAMP"}, c.Type))
 	}
-	order := ""
-	if len(t.PrimaryKey) > 0 {
-		order = " ORDER BY " + duck.Idents(t.PrimaryKey)
-	}
-	// Only a sort hands the writer even batches; without one, row groups would end wherever threads did.
-	if err := s.useThreads(ctx, o.parallel && order != ""); err != nil {
-		return err
-	}
-	result, err := s.ExecContext(ctx, "COPY (SELECT "+strings.Join(list, ", ")+" FROM ("+o.query.Text+"\n)"+order+") TO "+
-		duck.Literal(s.written(t))+" (FORMAT parquet)")
+	result, err := s.copyRows(ctx, o, t, strings.Join(list, ", "))
 	if err != nil {
-		return s.explain(o.query, err)
+		return err
 	}
 	if t.Rows, err = result.RowsAffected(); err != nil || typesSurvive {
 		return err

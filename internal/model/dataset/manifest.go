@@ -30,10 +30,21 @@ type Manifest struct {
 	Sample  bool         `json:"sample,omitempty"`  // built from made-up data
 	Private bool         `json:"private,omitempty"` // private, or built from something that is
 
+	// OneThread is for the report of the run that built this. It is never stored.
+	OneThread []OneThread `json:"one_thread,omitempty"`
 	// Restored tells the scheduler that an executor found this and did not build it.
 	Restored bool `json:"-"`
 	// Deferred means that the payload was left in the cache, until something reads it.
 	Deferred bool `json:"-"`
+}
+
+// OneThread is a statement that ran on one thread, since more could have changed its result.
+type OneThread struct {
+	File    string  `json:"file"`
+	Line    int     `json:"line"`
+	Cause   string  `json:"cause"`
+	Advice  string  `json:"advice"`
+	Seconds float64 `json:"seconds"`
 }
 
 // File is bytes with a slash-separated name.

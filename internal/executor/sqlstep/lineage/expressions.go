@@ -2,7 +2,6 @@ package lineage
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/etl/etl/internal/model/dataset"
 )
@@ -80,7 +79,6 @@ func (w *walker) choice(e *expression, in relation) Column {
 }
 
 func (w *walker) aggregate(e *expression, arguments []Column, in relation) Column {
-	w.Sensitive = w.Sensitive || !orderFree(e)
 	readsColumns := len(either(arguments...).From) > 0
 	isSum := e.Class == "BOUND_AGGREGATE" && slices.Contains([]string{"sum", "fsum", "kahan_sum"}, e.Name)
 	if isSum && readsColumns {
@@ -102,25 +100,4 @@ func (w *walker) aggregate(e *expression, arguments []Column, in relation) Colum
 		}
 	}
 	return computed(arguments...)
-}
-
-// orderFree reports whether an aggregate or window gives the same values
-// whichever way rows arrive and ties fall. It lists what is known to.
-func orderFree(e *expression) bool {
-	if e.Class == "BOUND_WINDOW" && e.Type != "WINDOW_AGGREGATE" {
-		ranks := []string{"WINDOW_RANK", "WINDOW_RANK_DENSE", "WINDOW_PERCENT_RANK", "WINDOW_CUME_DIST"}
-		return slices.Contains(ranks, e.Type) && len(e.Children) == 0
-	}
-	if strings.HasSuffix(e.FrameStart, "_ROWS") || strings.HasSuffix(e.FrameEnd, "_ROWS") {
-		return false
-	}
-	switch e.Name {
-	case "count", "count_star", "count_if", "countif", "bit_or", "bitstring_agg",
-		"min", "max", "bool_and", "bool_or",
-		"median", "quantile_cont", "quantile_disc", "histogram":
-		return true
-	case "sum", "avg", "mean":
-		return e.Children[0].ReturnType.ID != "DOUBLE" && e.Children[0].ReturnType.ID != "FLOAT"
-	}
-	return false
 }

@@ -35,10 +35,10 @@ func TableKey(schema, table string) string { return strings.ToLower(schema + "."
 type Analysis struct {
 	Columns []Column
 	Reads   []string // by TableKey
-	// Sensitive means that values can depend on the order in which rows arrive.
-	Sensitive bool
 	// Verbatim means that the result is whole columns of one table, untouched.
 	Verbatim bool
+
+	root *operator
 }
 
 // Analyze reads the output of json_serialize_plan(query, optimize := false).
@@ -53,6 +53,7 @@ func Analyze(plan []byte, tables Tables, keepers []string) (Analysis, error) {
 	}
 	w := &walker{tables: tables, keepers: keepers, ctes: map[int]relation{}}
 	w.Columns = w.operator(&s.Plans[0]).columns
+	w.root = &s.Plans[0]
 	w.Verbatim = verbatim(&s.Plans[0])
 	return w.Analysis, w.err
 }

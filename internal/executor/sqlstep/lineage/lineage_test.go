@@ -28,7 +28,7 @@ func analyzer(t *testing.T) func(query string) (Analysis, error) {
 		}
 	}
 	return func(query string) (Analysis, error) {
-		plan, err := conn.Strings(t.Context(), "SELECT json_serialize_plan("+duck.Literal(query)+", optimize := false, skip_null := true, skip_empty := true)::VARCHAR")
+		plan, err := conn.Strings(t.Context(), "SELECT json_serialize_plan("+duck.Literal(query)+", optimize := false, skip_null := true)::VARCHAR")
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -99,29 +99,6 @@ func TestShapes(t *testing.T) {
 	for _, query := range []string{"FROM unlisted", "PIVOT u ON k USING sum(p)", "SELECT nonsense"} {
 		if _, err := analyze(query); err == nil {
 			t.Errorf("%s was followed", query)
-		}
-	}
-}
-
-func TestThreadTiming(t *testing.T) {
-	analyze := analyzer(t)
-	for query, want := range map[string]bool{
-		"SELECT a * 2 FROM t WHERE b > 0":                                  false,
-		"SELECT k, sum(b), avg(b), min(a), count(*) FROM t GROUP BY k":     false,
-		"SELECT sum(a::DECIMAL(18, 3)) FROM t":                             false,
-		"SELECT DISTINCT k FROM t JOIN u USING (k)":                        false,
-		"SELECT sum(b) OVER (ORDER BY y), rank() OVER (ORDER BY y) FROM t": false,
-		"SELECT sum(a) FROM t":                                             true,
-		"SELECT first(b) FROM t":                                           true,
-		"SELECT list(b ORDER BY y) FROM t":                                 true,
-		"SELECT stddev(b) FROM t":                                          true,
-		"SELECT sum(b) OVER (ORDER BY y ROWS 2 PRECEDING) FROM t":          true,
-		"SELECT lag(b) OVER (ORDER BY y) FROM t":                           true,
-		"SELECT k FROM t GROUP BY k LIMIT 1":                               true,
-		"SELECT DISTINCT ON (k) b FROM t":                                  true,
-	} {
-		if got, err := analyze(query); err != nil || got.Sensitive != want {
-			t.Errorf("%s: sensitive %v, %v", query, got.Sensitive, err)
 		}
 	}
 }

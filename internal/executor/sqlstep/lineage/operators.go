@@ -15,16 +15,12 @@ func (w *walker) child(op *operator, i int) relation {
 }
 
 func (w *walker) operator(op *operator) relation {
-	kind := strings.TrimPrefix(op.Type, "LOGICAL_")
-	switch kind {
+	switch strings.TrimPrefix(op.Type, "LOGICAL_") {
 	case "GET":
 		return w.scan(op)
 	case "DUMMY_SCAN":
 		return relation{columns: []Column{{}}}
-	case "FILTER", "ORDER_BY":
-		return w.child(op, 0)
-	case "LIMIT", "SAMPLE", "DISTINCT":
-		w.Sensitive = w.Sensitive || op.DistinctType != "DISTINCT"
+	case "FILTER", "ORDER_BY", "LIMIT", "SAMPLE", "DISTINCT":
 		return w.child(op, 0)
 	case "PROJECTION":
 		in := w.child(op, 0)
@@ -44,7 +40,6 @@ func (w *walker) operator(op *operator) relation {
 		}
 		return out
 	case "COMPARISON_JOIN", "ANY_JOIN", "ASOF_JOIN", "DELIM_JOIN", "CROSS_PRODUCT", "POSITIONAL_JOIN":
-		w.Sensitive = w.Sensitive || kind == "ASOF_JOIN" || kind == "POSITIONAL_JOIN"
 		return w.join(op)
 	case "DELIM_GET":
 		if len(w.correlated) != len(op.ChunkTypes) {
@@ -91,11 +86,7 @@ func (w *walker) scan(op *operator) relation {
 		}
 		return out
 	}
-	schema := op.FunctionData.Schema
-	if op.FunctionData.Catalog == "temp" {
-		schema = "temp"
-	}
-	key := TableKey(schema, op.FunctionData.Table)
+	key := op.tableKey()
 	table, known := w.tables[key]
 	if !known {
 		w.cannotFollow("table %s", key)
@@ -107,7 +98,6 @@ func (w *walker) scan(op *operator) relation {
 			out.columns[i] = table[c.Index]
 		} else { // rowid
 			out.columns[i] = out.counted()
-			w.Sensitive = true
 		}
 	}
 	return out
@@ -153,7 +143,6 @@ func (w *walker) stack(a, b relation) relation {
 
 // recursion repeats the recursive term until no column gains a source.
 func (w *walker) recursion(op *operator) relation {
-	w.Sensitive = w.Sensitive || len(op.KeyTargets) > 0
 	out := w.child(op, 0)
 	for {
 		w.ctes[op.TableIndex] = out

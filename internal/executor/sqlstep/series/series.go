@@ -93,7 +93,9 @@ func (h Helper) SQL(tables []string, a Arguments) (string, error) {
 			return "", fmt.Errorf("the column %s is named twice; give it one role", column)
 		}
 	}
-	functions := template.FuncMap{"ident": duck.Ident, "idents": duck.Idents, "literal": duck.Literal, "like": lineage.Like}
+	functions := template.FuncMap{
+		"ident": duck.Ident, "idents": duck.Idents, "literal": duck.Literal, "like": lineage.Like, "untied": lineage.Untied,
+	}
 	oneLine := strings.Join(strings.Fields(templates), " ")
 	var sql strings.Builder
 	err := template.Must(template.New("series").Funcs(functions).Parse(oneLine)).Execute(&sql, q)

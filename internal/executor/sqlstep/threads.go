@@ -1,0 +1,209 @@
+package sqlstep
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/etl/etl/internal/executor/sqlstep/lineage"
+	"github.com/etl/etl/internal/executor/sqlstep/sqltext"
+	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/platform/duck"
+)
+
+// A statement runs on every core unless the order in which rows arrive could show in its result.
+// If it could, all that decides that order is pinned: the threads, the memory and the tables that it reads.
+
+// table is one that statements can read.
+type table struct {
+	sql string // its name
+	// unsettled means that several threads made it, so they decided its blocks and perhaps its order.
+	unsettled bool
+	madeBy    *statement // nil for an input
+}
+
+// hazard returns the reason, if any, why a statement with this timing must run on one thread.
+func (s *session) hazard(st *statement, timing lineage.Timing) *lineage.Hazard {
+	if st.isPlainSelect() && s.keyed("") {
+		return timing.Hazard
+	}
+	return timing.OrderHazard()
+}
+
+// withTiesBroken adds every column to a query's own ORDER BY. It reports false if there is none that needs them.
+func withTiesBroken(query sqltext.Statement, columns int) (sqltext.Statement, bool) {
+	isKeyword := func(i int, words ...string) bool {
+		return query.At(i).Depth == 0 && query.At(i).Is(words...) && !query.At(i-1).Is(".")
+	}
+	end := 0
+	for end < len(query.Tokens) && !isKeyword(end, "order") {
+		end++
+	}
+	if end == len(query.Tokens) || query.At(end+2).Is("all", "*") {
+		return query, false
+	}
+	for end < len(query.Tokens) && !isKeyword(end, "limit", "offset", "fetch") {
+		end++
+	}
+	var positions strings.Builder
+	for i := range columns {
+		positions.WriteString(", " + strconv.Itoa(i+1))
+	}
+	at := query.At(end - 1).End
+	return query.Apply(sqltext.Edit{Start: at, End: at, With: positions.String()}), true
+}
+
+// keepJoinedOrders finds the joins whose rows a later statement takes as they come, as one does that fills
+// a column downwards. SQL promises no order there, but sorting those rows would surprise any author.
+func keepJoinedOrders(p *program) {
+	readers := map[string]*statement{}
+	for _, st := range slices.Backward(p.statements) {
+		if st.query == nil {
+			continue
+		}
+		reader := readers[st.key()]
+		delete(readers, st.key())
+		if reader != nil && st.timing.Order == lineage.Joined {
+			st.keepsOrder = &lineage.Hazard{
+				Cause:  fmt.Sprintf("the statement at line %d takes its rows in the order in which they come", reader.Line),
+				Advice: "mend that one, or end this one with an ORDER BY",
+			}
+		}
+		for _, key := range st.plan.Reads {
+			if st.timing.ReadsOrder || st.keepsOrder != nil {
+				readers[key] = st
+			}
+		}
+	}
+}
+
+// assignThreads decides whether a statement that is about to run may use every core, and prepares for it if not.
+func (s *session) assignThreads(ctx context.Context, p *program, st *statement) (err error) {
+	st.oneThread = p.untraced
+	if !p.traced && st.oneThread == nil { // A test may run without a dry run.
+		st.oneThread = &lineage.Hazard{}
+	}
+	if !p.traced || st.query == nil {
+		return nil
+	}
+	timing := st.timing
+	if st.keepsOrder == nil && s.hazard(st, timing) != nil {
+		if timing, err = s.checkedTiming(ctx, st); err != nil {
+			return err
+		}
+	}
+	if st.oneThread = st.keepsOrder; st.oneThread == nil {
+		st.oneThread = s.hazard(st, timing)
+	}
+	if st.oneThread != nil {
+		err = s.settle(ctx, st.plan.Reads)
+	}
+	return err
+}
+
+// checkedTiming looks in the tables themselves for the ties that keys do not rule out.
+func (s *session) checkedTiming(ctx context.Context, st *statement) (lineage.Timing, error) {
+	failure := s.useThreads(ctx, true)
+	answers := map[string]bool{}
+	timing := st.plan.Timing(st.readable, func(key string, columns []int) bool {
+		groups := []string{"()"}
+		for _, i := range columns {
+			groups = append(groups, "#"+strconv.Itoa(i+1))
+		}
+		query := "SELECT 1 FROM " + s.tables[key].sql + " GROUP BY " + strings.Join(groups, ", ") + " HAVING count(*) > 1 LIMIT 1"
+		if _, asked := answers[query]; !asked && failure == nil {
+			var repeats []string
+			repeats, failure = s.Strings(ctx, query)
+			answers[query] = len(repeats) == 0
+		}
+		return answers[query]
+	})
+	return timing, s.explain(st.Statement, failure)
+}
+
+// settle rewrites the tables that several threads made, so that neither their order nor their blocks depend on timing.
+func (s *session) settle(ctx context.Context, keys []string) error {
+	for _, key := range keys {
+		t := s.tables[key]
+		if !t.unsettled {
+			continue
+		}
+		t.unsettled = false
+		rewrite := "CREATE OR REPLACE TABLE " + t.sql + " AS FROM " + t.sql
+		if t.madeBy.temp {
+			rewrite = "CREATE OR REPLACE TEMP TABLE " + t.sql + " AS FROM " + t.sql
+		}
+		if t.madeBy.timing.Order >= lineage.Joined {
+			if err := s.execOn(ctx, true, t.madeBy, rewrite+" ORDER BY ALL"); err != nil {
+				return err
+			}
+		}
+		if err := s.execOn(ctx, false, t.madeBy, rewrite); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// execOn runs SQL on behalf of a statement, either on every core or pinned.
+func (s *session) execOn(ctx context.Context, parallel bool, st *statement, sql string) (err error) {
+	if parallel {
+		err = s.useThreads(ctx, true)
+	} else {
+		err = s.pin(ctx)
+	}
+	if err == nil {
+		err = s.Exec(ctx, sql)
+	}
+	return s.explain(st.Statement, err)
+}
+
+// listTables notes how to name each input.
+func (s *session) listTables() {
+	s.tables = map[string]*table{}
+	for _, src := range s.scope {
+		for _, schema := range src.schemas {
+			s.tables[lineage.TableKey(schema, src.name)] = &table{sql: duck.Ident(schema) + "." + duck.Ident(src.name)}
+		}
+	}
+}
+
+// noteTable notes the table that a statement has made.
+func (s *session) noteTable(st *statement) {
+	catalog := "memory.main."
+	if st.temp {
+		catalog = "temp.main."
+	}
+	s.tables[st.key()] = &table{sql: catalog + duck.Ident(st.table), unsettled: st.oneThread == nil, madeBy: st}
+}
+
+// inputRows describes the keys of the inputs.
+func (s *session) inputRows() map[string]lineage.Rows {
+	rows := map[string]lineage.Rows{}
+	for _, src := range s.scope {
+		var key []int
+		for i, c := range src.columns {
+			if slices.Contains(src.key, c.Name) {
+				key = append(key, i)
+			}
+		}
+		for _, schema := range src.schemas {
+			rows[lineage.TableKey(schema, src.name)] = lineage.InputRows(len(src.columns), key)
+		}
+	}
+	return rows
+}
+
+// reportOneThread notes that a statement has run on one thread since start, if it had to.
+func (s *session) reportOneThread(st *statement, start time.Time) {
+	if st.oneThread == nil || st.query == nil && !st.changes {
+		return
+	}
+	s.oneThread = append(s.oneThread, dataset.OneThread{
+		File: st.File, Line: st.Line, Cause: st.oneThread.Cause, Advice: st.oneThread.Advice,
+		Seconds: time.Since(start).Round(time.Millisecond).Seconds(),
+	})
+}
