@@ -37,9 +37,34 @@ type LocalFiles struct {
 
 // NewLocalFiles reads a workspace's hints, and writes nothing.
 func NewLocalFiles(ws *workspace.Workspace, stores snapshot.Stores) *LocalFiles {
-	d := &LocalFiles{ws: ws, hints: hints.Load(filepath.Join(ws.State, "hints")), stores: &stores, staged: map[dag.URI]string{}}
-	d.stores.Sum = d.hints.SumFile
+	d := &LocalFiles{ws: ws, hints: loadHints(ws), stores: &stores, staged: map[dag.URI]string{}}
+	d.stores.Sum, d.stores.Moved = d.hints.SumFile, d.hints.Wrote
 	return d
+}
+
+func loadHints(ws *workspace.Workspace) *hints.Hints {
+	return hints.Load(filepath.Join(ws.State, "hints"))
+}
+
+// Stores returns the stores for a pull within a run, which then need not hash what was pulled.
+func (d *LocalFiles) Stores() *snapshot.Stores { return d.stores }
+
+// StoresBeforeRun returns the stores for a pull outside a run. They leave the hashes of large files for the next one.
+func StoresBeforeRun(ws *workspace.Workspace, stores snapshot.Stores) *snapshot.Stores {
+	// A smaller file is hashed as fast as a large workspace's hints are rewritten.
+	const large = 8 << 20
+	var saving sync.Mutex
+	stores.Moved = func(path string, b store.Blob) {
+		if b.Size < large {
+			return
+		}
+		saving.Lock()
+		defer saving.Unlock()
+		known := loadHints(ws)
+		known.Wrote(path, b)
+		_ = known.Save() // If this fails, or a run saves its own over it, the file is hashed again.
+	}
+	return &stores
 }
 
 // Finder returns a new Finder that shares these hints.

@@ -61,7 +61,7 @@ func (e *Engine) Build(ctx context.Context, request Request) (report Report, err
 		OwidEngine: owid.Launcher, CheckTemplates: series.CheckTemplates,
 	}
 	if !request.NoPull {
-		builder.Puller = pull.ForBuild{Puller: pull.New(ws, e.Stores, progress.Downloads())}
+		builder.Puller = pull.ForBuild{Puller: pull.New(ws, files.Stores(), e.Parsed(), progress.Downloads())}
 	}
 	if !request.Quiet && !request.DryRun {
 		builder.Notify = progress.Event

@@ -14,6 +14,7 @@ import (
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/executor/cache"
 	"github.com/etl/etl/internal/executor/pull"
+	"github.com/etl/etl/internal/executor/sqlstep"
 	"github.com/etl/etl/internal/executor/warehouse"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/snapshot"
@@ -21,6 +22,7 @@ import (
 	"github.com/etl/etl/internal/platform/store"
 	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
+	"github.com/etl/etl/internal/tabular/parsed"
 )
 
 // Engine is a workspace with the places that its settings name.
@@ -116,7 +118,12 @@ func (e *Engine) LockGraph(ctx context.Context, dagFile string) (graph *dag.Grap
 
 // Puller asks producers for the workspace's snapshots.
 func (e *Engine) Puller(downloads download.Observer) *pull.Puller {
-	return pull.New(e.Workspace, e.Stores, downloads)
+	return pull.New(e.Workspace, build.StoresBeforeRun(e.Workspace, *e.Stores), e.Parsed(), downloads)
+}
+
+// Parsed is where a pull leaves the tables that it has read, for the step that needs them next.
+func (e *Engine) Parsed() parsed.Folder {
+	return parsed.Folder{Dir: filepath.Join(e.Workspace.State, "parsed"), Reader: sqlstep.Engine()}
 }
 
 // CollectWarehouse removes every dataset that graph lacks from the warehouse, and returns their paths.

@@ -26,7 +26,7 @@ func (e *Engine) Executor(stepFiles build.Files, interpreters map[string]string,
 
 // executor completes an executor of scripts, and adds one of SQL.
 func (e *Engine) executor(script *scriptstep.Executor) (build.Executor, func()) {
-	sql := &sqlstep.Executor{Files: script.Files, Memory: e.Workspace.Settings.MemoryBytes()}
+	sql := &sqlstep.Executor{Files: script.Files, Memory: e.Workspace.Settings.MemoryBytes(), Parsed: e.Parsed()}
 	script.Root, script.Adopt = e.Workspace.Root, sql.Adopt
 	byLanguage := func(ctx context.Context, task build.Task) (dataset.Manifest, error) {
 		if task.Language() == build.SQL {

@@ -12,12 +12,7 @@ import (
 	"github.com/etl/etl/internal/sdmx/tables"
 )
 
-// openSDMX gives a snapshot's observations, their codelists, and the
-// observations with labels. Columns keep the ids of their components.
 func (o *opener) openSDMX(ctx context.Context) ([]Table, error) {
-	if !reflect.ValueOf(o.Read).IsZero() {
-		return nil, fmt.Errorf("%s: an SDMX snapshot takes no read: keys; remove them", o.Label)
-	}
 	src := sdmx.File(o.Path)
 	src.Name = o.Label
 	m, err := sdmx.ReadCurrent(ctx, src, sdmx.Options{Stored: true})
@@ -25,6 +20,16 @@ func (o *opener) openSDMX(ctx context.Context) ([]Table, error) {
 		return nil, err
 	}
 	defer m.Close()
+	return OfMessage(ctx, o.scratch, o.File, m)
+}
+
+// OfMessage is Open for an SDMX snapshot that has been read. It gives the observations, their
+// codelists, and the observations with labels. Columns keep the ids of their components.
+func OfMessage(ctx context.Context, scratch string, f File, m *sdmx.Message) ([]Table, error) {
+	o := opener{File: f, scratch: scratch}
+	if !reflect.ValueOf(o.Read).IsZero() {
+		return nil, fmt.Errorf("%s: an SDMX snapshot takes no read: keys; remove them", o.Label)
+	}
 	codes, err := tables.Codes(m)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", o.Label, err)
@@ -36,11 +41,14 @@ func (o *opener) openSDMX(ctx context.Context) ([]Table, error) {
 		return nil, err
 	}
 	codesPath, err := o.save(func(w io.Writer) error { return codes.WriteParquet(ctx, w) })
+	if err != nil {
+		return nil, err
+	}
 	return []Table{
 		sdmxTable(o.Name, observationsPath, observations, false),
 		sdmxTable(o.Name+"_codes", codesPath, codes, false),
 		sdmxTable(o.Name+"_labelled", observationsPath, observations, true),
-	}, err
+	}, nil
 }
 
 func sdmxTable(name, path string, t *tables.Table, labels bool) Table {

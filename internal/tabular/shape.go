@@ -149,7 +149,22 @@ func tidy(cell string) string {
 		return cell
 	}
 	cell = strings.TrimFunc(cell, func(r rune) bool { return unicode.IsSpace(r) || r == 0 || r == '\uFEFF' || r == '\u200B' })
+	if isPlainLatin(cell) {
+		return cell
+	}
 	return norm.NFC.String(strings.ReplaceAll(strings.ReplaceAll(cell, "\r\n", "\n"), "\r", "\n"))
+}
+
+// isPlainLatin reports whether a text has no carriage return, and only characters below
+// U+0300, the first combining accent. Those have one composition.
+func isPlainLatin(text string) bool {
+	const firstByteOfAccents = 0xCC
+	for i := range len(text) {
+		if text[i] >= firstByteOfAccents || text[i] == '\r' {
+			return false
+		}
+	}
+	return true
 }
 
 func isPrintableASCII(text string) bool {

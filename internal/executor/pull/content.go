@@ -39,7 +39,7 @@ func (p *Puller) shapeOf(ctx context.Context, d *snapshot.Descriptor, private bo
 		return nil, err
 	}
 	defer os.RemoveAll(j.scratch)
-	return j.examine(ctx, file)
+	return j.examine(ctx, file, false)
 }
 
 // sameContent reports whether other bytes say the same as the pin's, and the pin's can still be had.
@@ -68,8 +68,13 @@ func (p *Puller) readers(d *snapshot.Descriptor) []*dag.Step {
 
 // feedsScript reports whether a step that is not SQL is given the snapshot's file.
 func (p *Puller) feedsScript(d *snapshot.Descriptor) bool {
-	return slices.ContainsFunc(p.readers(d), func(step *dag.Step) bool {
-		_, err := fs.Stat(p.ws.Sources, step.URI.Source()+".sql")
-		return err != nil
-	})
+	return slices.ContainsFunc(p.readers(d), func(step *dag.Step) bool { return !p.isSQL(step) })
+}
+
+// hasSQLReader reports whether a SQL step depends on the snapshot.
+func (j *job) hasSQLReader() bool { return slices.ContainsFunc(j.readers(j.d), j.isSQL) }
+
+func (p *Puller) isSQL(step *dag.Step) bool {
+	_, err := fs.Stat(p.ws.Sources, step.URI.Source()+".sql")
+	return err == nil
 }

@@ -104,7 +104,7 @@ type sums struct{ numbers, rows uint64 }
 
 // scanTable adds a table's periods to ps, and hashes its contents.
 func scanTable(ctx context.Context, conn *duck.Conn, t tabular.Table, ps periods) (total sums, err error) {
-	when, group := "NULL", "NULL"
+	when, group := "NULL", "NULL::VARCHAR"
 	if c, found := TimeColumn(t.Columns); found {
 		when, group = duck.Ident(c.Name), duck.Ident(c.Name)
 		if isDate(c) {
@@ -121,7 +121,7 @@ func scanTable(ctx context.Context, conn *duck.Conn, t tabular.Table, ps periods
 		}
 	}
 	const scan = `SELECT max(%s)::VARCHAR, (sum(hash(%s)) %% 4294967296)::BIGINT,
-		(sum(hash(hash(*COLUMNS(*)))) %% 18446744073709551616)::UBIGINT FROM (%s) GROUP BY (%s)::VARCHAR`
+		(sum(hash(hash(*COLUMNS(*)))) %% 18446744073709551616)::UBIGINT FROM (%s) GROUP BY %s`
 	err = conn.EachRow(ctx, fmt.Sprintf(scan, when, strings.Join(hashed, ", "), t.Query, group), func(cells []sql.NullString) error {
 		ps.add(cells[0].String)
 		var sum sums

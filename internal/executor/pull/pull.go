@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
 	"runtime"
 	"strings"
 	"sync"
@@ -18,14 +19,17 @@ import (
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/download"
+	"github.com/etl/etl/internal/platform/files"
 	"github.com/etl/etl/internal/platform/store"
 	"github.com/etl/etl/internal/platform/workspace"
+	"github.com/etl/etl/internal/tabular/parsed"
 )
 
 // Puller pulls the snapshots of one workspace. It is safe for concurrent use.
 type Puller struct {
 	ws        *workspace.Workspace
 	stores    *snapshot.Stores
+	parsed    parsed.Folder
 	downloads *download.Client
 	guard     *access.Guard
 	graph     func() (*dag.Graph, error)
@@ -36,10 +40,10 @@ type Puller struct {
 }
 
 // New returns a Puller. The observer may be nil.
-func New(ws *workspace.Workspace, stores *snapshot.Stores, observer download.Observer) *Puller {
+func New(ws *workspace.Workspace, stores *snapshot.Stores, tables parsed.Folder, observer download.Observer) *Puller {
 	return &Puller{
 		downloads: ws.Settings.Download.Client(observer),
-		ws:        ws, stores: stores,
+		ws:        ws, stores: stores, parsed: tables,
 		hints:   sync.OnceValue(func() string { return hintFolder(ws) }),
 		guard:   access.NewGuard(ws, stores),
 		graph:   sync.OnceValues(func() (*dag.Graph, error) { return dag.LoadOrEmpty(ws.Sources, workspace.DAGFile) }),
@@ -84,6 +88,7 @@ type fetched struct {
 	state      upstream
 	secrets    download.Secrets
 	header     http.Header // of a download
+	isBorrowed bool        // A script made the file, which may be a link to one that it goes on writing.
 	isWhole    bool        // its pages have been held to what they say of themselves
 }
 
@@ -149,30 +154,42 @@ func (j *job) skip(hasSource bool) (why string, err error) {
 }
 
 func (j *job) pin(ctx context.Context, got fetched) (Result, error) {
-	blob, err := store.SumFile(got.path)
+	info, err := os.Stat(got.path)
 	if err != nil {
 		return Result{}, err
 	}
+	// A file of another size is new, so its check need not wait for its hash.
+	sum := sync.OnceValues(func() (store.Blob, error) { return store.SumFile(got.path) })
 	old := j.d.Pin()
-	pin := snapshot.Pin{Blob: blob, SourceHash: got.sourceHash}
-	if old != nil && old.Blob == blob && !j.d.OtherQuery() && (!old.Sample || j.File != "") {
-		// Storing again is what repairs a store that lost the bytes.
-		if err := j.keep(ctx, got.path, blob); err != nil {
+	if old != nil && old.Size == info.Size() && !j.d.OtherQuery() && (!old.Sample || j.File != "") {
+		blob, err := sum()
+		if err != nil {
 			return Result{}, err
 		}
-		j.remember(blob, got.state, j.known.Shape)
-		return j.unchanged(ctx)
+		if blob == old.Blob {
+			return j.samePin(ctx, got)
+		}
 	}
 	if j.d.Frozen() && !j.Force {
 		return Result{}, errors.New("this dated version is already pinned to other data; make a new version, or add --force to replace it")
 	}
 
-	after, err := j.examine(ctx, got.path)
+	isLarge := info.Size() >= parsed.MinSize
+	if isLarge {
+		// Both are asked for again below, which reports any failure.
+		go func() { _, _ = sum() }()
+		go func() { _ = files.Sync(got.path) }()
+	}
+	after, err := j.examine(ctx, got.path, isLarge && !j.DryRun && j.hasSQLReader())
 	if err != nil {
 		// The temporary file is gone by the time anyone reads this.
 		return Result{}, fmt.Errorf("%s is not pinned: %s", got.origin, strings.ReplaceAll(err.Error(), j.scratch+"/", ""))
 	}
-	pin.ContentHash = after.ContentHash
+	blob, err := sum()
+	if err != nil {
+		return Result{}, err
+	}
+	pin := snapshot.Pin{Blob: blob, SourceHash: got.sourceHash, ContentHash: after.ContentHash}
 	if !j.d.OtherQuery() && j.sameContent(ctx, after) {
 		j.known.Shape = after
 		j.remember(old.Blob, got.state, after)
@@ -193,8 +210,12 @@ func (j *job) pin(ctx context.Context, got fetched) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if err := j.keep(ctx, got.path, blob); err != nil {
+	if err := j.keep(ctx, got, blob); err != nil {
 		return Result{}, err
+	}
+	if !j.DryRun {
+		// Without the tables, a step reads the file itself.
+		_ = j.parsed.Keep(parsed.Snapshot{URI: j.d.URI, Pin: blob, Read: j.d.Read}, after.scratch, after.forStep)
 	}
 	j.remember(blob, got.state, after)
 	for _, warning := range after.warnings {
@@ -202,6 +223,17 @@ func (j *job) pin(ctx context.Context, got fetched) (Result, error) {
 	}
 	return Result{Descriptor: pinned, Changed: true,
 		RowsBefore: before.rows(), RowsAfter: after.rows(), Newest: after.Newest}, nil
+}
+
+// samePin ends a pull that gave the pinned bytes again.
+func (j *job) samePin(ctx context.Context, got fetched) (Result, error) {
+	blob := j.d.Pin().Blob
+	// Storing again is what repairs a store that lost the bytes.
+	if err := j.keep(ctx, got, blob); err != nil {
+		return Result{}, err
+	}
+	j.remember(blob, got.state, j.known.Shape)
+	return j.unchanged(ctx)
 }
 
 func today() string { return time.Now().UTC().Format(time.DateOnly) }
@@ -220,17 +252,25 @@ func (j *job) pinIsKept(ctx context.Context) bool {
 	return err == nil
 }
 
-func (j *job) keep(ctx context.Context, path string, checked store.Blob) error {
+func (j *job) keep(ctx context.Context, got fetched, checked store.Blob) error {
 	if j.DryRun {
 		return nil
 	}
-	err := j.stores.Keep(ctx, path, checked)
+	put := j.stores.Move
+	if got.isBorrowed {
+		put = j.stores.Keep
+	}
+	err := put(ctx, got.path, checked)
 	if errors.Is(err, store.ErrCorrupt) {
-		return fmt.Errorf("%s changed while it was being pinned; try again once it is complete", path)
+		return errStillWritten(got.origin)
 	} else if err != nil {
 		return err
 	}
 	return j.upload(ctx, checked)
+}
+
+func errStillWritten(file string) error {
+	return fmt.Errorf("%s changed while it was being pinned; try again once it is complete", file)
 }
 
 func (j *job) unchanged(ctx context.Context) (Result, error) {

@@ -13,6 +13,7 @@ import (
 	"github.com/etl/etl/internal/sdmx"
 	"github.com/etl/etl/internal/sdmx/obs"
 	"github.com/etl/etl/internal/sdmx/rest"
+	"github.com/etl/etl/internal/tabular"
 )
 
 func (j *job) sdmxSource() (fetcher, error) {
@@ -100,7 +101,7 @@ func (j *job) signal(ctx context.Context, client *rest.Client, last upstream) (s
 }
 
 // examineSDMX reads the snapshot just as a step will.
-func (j *job) examineSDMX(ctx context.Context, file string) (*shape, error) {
+func (j *job) examineSDMX(ctx context.Context, file string, forStep bool) (*shape, error) {
 	message, err := sdmx.ReadCurrent(ctx, sdmx.File(file), sdmx.Options{})
 	if err != nil {
 		return nil, err
@@ -108,6 +109,12 @@ func (j *job) examineSDMX(ctx context.Context, file string) (*shape, error) {
 	defer message.Close()
 	if message.Rows == 0 {
 		return nil, errors.New("the message has no observations; check the key and the periods")
+	}
+	s := &shape{}
+	if forStep {
+		// The step meets any failure again, and reports it.
+		s.scratch = filepath.Join(j.scratch, "tables")
+		s.forStep, _ = tabular.OfMessage(ctx, s.scratch, j.asTables(file), message)
 	}
 	summary, err := message.Summary(ctx)
 	if err != nil {
@@ -121,7 +128,7 @@ func (j *job) examineSDMX(ctx context.Context, file string) (*shape, error) {
 	}
 	// The sum is rounded, because its last digits depend on the order of the rows.
 	numbers := digest(fmt.Sprintf("%d %.10g", summary.Numbers, summary.Sum))
-	s := &shape{Coverage: seen.coverage(numbers), warnings: message.Warnings}
+	s.Coverage, s.warnings = seen.coverage(numbers), message.Warnings
 	// Every component is a column even if the data lacks it. Flags may come and go, but keys and values not.
 	var columns []string
 	for _, c := range message.Columns {

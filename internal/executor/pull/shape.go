@@ -29,6 +29,10 @@ type shape struct {
 	opening     string   // the file's first words
 	absent      []string // dimensions of an SDMX structure that the data lacks
 	warnings    []string
+
+	// forStep are the tables themselves, if they were asked for. Their files are in scratch, which goes with the job's own.
+	forStep []tabular.Table
+	scratch string
 }
 
 type table struct {
@@ -49,7 +53,7 @@ func (s *shape) rows() int64 {
 }
 
 // examine reads a file to its end, and fails unless it is fit to be this snapshot.
-func (j *job) examine(ctx context.Context, file string) (*shape, error) {
+func (j *job) examine(ctx context.Context, file string, forStep bool) (*shape, error) {
 	if err := j.cores.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
@@ -64,11 +68,11 @@ func (j *job) examine(ctx context.Context, file string) (*shape, error) {
 	}
 	switch {
 	case ext == "sdmx":
-		return j.examineSDMX(ctx, file)
+		return j.examineSDMX(ctx, file, forStep)
 	case j.d.Source.AllowUnreadable || tabular.IsReadOnDemand(j.asTables(file)) && !j.feedsSQL():
 		return &shape{}, nil
 	}
-	s, err := j.examineTables(ctx, file)
+	s, err := j.examineTables(ctx, file, forStep)
 	if errors.Is(err, tabular.ErrNotTabular) {
 		return &shape{}, nil
 	}
@@ -103,12 +107,14 @@ func readHead(file string) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(f, headSize))
 }
 
-func (j *job) examineTables(ctx context.Context, file string) (*shape, error) {
+func (j *job) examineTables(ctx context.Context, file string, forStep bool) (*shape, error) {
 	scratch, err := os.MkdirTemp(j.scratch, "read")
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(scratch)
+	if !forStep {
+		defer os.RemoveAll(scratch)
+	}
 	if file, err = filepath.Abs(file); err != nil {
 		return nil, err
 	}
@@ -123,6 +129,9 @@ func (j *job) examineTables(ctx context.Context, file string) (*shape, error) {
 		return nil, err
 	}
 	s := &shape{}
+	if forStep {
+		s.forStep, s.scratch = tables, scratch
+	}
 	seen := periods{}
 	var numbers uint64
 	var contents []string

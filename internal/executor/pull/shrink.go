@@ -26,7 +26,7 @@ func (j *job) shapeOfPin(ctx context.Context) *shape {
 	}
 	if j.known.Shape == nil {
 		if file, err := j.stores.Get(ctx, j.d.Pin().Blob, j.Private); err == nil {
-			j.known.Shape, _ = j.examine(ctx, file) // judge falls back on sizes
+			j.known.Shape, _ = j.examine(ctx, file, false) // judge falls back on sizes
 		}
 	}
 	return j.known.Shape

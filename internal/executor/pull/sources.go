@@ -14,6 +14,8 @@ import (
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/executor/owid"
 	"github.com/etl/etl/internal/platform/download"
+	"github.com/etl/etl/internal/platform/files"
+	"github.com/etl/etl/internal/platform/hints"
 	"github.com/etl/etl/internal/platform/process"
 )
 
@@ -58,12 +60,31 @@ func (j *job) fileSource() (fetcher, error) {
 	if !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("--path-to-file: %s is not a plain file; save or zip it first", j.File)
 	}
-	got := fetched{path: j.File, origin: j.File}
+	got := fetched{origin: j.File}
 	// A file given by hand counts as the answer to the descriptor's own query, so that a later edit of it is noticed.
 	if j.d.Source.SDMX != nil || j.d.Source.URL != "" {
 		got.sourceHash = j.d.SourceHash()
 	}
-	return func(context.Context) (fetched, error) { return got, nil }, nil
+	return func(context.Context) (fetched, error) {
+		got.path = j.target()
+		return got, copySettled(j.File, got.path)
+	}, nil
+}
+
+// copySettled copies a file that nothing is writing, so that what is checked and stored is what was hashed.
+func copySettled(from, to string) error {
+	before, err := hints.StampTree(from)
+	if err != nil {
+		return err
+	}
+	if err := files.Copy(from, to); err != nil {
+		return err
+	}
+	after, err := hints.StampTree(from)
+	if err == nil && after != before {
+		return errStillWritten(from)
+	}
+	return err
 }
 
 // target is where a source puts its file.
@@ -131,7 +152,7 @@ func (j *job) runScript(ctx context.Context, script string) (fetched, error) {
 	if info, err := os.Stat(j.target()); errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
 		return fetched{}, fmt.Errorf("%s wrote no file; it must %s", script, remedy)
 	}
-	return fetched{path: j.target(), origin: "the output of " + script}, nil
+	return fetched{path: j.target(), origin: "the output of " + script, isBorrowed: true}, nil
 }
 
 func (j *job) plainCall(_ context.Context, script string) (process.Script, error) {

@@ -19,6 +19,7 @@ import (
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/platform/duck"
+	"github.com/etl/etl/internal/tabular/parsed"
 )
 
 // engineEpoch is raised by hand whenever the same SQL would give other tables
@@ -35,6 +36,8 @@ type Executor struct {
 	Files build.Files
 	// Memory is the bytes that all steps may use together; 0 means DuckDB's default.
 	Memory uint64
+	// Parsed may have the tables of a snapshot that has just been pinned.
+	Parsed parsed.Folder
 
 	mu   sync.Mutex
 	idle []*worker

@@ -14,6 +14,7 @@ import (
 	"github.com/etl/etl/internal/platform/activity"
 	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/tabular"
+	"github.com/etl/etl/internal/tabular/parsed"
 )
 
 // sideSchema holds the data files beside a step.
@@ -139,12 +140,7 @@ func (s *session) sideName(f dataset.File) (name, ext string) {
 
 func (s *session) openFile(ctx context.Context, base source, f tabular.File) error {
 	defer activity.Begin(ctx, "reading "+f.Name+"."+f.Ext, 0).End()
-	if s.executor != nil {
-		if err := s.useThreads(ctx, true); err != nil {
-			return err
-		}
-	}
-	tables, err := tabular.Open(ctx, s.Conn, s.scratch, f)
+	tables, err := s.tablesOf(ctx, base.input, f)
 	if errors.Is(err, tabular.ErrNotTabular) || err != nil && ctx.Err() == nil && tabular.IsReadOnDemand(f) {
 		s.unread = append(s.unread, err)
 		return nil
@@ -155,6 +151,23 @@ func (s *session) openFile(ctx context.Context, base source, f tabular.File) err
 		s.scope = append(s.scope, &src)
 	}
 	return err
+}
+
+// tablesOf reads a file, unless it is a snapshot that the check of its pin has read.
+func (s *session) tablesOf(ctx context.Context, input *dataset.Manifest, f tabular.File) ([]tabular.Table, error) {
+	if s.executor == nil {
+		return tabular.Open(ctx, s.Conn, s.scratch, f)
+	}
+	if err := s.useThreads(ctx, true); err != nil {
+		return nil, err
+	}
+	if input != nil {
+		snapshot := parsed.Snapshot{URI: input.URI, Pin: input.Snapshot.Blob, Read: f.Read}
+		if tables := s.executor.Parsed.Take(snapshot, s.scratch); tables != nil {
+			return tables, nil
+		}
+	}
+	return tabular.Open(ctx, s.Conn, s.scratch, f)
 }
 
 // rows returns a SELECT of the source's real rows.

@@ -53,7 +53,7 @@ func Run(ctx context.Context, eng *engine.Engine, o Options) (report Report, err
 	if err != nil {
 		return report, usage.Mark(err)
 	}
-	found, err := find(eng.Workspace, graph)
+	found, err := find(eng, graph)
 	if err != nil {
 		return report, err
 	}
@@ -80,7 +80,8 @@ type Garbage struct {
 	top string // emptied parents go too, up to this one
 }
 
-func find(ws *workspace.Workspace, graph *dag.Graph) ([]Garbage, error) {
+func find(eng *engine.Engine, graph *dag.Graph) ([]Garbage, error) {
+	ws := eng.Workspace
 	var found []Garbage
 	add := func(top, path, why string) {
 		if _, err := os.Lstat(path); err == nil && !holdsStore(ws, path) {
@@ -110,6 +111,7 @@ func find(ws *workspace.Workspace, graph *dag.Graph) ([]Garbage, error) {
 	for _, dir := range pull.Abandoned(ws) {
 		add(filepath.Dir(dir), dir, "left by a download that was killed")
 	}
+	add(ws.State, eng.Parsed().Dir, "tables of new pins, kept for steps that have not run")
 	add(ws.State, diff.Folder(ws), "another revision's tables, kept by etl diff")
 	add(ws.State, history.Folder(ws), "past releases, kept by etl log and etl query")
 	return found, err

@@ -22,6 +22,8 @@ type Stores struct {
 	ReadOnly bool
 	// Sum hashes a file; a caller that remembers hashes can replace it.
 	Sum func(path string) (store.Blob, error)
+	// Moved, if set, hears of each file that Move puts in Local, so that such a caller need not hash it again.
+	Moved func(path string, b store.Blob)
 }
 
 // OpenStores reads a workspace's settings, and contacts nothing.
@@ -122,10 +124,29 @@ func (s *Stores) Get(ctx context.Context, b store.Blob, private bool) (string, e
 
 // Keep copies a file into Local. It fails with store.ErrCorrupt unless the file holds b.
 func (s *Stores) Keep(ctx context.Context, path string, b store.Blob) error {
-	if found, err := s.Sum(s.Local.Path(b.Key())); err == nil && found == b {
+	if s.isKept(b) {
 		return nil
 	}
 	return put(ctx, s.Local, path, b)
+}
+
+// Move is Keep for a file that the caller has hashed, that nothing else can write to, and that it needs no longer.
+func (s *Stores) Move(ctx context.Context, path string, b store.Blob) error {
+	if s.isKept(b) {
+		return nil
+	}
+	if s.Local.Move(path, b.Key()) != nil {
+		return put(ctx, s.Local, path, b) // The store may be on another disk.
+	}
+	if s.Moved != nil {
+		s.Moved(s.Local.Path(b.Key()), b)
+	}
+	return nil
+}
+
+func (s *Stores) isKept(b store.Blob) bool {
+	found, err := s.Sum(s.Local.Path(b.Key()))
+	return err == nil && found == b
 }
 
 // ErrNoStore means that Publish has nowhere to put the bytes.

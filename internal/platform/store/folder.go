@@ -52,6 +52,18 @@ func (f Folder) Put(ctx context.Context, key string, r io.Reader, size int64) er
 	return files.Sync(dir)
 }
 
+// Move is Put for a file on the same file system, which it takes away.
+func (f Folder) Move(from, key string) error {
+	dir := filepath.Dir(f.Path(key))
+	if err := errors.Join(files.Sync(from), os.MkdirAll(dir, 0o777)); err != nil {
+		return err
+	}
+	if err := os.Rename(from, f.Path(key)); err != nil {
+		return err
+	}
+	return files.Sync(dir)
+}
+
 // List implements Trimmable.
 func (f Folder) List(ctx context.Context, prefix string) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
