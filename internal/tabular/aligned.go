@@ -53,8 +53,10 @@ func (o *opener) textGrid(ctx context.Context, p part, l readopts.Layout) (grid,
 		lines := bufio.NewScanner(f)
 		lines.Buffer(nil, maxRecord)
 		lines.Split(scanLines)
+		cutter := lineCutter{alignment: columns}
+		var texts textSpace
 		for at := 1; lines.Scan(); at++ {
-			r := row{in: in, at: at, cells: columns.cut(strings.TrimPrefix(lines.Text(), textfile.Mark))}
+			r := row{in: in, at: at, cells: cutter.cut(strings.TrimPrefix(texts.keep(lines.Bytes()), textfile.Mark))}
 			if len(r.cells) > maxColumns {
 				return r.errorf("more than the limit of %d fields", maxColumns)
 			}
@@ -113,8 +115,11 @@ type word struct {
 }
 
 // wordsOf cuts a line at its spaces, except inside quotes.
-func wordsOf(line string) []word {
-	words := make([]word, 0, min(len(line)/7+1, 64))
+func wordsOf(line string) []word { return splitWords(nil, line) }
+
+// splitWords is wordsOf in the memory of an earlier result.
+func splitWords(words []word, line string) []word {
+	words = words[:0]
 	for at := 0; ; {
 		rest := line[runOf(line, true):]
 		if rest == "" {
@@ -143,10 +148,11 @@ func runOf(text string, spaces bool) (n int) {
 	return n
 }
 
-// phrasesOf is wordsOf, but a name of several words, such as New Zealand, is one field.
-func phrasesOf(line string) (phrases []word) {
-	follows := false
-	for _, w := range wordsOf(line) {
+// splitPhrases is splitWords, but a name of several words, such as New Zealand, is one field.
+func splitPhrases(words []word, line string) []word {
+	words = splitWords(words, line)
+	phrases, follows := words[:0], false
+	for _, w := range words {
 		isName := !isValue(w.text)
 		if last := len(phrases) - 1; follows && isName && phrases[last].end+1 == w.start {
 			phrases[last].text += " " + w.text
@@ -176,7 +182,7 @@ func isData(words []word) bool {
 // alignment is how the lines of a table are cut into its columns.
 type alignment struct {
 	width int
-	split func(line string) []word
+	split func(reused []word, line string) []word
 	spans []word // the characters that each column covers; nil unless they line up
 }
 
@@ -197,8 +203,8 @@ func alignmentOf(head string) alignment {
 	if len(longest) > 2 && !strings.Contains(longest[0], "  ") && strings.Contains(longest[1], "  ") {
 		longest = longest[1:]
 	}
-	byWords, isEven := align(longest, wordsOf)
-	byPhrases, phrasesAreEven := align(longest, phrasesOf)
+	byWords, isEven := align(longest, splitWords)
+	byPhrases, phrasesAreEven := align(longest, splitPhrases)
 	// A name of two words beside an empty cell keeps the count of words even, but they do not line up.
 	hidesEmptyCells := byWords.spans == nil && byPhrases.spans != nil && byPhrases.width == byWords.width
 	if hidesEmptyCells || !isEven && (phrasesAreEven || byPhrases.spans != nil) {
@@ -208,11 +214,11 @@ func alignmentOf(head string) alignment {
 }
 
 // align also reports whether every line has as many fields.
-func align(lines []string, split func(string) []word) (a alignment, isEven bool) {
+func align(lines []string, split func([]word, string) []word) (a alignment, isEven bool) {
 	a.split = split
 	var all []word
 	for _, line := range lines {
-		words := split(line)
+		words := split(nil, line)
 		a.width = max(a.width, len(words))
 		all = append(all, words...)
 	}
@@ -230,26 +236,34 @@ func align(lines []string, split func(string) []word) (a alignment, isEven bool)
 	return a, len(all) == a.width*len(lines)
 }
 
+// lineCutter cuts many lines with few allocations.
+type lineCutter struct {
+	alignment
+	words []word
+	space cellSpace
+}
+
 // cut returns the cells of a line. A title or a note is one cell, and a line of data that does not fit keeps its own count.
-func (a alignment) cut(line string) []string {
+func (a *lineCutter) cut(line string) []string {
 	if strings.HasPrefix(line, "#") {
 		return []string{line}
 	}
-	words := a.split(line)
+	a.words = a.split(a.words, line)
+	words := a.words
 	if len(words) == a.width {
-		return textsOf(words)
+		return a.textsOf(words)
 	}
 	// A header may have names of several words, or words with one space between them, whatever the data has.
-	for _, other := range [][]word{phrasesOf(line), wordsOf(line)} {
+	for _, other := range [][]word{splitPhrases(nil, line), wordsOf(line)} {
 		if len(other) == a.width && !isData(other) {
-			return textsOf(other)
+			return a.textsOf(other)
 		}
 	}
 	if cells, fits := a.byPosition(words); fits {
 		return cells
 	}
 	if isData(words) {
-		return textsOf(words)
+		return a.textsOf(words)
 	}
 	return []string{line}
 }
@@ -268,8 +282,8 @@ func (a alignment) byPosition(words []word) (cells []string, fits bool) {
 	return cells, true
 }
 
-func textsOf(words []word) []string {
-	texts := make([]string, len(words))
+func (a *lineCutter) textsOf(words []word) []string {
+	texts, _ := a.space.take(len(words))
 	for i, w := range words {
 		texts[i] = w.text
 	}

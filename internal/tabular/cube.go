@@ -3,6 +3,7 @@ package tabular
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -53,7 +54,7 @@ type cubeCell struct {
 	stored        storage
 }
 
-func (d statDataset) cube() (*cube, error) {
+func (d statDataset) cube(ctx context.Context) (*cube, error) {
 	if d.Size == nil {
 		if err := cmp.Or(json.Unmarshal(d.Dimension["id"], &d.ID), json.Unmarshal(d.Dimension["size"], &d.Size)); err != nil {
 			return nil, err
@@ -74,7 +75,7 @@ func (d statDataset) cube() (*cube, error) {
 		c.facets = append(facets, c.facets...)
 		size *= d.Size[i]
 	}
-	values, err := cellsOf(d.Value, size)
+	values, err := cellsOf(ctx, d.Value, size)
 	if err != nil {
 		return nil, fmt.Errorf("value: %w", err)
 	}
@@ -84,7 +85,7 @@ func (d statDataset) cube() (*cube, error) {
 		c.cells, c.status = values, only[0]
 		return c, nil
 	}
-	statuses, err := cellsOf(d.Status, size)
+	statuses, err := cellsOf(ctx, d.Status, size)
 	if err != nil {
 		return nil, fmt.Errorf("status: %w", err)
 	}
@@ -149,18 +150,22 @@ func (c statCategories) codes() (codes []string, err error) {
 }
 
 // cellsOf reads a list with an item for every cell, or an object with some of them by number. It leaves out nulls.
-func cellsOf(text jsontext.Value, size int) (cells []cubeCell, err error) {
-	d := jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true))
+func cellsOf(ctx context.Context, text jsontext.Value, size int) (cells []cubeCell, err error) {
+	d := jsontext.NewDecoder(stoppable{ctx, bytes.NewReader(text)}, jsontext.AllowDuplicateNames(true))
 	open, err := d.ReadToken()
 	isList := open.Kind() == '['
 	if err != nil || !isList && open.Kind() != '{' {
 		return nil, errors.New("it is no list or object")
 	}
+	cells = make([]cubeCell, 0, min(size, bytes.Count(text, []byte(","))+1))
 	count := 0
 	for ; d.PeekKind() != ']' && d.PeekKind() != '}'; count++ {
 		cell := cubeCell{at: count}
 		if !isList {
-			key, _ := d.ReadToken() // The text was read as JSON before.
+			key, err := d.ReadToken()
+			if err != nil {
+				return nil, err
+			}
 			cell.at, err = strconv.Atoi(key.String())
 			if err != nil || cell.at < 0 || cell.at >= size {
 				return nil, fmt.Errorf("%s is not one of the %d cells", excerpt(key.String()), size)
@@ -181,7 +186,9 @@ func cellsOf(text jsontext.Value, size int) (cells []cubeCell, err error) {
 	if isList && count > 0 && count != size {
 		return nil, fmt.Errorf("it has %d items for %d cells", count, size)
 	}
-	slices.SortFunc(cells, func(a, b cubeCell) int { return cmp.Compare(a.at, b.at) })
+	if !isList {
+		slices.SortFunc(cells, func(a, b cubeCell) int { return cmp.Compare(a.at, b.at) })
+	}
 	return cells, nil
 }
 

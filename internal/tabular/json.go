@@ -123,10 +123,7 @@ func (s *tableScan) addRecords(ctx context.Context, p part, records recordList) 
 	if s.fields == nil || !p.isPage {
 		s.fields = &fields{tableScan: s, names: namer{}, root: field{column: -1}}
 	}
-	fields := s.fields
-	s.sources = append(s.sources, &source{origin: p.member, rows: func(yield func(row) error) error {
-		return fields.each(ctx, p, records, yield)
-	}})
+	s.addPieces(p.member, s.fields.pieces(ctx, p, records))
 }
 
 func (s *tableScan) addDocument(ctx context.Context, p part) error {

@@ -126,7 +126,7 @@ func (s *tableScan) addDataset(ctx context.Context, p part, index statIndex) err
 	err = json.UnmarshalRead(stoppable{ctx, io.NewSectionReader(afterMark(f), span[0], span[1]-span[0])}, &dataset)
 	var c *cube
 	if err == nil {
-		c, err = dataset.cube()
+		c, err = dataset.cube(ctx)
 	}
 	if err != nil {
 		return cmp.Or(ctx.Err(), damaged(p.label, "JSON-stat", err))
@@ -156,20 +156,25 @@ func (s *tableScan) addCube(p part, c *cube) {
 		at = append(at, s.column(name))
 	}
 	in := &place{p.label, "value"}
-	s.sources = append(s.sources, &source{origin: p.member, rows: func(yield func(row) error) error {
-		var space cellSpace
-		for _, cell := range c.cells {
-			r := row{in: in, at: cell.at + 1}
-			r.cells, r.stored = space.take(len(s.columns))
-			for i, f := range c.facets {
-				r.cells[at[i]] = f.texts[cell.at/f.stride%len(f.texts)]
+	const cellsInPiece = 4096
+	var pieces []piece
+	for cells := range slices.Chunk(c.cells, cellsInPiece) {
+		pieces = append(pieces, func(how reading, yield func(row) error) error {
+			space := cellSpace{reuses: !how.inTurn}
+			for _, cell := range cells {
+				r := row{in: in, at: cell.at + 1}
+				r.cells, r.stored = space.take(len(s.columns))
+				for i, f := range c.facets {
+					r.cells[at[i]] = f.texts[cell.at/f.stride%len(f.texts)]
+				}
+				r.set(at[len(at)-2], cell.value, cell.stored)
+				r.set(at[len(at)-1], cmp.Or(cell.status, c.status), asText)
+				if err := yield(r); err != nil {
+					return err
+				}
 			}
-			r.set(at[len(at)-2], cell.value, cell.stored)
-			r.set(at[len(at)-1], cmp.Or(cell.status, c.status), asText)
-			if err := yield(r); err != nil {
-				return err
-			}
-		}
-		return nil
-	}})
+			return nil
+		})
+	}
+	s.addPieces(p.member, pieces)
 }

@@ -149,3 +149,40 @@ func TestReadersStopWhenCancelled(t *testing.T) {
 		}
 	}
 }
+
+// What is new in a late piece must count as it does in a small file.
+func TestRecordsInManyPieces(t *testing.T) {
+	const usual = `{"a":1,"b":null,"padding":"%s"}`
+	record := fmt.Sprintf(usual, strings.Repeat("x", 20_000))
+	many := strings.Repeat(record+"\n", 60)
+	r := newRig(t)
+	for _, c := range []struct{ late, want string }{
+		{`{"a":1.5}`, "a DOUBLE, b VARCHAR, padding VARCHAR; "},
+		{`{"c":true,"a":2}`, "a BIGINT, b VARCHAR, padding VARCHAR, c BOOLEAN; "},
+		{`{"b":{"c":2}}`, "a BIGINT, padding VARCHAR, b_c BIGINT; "},
+		{`{"b":"01/02/2020"}`, `record 61: "01/02/2020" in column b`},
+		{`{"a":1,"a":1}`, `record 61: it has the key "a" twice`},
+		{`[1]`, `record 61: "[1]" is no object`},
+		{`{"a":}`, "line 61: not valid JSON"},
+	} {
+		lines := many + c.late + "\n" + many
+		list := `{"list":[` + strings.ReplaceAll(strings.TrimSpace(lines), "\n", ",\n") + "]}"
+		for ext, content := range map[string]string{"jsonl": lines, "json": list} {
+			got, err := r.read(ext, content, "types: {padding: text}"+map[string]string{"json": ", records: list"}[ext])
+			if !strings.Contains(fmt.Sprint(got, err), c.want) || err == nil && strings.Count(got, "; ") != 121 {
+				t.Errorf("%s in %s: got %.80s, %v; want %s", c.late, ext, got, err, c.want)
+			}
+		}
+	}
+}
+
+func TestPiecesKeepTheirOrder(t *testing.T) {
+	content, want := &strings.Builder{}, "n BIGINT"
+	for i := range 80 {
+		fmt.Fprintf(content, `{"n":%d}%s`, i, strings.Repeat(" ", blockSize))
+		want += fmt.Sprint("; ", i)
+	}
+	if got, err := newRig(t).read("jsonl", content.String(), ""); got != want {
+		t.Errorf("got %s, %v", got, err)
+	}
+}

@@ -61,7 +61,8 @@ func (c *column) shapeAt(r row, i int) shape {
 // their cells in the order of the table's columns.
 type source struct {
 	rows      rows
-	origin    string // the value of the source column
+	pieces    []piece // the same rows, if they are records that can be read side by side
+	origin    string  // the value of the source column
 	delimiter byte
 	header    *header // nil for records that name their own fields
 	positions []int   // the table's column for each of the header's
@@ -207,6 +208,12 @@ func (s *tableScan) fill(r, above row) row {
 // read scans every row of every source.
 func (s *tableScan) read(ctx context.Context) error {
 	for _, src := range s.sources {
+		if src.pieces != nil {
+			if err := s.scanPieces(ctx, src.pieces); err != nil {
+				return err
+			}
+			continue
+		}
 		err := src.rows(func(r row) error {
 			s.add(src, r)
 			return ctx.Err()

@@ -99,19 +99,3 @@ func (s stoppable) Read(p []byte) (int, error) {
 	}
 	return s.r.Read(p)
 }
-
-// cellSpace hands out the cells of many rows from one allocation.
-type cellSpace struct {
-	cells  []string
-	stored []storage
-}
-
-func (s *cellSpace) take(n int) (cells []string, stored []storage) {
-	if len(s.cells) < n {
-		size := max(n, 1024)
-		s.cells, s.stored = make([]string, size), make([]storage, size)
-	}
-	cells, s.cells = s.cells[:n:n], s.cells[n:]
-	stored, s.stored = s.stored[:n:n], s.stored[n:]
-	return cells, stored
-}

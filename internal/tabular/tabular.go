@@ -151,7 +151,7 @@ func (o *opener) table(ctx context.Context, l readopts.Layout) (Table, error) {
 	}
 	if sourceColumn == "" && len(parts) == 1 && first.delimiter != 0 {
 		if l.Encoding != "" {
-			if parts[0], err = o.asText(parts[0], l.Encoding); err != nil {
+			if parts[0], err = o.asText(ctx, parts[0], l.Encoding); err != nil {
 				return Table{}, err
 			}
 		}
@@ -172,13 +172,13 @@ func (o *opener) table(ctx context.Context, l readopts.Layout) (Table, error) {
 	if err := s.chooseTypes(); err != nil {
 		return Table{}, err
 	}
-	return o.writeClean(ctx, s, sourceColumn, s.allRows)
+	return o.writeClean(ctx, s, sourceColumn, s.stretches()...)
 }
 
 func (o *opener) addParts(ctx context.Context, s *tableScan, parts []part) (err error) {
 	for _, p := range parts {
 		if p.format.takes("encoding") {
-			if p, err = o.asText(p, s.layout.Encoding); err != nil {
+			if p, err = o.asText(ctx, p, s.layout.Encoding); err != nil {
 				return err
 			}
 		}

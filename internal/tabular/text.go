@@ -1,6 +1,7 @@
 package tabular
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -12,7 +13,7 @@ import (
 )
 
 // asText returns a part whose file is UTF-8: the same one, or a converted copy.
-func (o *opener) asText(p part, encoding string) (part, error) {
+func (o *opener) asText(ctx context.Context, p part, encoding string) (part, error) {
 	if p.isText {
 		return p, nil
 	}
@@ -22,7 +23,7 @@ func (o *opener) asText(p part, encoding string) (part, error) {
 		return p, err
 	}
 	defer f.Close()
-	text := textfile.NewReader(f, encoding)
+	text := textfile.NewReader(stoppable{ctx, f}, encoding)
 	if text.Converts {
 		p.path, err = o.save(func(w io.Writer) error {
 			_, err := io.Copy(w, text)
