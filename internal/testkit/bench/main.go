@@ -34,6 +34,7 @@ func suites() []suite {
 		{"commands", commandsSuite},
 		{"csv", largeCSV},
 		{"formats", formatsSuite},
+		{"sheets", sheetsSuite},
 		{"series", seriesSuite},
 		{"pull", pulls},
 		{"parts", partsSuite},
