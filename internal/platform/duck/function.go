@@ -1,7 +1,7 @@
 package duck
 
 import (
-	"database/sql/driver"
+	"context"
 	"errors"
 	"regexp"
 
@@ -19,23 +19,12 @@ const (
 	TimestampTZ = duckdb.TYPE_TIMESTAMP_TZ
 )
 
-// Mapping adds a SQL function from text to text; null gives null. It is called from any
-// thread and, if it is volatile, only for the rows that reach it in the query as written.
-func (c *Conn) Mapping(name string, volatile bool, f func(string) string) error {
-	return c.register(name, []Type{Text}, Text, volatile, func(in []driver.Value) (any, error) { return f(in[0].(string)), nil })
-}
-
-// Predicate adds a SQL function from text to a boolean; null gives null.
-func (c *Conn) Predicate(name string, f func(string) bool) error {
-	return c.register(name, []Type{Text}, duckdb.TYPE_BOOLEAN, false, func(in []driver.Value) (any, error) { return f(in[0].(string)), nil })
-}
-
 // Disable makes every statement fail to bind if it calls the built-in scalar
 // function that has this name and these parameters. DuckDB cannot drop such a
 // function, so this adds a twin with another result type, and DuckDB refuses to
 // choose between the two.
 func (c *Conn) Disable(name string, parameters ...Type) error {
-	refuse := func([]driver.Value) (any, error) { return nil, errors.New(name + " is disabled") }
+	refuse := func(context.Context, *duckdb.ChunkIteratorState) error { return errors.New(name + " is disabled") }
 	return c.register(name, parameters, duckdb.TYPE_BLOB, false, refuse)
 }
 
@@ -48,7 +37,7 @@ func DisabledIn(message string) string {
 	return match[1]
 }
 
-func (c *Conn) register(name string, parameters []Type, result Type, volatile bool, row duckdb.RowExecutorFn) error {
+func (c *Conn) register(name string, parameters []Type, result Type, volatile bool, batch duckdb.ChunkContextExecutorFn) error {
 	var types []duckdb.TypeInfo
 	for _, t := range append([]Type{result}, parameters...) {
 		info, err := duckdb.NewTypeInfo(t)
@@ -58,16 +47,16 @@ func (c *Conn) register(name string, parameters []Type, result Type, volatile bo
 		types = append(types, info)
 	}
 	config := duckdb.ScalarFuncConfig{ResultTypeInfo: types[0], InputTypeInfos: types[1:], Volatile: volatile}
-	return duckdb.RegisterScalarUDF(c.Conn, name, &function{config, row})
+	return duckdb.RegisterScalarUDF(c.Conn, name, &function{config, batch})
 }
 
 type function struct {
 	config duckdb.ScalarFuncConfig
-	row    duckdb.RowExecutorFn
+	batch  duckdb.ChunkContextExecutorFn
 }
 
 func (f *function) Config() duckdb.ScalarFuncConfig { return f.config }
 
 func (f *function) Executor() duckdb.ScalarFuncExecutor {
-	return duckdb.ScalarFuncExecutor{RowExecutor: f.row}
+	return duckdb.ScalarFuncExecutor{ChunkContextExecutor: f.batch}
 }
