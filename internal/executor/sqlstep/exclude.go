@@ -9,7 +9,8 @@ import (
 // adjustHarmonize gives effect to the exclusions in the two places where their meaning is plain. A whole column
 // of a SELECT drops its rows, and in a condition an excluded name matches nothing. One that reaches
 // any other call fails the step.
-func adjustHarmonize(st sqltext.Statement, excludes bool) sqltext.Statement {
+func adjustHarmonize(st sqltext.Statement, excludes bool, reusedMacros []string) sqltext.Statement {
+	inReusedMacro := slices.Contains(reusedMacros, definedMacro(st))
 	reused := map[string]bool{} // by argument, since a GROUP BY must stay the same as its column
 	for nth := range harmonizeCalls(st) {
 		call := harmonizeCalls(st)[nth] // Each filter moves the calls after it.
@@ -22,7 +23,7 @@ func adjustHarmonize(st sqltext.Statement, excludes bool) sqltext.Statement {
 	var edits []sqltext.Edit
 	for _, call := range harmonizeCalls(st) {
 		name, opened, closing := st.At(call.First), st.At(call.First+1).End, st.At(call.Last).Start
-		if reused[call.Args[0].SQL] {
+		if reused[call.Args[0].SQL] || inReusedMacro {
 			edits = append(edits, sqltext.Edit{Start: name.Start, End: name.End, With: harmonizeAnywhere})
 		}
 		// DuckDB tests conditions in any order, so a reused call may come before the filter.
@@ -34,6 +35,41 @@ func adjustHarmonize(st sqltext.Statement, excludes bool) sqltext.Statement {
 		}
 	}
 	return st.Apply(edits...)
+}
+
+// reusedMacros lists the macros that are called in a column whose alias is reused, and the macros that those call.
+func reusedMacros(statements []sqltext.Statement) (names []string) {
+	defined := ownMacros(statements)
+	var add func(name string)
+	add = func(name string) {
+		if !slices.Contains(defined, name) || slices.Contains(names, name) {
+			return
+		}
+		names = append(names, name)
+		for _, st := range statements {
+			if definedMacro(st) != name {
+				continue
+			}
+			for _, t := range st.Tokens {
+				add(t.Name())
+			}
+		}
+	}
+	for _, st := range statements {
+		for i, t := range st.Tokens {
+			if !slices.Contains(defined, t.Name()) {
+				continue
+			}
+			call, isCall := st.CallAt(i)
+			if !isCall {
+				continue
+			}
+			if alias, _ := st.Column(call); isReused(st, call, alias) {
+				add(t.Name())
+			}
+		}
+	}
+	return names
 }
 
 func harmonizeCalls(st sqltext.Statement) (calls []sqltext.Call) {

@@ -121,7 +121,7 @@ func (s *session) expand(ctx context.Context, st sqltext.Statement) (sqltext.Sta
 		}
 		st = st.Apply(sqltext.Edit{Start: token.Start, End: st.Tokens[call.Last].End, With: sql})
 	}
-	return adjustHarmonize(st, len(s.names.Excluded) > 0), nil
+	return adjustHarmonize(st, len(s.names.Excluded) > 0, s.reusedMacros), nil
 }
 
 const builtinFile = "built-in macros"

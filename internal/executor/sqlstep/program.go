@@ -145,6 +145,7 @@ func (s *session) openScope(ctx context.Context, code []sqltext.Statement) (err 
 		return err
 	}
 	s.ownMacros = ownMacros(s.macros, code)
+	s.reusedMacros = reusedMacros(slices.Concat(s.macros, code))
 	if err := s.listSources(ctx, named); err != nil {
 		return err
 	}

@@ -41,12 +41,21 @@ func (s *session) expandSeries(ctx context.Context, h series.Helper, args []sqlt
 // ownMacros lists the macros that some statements define.
 func ownMacros(statements ...[]sqltext.Statement) (names []string) {
 	for _, st := range slices.Concat(statements...) {
-		if kind, at, _ := created(st); kind == "macro" || kind == "function" {
-			for st.At(at + 1).Is(".") {
-				at += 2
-			}
-			names = append(names, st.At(at).Name())
+		if name := definedMacro(st); name != "" {
+			names = append(names, name)
 		}
 	}
 	return names
+}
+
+// definedMacro is the name of the macro that a statement defines, or "".
+func definedMacro(st sqltext.Statement) string {
+	kind, at, _ := created(st)
+	if kind != "macro" && kind != "function" {
+		return ""
+	}
+	for st.At(at + 1).Is(".") {
+		at += 2
+	}
+	return st.At(at).Name()
 }

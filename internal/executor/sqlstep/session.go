@@ -38,6 +38,7 @@ type session struct {
 	standIns     []Input                      // in a test, what takes the place of real tables
 	macros       []sqltext.Statement          // those that the SQL uses
 	ownMacros    []string                     // the names of those, and of the macros that the SQL defines
+	reusedMacros []string                     // those among them whose result is used again by its alias
 	unread       []error                      // why some snapshots have no tables
 	sources      map[string]string            // the text of SQL files, for errors
 	checks       map[string]sqltext.Statement // each check in SQL as it is run, by its text as written
