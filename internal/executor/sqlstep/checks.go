@@ -23,7 +23,7 @@ import (
 type test struct {
 	claim     string // in words
 	offenders string // a SELECT that must be empty
-	probe     string // a cheaper SELECT that is empty whenever offenders is; optional
+	probe     string // a cheaper SELECT that is empty only if offenders is; optional
 	line      int
 	remedy    string
 	suspects  []string // the columns that it is about
@@ -90,7 +90,7 @@ func (s *session) tests(t *dataset.Table) []test {
 		null := joinColumns(t.PrimaryKey, "%s IS NULL", " OR ")
 		tests = append(tests, test{
 			claim:     fmt.Sprintf("its key (%s) is unique and not null", strings.Join(t.PrimaryKey, ", ")),
-			probe:     keyProbe(rows, t.PrimaryKey),
+			probe:     orderProbe(rows, t.PrimaryKey),
 			isKey:     true,
 			offenders: fmt.Sprintf("%s QUALIFY count(*) OVER (PARTITION BY %s) > 1 OR %s", rows, key, null),
 			suspects:  t.ColumnNames(), // Those that differ within a key may be what it lacks.
@@ -123,6 +123,14 @@ func (s *session) tests(t *dataset.Table) []test {
 		tests = append(tests, test)
 	}
 	return tests
+}
+
+// orderProbe is a SELECT that is empty if key is not null, and rises from each row to the next. That proves the key
+// unique in a table that was sorted by it, in one pass that holds nothing in memory. Any other table takes the full test.
+func orderProbe(rows string, key []string) string {
+	null := joinColumns(key, "%s IS NULL", " OR ")
+	return fmt.Sprintf("SELECT 1 FROM (SELECT row(%s) AS key, %s AS lacks %s) QUALIFY lacks OR key <= lag(key) OVER ()",
+		duck.Idents(key), null, rows)
 }
 
 // keyProbe is a SELECT that is empty if key is unique and not null in rows.
