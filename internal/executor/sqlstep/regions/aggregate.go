@@ -103,7 +103,8 @@ func (a Aggregation) SQL(s Setting) (string, error) {
 		q.Population = renamedPopulation(table)
 	}
 	functions := template.FuncMap{
-		"ident": duck.Ident, "literal": duck.Literal, "literals": duck.Literals, "unnest": unnest, "glob": glob,
+		"ident": duck.Ident, "idents": duck.Idents, "literal": duck.Literal, "literals": duck.Literals,
+		"unnest": unnest, "glob": glob,
 		"distinct": func(names []string) []string { return meta.Union(nil, names...) },
 	}
 	oneLine := strings.Join(strings.Fields(aggregateTemplate), " ")
