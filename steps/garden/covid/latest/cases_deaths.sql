@@ -3,15 +3,15 @@
 
 -- 1. Standard names. cases_deaths.countries.json maps several vessels to "International",
 --    and they are summed. A check in cases_deaths.meta.yml lets no other names merge.
---    Counts are DOUBLE until step 5, since those sum faster than integers and are exact at this size.
+--    A sum of integers is a HUGEINT, which is slow to work with, so each is cast back to BIGINT.
 CREATE TEMP TABLE reported AS
 SELECT
     country,
     date_reported AS date,
-    sum(new_cases)::DOUBLE AS new_cases,
-    sum(new_deaths)::DOUBLE AS new_deaths,
-    sum(cumulative_cases)::DOUBLE AS total_cases,
-    sum(cumulative_deaths)::DOUBLE AS total_deaths
+    sum(new_cases)::BIGINT AS new_cases,
+    sum(new_deaths)::BIGINT AS new_deaths,
+    sum(cumulative_cases)::BIGINT AS total_cases,
+    sum(cumulative_deaths)::BIGINT AS total_deaths
 FROM (SELECT * REPLACE (harmonize(country) AS country) FROM meadow.cases_deaths)
 GROUP BY ALL;
 
@@ -47,7 +47,7 @@ LEFT JOIN stops USING (country);
 -- 3. The people whom WHO's counts cover. Where the World Bank has no figure, or one for other
 --    territory, cases_deaths.populations.csv has it, with its source. The vessels have none.
 CREATE TEMP TABLE people AS
-SELECT country, coalesce(covered.population, standard.population)::DOUBLE AS population
+SELECT country, coalesce(covered.population, standard.population)::BIGINT AS population
 FROM with_population((SELECT DISTINCT country FROM reported), year := 2022) standard
 LEFT JOIN step.populations covered USING (country);
 
@@ -78,10 +78,10 @@ WITH trailing_sums AS (
         last_value(reported_deaths IGNORE NULLS) OVER so_far AS total_deaths,
         count(new_cases) OVER week AS case_days,
         count(new_deaths) OVER week AS death_days,
-        only_if(case_days >= 6, sum(new_cases) OVER week) AS cases_7,
-        only_if(death_days >= 6, sum(new_deaths) OVER week) AS deaths_7,
-        only_if(count(new_cases) OVER fortnight >= 13, sum(new_cases) OVER fortnight) AS cases_14,
-        only_if(count(new_deaths) OVER fortnight >= 13, sum(new_deaths) OVER fortnight) AS deaths_14
+        only_if(case_days >= 6, sum(new_cases) OVER week)::BIGINT AS cases_7,
+        only_if(death_days >= 6, sum(new_deaths) OVER week)::BIGINT AS deaths_7,
+        only_if(count(new_cases) OVER fortnight >= 13, sum(new_cases) OVER fortnight)::BIGINT AS cases_14,
+        only_if(count(new_deaths) OVER fortnight >= 13, sum(new_deaths) OVER fortnight)::BIGINT AS deaths_14
     FROM daily
     WINDOW so_far AS (PARTITION BY country ORDER BY date ROWS UNBOUNDED PRECEDING),
            week AS (PARTITION BY country ORDER BY date ROWS 6 PRECEDING),
@@ -108,7 +108,7 @@ WINDOW history AS (PARTITION BY country ORDER BY date);
 
 -- 5. Continents, income groups, the EU and the world. Every rate and growth is a ratio, which counts
 --    the members that have both of its parts: one that stops reporting takes its people with it.
-CREATE TEMP VIEW places AS
+CREATE TEMP TABLE places AS
 SELECT
     country,
     date,
@@ -153,13 +153,13 @@ CREATE MACRO pct_growth(factor) AS round(100 * (factor - 1), 1);
 
 WITH milestones AS (
     SELECT
-        *,
-        min(date) FILTER (total_cases >= 100) OVER place AS reached_100_cases,
-        min(date) FILTER (total_deaths >= 5) OVER place AS reached_5_deaths,
-        min(date) FILTER (1e6 * total_cases_rate >= 1) OVER place AS reached_1_case_per_million,
-        min(date) FILTER (1e6 * total_deaths_rate >= 0.1) OVER place AS reached_0_1_deaths_per_million
+        country,
+        min(date) FILTER (total_cases >= 100) AS reached_100_cases,
+        min(date) FILTER (total_deaths >= 5) AS reached_5_deaths,
+        min(date) FILTER (1e6 * total_cases_rate >= 1) AS reached_1_case_per_million,
+        min(date) FILTER (1e6 * total_deaths_rate >= 0.1) AS reached_0_1_deaths_per_million
     FROM places
-    WINDOW place AS (PARTITION BY country)
+    GROUP BY country
 )
 SELECT
     country,
@@ -208,4 +208,5 @@ SELECT
     deaths_12m AS total_deaths_last12m,
     1e5 * deaths_12m_rate AS total_deaths_per_100k_last12m,
     1e6 * deaths_12m_rate AS total_deaths_per_million_last12m
-FROM milestones;
+FROM places
+JOIN milestones USING (country);
