@@ -8,11 +8,14 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
+	"reflect"
 	"strconv"
 	"strings"
 
 	"github.com/duckdb/duckdb-go/v2"
 	"github.com/dustin/go-humanize"
+
+	"github.com/etl/etl/internal/platform/duck/floatsum"
 )
 
 // Options configure a database. The zero value is in memory, on all cores.
@@ -61,7 +64,22 @@ func Open(ctx context.Context, o Options) (*Conn, error) {
 	if err := c.Exec(ctx, o.setup()); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
+	if err := c.makeSumsExact(ctx); err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
 	return c, nil
+}
+
+func (c *Conn) makeSumsExact(ctx context.Context) error {
+	if err := c.Exec(ctx, "BEGIN"); err != nil {
+		return err
+	}
+	err := c.Raw(func(conn any) error {
+		// The driver does not export its handle of the connection.
+		handle := reflect.ValueOf(conn).Elem().FieldByName("conn").FieldByName("Ptr")
+		return floatsum.Install(handle.UnsafePointer())
+	})
+	return errors.Join(err, c.Exec(ctx, "COMMIT"))
 }
 
 func (o Options) setup() string {
