@@ -4,6 +4,7 @@ import "testing"
 
 func TestSumsAreExactHoweverTheyAreWritten(t *testing.T) {
 	const rows = "WITH t(k, x) AS (VALUES (1, 1e300), (2, 1::DOUBLE), (3, -1e300), (4, NULL)) "
+	conn := openForTest(t, Options{})
 	for query, want := range map[string]string{
 		"SELECT [sum(x), fsum(x), kahan_sum(x), sumkahan(x)] FROM t":                   "[1.0, 1.0, 1.0, 1.0]",
 		"SELECT [avg(x) * 3, mean(x) * 3, favg(x) * 3] FROM t":                         "[1.0, 1.0, 1.0]",
@@ -22,11 +23,6 @@ func TestSumsAreExactHoweverTheyAreWritten(t *testing.T) {
 		"SELECT list(s) FROM (SELECT sum(x) OVER (ROWS UNBOUNDED PRECEDING) AS s FROM t)": "[1e+300, 1e+300, 1.0, 1.0]",
 	} {
 		t.Run(query, func(t *testing.T) {
-			conn, err := Open(t.Context(), Options{})
-			if err != nil {
-				t.Fatal(err)
-			}
-			defer conn.Close()
 			got, err := conn.Strings(t.Context(), AsText(rows+query))
 			if err != nil || len(got) != 1 || got[0] != want {
 				t.Errorf("got %q, %v; want %s", got, err, want)
