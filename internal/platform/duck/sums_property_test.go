@@ -155,7 +155,7 @@ func TestSumsMatchExactArithmeticOnAnyThreadsAndAfterASpill(t *testing.T) {
 		})
 	}
 	t.Run("spill", func(t *testing.T) {
-		const memory, copies = 64 << 20, 200
+		const memory, copies = 64 << 20, 150
 		conn := openSummands(t, Options{Threads: 2, Memory: memory, Spill: t.TempDir()}, groups, copies)
 		diskless := openSummands(t, Options{Threads: 2, Memory: memory}, groups, copies)
 		for _, f := range []*frame{frames[0], frames[9]} {

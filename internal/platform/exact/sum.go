@@ -12,7 +12,7 @@ import (
 // can live in memory that C owns, and be moved or written to disk as plain bytes.
 type Sum struct {
 	// limbs is an integer in two's complement, lowest limb first, that counts units of 2^narrowUnit.
-	// Once the total is wide, limbs[0] is instead the handle of a larger integer.
+	// Once the total is wide, limbs[0] is instead the address of a larger integer.
 	limbs [4]uint64
 	// tally holds the number of values, and above that the flags.
 	tally uint64

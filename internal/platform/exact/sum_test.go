@@ -62,14 +62,10 @@ func TestManyLargeValuesDoNotOverflow(t *testing.T) {
 }
 
 func TestOrdinaryValuesNeedNoMemoryBesideTheSum(t *testing.T) {
-	allocations := testing.AllocsPerRun(1, func() {
-		var sum Sum
-		for _, x := range []float64{0, 1e-25, -0.1, 3e32, math.Inf(1)} {
-			sum.Add(x)
-			sum.Mean()
+	var sum Sum
+	for _, x := range []float64{0, 1e-25, -0.1, 3e32, math.Inf(1)} {
+		if sum.Add(x); sum.tally&isWide != 0 {
+			t.Fatalf("%v made the sum wide", x)
 		}
-	})
-	if allocations > 0 {
-		t.Errorf("got %v allocations", allocations)
 	}
 }

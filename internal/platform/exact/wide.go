@@ -1,12 +1,16 @@
 package exact
 
+// #include <stdlib.h>
+import "C"
+
 import (
 	"math"
 	"math/bits"
-	"runtime/cgo"
+	"unsafe"
 )
 
-// wideTotal is like the limbs of a Sum, but has room for 2^56 of any floats. It lives on Go's heap.
+// wideTotal is like the limbs of a Sum, but has room for 2^56 of any floats.
+// It lives on C's heap, because Go's collector cannot see the sums that point to it.
 type wideTotal [35]uint64
 
 const (
@@ -17,21 +21,22 @@ const (
 // Release frees what a sum of very large or very small values holds, and empties it.
 func (s *Sum) Release() {
 	if s.tally&isWide != 0 {
-		cgo.Handle(s.limbs[0]).Delete()
+		C.free(unsafe.Pointer(s.wide()))
 		*s = Sum{}
 	}
 }
 
-func (s *Sum) wide() *wideTotal { return cgo.Handle(s.limbs[0]).Value().(*wideTotal) }
+func (s *Sum) wide() *wideTotal { return *(**wideTotal)(unsafe.Pointer(&s.limbs[0])) }
 
 // widen moves the total out of the sum's own limbs, unless it has left them already.
 func (s *Sum) widen() *wideTotal {
 	if s.tally&isWide != 0 {
 		return s.wide()
 	}
-	total := new(wideTotal)
+	total := (*wideTotal)(C.malloc(C.size_t(unsafe.Sizeof(wideTotal{}))))
+	*total = wideTotal{}
 	total.add(limbsBelowNarrow, s.limbs[:])
-	s.limbs[0] = uint64(cgo.NewHandle(total))
+	s.limbs[0] = uint64(uintptr(unsafe.Pointer(total)))
 	s.tally |= isWide
 	return total
 }
