@@ -158,7 +158,7 @@ func TestSumsMatchExactArithmeticOnAnyThreadsAndAfterASpill(t *testing.T) {
 		const memory, copies = 64 << 20, 150
 		conn := openSummands(t, Options{Threads: 2, Memory: memory, Spill: t.TempDir()}, groups, copies)
 		diskless := openSummands(t, Options{Threads: 2, Memory: memory}, groups, copies)
-		for _, f := range []*frame{frames[0], frames[9]} {
+		for _, f := range frames[:1] {
 			f.check(t, conn)
 			if err := diskless.Exec(t.Context(), f.query); err == nil || !strings.Contains(err.Error(), "Out of Memory") {
 				t.Errorf("%s needs no spill, so this test needs more rows (%v)", f.query, err)

@@ -15,8 +15,8 @@ func orderFree(e *expression) bool {
 		"min", "max", "bool_and", "bool_or",
 		"median", "quantile", "quantile_cont", "quantile_disc", "histogram":
 		return true
-	case "sum", "avg", "mean":
-		return e.Children[0].ReturnType.ID != "DOUBLE" && e.Children[0].ReturnType.ID != "FLOAT"
+	case "sum", "fsum", "kahan_sum", "sumkahan", "avg", "mean", "favg":
+		return true // Those of floats are exact too; see duck/floatsum.
 	}
 	return false
 }
