@@ -100,19 +100,3 @@ func (s *sorter) stream(ctx context.Context, each func(Data) error) error {
 	}
 	return nil
 }
-
-// Split is Stream for a caller that needs each indicator in one piece, however large.
-func Split(ctx context.Context, conn *duck.Conn, t *dataset.Table, path string, each func(Data) error) error {
-	var earlier []Series
-	return Stream(ctx, conn, t, path, func(d Data) error {
-		if earlier != nil {
-			d.Series = append(earlier, d.Series...)
-			earlier = nil
-		}
-		if d.More {
-			earlier = d.Series
-			return nil
-		}
-		return each(d)
-	})
-}

@@ -47,7 +47,7 @@ func write(t *testing.T, conn *duck.Conn, query string, key ...string) (*dataset
 func split(t *testing.T, conn *duck.Conn, query string, key ...string) (all []Data, err error) {
 	t.Helper()
 	table, path := write(t, conn, query, key...)
-	err = Split(t.Context(), conn, table, path, func(d Data) error {
+	err = streamWhole(t.Context(), conn, table, path, func(d Data) error {
 		all = append(all, d)
 		return nil
 	})
@@ -194,4 +194,20 @@ func TestEveryColumnOfAWideTableKeepsItsValues(t *testing.T) {
 			t.Errorf("%s: got %+v", names[i], d)
 		}
 	}
+}
+
+// streamWhole is Stream with each indicator in one piece.
+func streamWhole(ctx context.Context, conn *duck.Conn, t *dataset.Table, path string, each func(Data) error) error {
+	var earlier []Series
+	return Stream(ctx, conn, t, path, func(d Data) error {
+		if earlier != nil {
+			d.Series = append(earlier, d.Series...)
+			earlier = nil
+		}
+		if d.More {
+			earlier = d.Series
+			return nil
+		}
+		return each(d)
+	})
 }

@@ -35,7 +35,8 @@ func (d download) Compressed() bool { return strings.HasSuffix(d.File, ".gz") }
 
 // downloads is the task of writing the files and preview of tables that have the same bytes.
 func (w *writer) downloads(twins ...*table) task {
-	return task{twins[0], func(ctx context.Context, conn *duck.Conn, parquet string) error {
+	tooLarge := twins[0].t.Size > largestFile
+	return task{table: twins[0], light: tooLarge, work: func(ctx context.Context, conn *duck.Conn, parquet string) error {
 		rows := "SELECT * FROM " + duck.ReadParquet(parquet)
 		preview, err := readPreview(ctx, conn, rows)
 		if err != nil {
@@ -44,7 +45,7 @@ func (w *writer) downloads(twins ...*table) task {
 		for _, t := range twins {
 			t.Preview = preview
 		}
-		if !fits(parquet) {
+		if tooLarge {
 			return nil // Its CSV would be no smaller, and is slow to write.
 		}
 		csv, extension := w.out.scratch(), ".csv"

@@ -2,6 +2,7 @@ package site
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/etl/etl/internal/platform/activity"
@@ -20,26 +21,28 @@ const (
 type task struct {
 	*table
 	work func(ctx context.Context, conn *duck.Conn, path string) error
+	// light says that it reads few rows, however large the table.
+	light bool
 }
 
-// read does tasks within memory_limit. Small tables go side by side, on a thread each.
-// Large ones go two at a time on all threads, since each has stretches that keep only one core busy.
+// read does tasks within memory_limit. Small tables go side by side, one on each core.
+// Large ones go two at a time, since each has stretches that keep only one core busy.
 func (w *writer) read(ctx context.Context, tasks []task) error {
 	var small, large []task
 	for _, t := range tasks {
-		if t.cells() < largeCells {
+		if t.light || t.cells() < largeCells {
 			small = append(small, t)
 		} else {
 			large = append(large, t)
 		}
 	}
-	if err := w.readWith(ctx, small, parallel.Cores(), 1); err != nil {
+	if err := w.readWith(ctx, small, parallel.Cores()); err != nil {
 		return err
 	}
-	return w.readWith(ctx, large, 2, parallel.Cores())
+	return w.readWith(ctx, large, min(2, parallel.Cores()))
 }
 
-func (w *writer) readWith(ctx context.Context, tasks []task, workers, threads int) error {
+func (w *writer) readWith(ctx context.Context, tasks []task, workers int) error {
 	if len(tasks) == 0 {
 		return nil
 	}
@@ -56,7 +59,7 @@ func (w *writer) readWith(ctx context.Context, tasks []task, workers, threads in
 	close(queue)
 	// Each worker keeps its database, since opening one costs more than reading a small table.
 	return parallel.For(ctx, workers, workers, func(ctx context.Context, _ int) error {
-		conn, err := duck.Open(ctx, duck.Options{Threads: threads, Memory: w.memory / uint64(workers), Spill: w.out.scratch()})
+		conn, err := w.openShare(ctx, workers)
 		if err != nil {
 			return err
 		}
@@ -73,4 +76,21 @@ func (w *writer) readWith(ctx context.Context, tasks []task, workers, threads in
 		}
 		return nil
 	})
+}
+
+// openShare opens a database with its share of the cores and the memory. With more threads than cores, they would spin.
+func (w *writer) openShare(ctx context.Context, shares int) (*duck.Conn, error) {
+	threads := (parallel.Cores() + shares - 1) / shares
+	conn, err := duck.Open(ctx, duck.Options{Threads: threads, Memory: w.memory, Spill: w.out.scratch()})
+	if err != nil {
+		return nil, err
+	}
+	whole, err := conn.MemoryLimit(ctx)
+	if err == nil {
+		err = conn.Exec(ctx, fmt.Sprintf("SET memory_limit = '%dB'", whole/uint64(shares)))
+	}
+	if err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return conn, nil
 }

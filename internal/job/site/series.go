@@ -35,7 +35,7 @@ func (t *table) seriesDir() string { return t.dir() + t.key + "/" }
 
 // allSeries is the task of writing every indicator of a grapher table.
 func (w *writer) allSeries(t *table) task {
-	return task{t, func(ctx context.Context, conn *duck.Conn, path string) error {
+	return task{table: t, work: func(ctx context.Context, conn *duck.Conn, path string) error {
 		progress := activity.Begin(ctx, "writing indicators", 0)
 		defer progress.End()
 		listed := map[string]bool{}

@@ -105,13 +105,13 @@ func (s *shelf) need(ctx context.Context, w *writer, tables []*table, parts ...p
 func taskOf(w *writer, t *table, p part) (_ task, has bool) {
 	switch p {
 	case partList:
-		return task{t, t.readList}, t.e.Charted()
+		return task{table: t, work: t.readList}, t.e.Charted()
 	case partEntities:
-		return task{t, t.readEntities}, t.e.Charted()
+		return task{table: t, work: t.readEntities}, t.e.Charted()
 	case partDownloads:
 		return w.downloads(t), !t.e.Withheld
 	}
-	return task{t, t.readPlaces}, t.holdsPlaces()
+	return task{table: t, work: t.readPlaces}, t.holdsPlaces()
 }
 
 func (t *table) readList(ctx context.Context, conn *duck.Conn, path string) error {
@@ -143,7 +143,7 @@ func (s *shelf) detail(ctx context.Context, w *writer, indicators ...*indicatorV
 	}
 	var tasks []task
 	for t, outlines := range wanted {
-		tasks = append(tasks, task{t, func(ctx context.Context, conn *duck.Conn, path string) error {
+		tasks = append(tasks, task{table: t, work: func(ctx context.Context, conn *duck.Conn, path string) error {
 			var only []indicator.Selector
 			for _, o := range outlines {
 				only = append(only, o.Selector)

@@ -87,7 +87,7 @@ func (w *writer) tasks(tables []*table) (tasks []task) {
 			tasks = append(tasks, w.allSeries(t))
 		}
 		if t.holdsPlaces() {
-			tasks = append(tasks, task{t, t.readPlaces})
+			tasks = append(tasks, task{table: t, work: t.readPlaces})
 		}
 		same := twins[t.t.MD5]
 		if len(same) > 0 && same[0] == t {

@@ -41,6 +41,7 @@ func suites() []suite {
 		{"warehouse", warehouseSuite},
 		{"delivery", deliverySuite},
 		{"site", siteSuite},
+		{"largesite", largeSiteSuite},
 		{"browser", browserSuite},
 		{"author", authorSuite},
 		{"tests", stepTestsSuite},
