@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"time"
 )
 
 // The two names in a site's folder that are always ours.
@@ -45,7 +46,7 @@ type folder struct {
 	count  int
 }
 
-func openFolder(dir string) (*folder, error) {
+func openFolder(ctx context.Context, dir string) (*folder, error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, err
 	}
@@ -59,7 +60,10 @@ func openFolder(dir string) (*folder, error) {
 		err = fmt.Errorf("%s is damaged, or from a later etl; write to an empty folder", filepath.Join(dir, ledgerFile))
 	}
 	if err == nil || errors.Is(err, fs.ErrNotExist) {
-		err = errors.Join(root.RemoveAll(stageDir), root.Mkdir(stageDir, 0o777))
+		err = f.clearStage(ctx)
+	}
+	if err == nil {
+		err = root.Mkdir(stageDir, 0o777)
 	}
 	if err != nil {
 		return nil, errors.Join(err, root.Close())
@@ -67,7 +71,27 @@ func openFolder(dir string) (*folder, error) {
 	return f, nil
 }
 
-func (f *folder) close() error { return errors.Join(f.root.RemoveAll(stageDir), f.root.Close()) }
+func (f *folder) close(ctx context.Context) error {
+	return errors.Join(f.clearStage(ctx), f.root.Close())
+}
+
+// clearStage deletes stageDir. That can take seconds, so after Ctrl-C it soon leaves the rest to the next run.
+func (f *folder) clearStage(ctx context.Context) error {
+	const patience = 300 * time.Millisecond
+	cleared := make(chan error, 1)
+	go func() { cleared <- f.root.RemoveAll(stageDir) }()
+	select {
+	case err := <-cleared:
+		return err
+	case <-ctx.Done():
+	}
+	select {
+	case err := <-cleared:
+		return err
+	case <-time.After(patience):
+		return ctx.Err()
+	}
+}
 
 // scratch returns an unused path in stageDir.
 func (f *folder) scratch() string {

@@ -14,7 +14,7 @@ import (
 
 // find makes one file of a catalogue's site, after reading what it shows. It returns nil if the site has no such file.
 func (s *shelf) find(ctx context.Context, c *Catalogue, eng *engine.Engine, name string) (io.ReadSeekCloser, error) {
-	w, err := s.writer(c)
+	w, err := s.writer(ctx, c)
 	if err != nil {
 		return nil, err
 	}

@@ -58,11 +58,11 @@ func TestPiecesGiveTheFilesOfTheWhole(t *testing.T) {
 		all = append(all, s)
 	}
 	write := func(size int) (outline, map[string][]string) {
-		out, err := openFolder(t.TempDir())
+		out, err := openFolder(t.Context(), t.TempDir())
 		if err != nil {
 			t.Fatal(err)
 		}
-		defer out.close()
+		defer out.close(t.Context())
 		var got outline
 		e := &entry{Manifest: &dataset.Manifest{URI: "data://grapher/a/1/b"}}
 		w := seriesWriter{table: newTable(e, &dataset.Table{Name: "t"}), out: out, finished: func(o outline) { got = o }}

@@ -2,6 +2,7 @@ package site
 
 import (
 	"context"
+	"errors"
 	"io"
 	"maps"
 	"os"
@@ -37,8 +38,8 @@ const (
 )
 
 // writer returns a writer that knows what was read of a catalogue's tables. What was read of any others is deleted.
-func (s *shelf) writer(c *Catalogue) (*writer, error) {
-	if err := s.open(); err != nil {
+func (s *shelf) writer(ctx context.Context, c *Catalogue) (*writer, error) {
+	if err := s.open(ctx); err != nil {
 		return nil, err
 	}
 	w := newWriter(c, s.out)
@@ -60,7 +61,7 @@ func (s *shelf) writer(c *Catalogue) (*writer, error) {
 }
 
 // open makes the folder, and makes it again if someone has cleared the temporary files.
-func (s *shelf) open() error {
+func (s *shelf) open(ctx context.Context) error {
 	if s.out != nil && !s.out.lacks(stageDir) {
 		return nil
 	}
@@ -69,14 +70,13 @@ func (s *shelf) open() error {
 	if err != nil {
 		return err
 	}
-	s.out, err = openFolder(dir)
+	s.out, err = openFolder(ctx, dir)
 	return err
 }
 
 func (s *shelf) clear() {
 	if s.out != nil {
-		_ = s.out.close() // The system clears what is left.
-		_ = os.RemoveAll(s.out.root.Name())
+		_ = errors.Join(s.out.root.Close(), os.RemoveAll(s.out.root.Name())) // The system clears what is left.
 	}
 	s.out, s.tables = nil, map[string]*shelved{}
 }

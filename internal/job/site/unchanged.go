@@ -25,8 +25,12 @@ func (c *Catalogue) writeIfChanged(ctx context.Context, dir, state string) (summ
 	return summary, err
 }
 
-// stampOf covers a folder's files and this program, which holds the templates. It is "" if either cannot be looked at.
+// stampOf covers a folder's files and this program, which holds the templates.
+// It is "" if either cannot be looked at, or if an interrupted run left files, which may be private.
 func stampOf(dir string) string {
+	if _, err := os.Lstat(filepath.Join(dir, stageDir)); err == nil {
+		return ""
+	}
 	program, err := os.Executable()
 	if err != nil {
 		return ""

@@ -87,11 +87,11 @@ func Publish(ctx context.Context, eng *engine.Engine, dir string, o Options) (Su
 
 // Write makes dir the catalogue's site. Tables that have not changed since it last did are not read again.
 func (c *Catalogue) Write(ctx context.Context, dir string) (summary Summary, err error) {
-	out, err := openFolder(dir)
+	out, err := openFolder(ctx, dir)
 	if err != nil {
 		return summary, err
 	}
-	defer func() { err = errors.Join(err, out.close()) }()
+	defer func() { err = errors.Join(err, out.close(ctx)) }()
 	w := newWriter(c, out)
 	if err := w.readChanged(ctx); err != nil {
 		return summary, err
