@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"io/fs"
 	"maps"
 	"os"
@@ -23,7 +24,7 @@ func outputHashes(t fatalf, dir string) map[string]store.Blob {
 	data := filepath.Join(dir, "data")
 	err := fs.WalkDir(os.DirFS(data), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
-			hashes[name], err = store.SumFile(filepath.Join(data, name))
+			hashes[name], err = store.SumFile(context.Background(), filepath.Join(data, name))
 		}
 		return err
 	})

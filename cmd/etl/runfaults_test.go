@@ -73,7 +73,7 @@ func TestFaultKillDuringRunAndSnapshot(t *testing.T) {
 				out := filepath.Join(dir, "data", channel, "demo/latest/rain")
 				m, err := dataset.Load(out)
 				noError(t, err)
-				if found, err := store.SumFile(filepath.Join(out, "rain.parquet")); err != nil || found != m.Tables[0].Blob {
+				if found, err := store.SumFile(t.Context(), filepath.Join(out, "rain.parquet")); err != nil || found != m.Tables[0].Blob {
 					t.Fatalf("round %d left %s with a table that its index does not describe", i, channel)
 				}
 			}

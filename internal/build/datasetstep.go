@@ -69,7 +69,7 @@ func (r *run) datasetStep(ctx context.Context, n *node, share int) error {
 	recipe := tableRecipe(task, n.step.Deps, spec, engine)
 	task.Key = digest(recipe...)
 
-	built, reason := r.reusable(n, task, recipe)
+	built, reason := r.reusable(ctx, n, task, recipe)
 	var cached dataset.Manifest
 	inCache := false
 	if reason != "" && after == "" && r.Cached != nil && (r.DryRun || n.restoring) {
@@ -118,7 +118,7 @@ func (r *run) runExecutor(ctx context.Context, n *node, task Task, reason string
 }
 
 // reusable returns the step's present tables, or why they will not do.
-func (r *run) reusable(n *node, task Task, recipe []string) (*dataset.Manifest, string) {
+func (r *run) reusable(ctx context.Context, n *node, task Task, recipe []string) (*dataset.Manifest, string) {
 	old, err := dataset.LoadBare(dataset.Dir(r.Files.root(task.Lazy), n.step.URI))
 	switch {
 	case task.Force:
@@ -142,7 +142,7 @@ func (r *run) reusable(n *node, task Task, recipe []string) (*dataset.Manifest, 
 		return old, ""
 	}
 	for _, file := range old.Payload() {
-		if problem := r.Files.damage(old, file); problem != "" {
+		if problem := r.Files.damage(ctx, old, file); problem != "" {
 			return nil, problem
 		}
 	}
@@ -173,7 +173,7 @@ func (r *run) describe(ctx context.Context, n *node, built *dataset.Manifest, sp
 		outputs = m.Payload()
 	}
 	for _, doc := range docs {
-		if n.result.Status == "" && r.Files.damage(m, doc.File) != "" {
+		if n.result.Status == "" && r.Files.damage(ctx, m, doc.File) != "" {
 			n.end(Metadata, "its metadata changed")
 		}
 		outputs = append(outputs, doc.File)

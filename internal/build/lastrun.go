@@ -49,7 +49,7 @@ func (r *run) hashFiles(ctx context.Context, n *node) {
 	}
 	n.outputHashes = make([]string, len(last.outputs))
 	for i, path := range last.outputs {
-		blob, _ := r.Files.hints.SumFile(dir + path)
+		blob, _ := r.Files.hints.SumFile(ctx, dir+path)
 		n.outputHashes[i] = blob.MD5
 	}
 	if u.Kind() != dag.Snapshot {

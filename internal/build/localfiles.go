@@ -71,8 +71,8 @@ func StoresBeforeRun(ws *workspace.Workspace, stores snapshot.Stores) *snapshot.
 func (d *LocalFiles) Finder() *Finder { return NewFinder(d.ws, d.hints) }
 
 // Holds reports whether a snapshot's bytes are on this machine.
-func (d *LocalFiles) Holds(b store.Blob, private bool) bool {
-	_, here := d.stores.Find(b, private)
+func (d *LocalFiles) Holds(ctx context.Context, b store.Blob, private bool) bool {
+	_, here := d.stores.Find(ctx, b, private)
 	return here
 }
 
@@ -105,7 +105,7 @@ func (d *LocalFiles) Path(ctx context.Context, m *dataset.Manifest, f dataset.Fi
 			return path, nil
 		}
 	}
-	if problem := d.damage(m, f); problem != "" {
+	if problem := d.damage(ctx, m, f); problem != "" {
 		return "", fmt.Errorf("%s of %s; build that step again", problem, m.URI)
 	}
 	return filepath.Join(dataset.Dir(d.ws.Data, m.URI), f.Name), nil
@@ -117,8 +117,8 @@ func exists(path string) bool {
 }
 
 // damage says what is wrong with a file of a step's output, or "".
-func (d *LocalFiles) damage(m *dataset.Manifest, f dataset.File) string {
-	found, err := d.hints.SumFile(filepath.Join(dataset.Dir(d.root(m.Deferred), m.URI), f.Name))
+func (d *LocalFiles) damage(ctx context.Context, m *dataset.Manifest, f dataset.File) string {
+	found, err := d.hints.SumFile(ctx, filepath.Join(dataset.Dir(d.root(m.Deferred), m.URI), f.Name))
 	switch {
 	case err != nil:
 		return "missing output " + f.Name
@@ -138,7 +138,7 @@ func (d *LocalFiles) Lend(ctx context.Context, m *dataset.Manifest, f dataset.Fi
 	if err != nil {
 		return nil, err
 	}
-	if err := files.LinkOrCopy(from, to); err != nil {
+	if err := files.LinkOrCopy(ctx, from, to); err != nil {
 		return nil, err
 	}
 	return func() {
@@ -215,7 +215,7 @@ func (d *LocalFiles) publish(ctx context.Context, m *dataset.Manifest, docs []da
 		if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
 			return err
 		}
-		if err := files.LinkOrCopy(from, to); err != nil {
+		if err := files.LinkOrCopy(ctx, from, to); err != nil {
 			return err
 		}
 	}

@@ -96,7 +96,7 @@ func (r *run) ensureBytes(ctx context.Context, n *node, m *dataset.Manifest, pul
 	mayDefer := r.mayDefer(n) && !pulled && !n.force
 	file, here := "", false
 	if hadBytes || !mayDefer {
-		file, here = r.Files.stores.Find(blob, m.Private)
+		file, here = r.Files.stores.Find(ctx, blob, m.Private)
 	}
 	if mayDefer && !here {
 		n.end(Fresh, "fetched only if a step reads it")

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -50,7 +51,7 @@ func (r *run) stored(step *dag.Step) (*dataset.Manifest, string, error) {
 		return nil, "", err
 	}
 	m.URI, m.Private, m.Deferred = u, step.Restricted, deferred
-	index, err := r.Files.hints.SumFile(filepath.Join(dir, dataset.IndexFile))
+	index, err := r.Files.hints.SumFile(context.Background(), filepath.Join(dir, dataset.IndexFile))
 	return m, index.MD5, err
 }
 

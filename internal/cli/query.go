@@ -27,7 +27,7 @@ func (a *app) queryCommand() *cobra.Command {
 			if !known {
 				return usage.Errorf("there is no format %q; give table, csv or json", format)
 			}
-			text, err := query.Text(args[0], a.stdin)
+			text, err := query.Text(ctx, args[0], a.stdin)
 			if err == nil && output != "" {
 				printer, err = query.ToFile(output)
 			}

@@ -76,8 +76,8 @@ func reusing(next build.Executor, data string, stepFiles build.Files) build.Exec
 		for _, f := range m.Payload() {
 			// The file is copied, since a link would let damage to one side reach the other.
 			to := filepath.Join(stage, f.Name)
-			_ = files.Copy(filepath.Join(dir, f.Name), to) // A failure shows in the hash.
-			if blob, err := store.SumFile(to); err != nil || blob != f.Blob {
+			_ = files.Copy(ctx, filepath.Join(dir, f.Name), to) // A failure shows in the hash.
+			if blob, err := store.SumFile(ctx, to); err != nil || blob != f.Blob {
 				if err := os.RemoveAll(stage); err != nil {
 					return dataset.Manifest{}, err
 				}

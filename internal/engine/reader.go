@@ -63,7 +63,7 @@ func (r *Reader) Path(ctx context.Context, m *dataset.Manifest, f dataset.File) 
 	if !built.Replaced(f) {
 		return built.Path(f), damage
 	}
-	found, err := store.SumFile(built.Path(f))
+	found, err := store.SumFile(ctx, built.Path(f))
 	if err != nil {
 		return "", err
 	}
@@ -82,7 +82,7 @@ func (r *Reader) Lend(ctx context.Context, m *dataset.Manifest, f dataset.File, 
 	if err != nil {
 		return nil, err
 	}
-	return func() { _ = os.Remove(to) }, files.Copy(from, to)
+	return func() { _ = os.Remove(to) }, files.Copy(ctx, from, to)
 }
 
 // Close lets go of the datasets.

@@ -19,6 +19,7 @@ import (
 	"github.com/klauspost/compress/zip"
 
 	"github.com/etl/etl/internal/platform/download"
+	"github.com/etl/etl/internal/platform/files"
 	"github.com/etl/etl/internal/platform/textfile"
 	"github.com/etl/etl/internal/platform/unpack"
 	"github.com/etl/etl/internal/sdmx/scan"
@@ -49,7 +50,7 @@ func Bytes(name string, data []byte) Source { return Source{Name: name, data: da
 func Stream(name string, r io.Reader) Source { return Source{Name: name, stream: r} }
 
 // file opens s, copying a stream or pipe to a temporary file that has no name.
-func (s Source) file() (*os.File, error) {
+func (s Source) file(ctx context.Context) (*os.File, error) {
 	if s.stream == nil {
 		file, err := os.Open(s.path)
 		if info, _ := file.Stat(); err != nil || info != nil && info.Mode().IsRegular() {
@@ -66,6 +67,7 @@ func (s Source) file() (*os.File, error) {
 		return nil, err
 	}
 	if err = os.Remove(file.Name()); err == nil {
+		s.stream = files.StoppablePipe(ctx, s.stream)
 		err = s.copyStream(file, download.DefaultMaxStream)
 	}
 	if err != nil {
@@ -91,7 +93,7 @@ func (s Source) open(ctx context.Context, use func(contents) error) error {
 	u := &unpacker{ctx: ctx, from: bytes.NewReader(s.data)}
 	size := int64(len(s.data))
 	if s.path != "" || s.stream != nil {
-		file, err := s.file()
+		file, err := s.file(ctx)
 		if err != nil {
 			return err
 		}

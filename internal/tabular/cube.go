@@ -13,6 +13,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/etl/etl/internal/platform/files"
 )
 
 // statDataset is a JSON-stat dataset as it is written. Version 1 keeps id and size under dimension.
@@ -151,7 +153,7 @@ func (c statCategories) codes() (codes []string, err error) {
 
 // cellsOf reads a list with an item for every cell, or an object with some of them by number. It leaves out nulls.
 func cellsOf(ctx context.Context, text jsontext.Value, size int) (cells []cubeCell, err error) {
-	d := jsontext.NewDecoder(stoppable{ctx, bytes.NewReader(text)}, jsontext.AllowDuplicateNames(true))
+	d := jsontext.NewDecoder(files.Stoppable(ctx, bytes.NewReader(text)), jsontext.AllowDuplicateNames(true))
 	open, err := d.ReadToken()
 	isList := open.Kind() == '['
 	if err != nil || !isList && open.Kind() != '{' {

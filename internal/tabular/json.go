@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/etl/etl/internal/model/readopts"
+	"github.com/etl/etl/internal/platform/files"
 	"github.com/etl/etl/internal/platform/textfile"
 )
 
@@ -26,7 +27,7 @@ func withJSON(ctx context.Context, p part, read func(*jsontext.Decoder) error) e
 	}
 	defer f.Close()
 	content := afterMark(f)
-	r := bufio.NewReaderSize(stoppable{ctx, content}, 64<<10)
+	r := bufio.NewReaderSize(files.Stoppable(ctx, content), 64<<10)
 	// Duplicate names are found where they matter, in records.
 	err = read(jsontext.NewDecoder(r, jsontext.AllowDuplicateNames(true)))
 	var syntax *jsontext.SyntacticError
@@ -34,7 +35,7 @@ func withJSON(ctx context.Context, p part, read func(*jsontext.Decoder) error) e
 		return cmp.Or(ctx.Err(), err)
 	}
 	var lines lineCounter
-	if _, err := io.Copy(&lines, stoppable{ctx, io.NewSectionReader(content, 0, syntax.ByteOffset)}); err != nil {
+	if _, err := io.Copy(&lines, files.Stoppable(ctx, io.NewSectionReader(content, 0, syntax.ByteOffset))); err != nil {
 		return err
 	}
 	return fmt.Errorf("%s: line %d: not valid JSON: %w; correct it, or get the file from its producer again",

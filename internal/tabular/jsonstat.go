@@ -12,6 +12,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/etl/etl/internal/platform/files"
 )
 
 // statIndex is what a JSON file holds of JSON-stat.
@@ -123,7 +125,7 @@ func (s *tableScan) addDataset(ctx context.Context, p part, index statIndex) err
 	}
 	defer f.Close()
 	var dataset statDataset
-	err = json.UnmarshalRead(stoppable{ctx, io.NewSectionReader(afterMark(f), span[0], span[1]-span[0])}, &dataset)
+	err = json.UnmarshalRead(files.Stoppable(ctx, io.NewSectionReader(afterMark(f), span[0], span[1]-span[0])), &dataset)
 	var c *cube
 	if err == nil {
 		c, err = dataset.cube(ctx)

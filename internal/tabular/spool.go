@@ -6,6 +6,8 @@ import (
 	"io"
 	"os"
 	"strings"
+
+	"github.com/etl/etl/internal/platform/files"
 )
 
 // spool keeps rows in a file under scratch, for a format that is slow to parse and is gone through several times.
@@ -83,19 +85,6 @@ func (s *spool) replay(ctx context.Context, path string, in *place, yield func(r
 func readBlock(ctx context.Context, file io.ReaderAt, start, end int64) (string, error) {
 	var text strings.Builder
 	text.Grow(int(end - start))
-	_, err := io.CopyN(&text, stoppable{ctx, io.NewSectionReader(file, start, end-start)}, end-start)
+	_, err := io.CopyN(&text, files.Stoppable(ctx, io.NewSectionReader(file, start, end-start)), end-start)
 	return text.String(), err
-}
-
-// stoppable is a reader that fails once its context has ended.
-type stoppable struct {
-	ctx context.Context
-	r   io.Reader
-}
-
-func (s stoppable) Read(p []byte) (int, error) {
-	if err := s.ctx.Err(); err != nil {
-		return 0, err
-	}
-	return s.r.Read(p)
 }

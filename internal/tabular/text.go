@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/etl/etl/internal/platform/files"
 	"github.com/etl/etl/internal/platform/textfile"
 )
 
@@ -23,7 +24,7 @@ func (o *opener) asText(ctx context.Context, p part, encoding string) (part, err
 		return p, err
 	}
 	defer f.Close()
-	text := textfile.NewReader(stoppable{ctx, f}, encoding)
+	text := textfile.NewReader(files.Stoppable(ctx, f), encoding)
 	if text.Converts {
 		p.path, err = o.save(func(w io.Writer) error {
 			_, err := io.Copy(w, text)

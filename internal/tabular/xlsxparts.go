@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/etl/etl/internal/platform/files"
 	"github.com/etl/etl/internal/platform/parallel"
 	"github.com/etl/etl/internal/platform/textfile"
 	"github.com/etl/etl/internal/sdmx/scan"
@@ -47,7 +48,7 @@ func (b *xlsxBook) readPart(ctx context.Context, name string, read func(*scan.XM
 		return err
 	}
 	defer f.Close()
-	unpacked := parallel.ReadAhead(stoppable{ctx, f}, int(min(member.UncompressedSize64+1, blockSize)))
+	unpacked := parallel.ReadAhead(files.Stoppable(ctx, f), int(min(member.UncompressedSize64+1, blockSize)))
 	defer unpacked.Close()
 	text := bufio.NewReader(unpacked)
 	x := scan.NewXML(textfile.Unchecked(text, declaredEncoding(text)))

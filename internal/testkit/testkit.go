@@ -3,6 +3,7 @@
 package testkit
 
 import (
+	"context"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -61,7 +62,7 @@ func Sums(t testing.TB, dir string) map[string]store.Blob {
 	sums := map[string]store.Blob{}
 	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
-			sums[name], err = store.SumFile(filepath.Join(dir, name))
+			sums[name], err = store.SumFile(context.Background(), filepath.Join(dir, name))
 		}
 		return err
 	})

@@ -110,7 +110,7 @@ func (s *slot) Lend(ctx context.Context, m *dataset.Manifest, f dataset.File, to
 	if err != nil {
 		return nil, err
 	}
-	return func() { _ = os.Remove(to) }, files.LinkOrCopy(from, to)
+	return func() { _ = os.Remove(to) }, files.LinkOrCopy(ctx, from, to)
 }
 
 // Stage implements build.Files.

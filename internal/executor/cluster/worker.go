@@ -187,7 +187,7 @@ func (w *Worker) checkEnvironment(ctx context.Context, p parcel) error {
 			want.Interpreter, here, host, there)
 	}
 	for _, lock := range want.Locks {
-		found, err := store.SumFile(w.Workspace.Path(lock.Name))
+		found, err := store.SumFile(ctx, w.Workspace.Path(lock.Name))
 		if !errors.Is(err, fs.ErrNotExist) && found != lock.Blob {
 			return fmt.Errorf("the worker on %s has another %s than the coordinator; install its packages again", host, lock.Name)
 		}

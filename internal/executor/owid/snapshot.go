@@ -2,6 +2,7 @@ package owid
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -33,14 +34,14 @@ type Pull struct {
 
 // Snapshot fills the checkout for a pull, and returns the call that runs it. A pull has no key, so all is
 // linked to the workspace, apart from what scripts write to: the descriptors beside them, and data/snapshots.
-func (c Checkout) Snapshot(p Pull, interpreter string) (process.Script, error) {
+func (c Checkout) Snapshot(ctx context.Context, p Pull, interpreter string) (process.Script, error) {
 	folder := path.Dir(p.Script)
 	errs := []error{
 		os.CopyFS(c.path(folder), os.DirFS(filepath.Join(c.Root, folder))),
 		os.MkdirAll(c.path("data/snapshots/"+path.Dir(p.URI.Path())), 0o777),
 	}
 	if p.Pinned != "" {
-		errs = append(errs, c.copy(p.Pinned, "data/snapshots/"+p.URI.Path()))
+		errs = append(errs, c.copy(ctx, p.Pinned, "data/snapshots/"+p.URI.Path()))
 	}
 	for _, pattern := range []string{"*", "data/*"} {
 		names, _ := fs.Glob(os.DirFS(c.Root), pattern) // The pattern is valid.

@@ -103,7 +103,7 @@ func (c Checkout) copyInputs(ctx context.Context, from build.Files, task build.T
 			if err != nil {
 				return err
 			}
-			if err := c.copy(source, dir+"/"+f.Name); err != nil {
+			if err := c.copy(ctx, source, dir+"/"+f.Name); err != nil {
 				return err
 			}
 		}
@@ -111,11 +111,11 @@ func (c Checkout) copyInputs(ctx context.Context, from build.Files, task build.T
 	return nil
 }
 
-func (c Checkout) copy(source, name string) error {
+func (c Checkout) copy(ctx context.Context, source, name string) error {
 	if err := os.MkdirAll(filepath.Dir(c.path(name)), 0o777); err != nil {
 		return err
 	}
-	return files.Copy(source, c.path(name))
+	return files.Copy(ctx, source, c.path(name))
 }
 
 // writeDAG declares this step alone, which is all that the library looks up. Loading the whole DAG takes it a second.

@@ -159,7 +159,7 @@ func (j *job) pin(ctx context.Context, got fetched) (Result, error) {
 		return Result{}, err
 	}
 	// A file of another size is new, so its check need not wait for its hash.
-	sum := sync.OnceValues(func() (store.Blob, error) { return store.SumFile(got.path) })
+	sum := sync.OnceValues(func() (store.Blob, error) { return store.SumFile(ctx, got.path) })
 	old := j.d.Pin()
 	if old != nil && old.Size == info.Size() && !j.d.OtherQuery() && (!old.Sample || j.File != "") {
 		blob, err := sum()
@@ -215,7 +215,7 @@ func (j *job) pin(ctx context.Context, got fetched) (Result, error) {
 	}
 	if !j.DryRun {
 		// Without the tables, a step reads the file itself.
-		_ = j.parsed.Keep(parsed.Snapshot{URI: j.d.URI, Pin: blob, Read: j.d.Read}, after.scratch, after.forStep)
+		_ = j.parsed.Keep(ctx, parsed.Snapshot{URI: j.d.URI, Pin: blob, Read: j.d.Read}, after.scratch, after.forStep)
 	}
 	j.remember(blob, got.state, after)
 	for _, warning := range after.warnings {

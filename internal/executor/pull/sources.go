@@ -65,19 +65,19 @@ func (j *job) fileSource() (fetcher, error) {
 	if j.d.Source.SDMX != nil || j.d.Source.URL != "" {
 		got.sourceHash = j.d.SourceHash()
 	}
-	return func(context.Context) (fetched, error) {
+	return func(ctx context.Context) (fetched, error) {
 		got.path = j.target()
-		return got, copySettled(j.File, got.path)
+		return got, copySettled(ctx, j.File, got.path)
 	}, nil
 }
 
 // copySettled copies a file that nothing is writing, so that what is checked and stored is what was hashed.
-func copySettled(from, to string) error {
+func copySettled(ctx context.Context, from, to string) error {
 	before, err := hints.StampTree(from)
 	if err != nil {
 		return err
 	}
-	if err := files.Copy(from, to); err != nil {
+	if err := files.Copy(ctx, from, to); err != nil {
 		return err
 	}
 	after, err := hints.StampTree(from)
@@ -179,7 +179,7 @@ func (j *job) owidCall(ctx context.Context, script string) (call process.Script,
 			return call, err
 		}
 	}
-	return owid.Checkout{Root: j.ws.Root, Dir: filepath.Join(j.scratch, "checkout")}.Snapshot(p, j.ws.Settings.Interpreters["py"])
+	return owid.Checkout{Root: j.ws.Root, Dir: filepath.Join(j.scratch, "checkout")}.Snapshot(ctx, p, j.ws.Settings.Interpreters["py"])
 }
 
 // hasOwnSource reports whether the descriptor names a source, which comes before any script.

@@ -77,6 +77,6 @@ func Version(ctx context.Context, interpreter, root string) (string, error) {
 	if version := cmp.Or(strings.TrimSpace(stdout.String()), strings.TrimSpace(stderr.String())); err == nil && version != "" {
 		return version, nil
 	}
-	blob, err := store.SumFile(program)
+	blob, err := store.SumFile(ctx, program)
 	return "md5 " + blob.MD5, err
 }

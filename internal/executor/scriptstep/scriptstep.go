@@ -60,7 +60,7 @@ func (e *Executor) Run(ctx context.Context, task build.Task) (dataset.Manifest, 
 		return dataset.Manifest{}, fmt.Errorf("%s: %w%s", task.Code.Name, err, owid.Hint(task, err))
 	}
 	if task.URI.Kind() == dag.Export {
-		return exported(task, output)
+		return exported(ctx, task, output)
 	}
 	if _, err := os.Stat(filepath.Join(output, dataset.IndexFile)); err != nil && task.IsOwid() {
 		return dataset.Manifest{}, fmt.Errorf("%s made no dataset; end run() with create_dataset(...).save()", task.Code.Name)
@@ -135,7 +135,7 @@ func (e *Executor) copyInputs(ctx context.Context, task build.Task, root string)
 				err = os.MkdirAll(filepath.Dir(to), 0o777)
 			}
 			if err == nil {
-				err = files.Copy(from, to)
+				err = files.Copy(ctx, from, to)
 			}
 			if err != nil {
 				return nil, err
@@ -158,7 +158,7 @@ func (e *Executor) copyInputs(ctx context.Context, task build.Task, root string)
 	return append(env, "ETL_INPUTS="+index), write(index, list)
 }
 
-func exported(task build.Task, dir string) (m dataset.Manifest, err error) {
+func exported(ctx context.Context, task build.Task, dir string) (m dataset.Manifest, err error) {
 	err = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil || entry.IsDir():
@@ -166,7 +166,7 @@ func exported(task build.Task, dir string) (m dataset.Manifest, err error) {
 		case !entry.Type().IsRegular() || name == dataset.IndexFile:
 			return fmt.Errorf("%s wrote %s; an export holds plain files, and %s is etl's own", task.Code.Name, name, dataset.IndexFile)
 		}
-		blob, err := store.SumFile(filepath.Join(dir, name))
+		blob, err := store.SumFile(ctx, filepath.Join(dir, name))
 		m.Files = append(m.Files, dataset.File{Name: name, Blob: blob})
 		return err
 	})

@@ -23,7 +23,7 @@ func (s *session) export(ctx context.Context, tables []dataset.Table) (dataset.M
 		return m, err
 	}
 	stage := func(name string) error {
-		blob, err := s.stageFile(name)
+		blob, err := s.stageFile(ctx, name)
 		m.Files = append(m.Files, dataset.File{Name: name, Blob: blob})
 		return err
 	}

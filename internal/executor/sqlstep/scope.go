@@ -163,7 +163,7 @@ func (s *session) tablesOf(ctx context.Context, input *dataset.Manifest, f tabul
 	}
 	if input != nil {
 		snapshot := parsed.Snapshot{URI: input.URI, Pin: input.Snapshot.Blob, Read: f.Read}
-		if tables := s.executor.Parsed.Take(snapshot, s.scratch); tables != nil {
+		if tables := s.executor.Parsed.Take(ctx, snapshot, s.scratch); tables != nil {
 			return tables, nil
 		}
 	}

@@ -55,7 +55,7 @@ func (s *session) writeAll(ctx context.Context, outputs []output) ([]dataset.Tab
 	}
 	for i := range m.Tables {
 		t := &m.Tables[i]
-		if t.Blob, err = s.stageFile(t.File().Name); err != nil {
+		if t.Blob, err = s.stageFile(ctx, t.File().Name); err != nil {
 			return nil, err
 		}
 	}
@@ -63,12 +63,12 @@ func (s *session) writeAll(ctx context.Context, outputs []output) ([]dataset.Tab
 }
 
 // stageFile moves a finished file from scratch into the step's output.
-func (s *session) stageFile(name string) (store.Blob, error) {
+func (s *session) stageFile(ctx context.Context, name string) (store.Blob, error) {
 	staged := filepath.Join(s.stage, name)
 	if err := os.Rename(filepath.Join(s.scratch, name), staged); err != nil {
 		return store.Blob{}, err
 	}
-	return store.SumFile(staged)
+	return store.SumFile(ctx, staged)
 }
 
 func (s *session) written(t *dataset.Table) string { return filepath.Join(s.scratch, t.File().Name) }
@@ -170,7 +170,7 @@ func (s *session) write(ctx context.Context, o output, t *dataset.Table) error {
 			return err
 		}
 		t.Rows = src.input.Table(src.name).Rows
-		return files.Copy(from, s.written(t))
+		return files.Copy(ctx, from, s.written(t))
 	}
 	list := make([]string, len(t.Columns))
 	typesSurvive := true

@@ -60,7 +60,7 @@ func (c *checker) bind(ctx context.Context, eng *engine.Engine) error {
 			// A snapshot that was pinned again since its step ran is where SQL most often breaks.
 			if d := c.descriptors[step.URI.Source()]; d != nil && slices.ContainsFunc(step.Dependants, c.everBuilt) {
 				_, unpinned := d.NeedsPull()
-				current[step] = !unpinned && reader.Holds(d.Pin().Blob, step.URI.Private())
+				current[step] = !unpinned && reader.Holds(ctx, d.Pin().Blob, step.URI.Private())
 			}
 			if c.isSQL(step) && allIn(current, step.Deps) {
 				ready = append(ready, step)

@@ -29,7 +29,7 @@ func compareQueries(t *testing.T, c *comparer, before, after string, key ...stri
 		for _, column := range columns {
 			s.Columns = append(s.Columns, dataset.Column{Name: column.Name, Type: column.Type})
 		}
-		s.Blob, err = store.SumFile(s.path)
+		s.Blob, err = store.SumFile(t.Context(), s.path)
 		must(err)
 		sides = append(sides, s)
 	}

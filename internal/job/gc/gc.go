@@ -2,6 +2,7 @@
 package gc
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -53,13 +54,13 @@ func Run(ctx context.Context, eng *engine.Engine, o Options) (report Report, err
 	if err != nil {
 		return report, usage.Mark(err)
 	}
-	found, err := find(eng, graph)
+	found, err := find(ctx, eng, graph)
 	if err != nil {
 		return report, err
 	}
 	for _, garbage := range found {
 		if !o.DryRun {
-			if err := garbage.remove(); err != nil {
+			if err := garbage.remove(ctx); err != nil {
 				return report, err
 			}
 		}
@@ -80,12 +81,12 @@ type Garbage struct {
 	top string // emptied parents go too, up to this one
 }
 
-func find(eng *engine.Engine, graph *dag.Graph) ([]Garbage, error) {
+func find(ctx context.Context, eng *engine.Engine, graph *dag.Graph) ([]Garbage, error) {
 	ws := eng.Workspace
 	var found []Garbage
 	add := func(top, path, why string) {
 		if _, err := os.Lstat(path); err == nil && !holdsStore(ws, path) {
-			found = append(found, Garbage{path, why, size(path), top})
+			found = append(found, Garbage{path, why, size(ctx, path), top})
 		}
 	}
 	live := map[string]bool{}
@@ -95,6 +96,8 @@ func find(eng *engine.Engine, graph *dag.Graph) ([]Garbage, error) {
 	err := fs.WalkDir(os.DirFS(ws.Data), ".", func(name string, entry fs.DirEntry, err error) error {
 		path := filepath.Join(ws.Data, name)
 		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
 		case errors.Is(err, fs.ErrNotExist):
 			return nil
 		case err != nil || name == "." || !entry.IsDir():
@@ -114,7 +117,7 @@ func find(eng *engine.Engine, graph *dag.Graph) ([]Garbage, error) {
 	add(ws.State, eng.Parsed().Dir, "tables of new pins, kept for steps that have not run")
 	add(ws.State, diff.Folder(ws), "another revision's tables, kept by etl diff")
 	add(ws.State, history.Folder(ws), "past releases, kept by etl log and etl query")
-	return found, err
+	return found, cmp.Or(err, ctx.Err())
 }
 
 // builtHere tells a step's output from a folder or a copy that someone put under data/.
@@ -140,26 +143,29 @@ func holdsStore(ws *workspace.Workspace, dir string) bool {
 	})
 }
 
-func size(dir string) (total int64) {
+func size(ctx context.Context, dir string) (total int64) {
 	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			if info, err := entry.Info(); err == nil {
 				total += info.Size()
 			}
 		}
-		return nil
+		return ctx.Err()
 	})
 	return total
 }
 
 // remove deletes the folder, and parents that this leaves empty.
-func (g Garbage) remove() error {
+func (g Garbage) remove(ctx context.Context) error {
 	// The index goes last, so that the next call still knows a half-removed dataset.
 	entries, _ := os.ReadDir(g.Path) // RemoveAll reports the same error below.
 	if info, err := os.Lstat(g.Path); err != nil || !info.IsDir() {
 		entries = nil
 	}
 	for _, entry := range entries {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 		if entry.Name() != dataset.IndexFile {
 			_ = os.RemoveAll(filepath.Join(g.Path, entry.Name())) // The next RemoveAll reports any failure.
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/etl/etl/internal/executor/sqlstep/regions"
 	"github.com/etl/etl/internal/platform/duck"
+	"github.com/etl/etl/internal/platform/files"
 )
 
 const answers = `For each name, type a suggestion's number, or the standard name, or:
@@ -19,14 +20,7 @@ const answers = `For each name, type a suggestion's number, or the standard name
 
 // Ask puts each name to the author, and saves each decision at once, so that stopping loses none.
 func Ask(ctx context.Context, unknown *regions.UnknownNames, in io.Reader, out io.Writer, save func(Decision) error) error {
-	// A read cannot be interrupted, so a goroutine does it and Ctrl-C still ends the wait.
-	lines := make(chan string)
-	go func() {
-		defer close(lines)
-		for scanner := bufio.NewScanner(in); scanner.Scan(); {
-			lines <- strings.TrimSpace(scanner.Text())
-		}
-	}()
+	lines := bufio.NewScanner(files.StoppablePipe(ctx, in))
 	fmt.Fprint(out, answers)
 	for i, raw := range unknown.Names {
 		p := propose(unknown.Atlas, raw)
@@ -36,12 +30,11 @@ func Ask(ctx context.Context, unknown *regions.UnknownNames, in io.Reader, out i
 		}
 		for {
 			fmt.Fprint(out, "> ")
-			answer, more := "", false
-			select {
-			case <-ctx.Done():
-				return ctx.Err()
-			case answer, more = <-lines:
+			more := lines.Scan()
+			if err := ctx.Err(); err != nil {
+				return err
 			}
+			answer := strings.TrimSpace(lines.Text())
 			if !more || answer == "q" {
 				fmt.Fprintln(out)
 				return nil

@@ -141,7 +141,7 @@ func (p *past) buildDataset(ctx context.Context, sandbox *engine.Engine, v *vers
 		for _, c := range t.Columns {
 			built.columns = append(built.columns, duck.Column{Name: c.Name, Type: c.Type})
 		}
-		if err := files.LinkOrCopy(filepath.Join(dir, t.File().Name), built.file); err != nil {
+		if err := files.LinkOrCopy(ctx, filepath.Join(dir, t.File().Name), built.file); err != nil {
 			return nil, err
 		}
 		tables = append(tables, built)
@@ -165,7 +165,7 @@ func (p *past) convertSnapshot(ctx context.Context, sandbox *engine.Engine, v *v
 	for i, t := range read {
 		file := filepath.Join(into, "table-"+strconv.Itoa(i)+".parquet")
 		err := conn.Exec(ctx, "COPY ("+t.Query+") TO "+duck.Literal(file))
-		blob, sumErr := store.SumFile(file)
+		blob, sumErr := store.SumFile(ctx, file)
 		if err != nil || sumErr != nil {
 			return nil, errors.Join(err, sumErr)
 		}

@@ -47,7 +47,7 @@ func Log(ctx context.Context, eng *engine.Engine, patterns []string, o Options) 
 	defer unlock()
 	var records []*record
 	for _, d := range descriptors {
-		records = append(records, p.load(subject{URI: publicURI(d.URI)}))
+		records = append(records, p.load(ctx, subject{URI: publicURI(d.URI)}))
 	}
 	if err := p.follow(ctx, records); err != nil {
 		return nil, err

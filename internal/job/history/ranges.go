@@ -66,7 +66,7 @@ func (r *record) extend(ctx context.Context, conn *duck.Conn, s *segment, added 
 	if err != nil {
 		return fmt.Errorf("keeping the releases of %s: %w", s.Table, err)
 	}
-	s.Blob, err = store.SumFile(file)
+	s.Blob, err = store.SumFile(ctx, file)
 	if err != nil {
 		return err
 	}

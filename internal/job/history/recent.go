@@ -56,7 +56,7 @@ func Recent(ctx context.Context, eng *engine.Engine, snapshots []dag.URI, privat
 func (p *past) overview(ctx context.Context, snapshots []dag.URI) (overview Overview, err error) {
 	var records, allowed []*record
 	for _, u := range snapshots {
-		records = append(records, p.load(subject{URI: publicURI(u)}))
+		records = append(records, p.load(ctx, subject{URI: publicURI(u)}))
 	}
 	if err := p.follow(ctx, records); err != nil {
 		return overview, err

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -111,13 +112,14 @@ func (p *past) folderOf(s subject) string {
 }
 
 // load returns what is known of a subject. That is nothing if its record is damaged, or is another engine's.
-func (p *past) load(s subject) *record {
+// It is nothing after ctx has ended too, so follow checks ctx before any record is saved.
+func (p *past) load(ctx context.Context, s subject) *record {
 	dir := p.folderOf(s)
 	r := &record{dir: dir}
 	err := jsonfile.Read(filepath.Join(dir, recordFile), r)
 	r.subject = s
 	isDamaged := func(s *segment) bool {
-		found, err := store.SumFile(r.path(s))
+		found, err := store.SumFile(ctx, r.path(s))
 		return err != nil || found != s.Blob
 	}
 	if err != nil || r.Format != format || r.Engine != engineHash() || slices.ContainsFunc(r.Segments, isDamaged) {

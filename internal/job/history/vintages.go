@@ -34,7 +34,7 @@ func Vintages(ctx context.Context, eng *engine.Engine, o Options, names Names, s
 		return err
 	}
 	defer unlock()
-	records, err := p.recordsOf(names)
+	records, err := p.recordsOf(ctx, names)
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func Vintages(ctx context.Context, eng *engine.Engine, o Options, names Names, s
 		return err
 	}
 	for _, r := range records {
-		if err := p.addViews(r, names, scratch, q); err != nil {
+		if err := p.addViews(ctx, r, names, scratch, q); err != nil {
 			return err
 		}
 	}
@@ -65,7 +65,7 @@ func Vintages(ctx context.Context, eng *engine.Engine, o Options, names Names, s
 }
 
 // recordsOf loads a record for each subject that a query names. A short name means what it does at the main branch's tip.
-func (p *past) recordsOf(names Names) (records []*record, err error) {
+func (p *past) recordsOf(ctx context.Context, names Names) (records []*record, err error) {
 	tip := p.eng.Workspace.WithSources(p.main.Tip.FS())
 	graph, err := dag.LoadOrEmpty(tip.Sources, workspace.DAGFile)
 	if err != nil {
@@ -96,7 +96,7 @@ func (p *past) recordsOf(names Names) (records []*record, err error) {
 			`write one that is gone in full, as in "garden/NAMESPACE/VERSION/DATASET".TABLE`, p.main.Name)
 	}
 	for _, s := range subjects {
-		records = append(records, p.load(s))
+		records = append(records, p.load(ctx, s))
 	}
 	return records, nil
 }
@@ -164,7 +164,7 @@ func (p *past) releases(r *record, table string) (places []int) {
 }
 
 // addViews gives a query a view of each table that a record has ever had.
-func (p *past) addViews(r *record, names Names, scratch string, q *sqlstep.Query) error {
+func (p *past) addViews(ctx context.Context, r *record, names Names, scratch string, q *sqlstep.Query) error {
 	// A record of all versions answers to the short name, and a record of one version to the full name.
 	schema := fullSchema(r.URI)
 	if r.AnyVersion {
@@ -183,7 +183,7 @@ func (p *past) addViews(r *record, names Names, scratch string, q *sqlstep.Query
 		for _, n := range places {
 			p.warnIfUndated(r.Versions[n])
 		}
-		view, err := p.view(r, table, places, filepath.Join(scratch, fmt.Sprint(len(q.Views))))
+		view, err := p.view(ctx, r, table, places, filepath.Join(scratch, fmt.Sprint(len(q.Views))))
 		if err != nil {
 			return err
 		}
@@ -207,7 +207,7 @@ func (p *past) addViews(r *record, names Names, scratch string, q *sqlstep.Query
 
 // view spreads a table's ranges over the releases at some places. It reads files of its own,
 // whose paths start with prefix, so that another query or 'etl gc' may go ahead meanwhile.
-func (p *past) view(r *record, table string, places []int, prefix string) (sqlstep.View, error) {
+func (p *past) view(ctx context.Context, r *record, table string, places []int, prefix string) (sqlstep.View, error) {
 	segments := r.segmentsAt(table, places)
 	var layouts [][]duck.Column
 	for _, s := range segments {
@@ -239,7 +239,7 @@ func (p *past) view(r *record, table string, places []int, prefix string) (sqlst
 	var selects []string
 	for i, s := range segments {
 		file := fmt.Sprintf("%s-%d.parquet", prefix, i)
-		if err := files.LinkOrCopy(r.path(s), file); err != nil {
+		if err := files.LinkOrCopy(ctx, r.path(s), file); err != nil {
 			return sqlstep.View{}, err
 		}
 		selects = append(selects, fmt.Sprintf("SELECT %s, %s %s", vintages, asCommon(s.Columns, common), fromParquet(file)))

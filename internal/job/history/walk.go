@@ -45,6 +45,9 @@ type follower struct {
 
 // follow brings records up to the main branch's tip, in one pass over the commits that they have not seen.
 func (p *past) follow(ctx context.Context, records []*record) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	tip := p.main.Tip.Hash.String()
 	if !slices.ContainsFunc(records, func(r *record) bool { return r.Tip != tip || r.Shallow }) {
 		return nil

@@ -17,11 +17,11 @@ import (
 )
 
 // Text returns the SQL that an argument gives: itself or, for "-", all of stdin.
-func Text(arg string, stdin io.Reader) (string, error) {
+func Text(ctx context.Context, arg string, stdin io.Reader) (string, error) {
 	if arg != "-" {
 		return arg, nil
 	}
-	raw, err := io.ReadAll(stdin)
+	raw, err := io.ReadAll(files.StoppablePipe(ctx, stdin))
 	if err != nil {
 		return "", fmt.Errorf("reading standard input: %w", err)
 	}

@@ -58,12 +58,12 @@ func (w *writer) downloads(twins ...*table) task {
 		for _, t := range twins {
 			stem := t.e.dir() + indicator.Slug(t.t.Name)
 			if fits(csv) {
-				if t.CSV, err = w.out.adopt(stem+extension, csv, files.LinkOrCopy); err != nil {
+				if t.CSV, err = w.out.adopt(ctx, stem+extension, csv, files.LinkOrCopy); err != nil {
 					return err
 				}
 			}
 			// A link would let a change to the site reach data/.
-			if t.Parquet, err = w.out.adopt(stem+".parquet", parquet, files.Copy); err != nil {
+			if t.Parquet, err = w.out.adopt(ctx, stem+".parquet", parquet, files.Copy); err != nil {
 				return err
 			}
 		}

@@ -121,7 +121,7 @@ func coverage(ctx context.Context, eng *engine.Engine, kept *hints.Hints, e *ent
 	if fields := kept.Get(key); len(fields) == 2 && fields[0] == pin && json.Unmarshal([]byte(fields[1]), &c) == nil {
 		return c
 	}
-	if _, found := eng.Stores.Find(e.Snapshot.Blob, e.Private); !found {
+	if _, found := eng.Stores.Find(ctx, e.Snapshot.Blob, e.Private); !found {
 		return c
 	}
 	c, _ = eng.Puller(nil).Coverage(ctx, e.descriptor, e.Private) // A file that cannot be read is judged by its date.

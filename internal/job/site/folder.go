@@ -139,10 +139,12 @@ func (f *folder) put(name string, content []byte) error {
 }
 
 // adopt makes a duplicate of a file part of the site.
-func (f *folder) adopt(name, from string, duplicate func(from, to string) error) (download, error) {
+func (f *folder) adopt(ctx context.Context, name, from string, duplicate func(ctx context.Context, from, to string) error) (
+	download, error,
+) {
 	to := f.path(stagedFiles + name)
 	_ = os.Remove(to) // A server's earlier attempt may have left one.
-	if err := f.stage(name, func(to string) error { return duplicate(from, to) }); err != nil {
+	if err := f.stage(name, func(to string) error { return duplicate(ctx, from, to) }); err != nil {
 		return download{}, err
 	}
 	info, err := os.Stat(to)

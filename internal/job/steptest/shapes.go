@@ -132,7 +132,7 @@ func (r *runner) readSnapshot(ctx context.Context, step *dag.Step, found *shape)
 		found.tables = append(found.tables, sqlstep.Input{From: step.URI, Name: name})
 	}
 	m, err := r.files.Input(step)
-	if err != nil || !r.files.Holds(m.Snapshot.Blob, m.Private) {
+	if err != nil || !r.files.Holds(ctx, m.Snapshot.Blob, m.Private) {
 		return
 	}
 	task := build.Task{URI: "data://test/test/test/test", Inputs: []*dataset.Manifest{m}}

@@ -71,7 +71,7 @@ func (u *updater) checked(ctx context.Context, c change, push func(diff.Report) 
 		}
 	}
 	u.Log.Section(c.job.Name + ": build")
-	targets = u.buildable(targets, c.inputs)
+	targets = u.buildable(ctx, targets, c.inputs)
 
 	work := u.engine.Workspace
 	unlock, err := work.Lock(ctx, "trial", func() { u.Log.Note("Waiting for another job's build") })
@@ -118,12 +118,12 @@ func (u *updater) adopt(ctx context.Context, trial engine.Request) error {
 }
 
 // buildable leaves out, with a note, steps that need private bytes which this machine has no way to get.
-func (u *updater) buildable(targets []*dag.Step, inputs []input) []*dag.Step {
+func (u *updater) buildable(ctx context.Context, targets []*dag.Step, inputs []input) []*dag.Step {
 	for _, in := range inputs {
 		if !in.step.URI.Private() || u.engine.Stores.Private != nil || in.built.Pin() == nil {
 			continue
 		}
-		if _, here := u.engine.Stores.Find(in.built.Pin().Blob, true); here {
+		if _, here := u.engine.Stores.Find(ctx, in.built.Pin().Blob, true); here || ctx.Err() != nil {
 			continue
 		}
 		blocked := u.graph.Downstream([]*dag.Step{in.step})

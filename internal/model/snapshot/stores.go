@@ -21,7 +21,7 @@ type Stores struct {
 	// ReadOnly makes Publish upload nothing, in a dry run that still knows the real stores.
 	ReadOnly bool
 	// Sum hashes a file; a caller that remembers hashes can replace it.
-	Sum func(path string) (store.Blob, error)
+	Sum func(ctx context.Context, path string) (store.Blob, error)
 	// Moved, if set, hears of each file that Move puts in Local, so that such a caller need not hash it again.
 	Moved func(path string, b store.Blob)
 }
@@ -76,15 +76,15 @@ func (s *Stores) places(private bool) (folders []store.Folder, remotes []store.S
 }
 
 // Find returns a file on this machine that is verified to hold b, and fetches nothing.
-func (s *Stores) Find(b store.Blob, private bool) (path string, found bool) {
-	path, _ = s.find(b, private)
+func (s *Stores) Find(ctx context.Context, b store.Blob, private bool) (path string, found bool) {
+	path, _ = s.find(ctx, b, private)
 	return path, path != ""
 }
 
-func (s *Stores) find(b store.Blob, private bool) (path string, misses []string) {
+func (s *Stores) find(ctx context.Context, b store.Blob, private bool) (path string, misses []string) {
 	folders, _ := s.places(private)
 	for _, folder := range folders {
-		found, err := s.Sum(folder.Path(b.Key()))
+		found, err := s.Sum(ctx, folder.Path(b.Key()))
 		if err == nil {
 			err = b.Match(found)
 		}
@@ -105,9 +105,12 @@ func miss(place store.Source, err error) string {
 
 // Get is Find that also downloads, into Local. The file must not be written to.
 func (s *Stores) Get(ctx context.Context, b store.Blob, private bool) (string, error) {
-	path, misses := s.find(b, private)
+	path, misses := s.find(ctx, b, private)
 	if path != "" {
 		return path, nil
+	}
+	if err := ctx.Err(); err != nil {
+		return "", err
 	}
 	_, remotes := s.places(private)
 	for _, remote := range remotes {
@@ -124,7 +127,7 @@ func (s *Stores) Get(ctx context.Context, b store.Blob, private bool) (string, e
 
 // Keep copies a file into Local. It fails with store.ErrCorrupt unless the file holds b.
 func (s *Stores) Keep(ctx context.Context, path string, b store.Blob) error {
-	if s.isKept(b) {
+	if s.isKept(ctx, b) {
 		return nil
 	}
 	return put(ctx, s.Local, path, b)
@@ -132,7 +135,7 @@ func (s *Stores) Keep(ctx context.Context, path string, b store.Blob) error {
 
 // Move is Keep for a file that the caller has hashed, that nothing else can write to, and that it needs no longer.
 func (s *Stores) Move(ctx context.Context, path string, b store.Blob) error {
-	if s.isKept(b) {
+	if s.isKept(ctx, b) {
 		return nil
 	}
 	if s.Local.Move(path, b.Key()) != nil {
@@ -144,8 +147,8 @@ func (s *Stores) Move(ctx context.Context, path string, b store.Blob) error {
 	return nil
 }
 
-func (s *Stores) isKept(b store.Blob) bool {
-	found, err := s.Sum(s.Local.Path(b.Key()))
+func (s *Stores) isKept(ctx context.Context, b store.Blob) bool {
+	found, err := s.Sum(ctx, s.Local.Path(b.Key()))
 	return err == nil && found == b
 }
 
@@ -164,8 +167,8 @@ func (s *Stores) Published(ctx context.Context, b store.Blob, private bool) (boo
 	}
 	present := err == nil && size == b.Size
 	if folder, ok := shared.(store.Folder); ok && present {
-		found, err := s.Sum(folder.Path(b.Key()))
-		return err == nil && found == b, nil
+		found, err := s.Sum(ctx, folder.Path(b.Key()))
+		return err == nil && found == b, ctx.Err()
 	}
 	return present, nil
 }

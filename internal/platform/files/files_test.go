@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -76,13 +77,26 @@ func TestReplaceDirLeavesNothingOfTheOldFolder(t *testing.T) {
 }
 
 func TestCopiesNeverOverwrite(t *testing.T) {
-	for _, place := range []func(from, to string) error{Copy, LinkOrCopy} {
+	for _, place := range []func(context.Context, string, string) error{Copy, LinkOrCopy} {
 		from, to := filepath.Join(t.TempDir(), "from"), filepath.Join(t.TempDir(), "to")
-		must(t, Write(from, []byte("first")), place(from, to), Write(from, []byte("second")))
-		if err := place(from, to); !errors.Is(err, fs.ErrExist) {
+		must(t, Write(from, []byte("first")), place(t.Context(), from, to), Write(from, []byte("second")))
+		if err := place(t.Context(), from, to); !errors.Is(err, fs.ErrExist) {
 			t.Errorf("got %v", err)
 		}
 		holdsOnly(t, to, "first")
+	}
+}
+
+func TestStoppablePipeEndsAReadThatWaits(t *testing.T) {
+	silent, open := io.Pipe()
+	defer open.Close()
+	ctx, stop := context.WithCancel(t.Context())
+	r := StoppablePipe(ctx, io.MultiReader(strings.NewReader("x"), silent))
+	_, err := r.Read(make([]byte, 1))
+	must(t, err)
+	go stop()
+	if _, err := io.ReadAll(r); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -1,6 +1,7 @@
 package hints
 
 import (
+	"context"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,24 +14,24 @@ import (
 )
 
 // SumFile is store.SumFile, but reads the file only if it may have changed.
-func (h *Hints) SumFile(path string) (store.Blob, error) {
+func (h *Hints) SumFile(ctx context.Context, path string) (store.Blob, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return store.Blob{}, err
 	}
-	return h.sum(path, info, func() (fs.File, error) { return os.Open(path) })
+	return h.sum(ctx, path, info, func() (fs.File, error) { return os.Open(path) })
 }
 
-// SumSource is SumFile for a file of sources.
+// SumSource is SumFile for a file of sources. Those are kept in git, and so are too small to need stopping.
 func (h *Hints) SumSource(sources fs.FS, name string) (store.Blob, error) {
 	info, err := fs.Stat(sources, name)
 	if err != nil {
 		return store.Blob{}, err
 	}
-	return h.sum(name, info, func() (fs.File, error) { return sources.Open(name) })
+	return h.sum(context.Background(), name, info, func() (fs.File, error) { return sources.Open(name) })
 }
 
-func (h *Hints) sum(key string, info fs.FileInfo, open func() (fs.File, error)) (store.Blob, error) {
+func (h *Hints) sum(ctx context.Context, key string, info fs.FileInfo, open func() (fs.File, error)) (store.Blob, error) {
 	current := stamp(info)
 	if md5, found := strings.CutPrefix(h.get(key), current); found && current != "" {
 		return store.Blob{MD5: md5, Size: info.Size()}, nil
@@ -41,7 +42,7 @@ func (h *Hints) sum(key string, info fs.FileInfo, open func() (fs.File, error)) 
 		return store.Blob{}, err
 	}
 	defer f.Close()
-	b, err := store.SumReader(f)
+	b, err := store.SumReader(ctx, f)
 	if err == nil && trusted && b.Size == info.Size() {
 		h.Set(key, current+b.MD5)
 	}

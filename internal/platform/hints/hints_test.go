@@ -43,7 +43,7 @@ func TestAnEditThatKeepsSizeAndTimeIsSeen(t *testing.T) {
 		if err := errors.Join(os.WriteFile(path, text, 0o666), os.Chtimes(path, old, old)); err != nil {
 			t.Fatal(err)
 		}
-		if got, err := h.SumFile(path); err != nil || got != store.Sum(text) {
+		if got, err := h.SumFile(t.Context(), path); err != nil || got != store.Sum(text) {
 			t.Fatalf("edit %d: got %v, %v", i, got, err)
 		}
 	}
@@ -57,7 +57,7 @@ func TestAnUnchangedFileIsNotRead(t *testing.T) {
 	// Only a hint could give the hash of other bytes.
 	h, hinted := Load(path+".hints"), store.Sum([]byte("b"))
 	h.Wrote(path, hinted)
-	if got, err := h.SumFile(path); err != nil || got != hinted {
+	if got, err := h.SumFile(t.Context(), path); err != nil || got != hinted {
 		t.Errorf("got %v, %v", got, err)
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"io"
 	"os"
 	"strings"
+
+	"github.com/etl/etl/internal/platform/files"
 )
 
 // Blob identifies bytes. MD5 is what owid/etl's descriptors and stores use.
@@ -36,19 +38,19 @@ func Sum(data []byte) Blob {
 }
 
 // SumFile identifies the content of a file.
-func SumFile(path string) (Blob, error) {
+func SumFile(ctx context.Context, path string) (Blob, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return Blob{}, err
 	}
 	defer f.Close()
-	return SumReader(f)
+	return SumReader(ctx, f)
 }
 
 // SumReader identifies the rest of r.
-func SumReader(r io.Reader) (Blob, error) {
+func SumReader(ctx context.Context, r io.Reader) (Blob, error) {
 	h := md5.New()
-	size, err := io.Copy(h, r)
+	size, err := io.Copy(h, files.Stoppable(ctx, r))
 	return Blob{hex.EncodeToString(h.Sum(nil)), size}, err
 }
 

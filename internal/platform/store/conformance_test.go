@@ -80,7 +80,7 @@ func holds(t *testing.T, s store.Store, key string, want []byte) {
 		t.Fatal(err)
 	}
 	defer r.Close()
-	if got, err := store.SumReader(r); err != nil || got != store.Sum(want) {
+	if got, err := store.SumReader(t.Context(), r); err != nil || got != store.Sum(want) {
 		t.Errorf("%s holds %v (%v), want %v", key, got, err, store.Sum(want))
 	}
 	if size, err := s.Size(t.Context(), key); err != nil || size != int64(len(want)) {

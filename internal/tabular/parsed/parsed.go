@@ -6,6 +6,7 @@
 package parsed
 
 import (
+	"context"
 	"encoding/json"
 	"io"
 	"os"
@@ -63,7 +64,7 @@ func (f Folder) key(s Snapshot) string {
 
 // Keep makes an entry of scratch, the folder in which only these tables were opened, and drops the snapshot's last one.
 // A kill leaves a whole entry or none.
-func (f Folder) Keep(s Snapshot, scratch string, tables []tabular.Table) error {
+func (f Folder) Keep(ctx context.Context, s Snapshot, scratch string, tables []tabular.Table) error {
 	if f.Dir == "" {
 		return nil
 	}
@@ -78,7 +79,7 @@ func (f Folder) Keep(s Snapshot, scratch string, tables []tabular.Table) error {
 	for _, entry := range entries {
 		path := filepath.Join(scratch, entry.Name())
 		if slices.ContainsFunc(tables, func(t tabular.Table) bool { return reads(t, path) }) {
-			r.Files[path], err = checksum(path)
+			r.Files[path], err = checksum(ctx, path)
 		} else {
 			err = os.RemoveAll(path)
 		}
@@ -115,7 +116,7 @@ func (r record) holdsFileOf(t tabular.Table) bool {
 }
 
 // Take moves a snapshot's tables into scratch, and returns them as tabular.Open would. It returns nil if it has none that are whole.
-func (f Folder) Take(s Snapshot, scratch string) []tabular.Table {
+func (f Folder) Take(ctx context.Context, s Snapshot, scratch string) []tabular.Table {
 	if f.Dir == "" || s.Pin.Size < MinSize {
 		return nil
 	}
@@ -131,10 +132,10 @@ func (f Folder) Take(s Snapshot, scratch string) []tabular.Table {
 	}
 	for old, want := range r.Files {
 		path := filepath.Join(dir, filepath.Base(old))
-		if files.LinkOrCopy(filepath.Join(f.entry(s), filepath.Base(old)), path) != nil {
+		if files.LinkOrCopy(ctx, filepath.Join(f.entry(s), filepath.Base(old)), path) != nil {
 			return nil
 		}
-		if found, err := checksum(path); err != nil || found != want {
+		if found, err := checksum(ctx, path); err != nil || found != want {
 			return nil
 		}
 		for i := range r.Tables {
@@ -144,13 +145,13 @@ func (f Folder) Take(s Snapshot, scratch string) []tabular.Table {
 	return r.Tables
 }
 
-func checksum(path string) (uint64, error) {
+func checksum(ctx context.Context, path string) (uint64, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return 0, err
 	}
 	defer file.Close()
 	hash := xxh3.New()
-	_, err = io.Copy(hash, file)
+	_, err = io.Copy(hash, files.Stoppable(ctx, file))
 	return hash.Sum64(), err
 }

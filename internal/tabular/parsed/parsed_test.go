@@ -31,7 +31,7 @@ func TestTablesAreGivenOnceAndOnlyForTheirOwnKey(t *testing.T) {
 	}
 	folder := Folder{Dir: filepath.Join(root, "parsed"), Reader: "1"}
 	pinned := Snapshot{URI: "snapshot://a/latest/t.csv", Pin: store.Sum([]byte(text))}
-	if err := folder.Keep(pinned, scratch, opened); err != nil {
+	if err := folder.Keep(t.Context(), pinned, scratch, opened); err != nil {
 		t.Fatal(err)
 	}
 
@@ -39,10 +39,11 @@ func TestTablesAreGivenOnceAndOnlyForTheirOwnKey(t *testing.T) {
 	otherPin.Pin = store.Sum([]byte(text + "b,2\n"))
 	otherKeys.Read.Decimal = ","
 	otherReader := Folder{Dir: folder.Dir, Reader: "2"}
-	if folder.Take(otherPin, root) != nil || folder.Take(otherKeys, root) != nil || otherReader.Take(pinned, root) != nil {
+	ctx := t.Context()
+	if folder.Take(ctx, otherPin, root) != nil || folder.Take(ctx, otherKeys, root) != nil || otherReader.Take(ctx, pinned, root) != nil {
 		t.Fatal("the tables were given for another key")
 	}
-	taken := folder.Take(pinned, root)
+	taken := folder.Take(t.Context(), pinned, root)
 	if len(taken) != 1 {
 		t.Fatalf("took %v", taken)
 	}
