@@ -18,21 +18,33 @@ const (
 	tablesVersion = 3
 )
 
+// purpose is what a connection is for.
+type purpose int
+
+const (
+	reading purpose = iota
+	writing
+	writingLargeTables
+)
+
+// serves reports whether the connection need not be opened again.
+func (db *database) serves(p purpose) bool { return db.local == nil || p == reading || p == db.purpose }
+
 // database is a connection, with the little that differs between engines.
 type database struct {
-	conn     *sql.Conn
-	name     string // for messages; it holds no password
-	readOnly bool
-	version  int    // of the schema, once it was found whole
-	begin    string // starts a transaction, and waits for other loads
-	tuning   string // follows the schema
-	tables   tableEngine
+	conn    *sql.Conn
+	name    string // for messages; it holds no password
+	version int    // of the schema, once it was found whole
+	begin   string // starts a transaction, and waits for other loads
+	tuning  string // follows the schema
+	tables  tableEngine
 	// insert adds rows in bulk, each with a cell for every column that the schema gives the table.
 	insert func(ctx context.Context, table string, rows [][]any) error
 	// insertSeries is insert for the one table that is large.
 	insertSeries func(ctx context.Context, rows []seriesRow) error
 	// local is set if the database is in this process, and so shares its memory.
-	local *limited
+	local   *limited
+	purpose purpose // of a local one; any other serves all
 	// scrub, if set, leaves no trace of deleted rows in a file that people pass around. Only close may follow it.
 	scrub func(ctx context.Context) error
 	close func() error

@@ -18,20 +18,17 @@ import (
 // batchIndicators is how many indicators' metadata is held at once.
 const batchIndicators = 2000
 
-// describe rewrites everything but the values.
+// describe writes everything but the values.
 func (l *load) describe(ctx context.Context) error {
 	work := activity.Begin(ctx, "describing indicators", len(l.after))
 	defer work.End()
-	if err := l.db.exec(ctx, forget(l.id)); err != nil {
-		return err
-	}
 	origins := map[meta.Origin]int64{}
 	var rows int64
 	var describer indicator.Describer
 	for entries := range slices.Chunk(l.after, batchIndicators) {
 		var indicators, links [][]any
 		for _, e := range entries {
-			ind, err := describer.Describe(l.m, l.m.Table(e.table), e.Selector)
+			ind, err := describer.Describe(l.m.Manifest, l.m.Table(e.table), e.Selector)
 			if err := cmp.Or(err, ctx.Err()); err != nil {
 				return err
 			}

@@ -12,16 +12,16 @@ import (
 	"github.com/etl/etl/internal/platform/duck"
 )
 
-func openDuckDB(ctx context.Context, path string, write bool, options duck.Options) (*database, error) {
+func openDuckDB(ctx context.Context, path string, purpose purpose, spill string) (*database, error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		if !write {
+		if purpose == reading {
 			return nil, errNoFile
 		}
 		if err := createDuckDB(ctx, path); err != nil {
 			return nil, fmt.Errorf("making the warehouse %s: %w", path, err)
 		}
 	}
-	conn, err := attach(ctx, path, write, options)
+	conn, err := attach(ctx, path, purpose, spill)
 	if err != nil {
 		remedy := "if the file is damaged, delete it and it is loaded again"
 		if strings.Contains(err.Error(), "lock") {
@@ -30,12 +30,12 @@ func openDuckDB(ctx context.Context, path string, write bool, options duck.Optio
 		return nil, fmt.Errorf("warehouse %s: %w; %s", path, err, remedy)
 	}
 	return &database{
-		conn: conn.Conn, name: path, readOnly: !write, begin: "BEGIN", tables: duckTables{conn},
-		close:        func() error { return errors.Join(conn.Close(), os.RemoveAll(options.Spill)) },
+		conn: conn.Conn, name: path, begin: "BEGIN", tables: duckTables{conn},
+		close:        func() error { return errors.Join(conn.Close(), os.RemoveAll(spill)) },
 		insert:       func(_ context.Context, table string, rows [][]any) error { return conn.Append(table, rows) },
 		insertSeries: func(ctx context.Context, rows []seriesRow) error { return appendSeries(ctx, conn, rows) },
-		local:        &limited{Conn: conn},
-		scrub:        func(ctx context.Context) error { return rewriteDuckDB(ctx, conn, path) },
+		local:        &limited{Conn: conn}, purpose: purpose,
+		scrub: func(ctx context.Context) error { return rewriteDuckDB(ctx, conn, path) },
 	}, nil
 }
 
@@ -76,12 +76,23 @@ func rewriteDuckDB(ctx context.Context, conn *duck.Conn, path string) error {
 }
 
 // attach names the file in SQL, where any character is safe, and not in the driver's URL.
-func attach(ctx context.Context, path string, write bool, options duck.Options) (*duck.Conn, error) {
-	conn, err := duck.Open(ctx, options)
+func attach(ctx context.Context, path string, purpose purpose, spill string) (*duck.Conn, error) {
+	conn, err := duck.Open(ctx, duck.Options{Spill: spill})
 	if err != nil {
 		return nil, err
 	}
-	err = conn.Exec(ctx, fmt.Sprintf("ATTACH %s AS warehouse (TYPE duckdb, READ_ONLY %t); USE warehouse", duck.Literal(path), !write))
+	var options, settings string
+	switch purpose {
+	case reading:
+		options = ", READ_ONLY"
+	case writing:
+		// DuckDB holds a group of rows until it is full, and a row of series may have thousands of values.
+		options, settings = ", ROW_GROUP_SIZE 2048", "SET write_buffer_row_group_count = 1"
+	case writingLargeTables:
+		// These are quicker to read in groups of the usual size, into which those of series must not be merged.
+		settings = "SET max_vacuum_tasks = 0"
+	}
+	err = conn.Exec(ctx, fmt.Sprintf("ATTACH %s AS warehouse (TYPE duckdb%s); USE warehouse; %s", duck.Literal(path), options, settings))
 	if err != nil {
 		return nil, errors.Join(err, conn.Close())
 	}
@@ -95,7 +106,7 @@ func createDuckDB(ctx context.Context, path string) error {
 	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.RemoveAll(fresh), os.RemoveAll(path+".wal")); err != nil {
 		return err
 	}
-	conn, err := attach(ctx, fresh, true, duck.Options{})
+	conn, err := attach(ctx, fresh, writing, "")
 	if err != nil {
 		return err
 	}

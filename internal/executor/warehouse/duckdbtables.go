@@ -21,7 +21,11 @@ func (duckTables) comments() string {
 
 func (duckTables) dependants(context.Context, string) ([]string, error) { return nil, nil }
 
-func (d duckTables) replace(ctx context.Context, name string, t *dataset.Table, from source) error {
+func (d duckTables) replace(ctx context.Context, name string, t *dataset.Table, from *input) error {
+	path, err := from.path(ctx, t)
+	if err != nil {
+		return err
+	}
 	indexes, err := d.conn.Strings(ctx, "SELECT sql FROM duckdb_indexes()"+inDuckSchema+" AND table_name = "+duck.Literal(name))
 	if err != nil {
 		return err
@@ -34,5 +38,5 @@ func (d duckTables) replace(ctx context.Context, name string, t *dataset.Table, 
 		definitions = append(definitions, "PRIMARY KEY ("+quotedColumns(t.PrimaryKey)+")")
 	}
 	return d.conn.Exec(ctx, fmt.Sprintf("DROP TABLE IF EXISTS %s; CREATE TABLE %[1]s (%s); INSERT INTO %[1]s %[3]s; %s",
-		duck.Ident(name), strings.Join(definitions, ", "), from.query(), strings.Join(indexes, ";")))
+		duck.Ident(name), strings.Join(definitions, ", "), "FROM "+duck.ReadParquet(path), strings.Join(indexes, ";")))
 }

@@ -12,18 +12,15 @@ import (
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/indicator"
 	"github.com/etl/etl/internal/platform/activity"
-	"github.com/etl/etl/internal/platform/duck"
 )
 
 // load is one dataset's transaction.
 type load struct {
-	db     *database
-	files  build.Files
-	reader *duck.Conn
-	task   build.Task
-	m      *dataset.Manifest
-	id     int64
-	now    time.Time
+	db   *database
+	task build.Task
+	m    *input
+	id   int64
+	now  time.Time
 
 	before   map[int64]entry // the indicators that the warehouse held, and this load has not come to yet
 	whole    bool            // none of it had been deleted
@@ -59,10 +56,14 @@ func (l *load) run(ctx context.Context) error {
 	for id := range l.before { // these have vanished
 		l.out.clear(id)
 	}
-	if err := l.out.wait(); err != nil {
+	if err := l.out.finish(ctx); err != nil {
 		return err
 	}
-	if err := l.out.write(ctx, l.db); err != nil {
+	forgetting := forget(l.id)
+	if len(held) == 0 { // That saves a tenth of the time of a small dataset.
+		forgetting = fmt.Sprintf("DELETE FROM datasets WHERE id = %d", l.id)
+	}
+	if err := l.db.exec(ctx, forgetting); err != nil {
 		return err
 	}
 	if err := l.describe(ctx); err != nil || len(held) == 0 {
@@ -112,11 +113,7 @@ func (l *load) table(ctx context.Context, t *dataset.Table, held []entry) error 
 		l.after = append(l.after, held...)
 		return nil
 	}
-	path, err := l.files.Path(ctx, l.m, t.File())
-	if err != nil {
-		return err
-	}
-	return l.split(ctx, t, path, checksum)
+	return l.split(ctx, t, checksum)
 }
 
 // incoming is an indicator whose pieces are arriving.
@@ -126,21 +123,21 @@ type incoming struct {
 	cleared bool // its old series are deleted
 }
 
-func (l *load) split(ctx context.Context, t *dataset.Table, path, tableChecksum string) error {
+func (l *load) split(ctx context.Context, t *dataset.Table, tableChecksum string) error {
 	const percent = 100
 	work := activity.Begin(ctx, "sorting rows", 0)
 	defer func() { work.End() }()
 	sorting, done := true, 0
 	var in *incoming
-	return series.Stream(ctx, l.reader, t, path, func(d series.Data) error {
+	return l.m.split(ctx, t, func(d series.Data) error {
 		if sorting {
 			work.End()
-			work, sorting = activity.Begin(ctx, "percent of values loaded", percent), false
+			work, sorting = activity.Begin(ctx, "loading values, in percent", percent), false
 		}
 		work.Add(int(d.Done*percent) - done)
 		done = int(d.Done * percent)
 		if in == nil {
-			id := idOf(indicator.Path(l.m, t, d.Selector))
+			id := idOf(indicator.Path(l.m.Manifest, t, d.Selector))
 			in = &incoming{entry: entry{id: id, table: t.Name, tableChecksum: tableChecksum, loadedAt: l.now}, sum: newChecksum()}
 		}
 		l.take(in, d)

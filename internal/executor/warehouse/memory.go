@@ -2,7 +2,6 @@ package warehouse
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -21,21 +20,65 @@ const smallCells = 100_000
 
 // allowance is what one DuckDB may use.
 type allowance struct {
-	bytes   uint64
+	bytes   uint64 // 0 means DuckDB's default
 	threads int
 }
 
+// budget divides memory_limit for one step.
+type budget struct {
+	all  uint64 // for all steps together
+	task build.Task
+}
+
+func (b budget) share() uint64 { return b.all / uint64(max(1, b.task.Share)) }
+
+// reader is for sorting. With the warehouse's quarter, it leaves room for what DuckDB does not count.
+func (b budget) reader() allowance { return b.allow(b.share() / 2) }
+
+// warehouse is for a warehouse in this process.
+func (b budget) warehouse() allowance {
+	if isSmall(b.task.Inputs[0]) { // A limit would cost more to set than it could save.
+		return allowance{threads: 1}
+	}
+	if b.task.URI.Kind() != dag.Warehouse {
+		return b.allow(b.share() / 4)
+	}
+	a := b.allow(b.share() / 2)
+	if b.fitsKeys() {
+		a.bytes += b.keyBytes()
+	}
+	return a
+}
+
 // allow gives a DuckDB some memory, or the least that it can work in, and the threads that fit.
-func allow(bytes uint64, m *dataset.Manifest) allowance {
+func (b budget) allow(bytes uint64) allowance {
 	bytes = max(bytes, threadBytes)
+	if isSmall(b.task.Inputs[0]) {
+		return allowance{bytes, 1}
+	}
+	return allowance{bytes, min(parallel.Cores(), int(bytes/threadBytes))}
+}
+
+func isSmall(m *dataset.Manifest) bool {
 	var cells int64
 	for _, t := range m.Tables {
 		cells += t.Rows * int64(len(t.Columns))
 	}
-	if cells < smallCells {
-		return allowance{bytes, 1}
+	return cells < smallCells
+}
+
+// fitsKeys reports whether DuckDB has room to index the primary keys of ordinary tables, since it cannot spill an
+// index. This goes by the whole limit and not the step's share, so that it does not depend on what else is running.
+func (b budget) fitsKeys() bool { return b.keyBytes() <= b.all/2 }
+
+func (b budget) keyBytes() (bytes uint64) {
+	const perRow, perColumn = 100, 25
+	for _, t := range b.task.Inputs[0].Tables {
+		if len(t.PrimaryKey) > 0 {
+			bytes += uint64(t.Rows) * uint64(perRow+perColumn*len(t.PrimaryKey))
+		}
 	}
-	return allowance{bytes, min(parallel.Cores(), int(bytes/threadBytes))}
+	return bytes
 }
 
 // limited is a DuckDB whose allowance changes from load to load.
@@ -49,63 +92,27 @@ func (l *limited) limit(ctx context.Context, a allowance) error {
 		return nil
 	}
 	l.now = allowance{}
-	err := l.Exec(ctx, fmt.Sprintf("SET threads = %d; SET memory_limit = '%dB'", a.threads, a.bytes))
+	memory := "RESET memory_limit"
+	if a.bytes > 0 {
+		memory = fmt.Sprintf("SET memory_limit = '%dB'", a.bytes)
+	}
+	err := l.Exec(ctx, fmt.Sprintf("SET threads = %d; %s", a.threads, memory))
 	if err == nil {
 		l.now = a
 	}
 	return err
 }
 
-// openReader starts the DuckDB that reads Parquet files, and learns from it what memory there is if no limit is set.
-func (w *Warehouse) openReader(ctx context.Context) error {
-	spill, err := w.files.Scratch()
-	if err != nil {
+// within limits memory for a load but not for its commit. That cannot spill, and takes
+// only what it must: the last group of rows, and the indexes. It would fail with less.
+func (l *limited) within(ctx context.Context, a allowance, load func(context.Context) error) error {
+	if err := l.limit(ctx, a); err != nil {
 		return err
 	}
-	conn, err := duck.Open(ctx, duck.Options{Memory: w.ws.Settings.MemoryBytes(), Spill: spill})
-	if err != nil {
+	if err := load(ctx); err != nil {
 		return err
 	}
-	if w.memory, err = conn.MemoryLimit(ctx); err != nil {
-		return errors.Join(err, conn.Close())
-	}
-	w.reader = &limited{Conn: conn}
-	return nil
-}
-
-// shareMemory divides a step's part of the memory between the reader and a warehouse in this process.
-func (w *Warehouse) shareMemory(ctx context.Context, db *database, task build.Task) error {
-	if w.reader == nil {
-		if err := w.openReader(ctx); err != nil {
-			return err
-		}
-	}
-	share, m := w.memory/uint64(max(1, task.Share)), task.Inputs[0]
-	if db.local == nil {
-		return w.reader.limit(ctx, allow(share, m))
-	}
-	if task.URI.Kind() == dag.Warehouse { // It reads the files itself.
-		a := allow(share, m)
-		a.bytes = max(a.bytes, w.keyBytes(task)+threadBytes*uint64(a.threads))
-		return db.local.limit(ctx, a)
-	}
-	return errors.Join(w.reader.limit(ctx, allow(share/2, m)), db.local.limit(ctx, allow(share/2, m)))
-}
-
-// keyBytes is the memory that DuckDB needs to index a dataset's primary keys, or 0 if that is too much. It cannot spill an
-// index. This goes by the whole limit and not the step's share, so that it does not depend on what else is running.
-func (w *Warehouse) keyBytes(task build.Task) uint64 {
-	const perRow, perColumn = 100, 25
-	bytes := uint64(1)
-	for _, t := range task.Inputs[0].Tables {
-		if len(t.PrimaryKey) > 0 {
-			bytes += uint64(t.Rows) * uint64(perRow+perColumn*len(t.PrimaryKey))
-		}
-	}
-	if bytes > w.memory/2 {
-		return 0
-	}
-	return bytes
+	return l.limit(ctx, allowance{threads: a.threads})
 }
 
 // withRemedy replaces DuckDB's advice for running out of memory, which names settings that users do not have.

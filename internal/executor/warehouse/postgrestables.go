@@ -42,7 +42,7 @@ func (p postgresTables) dependants(ctx context.Context, name string) ([]string, 
 		"WHERE classid = 'pg_rewrite'::regclass AND refobjid = "+oid(name)+" ORDER BY 1")
 }
 
-func (p postgresTables) replace(ctx context.Context, name string, t *dataset.Table, from source) error {
+func (p postgresTables) replace(ctx context.Context, name string, t *dataset.Table, from *input) error {
 	// Deleting the rows could cascade into those tables.
 	referring, err := p.list(ctx, "SELECT conrelid::regclass::text FROM pg_constraint WHERE confrelid = "+oid(name))
 	if err != nil {
@@ -159,8 +159,8 @@ func postgresType(duckType string) (name, value string) {
 }
 
 // copyIn sends the rows as CSV, which DuckDB writes far faster than Go could convert them.
-func (p postgresTables) copyIn(ctx context.Context, name string, t *dataset.Table, from source) error {
-	dir, err := from.files.Scratch()
+func (p postgresTables) copyIn(ctx context.Context, name string, t *dataset.Table, from *input) error {
+	dir, err := from.reader.files.Scratch()
 	if err != nil {
 		return err
 	}
@@ -172,8 +172,10 @@ func (p postgresTables) copyIn(ctx context.Context, name string, t *dataset.Tabl
 	}
 	path := filepath.Join(dir, "rows.csv")
 	// With every value in quotes, no text can pass for a null or for the end of the data.
-	err = from.reader.Exec(ctx, fmt.Sprintf("COPY (SELECT %s %s) TO %s (FORMAT csv, HEADER false, FORCE_QUOTE *)",
-		strings.Join(values, ", "), from.query(), duck.Literal(path)))
+	err = from.read(ctx, t, func(conn *duck.Conn, parquet string) error {
+		return conn.Exec(ctx, fmt.Sprintf("COPY (SELECT %s FROM %s) TO %s (FORMAT csv, HEADER false, FORCE_QUOTE *)",
+			strings.Join(values, ", "), duck.ReadParquet(parquet), duck.Literal(path)))
+	})
 	if err != nil {
 		return err
 	}

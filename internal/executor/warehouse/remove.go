@@ -79,7 +79,7 @@ func (w *Warehouse) remove(ctx context.Context, exposed, gone contents) error {
 	if len(exposed.names())+len(gone.names()) == 0 {
 		return nil
 	}
-	err := w.write(ctx, func(db *database) error {
+	err := w.write(ctx, writing, func(db *database) error {
 		c, err := db.catalogue(ctx)
 		if err != nil {
 			return err
@@ -104,7 +104,7 @@ func (w *Warehouse) remove(ctx context.Context, exposed, gone contents) error {
 	if err != nil {
 		return err
 	}
-	return w.use(ctx, true, func(db *database) error {
+	return w.use(ctx, writing, func(db *database) error {
 		if db.scrub == nil {
 			return nil
 		}

@@ -21,20 +21,9 @@ type tableEngine interface {
 	// comments is a query for the name and comment of everything in the schema that a table could clash with.
 	comments() string
 	// replace makes a table hold just the rows of a Parquet file. What users have built on it stays.
-	replace(ctx context.Context, name string, t *dataset.Table, from source) error
+	replace(ctx context.Context, name string, t *dataset.Table, from *input) error
 	// dependants names the views that keep a table from being dropped.
 	dependants(ctx context.Context, name string) ([]string, error)
-}
-
-// source is a Parquet file, with the means to convert it.
-type source struct {
-	path   string
-	reader *duck.Conn
-	files  build.Files
-}
-
-func (s source) query() string {
-	return "FROM " + duck.ReadParquet(s.path)
 }
 
 // record is a row of etl_tables.
@@ -123,11 +112,9 @@ func (w *Warehouse) staleTables(ctx context.Context, task build.Task) (string, e
 // tableLoad is one warehouse:// step's transaction.
 type tableLoad struct {
 	db     *database
-	files  build.Files
-	reader *duck.Conn
 	task   build.Task
-	m      *dataset.Manifest
-	keyed  bool // there is memory for DuckDB to index the primary keys
+	m      *input
+	keyed  bool // the tables get their primary keys
 	before catalogue
 }
 
@@ -181,11 +168,7 @@ func (l *tableLoad) table(ctx context.Context, name string, t *dataset.Table) er
 		return err
 	}
 	if l.task.Force || !whole || r.rowsChecksum != rowsChecksum(t) {
-		path, err := l.files.Path(ctx, l.m, t.File())
-		if err != nil {
-			return err
-		}
-		if err := l.replace(ctx, name, *t, path); err != nil {
+		if err := l.replace(ctx, name, *t); err != nil {
 			return err
 		}
 	}
@@ -195,16 +178,16 @@ func (l *tableLoad) table(ctx context.Context, name string, t *dataset.Table) er
 	if err != nil {
 		return err
 	}
-	return l.db.exec(ctx, commentsOn(name, l.m, t, keys > 0))
+	return l.db.exec(ctx, commentsOn(name, l.m.Manifest, t, keys > 0))
 }
 
-func (l *tableLoad) replace(ctx context.Context, name string, t dataset.Table, path string) error {
+func (l *tableLoad) replace(ctx context.Context, name string, t dataset.Table) error {
 	work := activity.Begin(ctx, "loading "+humanize.Comma(t.Rows)+" rows", 0)
 	defer work.End()
-	if l.db.local != nil && !l.keyed {
+	if !l.keyed {
 		t.PrimaryKey = nil
 	}
-	return l.db.tables.replace(ctx, name, &t, source{path, l.reader, l.files})
+	return l.db.tables.replace(ctx, name, &t, l.m)
 }
 
 var errInUse = errors.New("views depend on it")

@@ -1,6 +1,7 @@
 package warehouse
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
@@ -33,9 +34,11 @@ func (b *batch) clear(indicator int64) {
 	b.cleared = append(b.cleared, strconv.FormatInt(indicator, 10))
 }
 
-func (b *batch) write(ctx context.Context, db *database) error {
+// write deletes only those rows that also meet a condition.
+func (b *batch) write(ctx context.Context, db *database, condition string) error {
 	if len(b.cleared) > 0 {
-		if err := db.exec(ctx, "DELETE FROM series WHERE indicator_id IN ("+strings.Join(b.cleared, ",")+")"); err != nil {
+		err := db.exec(ctx, "DELETE FROM series WHERE indicator_id IN ("+strings.Join(b.cleared, ",")+") AND "+condition)
+		if err != nil {
 			return err
 		}
 	}
@@ -45,11 +48,13 @@ func (b *batch) write(ctx context.Context, db *database) error {
 	return db.insertSeries(ctx, b.rows)
 }
 
-// sender writes one batch while the next is gathered. Nothing else may use the database until wait has returned.
+// sender writes one batch while the next is gathered. Nothing else may use the database until it has finished.
 type sender struct {
 	db *database
 	batch
 	writing chan error // nil if no batch is under way
+	// isOld, if set, is SQL that tells the rows from before this load. All deleting then waits for the end.
+	isOld string
 }
 
 // send starts to write the batch, once the one before is written.
@@ -58,9 +63,29 @@ func (s *sender) send(ctx context.Context) error {
 		return err
 	}
 	full, result := s.batch, make(chan error, 1)
-	s.batch, s.writing = batch{}, result
-	go func() { result <- full.write(ctx, s.db) }()
+	s.batch = batch{}
+	// In DuckDB, series has no index, so a DELETE for each batch would read it all each time.
+	if s.db.local != nil {
+		if s.isOld == "" {
+			var last int64
+			if err := s.db.conn.QueryRowContext(ctx, "SELECT coalesce(max(rowid), -1) FROM series").Scan(&last); err != nil {
+				return err
+			}
+			s.isOld = fmt.Sprint("rowid <= ", last)
+		}
+		s.cleared, full.cleared = full.cleared, nil
+	}
+	s.writing = result
+	go func() { result <- full.write(ctx, s.db, "TRUE") }()
 	return nil
+}
+
+// finish writes what is left.
+func (s *sender) finish(ctx context.Context) error {
+	if err := s.wait(); err != nil {
+		return err
+	}
+	return s.write(ctx, s.db, cmp.Or(s.isOld, "TRUE"))
 }
 
 func (s *sender) wait() error {

@@ -15,35 +15,38 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
-	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/platform/workspace"
 )
 
 // DefaultFile is the warehouse under data/, where none is set.
 const DefaultFile = "warehouse.duckdb"
 
-// Warehouse runs the loading steps of one run. It connects on first use, and does one thing at a time.
+// Warehouse runs the loading steps of one run. It connects on first use, and writes one dataset at a time.
 type Warehouse struct {
 	ws    *workspace.Workspace
 	files build.Files
 
-	mu     sync.Mutex
-	db     *database
-	held   map[int64]holding // as Stale first found it
-	reader *limited          // for Parquet files
-	memory uint64            // for all steps together; it is known once there is a reader
+	reader reader
+
+	// These are read without waiting for a load.
+	first    atomic.Pointer[survey] // as Stale first found it
+	outdated atomic.Bool            // its schema is older, and no load has migrated it yet
+
+	mu sync.Mutex
+	db *database
 }
 
 // New returns the warehouse that a workspace's settings name.
 func New(ws *workspace.Workspace, files build.Files) *Warehouse {
-	return &Warehouse{ws: ws, files: files}
+	return &Warehouse{ws: ws, files: files, reader: reader{files: files, limit: ws.Settings.MemoryBytes()}}
 }
 
-func (w *Warehouse) connect(ctx context.Context, write bool) (*database, error) {
+func (w *Warehouse) connect(ctx context.Context, purpose purpose) (*database, error) {
 	setting := w.ws.Settings.Warehouse
 	path := filepath.Join(w.ws.Data, DefaultFile)
 	switch {
@@ -57,28 +60,21 @@ func (w *Warehouse) connect(ctx context.Context, write bool) (*database, error) 
 		return nil, errors.New("the warehouse setting is neither postgres://user@host/db nor a file ending in .duckdb; " +
 			"correct it in etl.yml or ETL_WAREHOUSE")
 	}
-	var options duck.Options
-	if limit := w.ws.Settings.MemoryBytes(); limit > 0 {
-		options.Memory = max(limit, threadBytes)
+	if purpose == reading { // A dry run leaves no folder.
+		return openDuckDB(ctx, path, purpose, "")
 	}
-	if write { // A dry run leaves no folder.
-		spill, err := w.files.Scratch()
-		if err != nil {
-			return nil, err
-		}
-		options.Spill = spill
+	spill, err := w.files.Scratch()
+	if err != nil {
+		return nil, err
 	}
-	return openDuckDB(ctx, path, write, options)
+	return openDuckDB(ctx, path, purpose, spill)
 }
 
 // Close ends its connections.
 func (w *Warehouse) Close() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.reader != nil {
-		return errors.Join(w.reader.Close(), w.disconnect())
-	}
-	return w.disconnect()
+	return errors.Join(w.reader.close(), w.disconnect())
 }
 
 func (w *Warehouse) disconnect() error {
@@ -91,16 +87,16 @@ func (w *Warehouse) disconnect() error {
 }
 
 // use calls f with a connection. A failure closes it, which also rolls back whatever f began.
-func (w *Warehouse) use(ctx context.Context, write bool, f func(*database) error) (err error) {
+func (w *Warehouse) use(ctx context.Context, purpose purpose, f func(*database) error) (err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.db != nil && write && w.db.readOnly {
+	if w.db != nil && !w.db.serves(purpose) {
 		if err := w.disconnect(); err != nil {
 			return err
 		}
 	}
 	if w.db == nil {
-		if w.db, err = w.connect(ctx, write); err != nil {
+		if w.db, err = w.connect(ctx, purpose); err != nil {
 			return err
 		}
 	}
@@ -114,7 +110,7 @@ func (w *Warehouse) use(ctx context.Context, write bool, f func(*database) error
 
 // read calls f unless the warehouse is new, or lacks a table.
 func (w *Warehouse) read(ctx context.Context, f func(*database) error) error {
-	err := w.use(ctx, false, func(db *database) error {
+	err := w.use(ctx, reading, func(db *database) error {
 		if ready, err := db.checkSchema(ctx); err != nil || !ready {
 			return err
 		}
@@ -129,8 +125,8 @@ func (w *Warehouse) read(ctx context.Context, f func(*database) error) error {
 var errNoFile = fmt.Errorf("no warehouse yet: %w", fs.ErrNotExist)
 
 // write calls f in a transaction that no other load runs beside.
-func (w *Warehouse) write(ctx context.Context, f func(*database) error) error {
-	return w.use(ctx, true, func(db *database) error {
+func (w *Warehouse) write(ctx context.Context, purpose purpose, f func(*database) error) error {
+	return w.use(ctx, purpose, func(db *database) error {
 		if err := db.exec(ctx, db.begin); err != nil {
 			return err
 		}
@@ -140,7 +136,11 @@ func (w *Warehouse) write(ctx context.Context, f func(*database) error) error {
 		if err := f(db); err != nil {
 			return err
 		}
-		return db.exec(ctx, "COMMIT")
+		if err := db.exec(ctx, "COMMIT"); err != nil {
+			return err
+		}
+		w.outdated.Store(false)
+		return nil
 	})
 }
 
@@ -152,27 +152,43 @@ func (w *Warehouse) Stale(ctx context.Context, task build.Task) (string, error) 
 	if task.URI.Kind() == dag.Warehouse {
 		return w.staleTables(ctx, task)
 	}
-	reason := "not in the warehouse"
-	err := w.read(ctx, func(db *database) (err error) {
-		if w.held == nil {
-			if w.held, err = db.holdings(ctx, "TRUE"); err != nil {
-				return err
+	if w.first.Load() == nil {
+		err := w.read(ctx, func(db *database) error {
+			if w.first.Load() != nil {
+				return nil
 			}
+			held, err := db.holdings(ctx, "TRUE")
+			if err == nil {
+				w.outdated.Store(db.version < schemaVersion)
+				w.first.Store(&survey{held})
+			}
+			return err
+		})
+		if err != nil {
+			return "", err
 		}
-		switch h, found := w.held[idOf(task.URI.Path())]; {
-		case !found:
-		case h.checksum != task.Key:
-			reason = "the dataset changed"
-		case db.version < schemaVersion:
-			reason = "the warehouse's schema is older"
-		case !h.whole:
-			reason = "rows are missing from the warehouse"
-		default:
-			reason = ""
-		}
-		return nil
-	})
-	return reason, err
+	}
+	switch h, found := w.first.Load().of(idOf(task.URI.Path())); {
+	case !found:
+		return "not in the warehouse", nil
+	case h.checksum != task.Key:
+		return "the dataset changed", nil
+	case w.outdated.Load():
+		return "the warehouse's schema is older", nil
+	case !h.whole:
+		return "rows are missing from the warehouse", nil
+	}
+	return "", nil
+}
+
+// survey is what the warehouse held at one time. It is nil for a new one.
+type survey struct{ held map[int64]holding }
+
+func (s *survey) of(datasetID int64) (h holding, found bool) {
+	if s != nil {
+		h, found = s.held[datasetID]
+	}
+	return h, found
 }
 
 // holding is what the warehouse says of a dataset.
@@ -202,19 +218,35 @@ func within(datasetID int64) string {
 
 // Run implements build.Executor.
 func (w *Warehouse) Run(ctx context.Context, task build.Task) (dataset.Manifest, error) {
-	m := task.Inputs[0]
-	err := w.write(ctx, func(db *database) error {
-		if err := w.shareMemory(ctx, db, task); err != nil {
-			return err
-		}
+	return dataset.Manifest{URI: task.URI}, withRemedy(w.load(ctx, task))
+}
+
+func (w *Warehouse) load(ctx context.Context, task build.Task) error {
+	memory, err := w.reader.open(ctx)
+	if err != nil {
+		return err
+	}
+	b := budget{memory, task}
+	in := &input{Manifest: task.Inputs[0], reader: &w.reader, allowance: b.reader()}
+	id := idOf(task.URI.Path())
+	// Of a dataset that the warehouse has, only the load can tell which tables must be read.
+	if _, held := w.first.Load().of(id); task.URI.Kind() == dag.Grapher && isSmall(in.Manifest) && (task.Force || !held) {
+		in.splitAhead(ctx)
+	}
+	purpose := writing
+	if task.URI.Kind() == dag.Warehouse && !isSmall(in.Manifest) {
+		purpose = writingLargeTables
+	}
+	return w.write(ctx, purpose, func(db *database) error {
+		run := (&load{db: db, task: task, m: in, id: id}).run
 		if task.URI.Kind() == dag.Warehouse {
-			l := &tableLoad{db: db, files: w.files, reader: w.reader.Conn, task: task, m: m, keyed: w.keyBytes(task) > 0}
-			return l.run(ctx)
+			run = (&tableLoad{db: db, task: task, m: in, keyed: db.local == nil || b.fitsKeys()}).run
 		}
-		l := &load{db: db, files: w.files, reader: w.reader.Conn, task: task, m: m, id: idOf(task.URI.Path())}
-		return l.run(ctx)
+		if db.local == nil {
+			return run(ctx)
+		}
+		return db.local.within(ctx, b.warehouse(), run)
 	})
-	return dataset.Manifest{URI: task.URI}, withRemedy(err)
 }
 
 // forget deletes all of a dataset but its values.
