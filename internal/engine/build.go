@@ -58,7 +58,8 @@ func (e *Engine) Build(ctx context.Context, request Request) (report Report, err
 
 	builder := &build.Builder{
 		Files: files, Executor: executor, Warehouse: loader, Stale: loader.Stale, Puller: noPull{}, Engine: identifier(ws),
-		OwidEngine: owid.Launcher, CheckTemplates: series.CheckTemplates,
+		OwidEngine:     owid.Launcher,
+		CheckTemplates: series.TemplateChecker{Scratch: files.Scratch, Memory: ws.Settings.MemoryBytes()}.Check,
 	}
 	if !request.NoPull {
 		builder.Puller = pull.ForBuild{Puller: pull.New(ws, files.Stores(), e.Parsed(), progress.Downloads())}

@@ -62,6 +62,9 @@ func (d Data) Extent() (values int, first, last int32) {
 	return values, first, last
 }
 
+// ThreadBytes is the memory that each of DuckDB's threads needs for Stream.
+const ThreadBytes = 64 << 20
+
 // columnsPerSort is how many columns share one sort. More would make DuckDB hold more at once.
 const columnsPerSort = 16
 

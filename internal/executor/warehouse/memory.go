@@ -6,14 +6,12 @@ import (
 	"strings"
 
 	"github.com/etl/etl/internal/build"
+	"github.com/etl/etl/internal/executor/series"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/platform/parallel"
 )
-
-// threadBytes is the memory that one of DuckDB's threads needs to sort or write without running out.
-const threadBytes = 64 << 20
 
 // smallCells is the size of dataset below which handing work to other threads costs more than it saves.
 const smallCells = 100_000
@@ -52,11 +50,11 @@ func (b budget) warehouse() allowance {
 
 // allow gives a DuckDB some memory, or the least that it can work in, and the threads that fit.
 func (b budget) allow(bytes uint64) allowance {
-	bytes = max(bytes, threadBytes)
+	bytes = max(bytes, series.ThreadBytes)
 	if isSmall(b.task.Inputs[0]) {
 		return allowance{bytes, 1}
 	}
-	return allowance{bytes, min(parallel.Cores(), int(bytes/threadBytes))}
+	return allowance{bytes, min(parallel.Cores(), int(bytes/series.ThreadBytes))}
 }
 
 func isSmall(m *dataset.Manifest) bool {

@@ -1,6 +1,7 @@
 package warehouse
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -33,14 +34,15 @@ func (r *reader) open(ctx context.Context) (uint64, error) {
 	if err != nil {
 		return 0, err
 	}
-	conn, err := duck.Open(ctx, duck.Options{Memory: r.limit, Spill: spill})
+	conn, err := duck.Open(ctx, duck.Options{Spill: spill})
 	if err != nil {
 		return 0, err
 	}
-	if r.memory, err = conn.MemoryLimit(ctx); err != nil {
+	machine, err := conn.MemoryLimit(ctx)
+	if err != nil {
 		return 0, errors.Join(err, conn.Close())
 	}
-	r.conn = &limited{Conn: conn}
+	r.conn, r.memory = &limited{Conn: conn}, cmp.Or(r.limit, machine)
 	return r.memory, nil
 }
 

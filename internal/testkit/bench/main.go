@@ -39,6 +39,7 @@ func suites() []suite {
 		{"pull", pulls},
 		{"parts", partsSuite},
 		{"warehouse", warehouseSuite},
+		{"load", loadSuite},
 		{"delivery", deliverySuite},
 		{"site", siteSuite},
 		{"largesite", largeSiteSuite},
