@@ -6,7 +6,6 @@ package series
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/indicator"
@@ -65,7 +64,7 @@ func (d Data) Extent() (values int, first, last int32) {
 // ThreadBytes is the memory that each of DuckDB's threads needs for Stream.
 const ThreadBytes = 64 << 20
 
-// columnsPerSort is how many columns share one sort. More would make DuckDB hold more at once.
+// columnsPerSort is the most columns that share one sort. More would make DuckDB hold more at once.
 const columnsPerSort = 16
 
 // Stream calls each for every indicator of a grapher table, whose Parquet file is at path: column by column, and then
@@ -90,8 +89,14 @@ func (s *sorter) stream(ctx context.Context, each func(Data) error) error {
 		return fmt.Errorf("reading the key of table %s: %w", t.Name, err)
 	}
 	c := &cutter{table: t.Name, layout: layout, names: s.names, each: each}
-	for batch := range slices.Chunk(layout.Values, columnsPerSort) {
-		columns, err := s.sort(ctx, batch)
+	for left, width := layout.Values, columnsPerSort; len(left) > 0; {
+		width = min(width, len(left))
+		columns, err := s.sort(ctx, left[:width])
+		if duck.IsOutOfMemory(err) && width > 1 { // Their texts are long.
+			width /= 2
+			continue
+		}
+		left = left[width:]
 		if err != nil {
 			return fmt.Errorf("reading table %s: %w", t.Name, err)
 		}

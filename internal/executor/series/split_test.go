@@ -211,3 +211,25 @@ func streamWhole(ctx context.Context, conn *duck.Conn, t *dataset.Table, path st
 		return each(d)
 	})
 }
+
+func TestColumnsOfLongTextsFitTheLeastMemory(t *testing.T) {
+	query := "SELECT 'c' || i % 100 AS country, i // 100 AS year"
+	for i := range columnsPerSort {
+		query += fmt.Sprintf(", repeat('x', 200) || i %% 9 AS v%d", i)
+	}
+	table, path := write(t, open(t), query+" FROM range(30000) AS r(i)", "country", "year")
+	conn, err := duck.Open(t.Context(), duck.Options{Threads: 1, Memory: ThreadBytes, Spill: t.TempDir()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	total := 0
+	err = Stream(t.Context(), conn, table, path, func(d Data) error {
+		values, _, _ := d.Extent()
+		total += values
+		return nil
+	})
+	if err != nil || total != 30000*columnsPerSort {
+		t.Errorf("got %d values, %v", total, err)
+	}
+}

@@ -115,7 +115,7 @@ func (l *limited) within(ctx context.Context, a allowance, load func(context.Con
 
 // withRemedy replaces DuckDB's advice for running out of memory, which names settings that users do not have.
 func withRemedy(err error) error {
-	if err == nil || !strings.Contains(err.Error(), "Out of Memory Error") {
+	if !duck.IsOutOfMemory(err) {
 		return err
 	}
 	cause, _, _ := strings.Cut(err.Error(), "\n")

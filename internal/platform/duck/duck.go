@@ -115,6 +115,11 @@ func (c *Conn) MemoryLimit(ctx context.Context) (uint64, error) {
 	return humanize.ParseBytes(limit)
 }
 
+// IsOutOfMemory reports whether a statement failed for want of memory.
+func IsOutOfMemory(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "Out of Memory Error")
+}
+
 // Ident quotes a name for SQL.
 func Ident(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
