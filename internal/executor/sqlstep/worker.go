@@ -7,8 +7,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/etl/etl/internal/executor/sqlstep/regions"
 	"github.com/etl/etl/internal/platform/duck"
 )
@@ -41,11 +39,8 @@ func newWorker(ctx context.Context, dir string, memory uint64, confined bool) (*
 }
 
 func (w *worker) setUp(ctx context.Context, forSteps bool) error {
-	var limit string
-	err := w.QueryRowContext(ctx, "SELECT current_setting('memory_limit')").Scan(&limit)
-	if err == nil {
-		w.defaultMemory, err = humanize.ParseBytes(limit)
-	}
+	var err error
+	w.defaultMemory, err = w.MemoryLimit(ctx)
 	for _, h := range helpers() {
 		if h.register != nil {
 			err = errors.Join(err, h.register(w, h.name))

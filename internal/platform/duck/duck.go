@@ -8,10 +8,10 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
-	"reflect"
 	"strconv"
 	"strings"
 
+	bindings "github.com/duckdb/duckdb-go-bindings"
 	"github.com/duckdb/duckdb-go/v2"
 	"github.com/dustin/go-humanize"
 
@@ -74,11 +74,7 @@ func (c *Conn) makeSumsExact(ctx context.Context) error {
 	if err := c.Exec(ctx, "BEGIN"); err != nil {
 		return err
 	}
-	err := c.Raw(func(conn any) error {
-		// The driver does not export its handle of the connection.
-		handle := reflect.ValueOf(conn).Elem().FieldByName("conn").FieldByName("Ptr")
-		return floatsum.Install(handle.UnsafePointer())
-	})
+	err := c.native(ctx, func(conn bindings.Connection) error { return floatsum.Install(conn.Ptr) })
 	return errors.Join(err, c.Exec(ctx, "COMMIT"))
 }
 
