@@ -137,7 +137,7 @@ func (w *cleanWriter) addRow(out *plainparquet.Rows, origin string, r row) error
 		if c.seen&untidy != 0 && stored == asText {
 			cell = tidy(cell)
 		}
-		if c.isNull(cell) {
+		if cell == "" || c.seen&(declared|marker) != 0 && c.isMissing(cell) {
 			out.Null(at)
 		} else if !c.addValue(&out.Columns[at], cell, stored) {
 			return fmt.Errorf("%s: %s in column %s is no %s; if the file changed while it was read, try again",
@@ -149,9 +149,8 @@ func (w *cleanWriter) addRow(out *plainparquet.Rows, origin string, r row) error
 	return nil
 }
 
-func (c *column) isNull(cell string) bool {
-	return cell == "" || c.seen&declared != 0 && slices.Contains(c.missing, cell) ||
-		c.seen&marker != 0 && c.sqlType != typeText && isMarker(cell)
+func (c *column) isMissing(cell string) bool {
+	return c.seen&declared != 0 && slices.Contains(c.missing, cell) || c.seen&marker != 0 && c.sqlType != typeText && isMarker(cell)
 }
 
 // addValue reports whether the cell has the column's type, as the scan found that it does.
@@ -180,8 +179,8 @@ func (c *column) addValue(values *plainparquet.Values, cell string, stored stora
 		if c.seen&(pointMark|commaMark) != 0 || stored == asNumber {
 			cell, _, _ = strings.Cut(cell, ".") // Only zeros follow.
 		}
-		n, err := strconv.ParseInt(cell, 10, 64)
-		values.Integer(n)
+		n, err := strconv.Atoi(cell) // It is quicker than ParseInt, and DuckDB runs only where an int has 64 bits.
+		values.Integer(int64(n))
 		return err == nil
 	}
 	x, err := strconv.ParseFloat(cell, 64)

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 )
@@ -65,8 +66,13 @@ func Quote(body []byte) string {
 }
 
 // IsHTML reports whether a file that begins with head is a web page.
-func IsHTML(head []byte) bool {
+func IsHTML(head []byte) bool { return webPage().Match(head) }
+
+// webPage is compiled at its first use, which keeps it out of every command's start.
+//
+//nolint:gochecknoglobals // It never changes, and compiling it costs more than a small reply does.
+var webPage = sync.OnceValue(func() *regexp.Regexp {
 	const preamble = `(?is)^\x{feff}?\s*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*`
 	const firstTag = `<(!doctype\s+html|html|head|body|title|script|meta|div|h1|h2|p|pre|center|br)[\s>/]`
-	return regexp.MustCompile(preamble + firstTag).Match(head)
-}
+	return regexp.MustCompile(preamble + firstTag)
+})
