@@ -10,6 +10,7 @@ import (
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/meta"
 	"github.com/etl/etl/internal/platform/duck"
+	"github.com/etl/etl/internal/platform/files"
 	"github.com/etl/etl/internal/platform/xlsx"
 )
 
@@ -94,7 +95,7 @@ func (r Result) WriteParquet(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	defer file.Close()
-	_, err = io.Copy(out, file)
+	_, err = io.Copy(out, files.Stoppable(ctx, file))
 	return err
 }
 

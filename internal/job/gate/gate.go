@@ -75,7 +75,7 @@ type judge struct {
 }
 
 func newJudge(conn *duck.Conn, r Releases) *judge {
-	return &judge{Releases: r, conn: conn, BatchValues: 2_000_000, queries: template.Must(template.New("").Parse(rules))}
+	return &judge{Releases: r, conn: conn, BatchValues: 1_000_000, queries: template.Must(template.New("").Parse(rules))}
 }
 
 func (j *judge) run(ctx context.Context) error {

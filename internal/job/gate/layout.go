@@ -167,7 +167,8 @@ func (j *judge) inferDimensions(ctx context.Context, columns []column) ([]string
 		}
 		return n
 	}
-	rows, err := j.distinct(ctx, "rowid")
+	var rows int64
+	err = j.conn.QueryRowContext(ctx, "SELECT (SELECT count(*) FROM gate_before) + (SELECT count(*) FROM gate_after)").Scan(&rows)
 	isText := func(c column) bool { return !c.numbers && !c.periods }
 	chosen := slices.DeleteFunc(slices.Clone(columns), func(c column) bool { return !isText(c) })
 	told := count(chosen)

@@ -3,9 +3,11 @@ package query
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -55,4 +57,23 @@ func ToFile(path string) (Printer, error) {
 			return buffered.Flush()
 		})
 	}, nil
+}
+
+// spooled passes on what fill writes only if it succeeds, so that a query which fails at its last row prints no others.
+// The text waits in a file, since it may be larger than memory.
+func spooled(ctx context.Context, out io.Writer, fill func(io.Writer) error) error {
+	spool, err := os.CreateTemp("", "etl-query-")
+	if err != nil {
+		return err
+	}
+	defer spool.Close()
+	if err := os.Remove(spool.Name()); err != nil {
+		return err
+	}
+	buffered := bufio.NewWriterSize(spool, 64<<10)
+	if err := cmp.Or(fill(buffered), buffered.Flush()); err != nil {
+		return err
+	}
+	_, err = io.Copy(out, files.Stoppable(ctx, io.NewSectionReader(spool, 0, math.MaxInt64)))
+	return err
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/etl/etl/internal/platform/sqltype"
 )
 
-// The printers may ignore an error in writing, since Run meets it again when it flushes its buffer.
+// The printers may ignore an error in writing, since spooled meets it again when it flushes its buffer.
 
 func printTable(ctx context.Context, result sqlstep.Result, out io.Writer) error {
 	conn, query := result.Conn, result.Query
@@ -45,7 +45,7 @@ func printCSV(ctx context.Context, result sqlstep.Result, out io.Writer) error {
 	if _, err := out.Write(line); err != nil {
 		return err
 	}
-	return conn.EachRow(ctx, duck.AsText(query), func(cells []sql.NullString) error {
+	return conn.StreamText(ctx, duck.AsText(query), func(cells []sql.NullString) error {
 		for i, cell := range cells {
 			record[i] = cell.String
 		}
@@ -72,7 +72,7 @@ func printJSON(ctx context.Context, result sqlstep.Result, out io.Writer) error 
 	separator := ""
 	fmt.Fprint(out, "[")
 	objects := "SELECT json_object(" + strings.Join(fields, ", ") + ")::VARCHAR FROM (" + query + ")"
-	err = conn.EachRow(ctx, objects, func(cells []sql.NullString) error {
+	err = conn.StreamText(ctx, objects, func(cells []sql.NullString) error {
 		_, err := fmt.Fprint(out, separator, "\n  ", cells[0].String)
 		separator = ","
 		return err

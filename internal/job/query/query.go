@@ -2,7 +2,6 @@
 package query
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -52,8 +51,9 @@ func Run(ctx context.Context, eng *engine.Engine, text string, past Past, print 
 		return false, err
 	}
 	defer done()
-	buffered := bufio.NewWriter(out)
-	err = q.Run(ctx, func(result sqlstep.Result) error { return print(ctx, result, buffered) })
+	err = spooled(ctx, out, func(spool io.Writer) error {
+		return q.Run(ctx, func(result sqlstep.Result) error { return print(ctx, result, spool) })
+	})
 	if errors.Is(err, sqlstep.ErrNotQuery) {
 		return false, usage.Mark(err)
 	}
@@ -63,7 +63,7 @@ func Run(ctx context.Context, eng *engine.Engine, text string, past Past, print 
 	if err != nil {
 		return false, errors.Join(err, inCache(reader, graph, text))
 	}
-	return slices.ContainsFunc(q.Inputs, func(m *dataset.Manifest) bool { return m.Sample }), buffered.Flush()
+	return slices.ContainsFunc(q.Inputs, func(m *dataset.Manifest) bool { return m.Sample }), nil
 }
 
 // inCache explains a table that a run has restored without fetching it.

@@ -1,7 +1,6 @@
 package query
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -40,14 +39,15 @@ func InStep(ctx context.Context, eng *engine.Engine, pattern, text string, print
 			eng.Note("%s may be out of date, and is read as it was last built.", dep.URI)
 		}
 	}
-	buffered := bufio.NewWriter(out)
 	q := sqlstep.Inside{SQL: text, Task: task, Files: reader, Memory: eng.Workspace.Settings.MemoryBytes(), Note: eng.Note}
-	err = q.Run(ctx, func(result sqlstep.Result) error { return print(ctx, result, buffered) })
+	err = spooled(ctx, out, func(spool io.Writer) error {
+		return q.Run(ctx, func(result sqlstep.Result) error { return print(ctx, result, spool) })
+	})
 	if errors.Is(err, sqlstep.ErrNotQuery) {
 		return false, usage.Mark(err)
 	}
 	if err != nil {
 		return false, err
 	}
-	return slices.ContainsFunc(task.Inputs, func(m *dataset.Manifest) bool { return m.Sample }), buffered.Flush()
+	return slices.ContainsFunc(task.Inputs, func(m *dataset.Manifest) bool { return m.Sample }), nil
 }

@@ -50,6 +50,9 @@ func Open(ctx context.Context, o Options) (*Conn, error) {
 	}
 	if o.Memory > 0 {
 		config.Set("memory_limit", fmt.Sprintf("%dB", o.Memory))
+		// By default each thread may hold on to 128 MB that it has freed, which the limit does not count.
+		config.Set("allocator_flush_threshold", "32MB")
+		config.Set("allocator_bulk_deallocation_flush_threshold", "64MB")
 	}
 	connector, err := duckdb.NewConnector(o.Path+"?"+config.Encode(), nil)
 	if err != nil {

@@ -2,8 +2,10 @@ package duck
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"reflect"
+	"slices"
 	"unsafe"
 
 	bindings "github.com/duckdb/duckdb-go-bindings"
@@ -38,6 +40,38 @@ type Chunk struct {
 // Stream runs a query that gives no nulls, and calls each with its rows in order. The driver would hold the whole
 // result outside the memory limit, and allocate for every cell. each must not use the connection, or keep the chunk.
 func (c *Conn) Stream(ctx context.Context, query string, each func(Chunk) error) error {
+	return c.stream(ctx, query, func(chunk Chunk) error {
+		if chunk.hasNull() {
+			return errors.New("a streamed query gave a null")
+		}
+		return each(chunk)
+	})
+}
+
+// StreamText is EachRow for a result of any size, whose columns are all VARCHAR. row must not use the connection.
+func (c *Conn) StreamText(ctx context.Context, query string, row func(cells []sql.NullString) error) error {
+	return c.stream(ctx, query, func(chunk Chunk) error {
+		width := int(bindings.DataChunkGetColumnCount(chunk.data))
+		rows := make([]sql.NullString, chunk.Rows*width)
+		for column := range width {
+			vector := bindings.DataChunkGetVector(chunk.data, bindings.IdxT(column))
+			texts, valid := cells[textCell](vector, chunk.Rows), validityOf(vector, chunk.Rows)
+			for i := range texts {
+				if !valid.isNull(i) {
+					rows[i*width+column] = sql.NullString{String: string(texts[i].bytes()), Valid: true}
+				}
+			}
+		}
+		for one := range slices.Chunk(rows, width) {
+			if err := row(one); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (c *Conn) stream(ctx context.Context, query string, each func(Chunk) error) error {
 	return c.native(ctx, func(conn bindings.Connection) error {
 		var statement bindings.PreparedStatement
 		defer bindings.DestroyPrepare(&statement)
@@ -68,11 +102,7 @@ func fetchAll(ctx context.Context, result *bindings.Result, each func(Chunk) err
 		if data.Ptr == nil {
 			break
 		}
-		chunk := Chunk{int(bindings.DataChunkGetSize(data)), data}
-		err := errors.New("a streamed query gave a null")
-		if !chunk.hasNull() {
-			err = each(chunk)
-		}
+		err := each(Chunk{int(bindings.DataChunkGetSize(data)), data})
 		bindings.DestroyDataChunk(&data)
 		if err != nil {
 			return err
@@ -85,15 +115,24 @@ func fetchAll(ctx context.Context, result *bindings.Result, each func(Chunk) err
 	return ctx.Err()
 }
 
+// validity has a bit for each row of a vector, which is clear for a null. It is nil where there is none.
+type validity []uint64
+
+func validityOf(vector bindings.Vector, rows int) validity {
+	mask := (*uint64)(bindings.VectorGetValidity(vector))
+	if mask == nil {
+		return nil
+	}
+	return unsafe.Slice(mask, (rows+63)/64)
+}
+
+func (v validity) isNull(row int) bool { return v != nil && v[row/64]>>(row%64)&1 == 0 }
+
 func (c Chunk) hasNull() bool {
 	for column := range bindings.DataChunkGetColumnCount(c.data) {
-		mask := (*uint64)(bindings.VectorGetValidity(bindings.DataChunkGetVector(c.data, column)))
-		if mask == nil {
-			continue
-		}
-		words := unsafe.Slice(mask, (c.Rows+63)/64)
-		for row := range c.Rows {
-			if words[row/64]>>(row%64)&1 == 0 {
+		valid := validityOf(bindings.DataChunkGetVector(c.data, column), c.Rows)
+		for row := 0; valid != nil && row < c.Rows; row++ {
+			if valid.isNull(row) {
 				return true
 			}
 		}

@@ -22,7 +22,7 @@ type Settings struct {
 	LockFiles     []string            `yaml:"lock_files" doc:"Files that pin the scripts' packages, such as uv.lock. A change to one rebuilds every script step."`
 	Warehouse     string              `yaml:"warehouse" doc:"Where grapher:// steps load: postgres://host/db, or a .duckdb file. Default: a DuckDB file under data/."`
 	SiteTitle     string              `yaml:"site_title" default:"Data catalogue" doc:"The name on the catalogue's pages."`
-	MemoryLimit   Size                `yaml:"memory_limit" doc:"Memory for all SQL steps together, such as 4GB; past it they spill to disk. Default: 80% of the machine's."`
+	MemoryLimit   Size                `yaml:"memory_limit" doc:"Memory for all SQL steps together, or for a query or a comparison, such as 4GB; past it they spill to disk. Default: 80% of the machine's."`
 	Interpreters  map[string]string   `yaml:"interpreters" default:"py: python3, R: Rscript, sh: bash" doc:"The command that runs a script, by file extension."`
 	Git           Git                 `yaml:"git" doc:"Where updates are pushed."`
 	Notify        string              `yaml:"notify" doc:"An address that gets a JSON POST when a job's state changes. Write it as ${NAME}, a secret from the environment."`

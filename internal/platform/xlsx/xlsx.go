@@ -73,7 +73,7 @@ func writeData(ctx context.Context, book *zip.Writer, conn *duck.Conn, query str
 	if err := s.textRow(names, boldCell); err != nil {
 		return err
 	}
-	err = conn.EachRow(ctx, "SELECT "+strings.Join(values, ", ")+" FROM ("+query+"\n)", func(cells []sql.NullString) error {
+	err = conn.StreamText(ctx, "SELECT "+strings.Join(values, ", ")+" FROM ("+query+"\n)", func(cells []sql.NullString) error {
 		for i, cell := range cells {
 			switch opening := columns[i].opening; {
 			case !cell.Valid:

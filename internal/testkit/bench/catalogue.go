@@ -75,8 +75,8 @@ func catalogueSuite(b *bench) {
 	ninjaCold := b.measure(func() { b.remove("usual/copies", "usual/.ninja_log") }, "ninja", "-C", "usual")
 	ninjaNoOp := b.measure(nil, "ninja", "-C", "usual")
 	cold, noOp = b.coldAndNoOp("usual")
-	b.report(row{work: "Cold build of the catalogue (1,000 chains)", got: cold, peer: "ninja running `cp`", peerGot: ninjaCold, ratio: 5})
-	b.report(row{work: "No-op over the catalogue", got: noOp, peer: "ninja", peerGot: ninjaNoOp, ratio: 5})
+	b.report(row{work: "Cold build of the catalogue (1,000 chains)", got: cold, peer: "ninja running `cp`", peerGot: ninjaCold, ratio: 3})
+	b.report(row{work: "No-op over the catalogue", got: noOp, peer: "ninja", peerGot: ninjaNoOp, ratio: 2.5})
 	edits := 0
 	edit := func() {
 		edits++
@@ -85,6 +85,7 @@ func catalogueSuite(b *bench) {
 	b.report(row{work: "One edited step in the catalogue", got: b.measure(edit, b.etl, "-C", "usual", "run"), limit: noOp.wall + 50*ms})
 	b.report(row{work: "No-op of one chain in the catalogue", got: b.measure(nil, b.etl, "-C", "usual", "run", "d00500"), limit: 50 * ms})
 	b.report(row{work: "`snapshot --list` of the catalogue", got: b.measure(nil, b.etl, "-C", "usual", "snapshot", "--list")})
+	b.mesh()
 	if b.quick {
 		return
 	}
@@ -93,6 +94,36 @@ func catalogueSuite(b *bench) {
 	largeCold, largeNoOp := b.coldAndNoOp("large")
 	b.report(row{work: "Cold build of ten times the catalogue", got: largeCold, peer: "the catalogue", peerGot: cold, ratio: 12})
 	b.report(row{work: "No-op over ten times the catalogue", got: largeNoOp, peer: "the catalogue", peerGot: noOp, ratio: 12})
+}
+
+// mesh times a catalogue of another shape: layers of steps, each of which joins three of the layer before.
+func (b *bench) mesh() {
+	const layers, width = 20, 50
+	dag, ninja := "steps:\n", "rule cp\n  command = cp $from $out\n"
+	for i := range layers * width {
+		code := fmt.Sprintf("steps/garden/mesh/1/s%d.sql", i)
+		query, inputs := fmt.Sprintf("SELECT range AS id, range + %d AS value FROM range(200)", i), ""
+		dag += fmt.Sprintf("  data://garden/mesh/1/s%d:\n", i)
+		if i >= width {
+			var from []any
+			for _, shift := range []int{0, 7, 19} {
+				input := (i/width-1)*width + (i+shift)%width
+				from = append(from, input)
+				dag += fmt.Sprintf("    - data://garden/mesh/1/s%d\n", input)
+				inputs += fmt.Sprintf(" copies/s%d", input)
+			}
+			query = fmt.Sprintf("SELECT id, (a.value + b.value + c.value) // 3 AS value "+
+				"FROM garden.s%d AS a JOIN garden.s%d AS b USING (id) JOIN garden.s%d AS c USING (id)", from...)
+		}
+		b.write("mesh/"+code, query)
+		ninja += fmt.Sprintf("build copies/s%d: cp %s%s\n  from = %[2]s\n", i, code, inputs)
+	}
+	b.write("mesh/dag/main.yml", dag)
+	b.write("mesh/build.ninja", ninja)
+	ninjaCold := b.measure(func() { b.remove("mesh/copies", "mesh/.ninja_log") }, "ninja", "-C", "mesh")
+	cold, noOp := b.coldAndNoOp("mesh")
+	b.report(row{work: "Cold build of a mesh of 1,000 three-way joins", got: cold, peer: "ninja running `cp`", peerGot: ninjaCold})
+	b.report(row{work: "No-op over the mesh", got: noOp, peer: "ninja", peerGot: b.measure(nil, "ninja", "-C", "mesh")})
 }
 
 func owidSuite(b *bench) {

@@ -26,6 +26,8 @@ func suites() []suite {
 		{"mirror", sdmxCatalogue},
 		{"covid", covidSuite},
 		{"gate", gateSuite},
+		{"bounded", boundedSuite},
+		{"interrupt", interruptSuite},
 		{"owid", owidSuite},
 		{"python", pythonSuite},
 		{"catalogue", catalogueSuite},
