@@ -3,6 +3,7 @@ package sqlstep
 import (
 	"context"
 	"database/sql"
+	"slices"
 	"time"
 
 	"github.com/etl/etl/internal/executor/sqlstep/lineage"
@@ -13,13 +14,14 @@ import (
 // copyRows writes a list of an output's columns as Parquet. Left to itself, DuckDB would end row groups wherever
 // its threads happened to. So the writer gets either a sort's batches, which have a fixed number of rows, or a file's.
 func (s *session) copyRows(ctx context.Context, o output, t *dataset.Table, list string) (sql.Result, error) {
-	rows := lineage.Rows{Streamed: o.adopted}
+	var rows lineage.Rows
 	if o.madeBy != nil {
 		rows = o.madeBy.timing.Rows
 	}
 	computes := o.madeBy != nil && !o.stored
 	parallel := !computes || o.madeBy.oneThread == nil
-	streamsFile := rows.Streamed && (o.adopted || computes && s.tables[o.madeBy.plan.Reads[0]].madeBy == nil)
+	isMade := func(key string) bool { return s.tables[key].madeBy != nil }
+	streamsFile := o.adopted || computes && rows.Streamed && !slices.ContainsFunc(o.madeBy.plan.Reads, isMade)
 	isSmall := s.inputBytes < smallInput && !o.adopted
 
 	from := " FROM (" + o.query.Text + "\n)"

@@ -38,6 +38,7 @@ func suites() []suite {
 		{"formats", formatsSuite},
 		{"sheets", sheetsSuite},
 		{"series", seriesSuite},
+		{"threads", threadsSuite},
 		{"pull", pulls},
 		{"parts", partsSuite},
 		{"warehouse", warehouseSuite},

@@ -90,6 +90,8 @@ func (t *timer) windows(in Rows, windows []*expression) Rows {
 	onlyNumbers := !slices.ContainsFunc(windows, func(e *expression) bool { return e.Type != "WINDOW_ROW_NUMBER" || !e.isOverAll() })
 	// DuckDB numbers rows as they stream by, one after another, however many threads it has.
 	isSafe := onlyNumbers && in.Order == Fixed
+	// A window that takes rows as they come leaves them in that order.
+	isInOrder := slices.ContainsFunc(windows, (*expression).seesPositions)
 	out := in.rebatched()
 	for _, e := range windows {
 		if !isSafe {
@@ -98,7 +100,7 @@ func (t *timer) windows(in Rows, windows []*expression) Rows {
 		switch {
 		case !e.isOverAll():
 			out.Order = Shuffled
-		case !t.result.ReadsOrder && !isSafe:
+		case !isInOrder:
 			out.Order = max(out.Order, Joined)
 		}
 	}
@@ -115,11 +117,17 @@ func (t *timer) windows(in Rows, windows []*expression) Rows {
 // isOverAll is true of OVER ().
 func (e *expression) isOverAll() bool { return len(e.Partitions)+len(e.Orders)+len(e.ArgOrders) == 0 }
 
+// seesPositions is true of a window whose values depend on where each row stands among those that tie with it.
+func (e *expression) seesPositions() bool {
+	if e.Type == "WINDOW_AGGREGATE" {
+		return strings.HasSuffix(e.FrameStart, "_ROWS") || strings.HasSuffix(e.FrameEnd, "_ROWS")
+	}
+	return !slices.Contains([]string{"WINDOW_RANK", "WINDOW_RANK_DENSE", "WINDOW_PERCENT_RANK", "WINDOW_CUME_DIST"}, e.Type)
+}
+
 func (t *timer) window(e *expression, in Rows) {
 	name := cmp.Or(e.Name, strings.ToLower(strings.TrimPrefix(e.Type, "WINDOW_")))
 	isAggregate := e.Type == "WINDOW_AGGREGATE"
-	isRank := slices.Contains([]string{"WINDOW_RANK", "WINDOW_RANK_DENSE", "WINDOW_PERCENT_RANK", "WINDOW_CUME_DIST"}, e.Type)
-	countsRows := strings.HasSuffix(e.FrameStart, "_ROWS") || strings.HasSuffix(e.FrameEnd, "_ROWS")
 	isUntied := func(order []*expression) bool {
 		return slices.ContainsFunc(order, isMarkedUntied) || in.agreeingOn(e.Partitions, order).sameRow
 	}
@@ -136,7 +144,7 @@ func (t *timer) window(e *expression, in Rows) {
 		})
 	case len(e.ArgOrders) > 0 && !isAggregate:
 		t.note(&Hazard{Cause: name + " has an ORDER BY among its arguments", Advice: "move it into OVER (...)"})
-	case isRank || isAggregate && !countsRows || isUntied(order):
+	case !e.seesPositions() || isUntied(order):
 	case len(order) == 0:
 		t.noteUnordered("the window of "+name, "give the window an ORDER BY in which no two rows tie")
 	default:

@@ -94,6 +94,8 @@ func TestShapes(t *testing.T) {
 		}
 		if strings.Join(got, " ") != c[1] || err != nil {
 			t.Errorf("%s\n got %s (%v)\nwant %s", c[0], strings.Join(got, " "), err, c[1])
+		} else if width := analysis.Timing(keys(), nil).width; width != len(got) {
+			t.Errorf("%s: its timing is of %d columns", c[0], width)
 		}
 	}
 	for _, query := range []string{"FROM unlisted", "PIVOT u ON k USING sum(p)", "SELECT nonsense"} {
