@@ -28,6 +28,7 @@ func TestClusterThroughKillsAndFaults(t *testing.T) {
 		"interrupted": interrupted,
 		"stopped":     stoppedWorker,
 		"failing":     failingStep,
+		"threads":     oneThreadReport,
 		"private":     privateSteps,
 		"lost":        lostInputs,
 		"unlike":      unlikeWorker,
@@ -199,6 +200,15 @@ func failingStep(r *rig) {
 	if _, want, _ := strings.Cut(r.run(dir, 1, "etl", "run", "--continue-on-failure"), "FAILED"); got != want {
 		r.Errorf("the cluster said%s\nand etl%s", got, want)
 	}
+}
+
+func oneThreadReport(r *rig) {
+	r.worker("a")
+	dir := r.workspace(map[string]string{
+		"dag/main.yml":                "steps:\n  data://garden/x/1/spread:\n",
+		"steps/garden/x/1/spread.sql": "SELECT stddev(n) AS spread FROM range(9) r(n)",
+	})
+	r.has(r.run(dir, 0, "etl-cluster", "run", "--json"), `"file": "steps/garden/x/1/spread.sql"`, "the result of stddev")
 }
 
 func privateSteps(r *rig) {
