@@ -21,6 +21,8 @@ FROM meadow.t WINDOW w AS (PARTITION BY series ORDER BY period)`
 	shapes := []struct{ work, sql, key string }{
 		{"Windows whose ties must be checked", windows, "series, period"},
 		{"A filter into a table with no key", "SELECT *, v * 2 AS twice FROM meadow.t WHERE v > 100", ""},
+		{"A join into a table with no key", `SELECT *, v / highest AS share
+FROM meadow.t JOIN (SELECT series, max(v) AS highest FROM meadow.t GROUP BY series) USING (series)`, ""},
 	}
 	python := pythonWith("duckdb")
 	b.write("dag/main.yml", "steps:\n  data://garden/bench/latest/t:\n    - data://meadow/bench/latest/t:\n")
