@@ -109,11 +109,13 @@ func (s *session) checkedTiming(ctx context.Context, st *statement) (lineage.Tim
 	failure := s.useThreads(ctx, true)
 	answers := map[string]bool{}
 	timing := st.plan.Timing(st.readable, func(key string, columns []int) bool {
-		groups := []string{"()"}
+		hashed := []string{"0"}
 		for _, i := range columns {
-			groups = append(groups, "#"+strconv.Itoa(i+1))
+			hashed = append(hashed, "#"+strconv.Itoa(i+1))
 		}
-		query := "SELECT 1 FROM " + s.tables[key].sql + " GROUP BY " + strings.Join(groups, ", ") + " HAVING count(*) > 1 LIMIT 1"
+		// Sorting hashes costs under half as much as grouping. Two that collide only keep the statement on one thread.
+		query := "FROM (SELECT hash(" + strings.Join(hashed, ", ") + ") AS h FROM " + s.tables[key].sql + ")" +
+			" QUALIFY h = lag(h) OVER (ORDER BY h) LIMIT 1"
 		if _, asked := answers[query]; !asked && failure == nil {
 			var repeats []string
 			repeats, failure = s.Strings(ctx, query)

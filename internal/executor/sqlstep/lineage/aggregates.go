@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-const breakTies = "order by more columns, until no two rows tie; if none do, select the rows into a TEMP table first, where etl can check that"
+const breakTies = "order by more columns, until no two rows tie; " +
+	"if none do, select the rows and what orders them into a TEMP table first, where etl can check that"
 
 // orderFree reports whether an aggregate gives the same value for the same rows in any order. It lists what is known to.
 func orderFree(e *expression) bool {
