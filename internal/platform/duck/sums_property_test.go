@@ -154,17 +154,16 @@ func TestSumsMatchExactArithmeticOnAnyThreadsAndAfterASpill(t *testing.T) {
 			}
 		})
 	}
-	t.Run("spill", func(t *testing.T) {
-		const memory, copies = 64 << 20, 150
-		conn := openSummands(t, Options{Threads: 2, Memory: memory, Spill: t.TempDir()}, groups, copies)
-		diskless := openSummands(t, Options{Threads: 2, Memory: memory}, groups, copies)
-		for _, f := range frames[:1] {
-			f.check(t, conn)
-			if err := diskless.Exec(t.Context(), f.query); err == nil || !strings.Contains(err.Error(), "Out of Memory") {
-				t.Errorf("%s needs no spill, so this test needs more rows (%v)", f.query, err)
-			}
-		}
-	})
+	t.Run("spilled groups", func(t *testing.T) { checkSpilled(t, frames[0], groups, 64<<20, 150) })
+	t.Run("spilled window", func(t *testing.T) { checkSpilled(t, frames[len(frames)-1], groups, 24<<20, 100) })
+}
+
+func checkSpilled(t *testing.T, f *frame, groups [][]summand, memory uint64, copies int) {
+	f.check(t, openSummands(t, Options{Threads: 2, Memory: memory, Spill: t.TempDir()}, groups, copies))
+	diskless := openSummands(t, Options{Threads: 2, Memory: memory}, groups, copies)
+	if err := diskless.Exec(t.Context(), f.query); err == nil || !strings.Contains(err.Error(), "Out of Memory") {
+		t.Errorf("%s needs no spill, so this test needs more rows (%v)", f.query, err)
+	}
 }
 
 // Without PARTITION BY or ORDER BY, DuckDB sums a window as the rows stream by.

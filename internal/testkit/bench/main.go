@@ -39,6 +39,7 @@ func suites() []suite {
 		{"sheets", sheetsSuite},
 		{"series", seriesSuite},
 		{"threads", threadsSuite},
+		{"sums", sumsSuite},
 		{"pull", pulls},
 		{"parts", partsSuite},
 		{"warehouse", warehouseSuite},
