@@ -96,7 +96,9 @@ func Entities(ctx context.Context, conn *duck.Conn, t *dataset.Table, path strin
 }
 
 // Pick is Stream for some of the indicators that List gave. It sorts only their rows.
-func Pick(ctx context.Context, conn *duck.Conn, t *dataset.Table, path string, only []indicator.Selector, each func(Data) error) error {
+func Pick(
+	ctx context.Context, conn *duck.Conn, t *dataset.Table, path string, only []indicator.Selector, each func(Data) error,
+) error {
 	layout, err := indicator.LayoutOf(t)
 	if err != nil || len(only) == 0 {
 		return err
