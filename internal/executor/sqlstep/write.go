@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/indicator"
@@ -43,10 +45,20 @@ func (s *session) writeAll(ctx context.Context, outputs []output) ([]dataset.Tab
 	if err := s.names.Err(); err != nil {
 		return nil, err
 	}
-	if err := s.verify(ctx, outputs, m.Tables); err != nil {
+	// Hashing keeps only one core busy, and so does the check of a key, so they run side by side.
+	var hashing errgroup.Group
+	blobs := make([]store.Blob, len(m.Tables))
+	for i := 0; i < len(blobs) && s.task.URI.Kind() != dag.Export; i++ {
+		file := s.written(&m.Tables[i])
+		hashing.Go(func() (err error) {
+			blobs[i], err = store.SumFile(ctx, file)
+			return err
+		})
+	}
+	err := cmp.Or(s.verify(ctx, outputs, m.Tables), hashing.Wait())
+	if err != nil {
 		return nil, err
 	}
-	var err error
 	if s.answers, err = s.parameterValues(ctx); err != nil {
 		return nil, err
 	}
@@ -55,7 +67,8 @@ func (s *session) writeAll(ctx context.Context, outputs []output) ([]dataset.Tab
 	}
 	for i := range m.Tables {
 		t := &m.Tables[i]
-		if t.Blob, err = s.stageFile(ctx, t.File().Name); err != nil {
+		t.Blob = blobs[i]
+		if err := os.Rename(s.written(t), filepath.Join(s.stage, t.File().Name)); err != nil {
 			return nil, err
 		}
 	}
