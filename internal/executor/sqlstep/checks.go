@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/etl/etl/internal/executor/sqlstep/lineage"
 	"github.com/etl/etl/internal/executor/sqlstep/sqltext"
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/meta"
@@ -29,7 +30,8 @@ type test struct {
 	suspects  []string // the columns that it is about
 	fault     string   // what makes a suspect the one at fault in a row, with %s for its name; optional
 	isKey     bool
-	custom    bool // written in SQL by the author, so it may depend on thread timing
+	custom    bool // written in SQL by the author
+	oneThread bool // Its result may depend on the order of rows.
 }
 
 // verify runs every test on the files as written, and reports all that fail.
@@ -181,6 +183,7 @@ func (s *session) declared(c meta.Check, table *dataset.Table, line int) test {
 		t.claim = "no row matches " + strings.Join(strings.Fields(written), " ")
 		t.offenders = s.checks[c.SQL].Text
 		t.custom = true
+		t.oneThread = !s.orderFreeChecks[c.SQL]
 	default:
 		t.claim = notNullClaim(c.NotNull)
 		t.suspects = c.NotNull
@@ -233,6 +236,25 @@ func (s *session) checksInSQL(ctx context.Context) (checks []sqltext.Statement, 
 	return checks, texts, err
 }
 
+// isOrderFree reports whether the plan of a check gives the same rows whatever the order and keys of the tables that it reads.
+func (s *session) isOrderFree(p *program, plan []byte) bool {
+	tables := maps.Clone(p.tables)
+	if last := p.statements[len(p.statements)-1]; last.isPlainSelect() {
+		tables[lineage.TableKey("main", s.task.URI.Name())] = last.plan.Columns
+	}
+	analysis, err := lineage.Analyze(plan, tables, nil)
+	if err != nil {
+		return false
+	}
+	unknown := map[string]lineage.Rows{}
+	for _, key := range analysis.Reads {
+		rows := lineage.InputRows(len(tables[key]), nil)
+		rows.Order = lineage.Shuffled
+		unknown[key] = rows
+	}
+	return analysis.Timing(unknown, nil).Hazard == nil
+}
+
 // boundLiteral writes a number bare, since a quoted 0.5 would be rounded to fit a column of integers.
 func boundLiteral(bound string) string {
 	if _, err := strconv.ParseFloat(bound, 64); err == nil && strings.Trim(bound, "0123456789+-._eE") == "" {
@@ -243,7 +265,7 @@ func boundLiteral(bound string) string {
 
 // runTest returns what is wrong, with the first offending rows, or "".
 func (s *session) runTest(ctx context.Context, table *dataset.Table, t test) (string, error) {
-	if err := s.useThreads(ctx, !t.custom); err != nil {
+	if err := s.useThreads(ctx, !t.oneThread); err != nil {
 		return "", err
 	}
 	count := func(query string) (n int64, err error) {

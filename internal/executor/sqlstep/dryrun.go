@@ -39,13 +39,13 @@ func (s *session) dryRun(ctx context.Context, p *program) error {
 		}
 		p.traced = p.untraced == nil
 		keepJoinedOrders(p)
-		if !p.bindsChecks {
-			return nil
-		}
+		s.orderFreeChecks = map[string]bool{}
 		for _, text := range slices.Sorted(maps.Keys(s.checks)) {
-			if _, err := s.plan(ctx, s.checks[text]); err != nil {
+			plan, err := s.plan(ctx, s.checks[text])
+			if err != nil && p.bindsChecks {
 				return err
 			}
+			s.orderFreeChecks[text] = p.traced && s.isOrderFree(p, plan)
 		}
 		return nil
 	})
@@ -124,8 +124,7 @@ func (s *session) bind(ctx context.Context, p *program, st *statement) (understo
 	if understood {
 		p.tables[st.key()], p.rows[st.key()] = st.plan.Columns, st.timing.Rows
 	}
-	checksFollow := p.bindsChecks && len(s.checks) > 0
-	if st == p.statements[len(p.statements)-1] && !checksFollow {
+	if st == p.statements[len(p.statements)-1] && len(s.checks) == 0 {
 		return understood, nil
 	}
 	if st.isPlainSelect() {

@@ -16,7 +16,7 @@ import (
 // program is a step's SQL, ready to run.
 type program struct {
 	statements []*statement
-	// bindsChecks makes the dry run cover the checks too. A build binds them anyway, when it runs them.
+	// bindsChecks makes the dry run report mistakes in the checks too. A build finds them when it runs them.
 	bindsChecks bool
 	// traced means that the dry run found the lineage of every statement.
 	traced bool

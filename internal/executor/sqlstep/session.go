@@ -34,17 +34,18 @@ type session struct {
 	tables    map[string]*table // by lineage.TableKey, as the statements so far have left them
 	oneThread []dataset.OneThread
 
-	scope        []*source
-	standIns     []Input                      // in a test, what takes the place of real tables
-	macros       []sqltext.Statement          // those that the SQL uses
-	ownMacros    []string                     // the names of those, and of the macros that the SQL defines
-	reusedMacros []string                     // those among them whose result is used again by its alias
-	unread       []error                      // why some snapshots have no tables
-	sources      map[string]string            // the text of SQL files, for errors
-	checks       map[string]sqltext.Statement // each check in SQL as it is run, by its text as written
-	paths        int
-	namesScratch bool // The SQL was given the path of a file in scratch.
-	cleanup      []func()
+	scope           []*source
+	standIns        []Input                      // in a test, what takes the place of real tables
+	macros          []sqltext.Statement          // those that the SQL uses
+	ownMacros       []string                     // the names of those, and of the macros that the SQL defines
+	reusedMacros    []string                     // those among them whose result is used again by its alias
+	unread          []error                      // why some snapshots have no tables
+	sources         map[string]string            // the text of SQL files, for errors
+	checks          map[string]sqltext.Statement // each check in SQL as it is run, by its text as written
+	orderFreeChecks map[string]bool              // those of them that may use every core
+	paths           int
+	namesScratch    bool // The SQL was given the path of a file in scratch.
+	cleanup         []func()
 }
 
 func (s *session) close() {
