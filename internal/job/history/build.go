@@ -47,16 +47,16 @@ func (p *past) buildAll(ctx context.Context, r *record, wanted []int) error {
 	}
 	defer os.RemoveAll(work)
 	// A build takes over the folder of an earlier one, and so finds the steps that did not change built already.
-	outputs := make(chan engine.Folder, workers())
-	for i := range workers() {
+	outputs := make(chan engine.Folder, p.workers())
+	for i := range p.workers() {
 		outputs <- engine.Folder(filepath.Join(work, strconv.Itoa(i)))
 	}
 	dir := filepath.Join(work, "batch")
 	sandbox := p.sandbox(dir)
-	sandbox.Workspace.Settings.MemoryLimit /= workspace.Size(min(workers(), len(wanted)))
+	sandbox.Workspace.Settings.MemoryLimit /= workspace.Size(min(p.workers(), len(wanted)))
 	for batch := range slices.Chunk(wanted, batchSize) {
 		tables := make([][]builtTable, len(batch))
-		err := parallel.For(ctx, workers(), len(batch), func(ctx context.Context, i int) error {
+		err := parallel.For(ctx, p.workers(), len(batch), func(ctx context.Context, i int) error {
 			output := <-outputs
 			defer func() { outputs <- output }()
 			v, into := r.Versions[batch[i]], filepath.Join(dir, strconv.Itoa(i))
@@ -103,7 +103,7 @@ func (p *past) keep(ctx context.Context, r *record, batch []int, tables [][]buil
 			additions[s] = append(additions[s], t)
 		}
 	}
-	conn, err := p.database(ctx, dir, workers())
+	conn, err := p.database(ctx, dir, p.workers())
 	if err != nil {
 		return err
 	}

@@ -146,7 +146,15 @@ func (p *past) warnIfUndated(v *version) {
 }
 
 // workers is how many releases are read side by side. Each has a database of its own.
-func workers() int { return min(parallel.Cores(), 8) }
+// A small memory limit is shared among fewer, since DuckDB cannot spill a large table in much less than leastShare.
+func (p *past) workers() int {
+	const most, leastShare = 8, 300e6
+	n := min(parallel.Cores(), most)
+	if limit := p.eng.Workspace.Settings.MemoryBytes(); limit > 0 {
+		n = min(n, max(1, int(limit/leastShare)))
+	}
+	return n
+}
 
 // workFolder returns an empty folder for work in progress, in place of any that a killed process left.
 func (p *past) workFolder() (string, error) {
@@ -169,6 +177,6 @@ func (p *past) sandbox(dir string) *engine.Engine {
 
 // database opens one that spills into dir. It has a share of the memory, unless it is to use every core.
 func (p *past) database(ctx context.Context, dir string, threads int) (*duck.Conn, error) {
-	memory := p.eng.Workspace.Settings.MemoryBytes() / uint64(workers()) * uint64(threads)
+	memory := p.eng.Workspace.Settings.MemoryBytes() / uint64(p.workers()) * uint64(threads)
 	return duck.Open(ctx, duck.Options{Threads: threads, Memory: memory, Spill: filepath.Join(dir, "spill")})
 }

@@ -195,7 +195,7 @@ func (p *past) readUnread(ctx context.Context, bySnapshot [][]*change) error {
 	total := 0
 	for _, changes := range bySnapshot {
 		unread := p.toRead(changes)
-		runs = slices.AppendSeq(runs, slices.Chunk(unread, min(batchSize, len(unread)/workers()+1)))
+		runs = slices.AppendSeq(runs, slices.Chunk(unread, min(batchSize, len(unread)/p.workers()+1)))
 		total += len(unread)
 	}
 	if total == 0 {
@@ -211,7 +211,7 @@ func (p *past) readUnread(ctx context.Context, bySnapshot [][]*change) error {
 	defer os.RemoveAll(work)
 	reading := activity.Begin(ctx, "reading releases", total)
 	defer reading.End()
-	return parallel.For(ctx, workers(), len(runs), func(ctx context.Context, i int) error {
+	return parallel.For(ctx, p.workers(), len(runs), func(ctx context.Context, i int) error {
 		return p.summarizeRun(ctx, runs[i], filepath.Join(work, fmt.Sprint(i)), reading)
 	})
 }
