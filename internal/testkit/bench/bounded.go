@@ -100,7 +100,9 @@ func (b *bench) interrupt(after time.Duration, args []string) time.Duration {
 	time.Sleep(after)
 	sent := time.Now()
 	must(cmd.Process.Signal(os.Interrupt))
-	if err := cmd.Wait(); err != nil && !strings.Contains(stderr.String(), "interrupted") {
+	err := cmd.Wait()
+	// On a busy machine the signal can come before etl listens for it, and then there is no exit code.
+	if cmd.ProcessState.ExitCode() > 0 && !strings.Contains(stderr.String(), "interrupted") {
 		must(fmt.Errorf("%s: %w\n%s", cmd, err, &stderr))
 	}
 	return time.Since(sent)
