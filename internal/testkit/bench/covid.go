@@ -33,8 +33,8 @@ ORDER BY hash(day, country)`
 const tenfoldReports = `SELECT * EXCLUDE (n) REPLACE (date_reported - 283 * 7 * n::INTEGER AS date_reported)
 FROM meadow.cases_deaths, range(10) r(n) ORDER BY country, date_reported`
 
-// covidLimit is 0.6 of what the first release takes on the machine of docs/performance.md, which is 20 times as fast as owid/etl.
-const covidLimit = 1500 * ms
+// covidLimit is 0.6 of the 2 s that the first release takes on two cores, which makes it 20 times as fast as owid/etl.
+const covidLimit = 1200 * ms
 
 func covidSuite(b *bench) {
 	b.covidWorkspace()
@@ -52,7 +52,7 @@ func covidSuite(b *bench) {
 		b.once(b.etl, "snapshot", covidStep, "--path-to-file", file)
 		return b.measure(clean, b.etl, "run", covidStep)
 	}
-	b.report(row{work: "COVID pipeline on daily reports of 60 places over 20 years", got: runOn("daily.csv")})
+	b.report(row{work: "COVID pipeline on daily reports of about 60 places over 20 years", got: runOn("daily.csv")})
 	if !b.quick {
 		b.report(row{work: "COVID pipeline on ten times WHO's file", got: runOn("tenfold.csv"), limit: 10 * covidLimit})
 	}
