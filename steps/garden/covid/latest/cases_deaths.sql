@@ -108,7 +108,7 @@ WINDOW history AS (PARTITION BY country ORDER BY date);
 
 -- 5. Continents, income groups, the EU and the world. Every rate and growth is a ratio, which counts
 --    the members that have both of its parts: one that stops reporting takes its people with it.
-CREATE TEMP TABLE places AS
+CREATE TEMP VIEW places AS
 SELECT
     country,
     date,
@@ -153,13 +153,13 @@ CREATE MACRO pct_growth(factor) AS round(100 * (factor - 1), 1);
 
 WITH milestones AS (
     SELECT
-        country,
-        min(date) FILTER (total_cases >= 100) AS reached_100_cases,
-        min(date) FILTER (total_deaths >= 5) AS reached_5_deaths,
-        min(date) FILTER (1e6 * total_cases_rate >= 1) AS reached_1_case_per_million,
-        min(date) FILTER (1e6 * total_deaths_rate >= 0.1) AS reached_0_1_deaths_per_million
+        *,
+        min(date) FILTER (total_cases >= 100) OVER place AS reached_100_cases,
+        min(date) FILTER (total_deaths >= 5) OVER place AS reached_5_deaths,
+        min(date) FILTER (1e6 * total_cases_rate >= 1) OVER place AS reached_1_case_per_million,
+        min(date) FILTER (1e6 * total_deaths_rate >= 0.1) OVER place AS reached_0_1_deaths_per_million
     FROM places
-    GROUP BY country
+    WINDOW place AS (PARTITION BY country)
 )
 SELECT
     country,
@@ -208,5 +208,4 @@ SELECT
     deaths_12m AS total_deaths_last12m,
     1e5 * deaths_12m_rate AS total_deaths_per_100k_last12m,
     1e6 * deaths_12m_rate AS total_deaths_per_million_last12m
-FROM places
-JOIN milestones USING (country);
+FROM milestones;
