@@ -8,9 +8,13 @@ import (
 )
 
 func TestEachHelperIsWholeAndDocumented(t *testing.T) {
-	manual, err := os.ReadFile("../../../docs/sql-steps.md")
-	if err != nil {
-		t.Fatal(err)
+	var manual []byte
+	for _, page := range []string{"countries.md", "time-series.md"} {
+		text, err := os.ReadFile("../../../docs/" + page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		manual = append(manual, text...)
 	}
 	for _, h := range helpers() {
 		kinds := []bool{h.macro != "", h.register != nil, h.expand != nil}
@@ -18,7 +22,7 @@ func TestEachHelperIsWholeAndDocumented(t *testing.T) {
 			t.Errorf("%s needs exactly one of macro, register and expand", h.name)
 		}
 		if !strings.HasPrefix(h.name, "_") && !strings.Contains(string(manual), h.name) {
-			t.Errorf("docs/sql-steps.md does not mention %s", h.name)
+			t.Errorf("the manual does not mention %s", h.name)
 		}
 	}
 }
