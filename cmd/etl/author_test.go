@@ -41,7 +41,8 @@ func TestEveryHelpHasExamples(t *testing.T) {
 		if _, examples, _ := strings.Cut(help, "Examples:\n"); !strings.Contains(examples, strings.Join(append([]string{"etl"}, path...), " ")) {
 			t.Errorf("etl %v has no example:\n%s", path, help)
 		}
-		_, listed, _ := strings.Cut(help, "Commands:\n")
+		_, listed, _ := strings.Cut(help, "Examples:\n")
+		_, listed, _ = strings.Cut(listed, "\n\n")
 		listed, _, _ = strings.Cut(listed, "Flags:\n")
 		for _, m := range regexp.MustCompile(`(?m)^  (\w+) `).FindAllStringSubmatch(listed, -1) {
 			visit(append(path[:len(path):len(path)], m[1])...)

@@ -20,10 +20,11 @@ func (a *app) autoupdateCommand() *cobra.Command {
 	var asJSON, quiet bool
 	cmd := &cobra.Command{
 		Use:   "autoupdate [NAME...]",
-		Short: "Pull a job's snapshots, build what depends on them, commit and push",
-		Long: `Run the named jobs, or all of them. A job is the descriptors that share an
-autoupdate.name. It makes one commit, and only if all its pulls and all the
-checks downstream pass. A job that fails does not stop the others.
+		Short: "Fetch new data, check it, and commit and push it: what a schedule runs",
+		Long: `Run the named update jobs, or all of them. A job is the snapshots whose descriptors
+share an autoupdate.name. It pulls them from their producers and builds what depends
+on them. Only if every pull and check passes does it make one commit, and push it.
+A job that fails does not stop the others.
 
 A release that looks wrong is held on the branch etl/NAME for a person to review.
 The exit code is then 3, unless a job failed.`,

@@ -15,9 +15,10 @@ func (a *app) bumpCommand() *cobra.Command {
 	var dagPath dagFlag
 	cmd := &cobra.Command{
 		Use:   "bump PATTERN...",
-		Short: "Copy a chain of steps to a new version, for a new release of its data",
-		Long: `Copy the steps that match to a new version, and add the copies to the DAG with their comments.
-The old version stays. Copied descriptors lose their pins, so the new release must be pulled.`,
+		Short: "Copy a dataset's steps to a new version, for a new release of its data",
+		Long: `Copy the steps that match to a new version, and add the copies to the DAG with their
+comments. The old version stays. A copied snapshot points at no file yet, so the new
+release must be pulled.`,
 		Example: "  etl bump wb/2024-03-11/income_groups --version 2025-07-01\n  etl bump demography --include-usages --dry-run",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(_ *cobra.Command, patterns []string) error {

@@ -20,8 +20,9 @@ func (a *app) checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "List every problem in the workspace, without building",
-		Long: `List every problem in the settings, the DAG, descriptors, metadata and SQL, with file and line.
-SQL is bound where its inputs are built. Errors make the exit code 2; warnings do only with --strict.`,
+		Long: `List every problem in the settings, the DAG, descriptors, metadata and SQL, with file
+and line. Where a step's inputs are built, its SQL is checked against their columns.
+Errors make the exit code 2; warnings do only with --strict.`,
 		Example: "  etl check\n  etl check --strict --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -17,9 +17,10 @@ func (a *app) commitCommand() *cobra.Command {
 	var options update.CommitOptions
 	cmd := &cobra.Command{
 		Use:   "commit -m MESSAGE FILE...",
-		Short: "Commit and push these descriptors and nothing else",
-		Long: `Put the listed descriptors in one commit on top of the remote's branch, and push
-it once their bytes are in the store. Other edits and unpushed commits stay behind.
+		Short: "Commit and push the named snapshots' descriptors, and nothing else",
+		Long: `Publish new data that you or a script have pulled. The listed descriptors (.dvc files)
+go in one commit on top of the remote's branch, which is pushed once their data is in
+the store. Other edits and unpushed commits stay behind.
 With --check, the exit code is 3 if the release is held, rejected or paused.`,
 		Example: `  etl commit -m "Update COVID-19 cases" snapshots/covid/latest/cases_deaths.csv.dvc
   etl commit -m "Update population" --branch population snapshots/demography/*/*.dvc`,

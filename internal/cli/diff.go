@@ -27,11 +27,13 @@ func (a *app) diffCommand() *cobra.Command {
 	var flags diffFlags
 	cmd := &cobra.Command{
 		Use:   "diff [PATTERN | A B]",
-		Short: "Show what the working tree changes in the data, or how two datasets differ",
-		Long: `Show what the working tree changes in the datasets that match a pattern, against a git
-revision. Both sides are built first. Rows are matched by their primary key.
+		Short: "Show how your edits change the data, or how two datasets differ",
+		Long: `Show which rows your edits add, remove and revise in the datasets that match a pattern.
+They are built twice: from your files as they are, and from a git revision. Rows are
+matched by their primary key.
 
-With two arguments, compare dataset A with dataset B. Each is a step, or a built dataset's folder.`,
+With two arguments, compare dataset A with dataset B. Each is a step, or a built
+dataset's folder.`,
 		Example: `  etl diff covid/latest/cases_deaths
   etl diff garden/covid --rev HEAD~1 --tolerance 1e-6 --format markdown
   etl diff garden/wb/2024-03-11/income_groups garden/wb/2025-07-01/income_groups`,

@@ -24,10 +24,11 @@ func (a *app) gcCommand() *cobra.Command {
 	var trim trimFlags
 	cmd := &cobra.Command{
 		Use:   "gc",
-		Short: "Remove the outputs of steps that left the DAG, and leftovers of killed runs",
-		Long: "Remove the outputs of steps that left the DAG, leftovers of killed runs, and the tables that\n" +
-			"'etl diff' and queries of history keep. The snapshot store is never touched, nor is a file\nthat etl did not write. " +
-			"The shared cache is trimmed only with --cache-max-age or --cache-max-size.",
+		Short: "Free disk space: remove what the workspace no longer needs",
+		Long: `Remove the outputs of steps that left the DAG, leftovers of killed runs, and the tables
+that 'etl diff' and queries of history keep. The snapshot store is never touched, nor
+is a file that etl did not write. The shared cache is trimmed only with --cache-max-age
+or --cache-max-size.`,
 		Example: "  etl gc --dry-run\n  etl gc\n  etl gc --cache-max-age 30d --cache-max-size 200GB",
 		Args:    cobra.NoArgs,
 		RunE: a.withEngine(func(ctx context.Context, eng *engine.Engine, _ []string) error {

@@ -40,7 +40,7 @@ func (a *app) lsCommand() *cobra.Command {
 	var selection selectionFlags
 	cmd := &cobra.Command{
 		Use:     "ls [PATTERN...]",
-		Short:   "List the selected steps in run order",
+		Short:   "List the steps that 'etl run' would select, in run order",
 		Example: "  etl ls\n  etl ls covid/latest/cases_deaths --only",
 		RunE: func(_ *cobra.Command, patterns []string) error {
 			return a.draw(selection, patterns, drawList)

@@ -23,10 +23,11 @@ func (a *app) harmonizeCommand() *cobra.Command {
 	var flags harmonizeFlags
 	cmd := &cobra.Command{
 		Use:   "harmonize STEP",
-		Short: "Map the country names that a step does not know",
-		Long: `Run a step to find the names that harmonize does not know, and ask what each one means.
-Answers go into the step's .countries.json and .excluded_countries.json as they are given.
-No suggestion is ever taken unasked. It exits with 1 while names are left, except with --json.`,
+		Short: "Say which country each unknown name in a step's data means",
+		Long: `Run a step to find the country names that it does not know, and ask what each one means.
+Each answer is saved at once in the step's .countries.json or .excluded_countries.json.
+No suggestion is ever taken unasked. The exit code is 1 while names are left, except
+with --json.`,
 		Example: `  etl harmonize garden/covid/latest/cases_deaths
   etl harmonize fao/2027-01-15/cereals --json
   etl harmonize fao/2027-01-15/cereals --map "Untied States=United States" --drop "Other areas"`,

@@ -15,9 +15,9 @@ func (a *app) initCommand() *cobra.Command {
 	var empty bool
 	cmd := &cobra.Command{
 		Use:   "init DIR",
-		Short: "Make a workspace",
-		Long: "Make a workspace with the example pipelines. They are pinned to made-up samples, so they build\n" +
-			"with no network. DIR may exist, but no file in it is overwritten.",
+		Short: "Make a workspace: a folder for your datasets, with examples",
+		Long: `Make a workspace with the example pipelines. They come with made-up sample data, so they
+build with no network. DIR may exist, but no file in it is overwritten.`,
 		Example: "  etl init my-data\n  etl init . --empty",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {

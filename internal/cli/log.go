@@ -23,9 +23,10 @@ func (a *app) logCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "log [PATTERN...]",
-		Short: "List each release of the matching snapshots, newest first",
-		Long: `List each commit of the main branch that gave a snapshot new data, with its rows, its newest
-period, and the rows that it added, revised and removed. It reads git and the store, and asks no producer.`,
+		Short: "List each time that a producer's data changed, newest first",
+		Long: `List each commit of the main branch that gave a matching snapshot new data. Each line has
+its rows, its newest period, and the rows that it added, revised and removed. This reads
+git and the store, and asks no producer.`,
 		Example: "  etl log covid/latest/cases_deaths\n  etl log --since 2026-03-01 --json",
 		RunE: a.withEngine(func(ctx context.Context, eng *engine.Engine, patterns []string) error {
 			releases, err := history.Log(ctx, eng, patterns, options)

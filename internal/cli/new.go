@@ -18,9 +18,10 @@ func (a *app) newCommand() *cobra.Command {
 	var dagPath dagFlag
 	cmd := &cobra.Command{
 		Use:   "new NAMESPACE/VERSION/NAME (--url URL | --file FILE | --sdmx PROVIDER/FLOW)",
-		Short: "Add a dataset: pin it, and write its steps from its own columns",
-		Long: `Pull a dataset, and write its descriptor, its meadow, garden and grapher steps and their
-entries in the DAG. VERSION is a date, a year, or latest for data that a job keeps up to date.
+		Short: "Add a dataset from a file, a URL or an SDMX provider",
+		Long: `Keep a copy of the data as a snapshot, and write the steps that turn it into charts:
+meadow reads it, garden cleans it, and grapher arranges it. They are added to the DAG.
+VERSION is a date, a year, or latest for data that a job keeps up to date.
 A data address of an SDMX provider becomes a query, with its key and periods.`,
 		Example: `  etl new fao/2027-01-15/cereals --file ~/Downloads/cereals.xlsx --read sheet=Data
   etl new owid/latest/co2 --url https://example.org/co2.csv

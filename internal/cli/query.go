@@ -16,7 +16,9 @@ func (a *app) queryCommand() *cobra.Command {
 	var past query.Past
 	cmd := &cobra.Command{
 		Use:   "query SQL",
-		Short: "Run a SELECT over built tables, named as in steps; - reads it from standard input",
+		Short: "Query the built tables with SQL",
+		Long: `Run a SELECT, DESCRIBE or SUMMARIZE in DuckDB's SQL. Tables are named as in steps, such as
+garden.cases_deaths. Give - as the SQL to read it from standard input.`,
 		Example: `  etl query "SELECT country, max(total_cases) FROM garden.cases_deaths GROUP BY ALL"` + "\n" +
 			`  etl query "FROM snapshot.population LIMIT 5" --format json` + "\n" +
 			`  etl query --as-of 2026-03-03 "FROM garden.cases_deaths"` + "\n" +

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -25,8 +26,14 @@ func TestReferenceIsCurrent(t *testing.T) {
 	var want strings.Builder
 	want.WriteString("# Reference\n\nGenerated from the code by `ETL_UPDATE=1 go test ./internal/cli`.\n\n## Commands\n\n" +
 		"Each takes `-C DIR`, to look for the workspace from there. For `etl-cluster`, see [Scaling](scaling.md).\n")
-	for _, cmd := range (&app{}).rootCommand().Commands() {
-		describeCommand(&want, cmd)
+	root := (&app{}).rootCommand()
+	for _, group := range root.Groups() {
+		fmt.Fprintf(&want, "\n### %s\n", group.ID)
+		for _, cmd := range root.Commands() {
+			if cmd.GroupID == group.ID {
+				describeCommand(&want, cmd)
+			}
+		}
 	}
 	want.WriteString("\n## Settings\n\nEvery key of `etl.yml` is optional. A variable overrides the key of its name, as `ETL_STORE` does `store` and\n" +
 		"`ETL_GIT_BRANCH` does `git.branch`; lists are separated by commas. `interpreters` and `providers` have none.\n" +
@@ -47,6 +54,15 @@ func TestReferenceIsCurrent(t *testing.T) {
 	}
 }
 
+// A command with no group would be missing from the reference.
+func TestEveryCommandIsInAGroup(t *testing.T) {
+	for _, cmd := range (&app{}).rootCommand().Commands() {
+		if cmd.GroupID == "" {
+			t.Errorf("etl %s is in no group; add it with addGroup", cmd.Name())
+		}
+	}
+}
+
 func cell(text string) string {
 	return strings.NewReplacer("|", `\|`, "<", "&lt;", "*", `\*`).Replace(text)
 }
@@ -58,7 +74,10 @@ func describeCommand(out *strings.Builder, cmd *cobra.Command) {
 	if cmd.HasSubCommands() {
 		return
 	}
-	fmt.Fprintf(out, "\n### `%s`\n\n%s.\n", strings.TrimSuffix(cmd.UseLine(), " [flags]"), cmd.Short)
+	fmt.Fprintf(out, "\n#### `%s`\n\n", strings.TrimSuffix(cmd.UseLine(), " [flags]"))
+	fmt.Fprintf(out, "%s\n\n", cell(cmp.Or(cmd.Long, cmd.Short+".")))
+	// Examples have an indent of two, and four make a block of code.
+	fmt.Fprintf(out, "  %s\n", strings.ReplaceAll(cmd.Example, "\n", "\n  "))
 	header := "\n| Flag | Meaning |\n|---|---|\n"
 	cmd.Flags().VisitAll(func(f *pflag.Flag) {
 		value, usage := pflag.UnquoteUsage(f)

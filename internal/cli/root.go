@@ -67,36 +67,32 @@ func MainRemote(args []string, stdin io.Reader, stdout, stderr io.Writer, remote
 
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:     "etl",
-		Short:   "Keep statistical datasets up to date",
-		Example: "  etl run covid/latest/cases_deaths",
+		Use:   "etl",
+		Short: "Keep statistical datasets up to date",
+		Long: `etl keeps statistical datasets up to date. It keeps a copy of each producer's file (a
+snapshot), builds tables from those in SQL steps, and rebuilds only what changed.`,
+		Example: "  etl init my-data && cd my-data\n  etl run covid/latest/cases_deaths\n  etl serve",
 	}
-	root.AddCommand(
-		a.runCommand(),
-		a.lsCommand(),
-		a.graphCommand(),
-		a.initCommand(),
-		a.newCommand(),
-		a.harmonizeCommand(),
-		a.bumpCommand(),
-		a.checkCommand(),
-		a.testCommand(),
-		a.schemaCommand(),
-		a.diffCommand(),
-		a.gcCommand(),
-		a.commitCommand(),
-		a.autoupdateCommand(),
-		a.statusCommand(),
-		a.logCommand(),
-		a.buildkiteCommand(),
-		a.queryCommand(),
-		a.siteCommand(),
-		a.serveCommand(),
-		a.sdmxCommand(),
-		a.snapshotCommand(),
-	)
+	addGroup(root, "Build and explore", a.runCommand(), a.queryCommand(), a.lsCommand(), a.graphCommand())
+	addGroup(root, "Add data", a.initCommand(), a.newCommand(), a.snapshotCommand(), a.harmonizeCommand(), a.bumpCommand(), a.sdmxCommand())
+	addGroup(root, "Check your work", a.checkCommand(), a.testCommand(), a.diffCommand())
+	addGroup(root, "Keep data up to date", a.autoupdateCommand(), a.statusCommand(), a.logCommand(), a.commitCommand(), a.buildkiteCommand())
+	addGroup(root, "Publish", a.serveCommand(), a.siteCommand())
+	const upkeep = "Set up and tidy"
+	addGroup(root, upkeep, a.schemaCommand(), a.gcCommand())
+	root.SetHelpCommandGroupID(upkeep)
+	root.SetCompletionCommandGroupID(upkeep)
 	a.completeSteps(root)
 	return root
+}
+
+// addGroup adds commands that the help lists together, under the job that they do.
+func addGroup(parent *cobra.Command, job string, commands ...*cobra.Command) {
+	parent.AddGroup(&cobra.Group{ID: job, Title: job + ":"})
+	for _, cmd := range commands {
+		cmd.GroupID = job
+	}
+	parent.AddCommand(commands...)
 }
 
 func (a *app) execute(root *cobra.Command, args []string) int {

@@ -30,9 +30,10 @@ func (a *app) runCommand() *cobra.Command {
 	var flags runFlags
 	cmd := &cobra.Command{
 		Use:   "run [PATTERN...]",
-		Short: "Build the selected steps, and what they depend on",
-		Long: "Build the steps whose URI matches a pattern (a regular expression), and what they depend on.\n" +
-			"With no pattern, build every public dataset. Steps that are up to date are left alone.",
+		Short: "Build datasets, and all that they depend on",
+		Long: `Build the steps that match a pattern, and all that they depend on. A pattern is a regular
+expression, searched anywhere in a step's URI, so covid matches data://garden/covid/...
+With no pattern, build every public dataset. Steps that are up to date are left alone.`,
 		Example: "  etl run covid/latest/cases_deaths\n  etl run covid --refresh --grapher\n" +
 			"  etl run garden/regions --downstream --dry-run\n  etl run garden/covid --watch\n  etl run --modified",
 		RunE: func(cmd *cobra.Command, patterns []string) error {

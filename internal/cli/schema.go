@@ -9,7 +9,7 @@ import (
 func (a *app) schemaCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:       "schema (dag | descriptor | meta | settings | test)",
-		Short:     "Print the JSON Schema of a kind of file, for an editor",
+		Short:     "Print a JSON Schema, so that an editor can check etl's YAML files",
 		Example:   "  etl schema meta > .vscode/meta.schema.json",
 		ValidArgs: schema.Names(),
 		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),

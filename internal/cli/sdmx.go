@@ -18,22 +18,18 @@ import (
 
 func (a *app) sdmxCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "sdmx",
-		Short:   "Find, read and mirror SDMX data; needs no workspace",
+		Use:   "sdmx",
+		Short: "Find and download official statistics from SDMX providers",
+		Long: `SDMX is the standard by which Eurostat, the ECB, the OECD and others publish statistics.
+A provider calls each of its datasets a dataflow. These commands need no workspace.
+To add a dataflow to one, use 'etl new --sdmx'.`,
 		Example: "  etl sdmx flows ESTAT employment\n  etl sdmx read message.xml -o table.parquet",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(
-		a.sdmxReadCommand(),
-		a.sdmxInspectCommand(),
-		a.sdmxProvidersCommand(),
-		a.sdmxFlowsCommand(),
-		a.sdmxDescribeCommand(),
-		a.sdmxFetchCommand(),
-		a.sdmxDownloadCommand(),
-		a.sdmxConvertCommand(),
-	)
+	addGroup(cmd, "Find data", a.sdmxProvidersCommand(), a.sdmxFlowsCommand(), a.sdmxDescribeCommand())
+	addGroup(cmd, "Download it", a.sdmxFetchCommand(), a.sdmxDownloadCommand())
+	addGroup(cmd, "Read files that you have", a.sdmxReadCommand(), a.sdmxInspectCommand(), a.sdmxConvertCommand())
 	return cmd
 }
 

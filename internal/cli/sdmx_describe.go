@@ -23,8 +23,10 @@ func (a *app) sdmxDescribeCommand() *cobra.Command {
 	var query sdmxquery.Query
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use:     "describe PROVIDER FLOW [COMPONENT...]",
-		Short:   "Show a dataflow's dimensions and attributes, or every code of those named",
+		Use:   "describe PROVIDER FLOW [COMPONENT...]",
+		Short: "Show the dimensions and codes by which a dataflow can be filtered",
+		Long: `Show a dataflow's dimensions and attributes. Name some of them, such as geo, to list
+all of their codes.`,
 		Example: "  etl sdmx describe ESTAT lfsa_egai2d\n  etl sdmx describe ESTAT lfsa_egai2d geo",
 		Args:    cobra.MinimumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -19,10 +19,11 @@ func (a *app) sdmxFetchCommand() *cobra.Command {
 	job := history.Job{Log: &history.Log{Out: a.stderr}}
 	cmd := &cobra.Command{
 		Use:   "fetch PROVIDER FLOW --out-dir DIR",
-		Short: "Append a dataflow's current version to a CSV history, if it is new",
-		Long: `Keeps every version of a dataflow in DIR/dataset.csv, each row tagged with
-last_updated, beside metadata.json and codelists/. Safe to repeat and to kill.
-A folder that sdmxflow wrote is continued in place.`,
+		Short: "Add a dataflow's newest version to a CSV file that keeps every version",
+		Long: `Keep every version of a dataflow in DIR/dataset.csv, with its time in the column
+last_updated. Beside it go metadata.json and codelists/. If the provider has nothing new,
+nothing is added, so it is safe to repeat, and to kill. A folder that sdmxflow wrote is
+continued in place.`,
 		Example: `  etl sdmx fetch ESTAT lfsa_egai2d --out-dir out/employment --json
   etl sdmx fetch ECB EXR --key M.USD+GBP.EUR.SP00.A --param startPeriod=2020 --out-dir out/exr`,
 		Args: cobra.ExactArgs(2),

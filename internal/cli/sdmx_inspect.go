@@ -13,7 +13,7 @@ func (a *app) sdmxInspectCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "inspect FILE",
-		Short:   "Say what an SDMX message holds: data, structures or a provider's error",
+		Short:   "Say what an SDMX file holds: data, structures or a provider's error",
 		Example: "  etl sdmx inspect response.xml\n  etl sdmx inspect --json dataflows.xml.gz",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -55,7 +55,7 @@ func (a *app) sdmxFlowsCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "flows PROVIDER [WORD...]",
-		Short:   "List a provider's dataflows, or those that mention every word",
+		Short:   "List a provider's dataflows, or search them for some words",
 		Example: "  etl sdmx flows ESTAT employed occupation\n  etl sdmx flows MINE --url https://sdmx.example.org/rest",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -19,10 +19,10 @@ func (a *app) sdmxDownloadCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "download PROVIDER DIR",
-		Short: "Mirror a provider's dataflows, with their structures and categories",
-		Long: `Keeps each dataflow's data and structure under DIR, as the provider sent them.
-Unchanged flows are skipped, an interrupted run resumes, and a flow that fails
-does not stop the rest.`,
+		Short: "Keep a copy of all of a provider's dataflows in a folder",
+		Long: `Keep each dataflow's data and structure under DIR, as the provider sent them, with the
+provider's categories. Such a folder is a mirror. Unchanged flows are skipped, an
+interrupted run resumes, and a flow that fails does not stop the rest.`,
 		Example: `  etl sdmx download INSEE insee-source-data
   etl sdmx download OECD oecd --agency 'OECD.SDD.*' --limit 10 --dry-run`,
 		Args: cobra.ExactArgs(2),
@@ -61,10 +61,10 @@ func (a *app) sdmxConvertCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "convert SRC DST",
-		Short: "Convert a mirror to the DBnomics data model",
-		Long: `Writes provider.json, category_tree.json and, for each dataflow that changed,
-dataset.json and series.jsonl. References are matched by id where no exact match
-exists; each strict flag demands the same id, agency and version.`,
+		Short: "Convert a folder from 'etl sdmx download' to DBnomics' JSON files",
+		Long: `Write provider.json, category_tree.json and, for each dataflow that changed, dataset.json
+and series.jsonl. Where a reference, such as one to a codelist, has no exact match, it is
+matched by id. Each strict flag demands the same id, agency and version.`,
 		Example: "  etl sdmx convert insee-source-data insee-json-data",
 		Args:    cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -21,9 +21,10 @@ func (a *app) sdmxReadCommand() *cobra.Command {
 	var labels, current bool
 	cmd := &cobra.Command{
 		Use:   "read FILE",
-		Short: "Turn an SDMX data message into a table",
-		Long: "Turn an SDMX data message into a table, with one row for each observation in document order.\n" +
-			"FILE is XML, JSON or CSV; plain, gzipped, zipped or a .sdmx snapshot; or - for standard input.",
+		Short: "Turn a file of SDMX data into a CSV or Parquet table",
+		Long: `Turn a file of SDMX data into a table, with one row for each observation in the file's order.
+FILE is XML, JSON or CSV. It may be gzipped, zipped or a .sdmx snapshot. Give - to read
+standard input.`,
 		Example: "  etl sdmx read message.xml\n  etl sdmx read data.csv.gz --structure dsd.xml --labels -o table.parquet",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -21,9 +21,9 @@ func (a *app) siteCommand() *cobra.Command {
 	var o site.Options
 	cmd := &cobra.Command{
 		Use:   "site DIR",
-		Short: "Write the catalogue of built datasets as static web pages",
-		Long: "Write pages for the built datasets and their indicators, which work from any web host.\n" +
-			"Files in DIR that this command did not write are never changed or deleted.",
+		Short: "Write the catalogue of charts and downloads as files for any web host",
+		Long: `Write web pages for the built datasets and their indicators. Files in DIR that this command
+did not write are never changed or deleted.`,
 		Example: "  etl run && etl site public",
 		Args:    cobra.ExactArgs(1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.writeSite(cmd.Context(), args[0], o) },
@@ -55,9 +55,10 @@ func (a *app) serveCommand() *cobra.Command {
 	var o site.Options
 	var port uint16
 	cmd := &cobra.Command{
-		Use:     "serve",
-		Short:   "Show the catalogue of built datasets on this machine",
-		Long:    "Serve the pages that 'etl site' writes, on loopback, until interrupted. They follow rebuilds.",
+		Use:   "serve",
+		Short: "Browse the built datasets and their charts in a web browser",
+		Long: `Serve the pages that 'etl site' writes, on this machine only, until Ctrl-C. Reload a page
+to see a rebuild.`,
 		Example: "  etl serve\n  etl serve --port 9000 --private",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), port, o) },

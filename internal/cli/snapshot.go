@@ -23,8 +23,10 @@ func (a *app) snapshotCommand() *cobra.Command {
 	var list, asJSON bool
 	cmd := &cobra.Command{
 		Use:   "snapshot [PATTERN...]",
-		Short: "Pull data from its producer and pin it",
-		Long: `Ask the producer for each latest, sample or unpinned snapshot, and pin what has changed.
+		Short: "Download a producer's data, and record which file to build from",
+		Long: `Ask the producer for each snapshot that is a latest version, a sample or not yet pulled.
+If the file has changed, keep it in the store and pin it: write its hash in the snapshot's
+descriptor (.dvc file), so that builds use exactly that file.
 
 A whole namespace/version/name selects only itself. Any other pattern is a
 regular expression, and no pattern selects every descriptor.`,

@@ -17,9 +17,10 @@ func (a *app) testCommand() *cobra.Command {
 	var dagPath dagFlag
 	cmd := &cobra.Command{
 		Use:   "test [PATTERN...]",
-		Short: "Run the tests in each step's <name>.test.yml",
-		Long: `Run the tests of the matching SQL steps on the rows that the tests give. Nothing is pulled, and data/ is not changed.
-The exit code is 1 if a test fails, and 2 if one is not valid or if the patterns match no test.`,
+		Short: "Test SQL steps on the small inputs in their <name>.test.yml",
+		Long: `Run the tests of the matching SQL steps on the rows that the tests give. Nothing is pulled,
+and data/ is not changed. The exit code is 1 if a test fails, and 2 if one is not valid
+or if the patterns match no test.`,
 		Example: "  etl test\n  etl test covid --json\n  etl test --new garden/ecb/latest/exchange_rates",
 		RunE: a.withEngine(func(ctx context.Context, eng *engine.Engine, patterns []string) error {
 			graph, err := dagPath.load(eng.Workspace)
