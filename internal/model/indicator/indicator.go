@@ -102,8 +102,11 @@ func (d *Describer) Describe(m *dataset.Manifest, t *dataset.Table, s Selector) 
 	}
 	if _, when, _ := Axes(t); when == "date" {
 		ind.Daily = true
-	} else {
-		ind.Zero, ind.Daily = zeroDay(ind.Meta.Display)
+		return ind, nil
+	}
+	ind.Zero, ind.Daily, err = zeroDay(ind.Meta.Display)
+	if err != nil {
+		return ind, fmt.Errorf("the metadata of %s: %w", ind.Path, err)
 	}
 	return ind, nil
 }
@@ -151,14 +154,18 @@ func (ind Indicator) Label(t int32) string {
 const secondsInDay = 24 * 60 * 60
 
 // zeroDay follows owid/etl's way of keeping days in a year column.
-func zeroDay(display meta.Object) (zero int32, daily bool) {
+func zeroDay(display meta.Object) (zero int32, daily bool, err error) {
 	if string(display["yearIsDay"]) != "true" && string(display["timeInterval"]) != `"day"` {
-		return 0, false
+		return 0, false, nil
 	}
-	text := "2020-01-21" // its default
-	_ = json.Unmarshal(display["zeroDay"], &text)
+	text := "2020-01-21" // This is owid/etl's default.
+	written := display["zeroDay"]
+	isText := written == nil || json.Unmarshal(written, &text) == nil
 	day, err := time.Parse(time.DateOnly, text)
-	return int32(day.Unix() / secondsInDay), err == nil
+	if !isText || err != nil {
+		return 0, false, fmt.Errorf("display.zeroDay is %s; write a date such as 2020-01-21", written)
+	}
+	return int32(day.Unix() / secondsInDay), true, nil
 }
 
 func dimensionName(t *dataset.Table, slug string) string {

@@ -60,3 +60,20 @@ func TestYearsCanCountDays(t *testing.T) {
 		}
 	}
 }
+
+// Days would otherwise be charted as years, or counted from another day.
+func TestAZeroDayThatIsNoDateIsRefused(t *testing.T) {
+	for _, zero := range []string{`"1/3/2021"`, `"2021-3-1"`, `20210301`} {
+		v := dataset.Column{Name: "v", Meta: meta.Column{Display: meta.Object{"yearIsDay": []byte("true"), "zeroDay": []byte(zero)}}}
+		m := &dataset.Manifest{URI: "data://grapher/a/1/b", Tables: []dataset.Table{{
+			PrimaryKey: []string{"country", "year"},
+			Columns:    []dataset.Column{{Name: "country", Type: "VARCHAR"}, {Name: "year", Type: "INTEGER"}, v},
+		}}}
+		_, described := new(Describer).Describe(m, &m.Tables[0], Selector{Column: "v"})
+		for _, err := range []error{described, Validate(m, &meta.Spec{})} {
+			if err == nil || !strings.Contains(err.Error(), "display.zeroDay is "+zero) {
+				t.Errorf("%s: got %v", zero, err)
+			}
+		}
+	}
+}

@@ -1,4 +1,4 @@
-// Package indicator says what a grapher table must be, and splits it into indicators.
+// Package indicator says what a grapher table must be, and names and describes its indicators.
 package indicator
 
 import (
@@ -113,6 +113,9 @@ func Validate(m *dataset.Manifest, spec *meta.Spec) error {
 				fail("indicators %s and %s are both titled %q; give each its own title", other, name, c.Title)
 			}
 			titled[c.Title] = name
+			if _, _, err := zeroDay(c.Display); err != nil && layout.Time == "year" && !jinja.IsTemplate(string(c.Display["zeroDay"])) {
+				fail("indicator %s: %v", name, err)
+			}
 			// The dimensions' values are not known here, so a stand-in finds the names that no value would define.
 			trial := Selector{Column: name}
 			for _, dimension := range layout.Dimensions {
