@@ -53,7 +53,7 @@ func (e *Engine) Build(ctx context.Context, request Request) (report Report, err
 	if request.Sources != nil {
 		executor = sameLocksOnly(executor, ws, e.Workspace)
 	}
-	loader := warehouse.New(ws, files)
+	loader := warehouse.New(ws, files, progress)
 	defer loader.Close()
 
 	builder := &build.Builder{

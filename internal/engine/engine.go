@@ -128,7 +128,7 @@ func (e *Engine) Parsed() parsed.Folder {
 
 // CollectWarehouse removes every dataset that graph lacks from the warehouse, and returns their paths.
 func (e *Engine) CollectWarehouse(ctx context.Context, graph *dag.Graph, dryRun bool) ([]string, error) {
-	loaded := warehouse.New(e.Workspace, build.NewLocalFiles(e.Workspace, *e.Stores))
+	loaded := warehouse.New(e.Workspace, build.NewLocalFiles(e.Workspace, *e.Stores), io.Discard)
 	gone, err := loaded.Collect(ctx, graph, dryRun)
 	return gone, errors.Join(err, loaded.Close())
 }

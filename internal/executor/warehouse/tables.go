@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 
@@ -115,6 +116,7 @@ type tableLoad struct {
 	task   build.Task
 	m      *input
 	keyed  bool // the tables get their primary keys
+	notes  io.Writer
 	before catalogue
 }
 
@@ -184,7 +186,9 @@ func (l *tableLoad) table(ctx context.Context, name string, t *dataset.Table) er
 func (l *tableLoad) replace(ctx context.Context, name string, t dataset.Table) error {
 	work := activity.Begin(ctx, "loading "+humanize.Comma(t.Rows)+" rows", 0)
 	defer work.End()
-	if !l.keyed {
+	if !l.keyed && len(t.PrimaryKey) > 0 {
+		fmt.Fprintf(l.notes, "warning: memory_limit has no room to index a primary key on %s, so the warehouse's table has none. "+
+			"Its rows are unique all the same. To get one, raise the limit and run with --force.\n", name)
 		t.PrimaryKey = nil
 	}
 	return l.db.tables.replace(ctx, name, &t, l.m)

@@ -11,6 +11,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"path/filepath"
 	"strings"
@@ -30,6 +31,7 @@ const DefaultFile = "warehouse.duckdb"
 type Warehouse struct {
 	ws    *workspace.Workspace
 	files build.Files
+	notes io.Writer // for what a user should know of a load that worked
 
 	reader reader
 
@@ -42,8 +44,8 @@ type Warehouse struct {
 }
 
 // New returns the warehouse that a workspace's settings name.
-func New(ws *workspace.Workspace, files build.Files) *Warehouse {
-	return &Warehouse{ws: ws, files: files, reader: reader{files: files, limit: ws.Settings.MemoryBytes()}}
+func New(ws *workspace.Workspace, files build.Files, notes io.Writer) *Warehouse {
+	return &Warehouse{ws: ws, files: files, notes: notes, reader: reader{files: files, limit: ws.Settings.MemoryBytes()}}
 }
 
 func (w *Warehouse) connect(ctx context.Context, purpose purpose) (*database, error) {
@@ -240,7 +242,7 @@ func (w *Warehouse) load(ctx context.Context, task build.Task) error {
 	return w.write(ctx, purpose, func(db *database) error {
 		run := (&load{db: db, task: task, m: in, id: id}).run
 		if task.URI.Kind() == dag.Warehouse {
-			run = (&tableLoad{db: db, task: task, m: in, keyed: db.local == nil || b.fitsKeys()}).run
+			run = (&tableLoad{db: db, task: task, m: in, keyed: db.local == nil || b.fitsKeys(), notes: w.notes}).run
 		}
 		if db.local == nil {
 			return run(ctx)

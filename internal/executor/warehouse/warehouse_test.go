@@ -25,8 +25,9 @@ import (
 // trial is a warehouse, and a folder that serves its loads as build.Files.
 type trial struct {
 	build.Files
-	t  *testing.T
-	ws *workspace.Workspace
+	t     *testing.T
+	ws    *workspace.Workspace
+	notes strings.Builder
 }
 
 func newTrial(t *testing.T, setting string) *trial {
@@ -77,7 +78,7 @@ func (r *trial) task(uri dag.URI, query string, key ...string) build.Task {
 }
 
 func (r *trial) load(ctx context.Context, task build.Task) error {
-	w := New(r.ws, r)
+	w := New(r.ws, r, &r.notes)
 	_, err := w.Run(ctx, task)
 	return errors.Join(err, w.Close())
 }
@@ -85,7 +86,7 @@ func (r *trial) load(ctx context.Context, task build.Task) error {
 // wantLoaded checks that the warehouse has all of a task's rows.
 func (r *trial) wantLoaded(task build.Task) {
 	r.t.Helper()
-	w := New(r.ws, r)
+	w := New(r.ws, r, &r.notes)
 	defer w.Close()
 	if reason, err := w.Stale(r.t.Context(), task); reason != "" || err != nil {
 		r.t.Errorf("%s is stale: %s, %v", task.URI, reason, err)
@@ -95,7 +96,7 @@ func (r *trial) wantLoaded(task build.Task) {
 // value returns the one cell of a query.
 func (r *trial) value(query string) string {
 	r.t.Helper()
-	w := New(r.ws, r)
+	w := New(r.ws, r, &r.notes)
 	defer w.Close()
 	var cell sql.NullString
 	r.must(w.read(r.t.Context(), func(db *database) error { return db.conn.QueryRowContext(r.t.Context(), query).Scan(&cell) }))
@@ -205,6 +206,9 @@ func TestDuckDBLeavesOutAKeyThatItHasNoMemoryToIndex(t *testing.T) {
 		r.must(r.load(t.Context(), task))
 		r.want("SELECT concat(has_primary_key, ' ', comment LIKE '%Unique by id%') FROM duckdb_tables() "+
 			"WHERE table_name = 'garden_t_ids'", want)
+		if warned := strings.Contains(r.notes.String(), "primary key on garden_t_ids"); warned != (limit > 0) {
+			t.Errorf("under a limit of %d, it said %q", limit, &r.notes)
+		}
 		r.wantLoaded(task)
 	}
 }
