@@ -41,7 +41,7 @@ func SnapshotManifest(u dag.URI, d *snapshot.Descriptor) (*dataset.Manifest, err
 	if why, needed := d.NeedsPull(); needed {
 		return nil, fmt.Errorf("%s: %s; run 'etl snapshot %s'", d.Path, why, u.Path())
 	}
-	origin := d.Origin()
+	origin := d.Origin().Publishable()
 	return &dataset.Manifest{
 		URI:      u,
 		Snapshot: &dataset.Snapshot{File: dataset.File{Name: path.Base(u.Path()), Blob: d.Pin().Blob}, Read: d.Read, Origin: origin},

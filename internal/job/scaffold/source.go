@@ -16,6 +16,7 @@ import (
 	"github.com/etl/etl/internal/model/sdmxquery"
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/download"
+	"github.com/etl/etl/internal/platform/weblink"
 	"github.com/etl/etl/internal/platform/workspace"
 	"github.com/etl/etl/internal/sdmx/rest"
 	"github.com/etl/etl/internal/tabular"
@@ -81,7 +82,7 @@ func downloadSource(address string) (source, error) {
 		return source{}, errors.New("--url takes an address that starts with https://; for a file on this machine use --file")
 	}
 	// The descriptor is committed, and its origin is published.
-	hasSecret := download.HoldsSecret(u)
+	hasSecret := weblink.HoldsSecret(u)
 	fromEnvironment := strings.Contains(address, "${")
 	if hasSecret && !fromEnvironment {
 		return source{}, errors.New("that address holds a secret, which would be committed; " +

@@ -12,9 +12,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/etl/etl/internal/model/meta"
-	fetching "github.com/etl/etl/internal/platform/download"
 	"github.com/etl/etl/internal/platform/sqltype"
+	"github.com/etl/etl/internal/platform/weblink"
 )
 
 // functions return plain text, which html/template escapes. Only Markdown comes as HTML.
@@ -29,7 +28,6 @@ func functions(m *markdown) template.FuncMap {
 		"moment":   func(t time.Time) string { return t.UTC().Format("2 January 2006 at 15:04 UTC") },
 		"link":     link,
 		"web":      web,
-		"licence":  licenceName,
 		"date":     longDate,
 		"shorten":  shorten,
 		"credit":   credit,
@@ -52,24 +50,12 @@ type within struct {
 // link is the relative URL of a file of the site.
 func link(root, name string) string { return root + (&url.URL{Path: name}).EscapedPath() }
 
-// web returns an address if it is one that a link may lead to, and otherwise "".
+// web returns an address as a link may have it, or "" if it is not on the web.
 func web(address string) string {
-	if u, err := url.Parse(address); err != nil || u.Scheme != "http" && u.Scheme != "https" || fetching.HoldsSecret(u) {
+	if u, err := url.Parse(address); err != nil || u.Scheme != "http" && u.Scheme != "https" {
 		return ""
 	}
-	return address
-}
-
-// licenceName is a licence's name or, failing that, its address, unless that may hold a secret.
-func licenceName(licence meta.License) string {
-	if licence.Name != "" {
-		return licence.Name
-	}
-	address, err := url.Parse(licence.URL)
-	if err != nil || fetching.HoldsSecret(address) {
-		return "Not named"
-	}
-	return licence.URL
+	return weblink.Publishable(address)
 }
 
 func longDate(text string) string {

@@ -13,6 +13,8 @@ import (
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
+
+	"github.com/etl/etl/internal/platform/weblink"
 )
 
 // markdown renders descriptions, each once, since many indicators share theirs. It is safe for concurrent use.
@@ -93,12 +95,14 @@ func (confiner) Transform(document *ast.Document, reader text.Reader, _ parser.C
 		case *ast.Image:
 			unwrap(n)
 		case *ast.Link:
-			if web(string(n.Destination)) == "" {
+			n.Destination = []byte(web(string(n.Destination)))
+			if len(n.Destination) == 0 {
 				unwrap(n)
 			}
 		case *ast.AutoLink:
-			if web(string(n.URL(reader.Source()))) == "" {
-				n.Parent().ReplaceChild(n.Parent(), n, ast.NewString(n.Label(reader.Source())))
+			// Its address is also its text, so one that cannot be linked as it is becomes plain text.
+			if address := string(n.URL(reader.Source())); web(address) != address {
+				n.Parent().ReplaceChild(n.Parent(), n, ast.NewString([]byte(weblink.Publishable(address))))
 			}
 		}
 	}

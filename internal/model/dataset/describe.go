@@ -85,6 +85,7 @@ func Describe(built *Manifest, spec *meta.Spec, inputs []*Manifest) (*Manifest, 
 	}
 	inherited = m.Catalog.dataset(inherited)
 	m.Meta = inherited.With(spec.Dataset)
+	m.cleanAddresses()
 	return &m, nil
 }
 

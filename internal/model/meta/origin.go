@@ -1,7 +1,11 @@
 // Package meta is the metadata of datasets, tables and columns, with owid/etl's field names.
 package meta
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/etl/etl/internal/platform/weblink"
+)
 
 // Origin is where data came from.
 type Origin struct {
@@ -25,6 +29,19 @@ type Origin struct {
 type License struct {
 	Name string `yaml:"name" json:"name,omitempty"`
 	URL  string `yaml:"url" json:"url,omitempty"`
+}
+
+// Publishable returns the origin with nothing in its addresses that may be a secret.
+func (o Origin) Publishable() Origin {
+	o.URLMain, o.URLDownload = weblink.Publishable(o.URLMain), weblink.Publishable(o.URLDownload)
+	o.License = o.License.Publishable()
+	return o
+}
+
+// Publishable returns the licence with nothing in its address that may be a secret.
+func (l License) Publishable() License {
+	l.URL = weblink.Publishable(l.URL)
+	return l
 }
 
 // Union appends to list, without changing it, those of more that it lacks.

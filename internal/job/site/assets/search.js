@@ -18,9 +18,11 @@
 
   function row({ hit, address }) {
     const { parent } = hit;
-    const status = element("p", { className: "status" },
-      parent.failed ? badge("stale", "Last build failed") :
-      parent.stale ? badge("stale", "Stale: needs a rebuild") : overdue(parent.due) ? badge("stale", "Stale: update overdue") : badge("fresh", "Up to date"));
+    const status = element("p", { className: "status" });
+    if (parent.failed) status.append(badge("stale", "Last build failed"));
+    else if (parent.stale) status.append(badge("stale", "Stale: needs a rebuild"));
+    else if (overdue(parent.due)) status.append(badge("stale", "Stale: update overdue"));
+    else if (!parent.sample || parent.partly) status.append(badge("fresh", "Up to date"));
     if (parent.sample) status.append(badge("sample", parent.partly ? "Partly sample data" : "Sample data"));
     if (parent.updated) status.append(element("span", { className: "quiet" }, `Updated ${parent.updated}`));
     const about = element("div", {}, element("a", { href: address() }, hit.title));
