@@ -38,7 +38,7 @@ The exit code is then 3, unless a job failed.`,
 				working.stderr, working.screen = io.Discard, hidden()
 			}
 			options.Log = updateLog{working.screen}
-			options.Downloads = working.downloadLog()
+			options.Downloads = working.downloads()
 			var results []update.Result
 			eng, err := working.engine()
 			if err == nil {

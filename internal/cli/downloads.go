@@ -2,102 +2,56 @@ package cli
 
 import (
 	"fmt"
-	"io"
 	"maps"
-	"os"
 	"slices"
+	"strings"
 	"sync"
-	"time"
 
 	"github.com/dustin/go-humanize"
-	"golang.org/x/term"
+
+	"github.com/etl/etl/internal/cli/progress"
 )
 
-// downloadView shows downloads on stderr: a terminal gets one line that is
-// redrawn, and a log a plain line now and then.
+// downloadView is a download.Observer that shows all downloads under way in one line of a screen.
 type downloadView struct {
-	out      io.Writer
-	width    int // of the terminal; 0 for a log
-	interval time.Duration
+	screen *progress.Screen
 
-	mu      sync.Mutex
-	active  map[string]transfer // by label
-	shown   time.Time
-	drawing bool
+	mu     sync.Mutex
+	active map[string]string // how far each is, by its label
 }
 
-// transfer counts bytes. The total is positive only where it is known.
-type transfer struct{ received, total int64 }
-
-// downloads returns a download.Observer.
-func (a *app) downloads() *downloadView {
-	v := a.downloadLog()
-	if f, ok := a.stderr.(*os.File); ok && os.Getenv("TERM") != "dumb" {
-		if width, _, err := term.GetSize(int(f.Fd())); err == nil && width > 0 {
-			v.out, v.width, v.interval = f, width, 100*time.Millisecond
-		}
-	}
-	return v
+func newDownloadView(screen *progress.Screen) *downloadView {
+	return &downloadView{screen: screen, active: map[string]string{}}
 }
 
-// downloadLog prints plain lines even on a terminal, for a command that draws there itself.
-func (a *app) downloadLog() *downloadView { return newDownloadLog(a.screen) }
+func (a *app) downloads() *downloadView { return newDownloadView(a.screen) }
 
-func newDownloadLog(out io.Writer) *downloadView {
-	return &downloadView{out: out, interval: 10 * time.Second, active: map[string]transfer{}, shown: time.Now()}
-}
-
+// Progress takes a total that is positive only where it is known.
 func (v *downloadView) Progress(label string, received, total int64) {
+	text := label + " " + humanize.Bytes(uint64(received))
+	if total > 0 {
+		text += " of " + humanize.Bytes(uint64(total))
+	}
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if len(v.active) == 0 {
-		v.shown = time.Now()
-	}
-	v.active[label] = transfer{received, total}
-	if time.Since(v.shown) < v.interval {
-		return
-	}
-	line := "downloading"
-	for _, label := range slices.Sorted(maps.Keys(v.active)) {
-		bytes := v.active[label]
-		line += "  " + label + " " + humanize.Bytes(uint64(bytes.received))
-		if bytes.total > 0 {
-			line += " of " + humanize.Bytes(uint64(bytes.total))
-		}
-	}
-	v.draw(line)
-}
-
-// draw shows a line of progress, which on a terminal replaces the one before. The caller holds mu.
-func (v *downloadView) draw(line string) {
-	v.shown, v.drawing = time.Now(), v.width > 0
-	if v.drawing {
-		fmt.Fprintf(v.out, "\r%.*s\x1b[K", v.width-1, line)
-	} else {
-		fmt.Fprintln(v.out, line)
-	}
+	v.active[label] = text
+	v.show()
 }
 
 func (v *downloadView) Done(label string) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	delete(v.active, label)
-	v.erase()
+	v.show()
 }
 
-func (v *downloadView) Note(message string) { v.println(v.out, message) }
+func (v *downloadView) Note(message string) { fmt.Fprintln(v.screen, message) }
 
-// println writes a line that stays, to stdout or stderr.
-func (v *downloadView) println(w io.Writer, line string) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	v.erase()
-	fmt.Fprintln(w, line)
-}
-
-func (v *downloadView) erase() {
-	if v.drawing {
-		fmt.Fprint(v.out, "\r\x1b[K")
-		v.drawing = false
+// show is called with mu held.
+func (v *downloadView) show() {
+	line := ""
+	if len(v.active) > 0 {
+		line = "downloading  " + strings.Join(slices.Sorted(maps.Values(v.active)), "  ")
 	}
+	v.screen.SetStatus(line)
 }

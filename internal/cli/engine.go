@@ -57,10 +57,12 @@ func (a *app) showFailures(err error) error {
 
 // Observer prints an engine's notes and builds for people.
 func Observer(notes io.Writer, builds *progress.Screen) engine.Observer {
-	return engine.Observer{Notes: notes, Start: func(steps int) engine.Progress { return buildView{builds.Build(steps)} }}
+	return engine.Observer{Notes: notes, Start: func(steps int) engine.Progress { return buildView{builds.Build(steps), builds} }}
 }
 
-type buildView struct{ *progress.Display }
+type buildView struct {
+	*progress.Display
+	screen *progress.Screen
+}
 
-// Downloads prints through the display, so that its lines do not tear the live area.
-func (v buildView) Downloads() download.Observer { return newDownloadLog(v.Display) }
+func (v buildView) Downloads() download.Observer { return newDownloadView(v.screen) }

@@ -60,7 +60,7 @@ func (a *app) newDataset(ctx context.Context, eng *engine.Engine, dagPath dagFla
 		return err
 	}
 	defer unlock()
-	request.Downloads = a.downloadLog()
+	request.Downloads = a.downloads()
 	plan, err := scaffold.New(ctx, eng, graph, request)
 	if err != nil {
 		return a.showFailures(err)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"runtime"
-	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -89,7 +88,7 @@ matched by id. Each strict flag demands the same id, agency and version.`,
 }
 
 // mirrorView shows a download or a conversion: a line for each flow that
-// needed work and, on a terminal, a count that runs through the others.
+// needed work and a count that runs through the others.
 type mirrorView struct {
 	*downloadView
 	stdout io.Writer
@@ -110,20 +109,16 @@ func (v mirrorView) Finished(o mirror.Outcome, done, total int) {
 		v.Note(line + ": " + o.Error)
 	case mirror.WouldDownload, mirror.WouldCheck:
 		if !v.asJSON {
-			v.println(v.stdout, oneLine(string(o.Status)+" "+o.Name))
+			v.screen.Println(v.stdout, oneLine(string(o.Status)+" "+o.Name))
 		}
 	default:
-		v.mu.Lock()
-		defer v.mu.Unlock()
-		if v.width > 0 && time.Since(v.shown) > v.interval {
-			v.draw(oneLine(line))
-		}
+		v.screen.SetStatus(line)
 	}
 }
 
 // finish prints the failures and the counts, that of worked first.
 func (v mirrorView) finish(outcomes []mirror.Outcome, err error, worked mirror.Status) error {
-	v.Done("")
+	v.screen.SetStatus("")
 	if err != nil {
 		return err
 	}

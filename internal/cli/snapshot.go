@@ -140,9 +140,9 @@ func (a *app) pullSnapshots(ctx context.Context, eng *engine.Engine, descriptors
 		case asJSON || result.Skipped != "":
 			view.Note(line)
 		case options.DryRun && result.Changed:
-			view.println(a.stdout, line+" (dry run: not pinned)")
+			a.screen.Println(a.stdout, line+" (dry run: not pinned)")
 		default:
-			view.println(a.stdout, line)
+			a.screen.Println(a.stdout, line)
 		}
 	})
 	if !options.DryRun && options.File == "" {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"runtime"
 
 	"github.com/spf13/cobra"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/etl/etl/internal/cli/progress"
 	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/executor/cluster"
+	"github.com/etl/etl/internal/platform/parallel"
 	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 )
@@ -29,7 +29,7 @@ func workerCommand(address *cluster.Address) *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			log := cmd.ErrOrStderr()
 			w := &cluster.Worker{
-				Slots:  cmp.Or(int(slots), runtime.GOMAXPROCS(0)),
+				Slots:  cmp.Or(int(slots), parallel.Cores()),
 				Notify: func(r build.Result) { fmt.Fprint(log, progress.Line(r)) },
 				Notes:  log,
 			}

@@ -32,11 +32,13 @@ type Screen struct {
 	out     io.Writer
 	columns func() int // nil unless out is a terminal
 
-	mu      sync.Mutex
-	running []runningStep
-	works   []*activity.Work
-	drawn   int         // lines of the live area
-	timer   *time.Timer // set only while something is under way
+	mu          sync.Mutex
+	running     []runningStep
+	works       []*activity.Work
+	status      string // see SetStatus
+	statusSince time.Time
+	drawn       int         // lines of the live area
+	timer       *time.Timer // set only while something is under way
 }
 
 type runningStep struct {
@@ -64,6 +66,32 @@ func (s *Screen) Write(lines []byte) (int, error) {
 	defer s.mu.Unlock()
 	s.draw(string(lines))
 	return len(lines), nil
+}
+
+// Println prints a line of a command's result, to a stream that may share the terminal.
+func (s *Screen) Println(stdout io.Writer, line string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.drawn > 0 {
+		fmt.Fprint(s.out, s.erase())
+	}
+	fmt.Fprintln(stdout, line)
+	s.draw("")
+}
+
+// SetStatus shows a line of progress as if it were work under way, in place of the one before. An empty line ends it.
+func (s *Screen) SetStatus(line string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.status == "" {
+		s.statusSince = time.Now()
+	}
+	s.status = line
+	if line == "" {
+		s.draw("")
+	} else {
+		s.wake()
+	}
 }
 
 // Began implements activity.Watcher.
@@ -109,7 +137,7 @@ func (s *Screen) tick() {
 	}
 	s.draw(text.String())
 	s.timer = nil
-	if len(s.running)+len(s.works) > 0 {
+	if len(s.running)+len(s.works) > 0 || s.status != "" {
 		s.wake()
 	}
 }
@@ -117,11 +145,7 @@ func (s *Screen) tick() {
 // draw prints lines that stay, and then the live area anew.
 func (s *Screen) draw(lines string) {
 	var text strings.Builder
-	if s.drawn > 0 {
-		fmt.Fprintf(&text, "\x1b[%dF\x1b[J", s.drawn)
-	}
-	text.WriteString(lines)
-	s.drawn = 0
+	text.WriteString(s.erase() + lines)
 	if s.columns != nil {
 		for _, l := range s.lines(0, showAfter) {
 			live := []rune(fmt.Sprintf("%s%4.1fs  %s", l.count, l.age.Seconds(), l.text))
@@ -135,6 +159,15 @@ func (s *Screen) draw(lines string) {
 	}
 }
 
+// erase returns the codes that take the live area off a terminal.
+func (s *Screen) erase() (codes string) {
+	if s.drawn > 0 {
+		codes = fmt.Sprintf("\x1b[%dF\x1b[J", s.drawn)
+	}
+	s.drawn = 0
+	return codes
+}
+
 // line is a running step with its work, or some work outside the steps that are shown.
 type line struct {
 	count, text string
@@ -143,6 +176,9 @@ type line struct {
 
 // lines lists the other work and then the steps, where they have lasted long enough.
 func (s *Screen) lines(stepAge, workAge time.Duration) (lines []line) {
+	if age := time.Since(s.statusSince); s.status != "" && age >= workAge {
+		lines = append(lines, line{"", oneLine("", s.status), age})
+	}
 	for _, w := range s.works {
 		inShownStep := slices.ContainsFunc(s.running, func(step runningStep) bool { return step.name == w.Step })
 		if age := time.Since(w.Start); !inShownStep && age >= workAge {

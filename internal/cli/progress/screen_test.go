@@ -102,3 +102,18 @@ func TestLogHearsOnlyOfLongWork(t *testing.T) {
 			"running   "+garden+"  (forced)", "still     reading releases (3 so far)  10s", "still     "+garden+"  writing b  15s")
 	})
 }
+
+func TestAStatusStaysBelowResultsUntilItEnds(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := terminal(80)
+		s.SetStatus("downloading a 1 MB")
+		pass(showAfter / 2)
+		s.SetStatus("downloading a 2 MB")
+		wantVisible(t, s)
+		pass(showAfter / 2)
+		s.Println(s.out, "b: unchanged")
+		wantVisible(t, s, "b: unchanged", " 1.0s  downloading a 2 MB")
+		s.SetStatus("")
+		wantVisible(t, s, "b: unchanged")
+	})
+}
