@@ -80,7 +80,7 @@ func (w *Warehouse) remove(ctx context.Context, exposed, gone contents) error {
 		return nil
 	}
 	err := w.write(ctx, writing, func(db *database) error {
-		c, err := db.catalogue(ctx)
+		c, err := db.listTables(ctx)
 		if err != nil {
 			return err
 		}
@@ -95,7 +95,7 @@ func (w *Warehouse) remove(ctx context.Context, exposed, gone contents) error {
 			}
 		}
 		for _, path := range slices.Concat(exposed.datasets, gone.datasets) {
-			if err := db.exec(ctx, "DELETE FROM series WHERE "+within(idOf(path))+";"+forget(idOf(path))); err != nil {
+			if err := db.exec(ctx, "DELETE FROM series WHERE "+ofDataset(idOf(path))+";"+forget(idOf(path))); err != nil {
 				return err
 			}
 		}

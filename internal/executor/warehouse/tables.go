@@ -35,14 +35,14 @@ type record struct {
 	private                bool
 }
 
-// catalogue is what the warehouse says of its ordinary tables.
-type catalogue struct {
+// tableList is what the warehouse says of its ordinary tables.
+type tableList struct {
 	records  []record
 	comments map[string]string // by the name of a table or view, in lower case
 }
 
-func (db *database) catalogue(ctx context.Context) (catalogue, error) {
-	c := catalogue{comments: map[string]string{}}
+func (db *database) listTables(ctx context.Context) (tableList, error) {
+	c := tableList{comments: map[string]string{}}
 	if db.version < tablesVersion {
 		return c, nil
 	}
@@ -60,10 +60,10 @@ func (db *database) catalogue(ctx context.Context) (catalogue, error) {
 
 // made reports whether a table is there and is etl's. The record alone would not
 // tell, since someone may have dropped the table and made their own by that name.
-func (c catalogue) made(name string) bool { return strings.Contains(c.comments[name], signature) }
+func (c tableList) made(name string) bool { return strings.Contains(c.comments[name], signature) }
 
 // record returns the zero record for a name that has none.
-func (c catalogue) record(name string) record {
+func (c tableList) record(name string) record {
 	for _, r := range c.records {
 		if r.name == name {
 			return r
@@ -73,7 +73,7 @@ func (c catalogue) record(name string) record {
 }
 
 // whole reports whether a table still has as many rows as it was given.
-func (db *database) whole(ctx context.Context, c catalogue, r record) (bool, error) {
+func (db *database) whole(ctx context.Context, c tableList, r record) (bool, error) {
 	if !c.made(r.name) {
 		return false, nil
 	}
@@ -86,7 +86,7 @@ func (db *database) whole(ctx context.Context, c catalogue, r record) (bool, err
 func (w *Warehouse) staleTables(ctx context.Context, task build.Task) (string, error) {
 	reason := "not in the warehouse"
 	err := w.read(ctx, func(db *database) error {
-		c, err := db.catalogue(ctx)
+		c, err := db.listTables(ctx)
 		if err != nil {
 			return err
 		}
@@ -117,11 +117,11 @@ type tableLoad struct {
 	m      *input
 	keyed  bool // the tables get their primary keys
 	notes  io.Writer
-	before catalogue
+	before tableList
 }
 
 func (l *tableLoad) run(ctx context.Context) (err error) {
-	if l.before, err = l.db.catalogue(ctx); err != nil {
+	if l.before, err = l.db.listTables(ctx); err != nil {
 		return err
 	}
 	family := familyOf(l.task.URI)
@@ -197,7 +197,7 @@ func (l *tableLoad) replace(ctx context.Context, name string, t dataset.Table) e
 var errInUse = errors.New("views depend on it")
 
 // dropTable removes a table and its record. It fails, having changed nothing, if that would take a user's view with it.
-func (db *database) dropTable(ctx context.Context, c catalogue, name string) error {
+func (db *database) dropTable(ctx context.Context, c tableList, name string) error {
 	if c.made(name) {
 		views, err := db.tables.dependants(ctx, name)
 		if err != nil {
@@ -215,7 +215,7 @@ func (db *database) dropTable(ctx context.Context, c catalogue, name string) err
 }
 
 // purgeTable removes a table that has become private. If views depend on it, it stays for them, with no rows.
-func (db *database) purgeTable(ctx context.Context, c catalogue, name string) error {
+func (db *database) purgeTable(ctx context.Context, c tableList, name string) error {
 	err := db.dropTable(ctx, c, name)
 	if !errors.Is(err, errInUse) {
 		return err
@@ -226,7 +226,7 @@ func (db *database) purgeTable(ctx context.Context, c catalogue, name string) er
 
 // strayTables lists the tables that were loaded as public and are now private, and those that no step asks for.
 func (db *database) strayTables(ctx context.Context, graph *dag.Graph) (exposed, gone []string, err error) {
-	c, err := db.catalogue(ctx)
+	c, err := db.listTables(ctx)
 	if err != nil || len(c.records) == 0 {
 		return nil, nil, err
 	}

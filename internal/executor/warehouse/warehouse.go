@@ -36,8 +36,8 @@ type Warehouse struct {
 	reader reader
 
 	// These are read without waiting for a load.
-	first    atomic.Pointer[survey] // as Stale first found it
-	outdated atomic.Bool            // its schema is older, and no load has migrated it yet
+	first    atomic.Pointer[inventory] // as Stale first found it
+	outdated atomic.Bool               // its schema is older, and no load has migrated it yet
 
 	mu sync.Mutex
 	db *database
@@ -103,11 +103,11 @@ func (w *Warehouse) use(ctx context.Context, purpose purpose, f func(*database) 
 		}
 	}
 	db := w.db
-	if err = f(db); err != nil {
-		err = fmt.Errorf("warehouse %s: %w", db.name, err)
+	if err := f(db); err != nil {
 		_ = w.disconnect()
+		return fmt.Errorf("warehouse %s: %w", db.name, err)
 	}
-	return err
+	return nil
 }
 
 // read calls f unless the warehouse is new, or lacks a table.
@@ -149,72 +149,8 @@ func (w *Warehouse) write(ctx context.Context, purpose purpose, f func(*database
 const dropUnused = `DELETE FROM origins WHERE NOT EXISTS (SELECT 1 FROM indicator_origins WHERE origin_id = origins.id);
 	DELETE FROM entities WHERE NOT EXISTS (SELECT 1 FROM series WHERE entity_id = entities.id)`
 
-// Stale says why a task must run, or "". It asks about all datasets at once, the first time.
-func (w *Warehouse) Stale(ctx context.Context, task build.Task) (string, error) {
-	if task.URI.Kind() == dag.Warehouse {
-		return w.staleTables(ctx, task)
-	}
-	if w.first.Load() == nil {
-		err := w.read(ctx, func(db *database) error {
-			if w.first.Load() != nil {
-				return nil
-			}
-			held, err := db.holdings(ctx, "TRUE")
-			if err == nil {
-				w.outdated.Store(db.version < schemaVersion)
-				w.first.Store(&survey{held})
-			}
-			return err
-		})
-		if err != nil {
-			return "", err
-		}
-	}
-	switch h, found := w.first.Load().of(idOf(task.URI.Path())); {
-	case !found:
-		return "not in the warehouse", nil
-	case h.checksum != task.Key:
-		return "the dataset changed", nil
-	case w.outdated.Load():
-		return "the warehouse's schema is older", nil
-	case !h.whole:
-		return "rows are missing from the warehouse", nil
-	}
-	return "", nil
-}
-
-// survey is what the warehouse held at one time. It is nil for a new one.
-type survey struct{ held map[int64]holding }
-
-func (s *survey) of(datasetID int64) (h holding, found bool) {
-	if s != nil {
-		h, found = s.held[datasetID]
-	}
-	return h, found
-}
-
-// holding is what the warehouse says of a dataset.
-type holding struct {
-	checksum string
-	whole    bool // no table has lost a row of it
-}
-
-// holdings reads those of the datasets d that meet a condition, by id.
-func (db *database) holdings(ctx context.Context, condition string) (map[int64]holding, error) {
-	held := map[int64]holding{}
-	var id int64
-	var h holding
-	err := db.each(ctx, `SELECT d.id, d.checksum, d.row_count = count(i.id) FROM datasets d
-		LEFT JOIN indicators i ON i.dataset_id = d.id LEFT JOIN (
-			SELECT id AS indicator_id FROM indicators
-			UNION ALL SELECT indicator_id FROM series JOIN entities e ON e.id = entity_id
-			UNION ALL SELECT indicator_id FROM indicator_origins JOIN origins o ON o.id = origin_id
-		) AS part ON part.indicator_id = i.id WHERE `+condition+` GROUP BY d.id, d.checksum, d.row_count`,
-		[]any{&id, &h.checksum, &h.whole}, func() { held[id] = h })
-	return held, err
-}
-
-func within(datasetID int64) string {
+// ofDataset is an SQL condition for the rows of a dataset's indicators.
+func ofDataset(datasetID int64) string {
 	return fmt.Sprintf("indicator_id IN (SELECT id FROM indicators WHERE dataset_id = %d)", datasetID)
 }
 
@@ -255,7 +191,7 @@ func (w *Warehouse) load(ctx context.Context, task build.Task) error {
 func forget(datasetID int64) string {
 	return fmt.Sprintf("DELETE FROM indicator_origins WHERE %s; "+
 		"DELETE FROM indicators WHERE dataset_id = %d; DELETE FROM datasets WHERE id = %[2]d",
-		within(datasetID), datasetID)
+		ofDataset(datasetID), datasetID)
 }
 
 // idOf makes an id from a name, so that it is the same in every warehouse and

@@ -93,7 +93,7 @@ func Load(ctx context.Context, eng *engine.Engine, reader *engine.Reader, o Opti
 		today: time.Now().UTC().Format(time.DateOnly), files: reader, byURI: map[dag.URI]*entry{},
 		memory: ws.Settings.MemoryBytes(),
 	}
-	steps, privateSteps, withheld := survey(ws, reader, graph)
+	steps, privateSteps, withheld := lookAtAll(ws, reader, graph)
 	steps = slices.DeleteFunc(steps, func(k known) bool { return privateSteps.Has(k.URI) && !o.Private })
 	needed, err := c.gather(graph, steps, privateSteps, withheld)
 	if err != nil {
@@ -114,8 +114,8 @@ func Load(ctx context.Context, eng *engine.Engine, reader *engine.Reader, o Opti
 	return c, nil
 }
 
-// survey looks at every snapshot and data step, and finds which are private and which offer no download.
-func survey(ws *workspace.Workspace, reader *engine.Reader, graph *dag.Graph) (steps []known, private, withheld access.Steps) {
+// lookAtAll looks at every snapshot and data step, and finds which are private and which offer no download.
+func lookAtAll(ws *workspace.Workspace, reader *engine.Reader, graph *dag.Graph) (steps []known, private, withheld access.Steps) {
 	var outputs []access.Output
 	for _, step := range graph.Steps {
 		if step.URI.Kind() == dag.Data || step.URI.Kind() == dag.Snapshot {

@@ -148,8 +148,8 @@ func (e *entry) Snapshots() []*entry {
 	return e.snapshots
 }
 
-// Late lists those of its snapshots that are overdue.
-func (e *entry) Late() []*entry {
+// OverdueSnapshots lists those of its snapshots that are overdue.
+func (e *entry) OverdueSnapshots() []*entry {
 	return slices.DeleteFunc(slices.Clone(e.Snapshots()), func(s *entry) bool { return !s.Feed.Overdue })
 }
 
@@ -177,7 +177,7 @@ func (e *entry) Updated() string {
 		}
 	}
 	day := cmp.Or(lastAccess(current), lastAccess(all))
-	for _, s := range e.Late() {
+	for _, s := range e.OverdueSnapshots() {
 		day = min(day, cmp.Or(s.Retrieved(), day))
 	}
 	return day

@@ -33,7 +33,7 @@ func (l *lastGood) mayBeShown() bool {
 	defer reader.Close()
 	// What is left of the DAG may lack a step that restricts others, so the last good one is asked too.
 	for _, graph := range []*dag.Graph{salvaged, l.graph} {
-		_, private, withheld := survey(ws, reader, graph)
+		_, private, withheld := lookAtAll(ws, reader, graph)
 		for _, u := range l.named() {
 			e := l.byURI[u]
 			if private.Has(u) && !l.Private || withheld.Has(u) && e != nil && !e.Withheld {

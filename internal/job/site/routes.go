@@ -13,7 +13,7 @@ import (
 )
 
 // find makes one file of a catalogue's site, after reading what it shows. It returns nil if the site has no such file.
-func (s *shelf) find(ctx context.Context, c *Catalogue, eng *engine.Engine, name string) (io.ReadSeekCloser, error) {
+func (s *tableCache) find(ctx context.Context, c *Catalogue, eng *engine.Engine, name string) (io.ReadSeekCloser, error) {
 	w, err := s.writer(ctx, c)
 	if err != nil {
 		return nil, err
@@ -43,7 +43,7 @@ func (s *shelf) find(ctx context.Context, c *Catalogue, eng *engine.Engine, name
 	return nil, nil
 }
 
-func (s *shelf) home(ctx context.Context, w *writer) (io.ReadSeekCloser, error) {
+func (s *tableCache) home(ctx context.Context, w *writer) (io.ReadSeekCloser, error) {
 	all, featured := w.listed()
 	var tables []*table
 	for _, e := range featured {
@@ -66,7 +66,7 @@ func (s *shelf) home(ctx context.Context, w *writer) (io.ReadSeekCloser, error) 
 	return open(w.home(views))
 }
 
-func (s *shelf) search(ctx context.Context, w *writer) (io.ReadSeekCloser, error) {
+func (s *tableCache) search(ctx context.Context, w *writer) (io.ReadSeekCloser, error) {
 	if err := s.need(ctx, w, w.tables, partList, partEntities); err != nil {
 		return nil, err
 	}
@@ -79,7 +79,7 @@ func (s *shelf) search(ctx context.Context, w *writer) (io.ReadSeekCloser, error
 }
 
 // ofDataset finds a file in a dataset's folder: its page, a download, or an indicator's page or series.
-func (s *shelf) ofDataset(ctx context.Context, w *writer, e *entry, name string) (io.ReadSeekCloser, error) {
+func (s *tableCache) ofDataset(ctx context.Context, w *writer, e *entry, name string) (io.ReadSeekCloser, error) {
 	tables := w.tablesOf[e]
 	if name == e.Page() {
 		return s.datasetPage(ctx, w, e)
@@ -119,7 +119,7 @@ func (s *shelf) ofDataset(ctx context.Context, w *writer, e *entry, name string)
 	return s.stored(tables, name)
 }
 
-func (s *shelf) datasetPage(ctx context.Context, w *writer, e *entry) (io.ReadSeekCloser, error) {
+func (s *tableCache) datasetPage(ctx context.Context, w *writer, e *entry) (io.ReadSeekCloser, error) {
 	if err := s.need(ctx, w, w.tablesOf[e], partList, partDownloads); err != nil {
 		return nil, err
 	}

@@ -24,15 +24,15 @@ type Server struct {
 	open    func() (*engine.Engine, error)
 	assets  []file
 
-	mu    sync.Mutex
-	last  *lastGood
-	shelf *shelf
+	mu     sync.Mutex
+	last   *lastGood
+	tables *tableCache
 }
 
 // NewServer fails if the catalogue does not load. It reads no table.
 // It calls open for each request, since the workspace's settings may have changed.
 func NewServer(ctx context.Context, o Options, open func() (*engine.Engine, error)) (*Server, error) {
-	s := &Server{options: o, open: open, shelf: &shelf{}}
+	s := &Server{options: o, open: open, tables: &tableCache{}}
 	s.assets, _ = assets()
 	var err error
 	if s.last, err = s.load(ctx); err != nil {
@@ -46,7 +46,7 @@ func NewServer(ctx context.Context, o Options, open func() (*engine.Engine, erro
 func (s *Server) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.shelf.clear()
+	s.tables.clear()
 	s.last.reader.Close()
 }
 
@@ -99,7 +99,7 @@ func (s *Server) find(ctx context.Context, name string) (content io.ReadSeekClos
 	default:
 		defer now.reader.Close() // The store is not asked, since it has no bearing on a file of data.
 	}
-	content, err = s.shelf.find(ctx, now.Catalogue, now.eng, name)
+	content, err = s.tables.find(ctx, now.Catalogue, now.eng, name)
 	return content, broken, err
 }
 

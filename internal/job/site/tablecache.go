@@ -13,15 +13,15 @@ import (
 	"github.com/etl/etl/internal/platform/duck"
 )
 
-// shelf reads of each table only what a server's pages have shown, and keeps that for as long as the table stays the same.
+// tableCache reads of each table only what a server's pages have shown, and keeps that for as long as the table stays the same.
 // Its files are in a folder that is never committed.
-type shelf struct {
+type tableCache struct {
 	out    *folder
-	tables map[string]*shelved // by key
+	tables map[string]*cachedTable // by key
 }
 
-// shelved is what has been read of a table.
-type shelved struct {
+// cachedTable is what has been read of a table.
+type cachedTable struct {
 	tableData
 	done     map[part]bool
 	detailed map[string]bool // the names of the indicators whose values were read
@@ -38,7 +38,7 @@ const (
 )
 
 // writer returns a writer that knows what was read of a catalogue's tables. What was read of any others is deleted.
-func (s *shelf) writer(ctx context.Context, c *Catalogue) (*writer, error) {
+func (s *tableCache) writer(ctx context.Context, c *Catalogue) (*writer, error) {
 	if err := s.open(ctx); err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func (s *shelf) writer(ctx context.Context, c *Catalogue) (*writer, error) {
 	gone := maps.Clone(s.tables)
 	for _, t := range w.tables {
 		if s.tables[t.key] == nil {
-			s.tables[t.key] = &shelved{done: map[part]bool{}, detailed: map[string]bool{}}
+			s.tables[t.key] = &cachedTable{done: map[part]bool{}, detailed: map[string]bool{}}
 		}
 		t.tableData = &s.tables[t.key].tableData
 		delete(gone, t.key)
@@ -61,7 +61,7 @@ func (s *shelf) writer(ctx context.Context, c *Catalogue) (*writer, error) {
 }
 
 // open makes the folder, and makes it again if someone has cleared the temporary files.
-func (s *shelf) open(ctx context.Context) error {
+func (s *tableCache) open(ctx context.Context) error {
 	if s.out != nil && !s.out.lacks(stageDir) {
 		return nil
 	}
@@ -74,15 +74,15 @@ func (s *shelf) open(ctx context.Context) error {
 	return err
 }
 
-func (s *shelf) clear() {
+func (s *tableCache) clear() {
 	if s.out != nil {
 		_ = errors.Join(s.out.root.Close(), os.RemoveAll(s.out.root.Name())) // The system clears what is left.
 	}
-	s.out, s.tables = nil, map[string]*shelved{}
+	s.out, s.tables = nil, map[string]*cachedTable{}
 }
 
 // need reads some parts of those tables that have them.
-func (s *shelf) need(ctx context.Context, w *writer, tables []*table, parts ...part) error {
+func (s *tableCache) need(ctx context.Context, w *writer, tables []*table, parts ...part) error {
 	var tasks []task
 	for _, t := range tables {
 		for _, p := range parts {
@@ -129,7 +129,7 @@ func (t *table) readEntities(ctx context.Context, conn *duck.Conn, path string) 
 }
 
 // detail reads the values of some indicators, which completes their outlines and writes their series.
-func (s *shelf) detail(ctx context.Context, w *writer, indicators ...*indicatorView) error {
+func (s *tableCache) detail(ctx context.Context, w *writer, indicators ...*indicatorView) error {
 	wanted := map[*table]map[string]*outline{}
 	for _, ind := range indicators {
 		t := ind.table.Data
@@ -159,7 +159,7 @@ func (s *shelf) detail(ctx context.Context, w *writer, indicators ...*indicatorV
 }
 
 // stored opens a file that was written from a table as it is now, or returns nil.
-func (s *shelf) stored(tables []*table, name string) (io.ReadSeekCloser, error) {
+func (s *tableCache) stored(tables []*table, name string) (io.ReadSeekCloser, error) {
 	if !slices.ContainsFunc(tables, func(t *table) bool { return slices.Contains(t.files(), name) }) {
 		return nil, nil
 	}
