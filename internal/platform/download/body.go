@@ -40,12 +40,16 @@ func (c *counter) Read(p []byte) (int, error) {
 	return n, err
 }
 
+func isGzipped(answer *http.Response) bool {
+	return strings.EqualFold(answer.Header.Get("Content-Encoding"), "gzip")
+}
+
 // openBody undoes the transfer compression itself. Go's transport could, but it would
 // hide the compressed size, which is needed to refuse a body that unpacks without end.
 func (c *Client) openBody(answer *http.Response) (b *body, err error) {
 	wire := &counter{Reader: answer.Body}
 	b = &body{content: wire, wire: wire, size: answer.ContentLength, trickleAfter: 2 * c.Stall, start: time.Now(), progress: func() {}}
-	if strings.EqualFold(answer.Header.Get("Content-Encoding"), "gzip") && b.size != 0 {
+	if isGzipped(answer) && b.size != 0 {
 		if b.content, err = gzip.NewReader(wire); err != nil {
 			return nil, fmt.Errorf("the download is cut off, or is not the gzip that it claims to be: %w", err)
 		}

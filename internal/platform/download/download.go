@@ -24,6 +24,10 @@ const (
 	DefaultMaxStream = 5_000_000_000
 )
 
+// SignalLife is how long a producer's word that nothing has changed is believed. Then the data is
+// downloaded and compared, since signals and ETags get stuck, and few move when only a label does.
+const SignalLife = 7 * 24 * time.Hour
+
 // Options tune a Client. The zero value is ready to use.
 type Options struct {
 	Attempts int           // tries of one request
@@ -103,6 +107,8 @@ type Response struct {
 	Size        int64
 	Validators  Validators
 	NotModified bool // since Request.Since; nothing was written
+
+	endsByClosing bool
 }
 
 // ToFile streams a response into path. After an error there is no file.
@@ -115,12 +121,10 @@ func (c *Client) ToFile(ctx context.Context, r Request, path string) (Response, 
 	defer c.Observer.Done(call.Label)
 	host := c.host(call.url.Host, r.Pace)
 	for attempt := 1; ; attempt++ {
-		leave, err := host.waitTurn(ctx, c.Observer)
-		if err != nil {
-			return Response{}, err
+		response, err := c.try(ctx, call, host, path)
+		if err == nil && response.endsByClosing {
+			response, err = c.confirmEnd(ctx, call, host, response, path)
 		}
-		response, err := c.try(ctx, call, path)
-		leave()
 		if err == nil {
 			return response, nil
 		}
@@ -148,7 +152,12 @@ func (c *Client) Open(ctx context.Context, r Request) (*os.File, error) {
 	return os.Open(f.Name())
 }
 
-func (c *Client) try(ctx context.Context, call *call, path string) (_ Response, err error) {
+func (c *Client) try(ctx context.Context, call *call, host *host, path string) (_ Response, err error) {
+	leave, err := host.waitTurn(ctx, c.Observer)
+	if err != nil {
+		return Response{}, err
+	}
+	defer leave()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	watchdog := time.AfterFunc(c.Stall, func() { cancel(errStalled) })
@@ -184,6 +193,7 @@ func (c *Client) try(ctx context.Context, call *call, path string) (_ Response, 
 	if err != nil {
 		return Response{}, err
 	}
+	response.endsByClosing = endsByClosing(answer)
 	response.Size, err = body.save(path, func() {
 		watchdog.Reset(c.Stall)
 		c.Observer.Progress(call.Label, body.read, body.size)
