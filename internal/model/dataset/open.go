@@ -3,7 +3,6 @@ package dataset
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -46,13 +45,12 @@ func (b *Built) open(dir string) (_ *Built, err error) {
 
 // Path returns a path by which this process can read one of the tables until Close.
 // After that the path may name another file, so close any database that has read it first.
+// On macOS its readers share one position, so read it only with DuckDB, files.Copy, store.SumFile or files.FromStart.
 func (b *Built) Path(f File) string {
 	file := b.tables[f.Name]
 	if file == nil {
 		return filepath.Join(b.dir, f.Name) // The table is missing, as whoever reads this path will report.
 	}
-	// On macOS, whoever opens this path shares the position in the file, so it is rewound for them.
-	_, _ = file.Seek(0, io.SeekStart)
 	return fmt.Sprintf("/dev/fd/%d", file.Fd())
 }
 

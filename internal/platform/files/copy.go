@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"os"
+	"runtime"
 )
 
 // LinkOrCopy makes a file appear at a new path. Neither name may be written to afterwards.
@@ -15,6 +17,10 @@ func LinkOrCopy(ctx context.Context, from, to string) error {
 	}
 	return Copy(ctx, from, to)
 }
+
+// FromStart reads all of a plain file without using or moving its position. On macOS, all who open
+// a path under /dev/fd share one position, so each would otherwise get only a part of the file.
+func FromStart(file *os.File) io.Reader { return io.NewSectionReader(file, 0, math.MaxInt64) }
 
 // Copy makes a new file, and fails if there is one. Some file systems share the blocks.
 func Copy(ctx context.Context, from, to string) error {
@@ -27,9 +33,13 @@ func Copy(ctx context.Context, from, to string) error {
 	if err != nil {
 		return err
 	}
-	// Copying in pieces, and not through Stoppable, leaves the work to the kernel.
+	// On Linux, copying the file itself in pieces, and not through another reader, leaves the work to the kernel.
+	var content io.Reader = in
+	if runtime.GOOS != "linux" {
+		content = FromStart(in)
+	}
 	for err == nil {
-		_, err = io.CopyN(out, in, 16<<20)
+		_, err = io.CopyN(out, content, 16<<20)
 		err = cmp.Or(ctx.Err(), err)
 	}
 	if errors.Is(err, io.EOF) {

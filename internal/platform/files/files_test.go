@@ -131,3 +131,20 @@ func TestSharedLocksKeepOutOnlyTheExclusiveOne(t *testing.T) {
 	}
 	unlock()
 }
+
+func TestFromStartIgnoresASharedPosition(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "table")
+	if err := os.WriteFile(path, []byte("whole"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	_, _ = io.CopyN(io.Discard, file, 2) // Another reader is half way through.
+	all, err := io.ReadAll(FromStart(file))
+	if rest, _ := io.ReadAll(file); string(all) != "whole" || string(rest) != "ole" {
+		t.Errorf("got %q and left %q: %v", all, rest, err)
+	}
+}

@@ -44,7 +44,7 @@ func SumFile(ctx context.Context, path string) (Blob, error) {
 		return Blob{}, err
 	}
 	defer f.Close()
-	return SumReader(ctx, f)
+	return SumReader(ctx, files.FromStart(f))
 }
 
 // SumReader identifies the rest of r.
