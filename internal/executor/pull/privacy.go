@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/etl/etl/internal/model/access"
+	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/store"
 )
 
@@ -19,6 +20,28 @@ func (j *job) isPrivate() (bool, error) {
 		return false, nil // The bytes stay on this machine, so a broken DAG need not stop the pull.
 	}
 	return private, err
+}
+
+// markKeptPin writes is_public: false beside a pin that only the DAG calls private.
+// A new pin is marked as it is made, but a dated version or a quiet source may never get one.
+func (p *Puller) markKeptPin(d *snapshot.Descriptor, o Options) error {
+	if d.Pin() == nil || d.URI.Private() {
+		return nil
+	}
+	// Nothing is uploaded here, so a DAG that does not load need not stop the pull.
+	if private, _ := p.guard.Private(d); !private && !o.Private {
+		return nil
+	}
+	current, err := snapshot.Load(p.ws.Sources, d.Path) // It may have been edited during the pull.
+	if err != nil {
+		return err
+	}
+	marked, err := current.AsPrivate()
+	if err != nil {
+		return err
+	}
+	p.downloads.Observer.Note(d.Path + ": wrote is_public: false, since the DAG names it as private")
+	return marked.Save(p.ws.Path(d.Path))
 }
 
 // admit decides whether new bytes may be pinned as public. Once they are, any build may share what it makes of them.

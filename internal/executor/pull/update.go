@@ -69,8 +69,11 @@ func (p *Puller) Check(descriptors []*snapshot.Descriptor, o Options) error {
 // Update is Pull that also writes the descriptor.
 func (p *Puller) Update(ctx context.Context, d *snapshot.Descriptor, o Options) (Result, error) {
 	result, err := p.Pull(ctx, d, o)
-	if err != nil || !result.Changed || o.DryRun {
+	if err != nil || o.DryRun {
 		return result, err
+	}
+	if !result.Changed {
+		return result, p.markKeptPin(d, o)
 	}
 	if result.Descriptor, err = p.save(d, result.Descriptor); err != nil {
 		return Result{}, err

@@ -82,6 +82,10 @@ func (c *checker) step(step *dag.Step) {
 			if err := access.CheckDescriptor(step, d); err != nil {
 				c.add(Error, step.File, step.Line, err.Error())
 			}
+			if u.Private() && !d.URI.Private() && d.Pin() != nil {
+				c.warn(d.Path, 1, "only the DAG says that this data is private, so an edit there would make it public; "+
+					"write is_public: false under meta")
+			}
 		}
 	case dag.Data, dag.Export:
 		files, err := c.finder.Find(u)

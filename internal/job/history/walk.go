@@ -257,7 +257,7 @@ func (c *commit) describeSnapshot(f *follower, v *version) (steps []dag.URI, err
 	case invalid != nil || d.Pin() == nil:
 		v.Recipe, v.Private = contents[0].String(), v.URI.Private()
 	default:
-		v.Pin, v.Sample, v.Private = d.Pin().MD5, d.Pin().Sample, access.WasPrivate(c.graph, d)
+		v.Pin, v.Sample, v.Private = d.Pin().MD5, d.Pin().Sample, access.IsPrivate(c.graph, d)
 		recipe := []string{v.URI.Path(), v.Pin, string(jsonfile.Text(d.Read)), fmt.Sprint(v.Sample, v.Private)}
 		v.Recipe = store.Sum([]byte(strings.Join(recipe, "\n"))).MD5
 	}

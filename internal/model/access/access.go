@@ -18,6 +18,12 @@ import (
 	"github.com/etl/etl/internal/model/snapshot"
 )
 
+// IsPrivate reports whether a snapshot is private in one revision, by its descriptor or its DAG.
+func IsPrivate(graph *dag.Graph, d *snapshot.Descriptor) bool {
+	step := d.StepIn(graph)
+	return d.URI.Private() || step != nil && step.URI.Private()
+}
+
 // CheckDescriptor fails if the DAG names as public a snapshot whose descriptor says that it is private.
 func CheckDescriptor(step *dag.Step, d *snapshot.Descriptor) error {
 	if d.URI.Private() && !step.URI.Private() {

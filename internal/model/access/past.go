@@ -7,12 +7,6 @@ import (
 	"github.com/etl/etl/internal/model/snapshot"
 )
 
-// WasPrivate reports whether an old revision had a snapshot as private, by its descriptor or its DAG.
-func WasPrivate(graph *dag.Graph, d *snapshot.Descriptor) bool {
-	step := d.StepIn(graph)
-	return d.URI.Private() || step != nil && step.URI.Private()
-}
-
 // PrivateNow reports whether any of an old revision's steps is private today,
 // in this checkout or on the main branch that was given to Against.
 func (g *Guard) PrivateNow(steps []dag.URI) (bool, error) {

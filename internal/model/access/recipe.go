@@ -56,13 +56,13 @@ func (r *recipe) step(d *snapshot.Descriptor) (*dag.Step, error) {
 	return d.StepIn(graph), nil
 }
 
-// private takes either the descriptor's word or the DAG's.
+// private is IsPrivate, which needs the DAG to load only if the descriptor does not settle it.
 func (r *recipe) private(d *snapshot.Descriptor) (bool, error) {
 	if d.URI.Private() {
 		return true, nil
 	}
-	step, err := r.step(d)
-	return step != nil && step.URI.Private(), err
+	graph, err := r.graph()
+	return err == nil && IsPrivate(graph, d), err
 }
 
 // privateAt is private for the recipe's own copy of d, which it need not have.
