@@ -51,7 +51,7 @@ func TestFetchSurvivesKills(t *testing.T) {
 		if n == 3 {
 			flow.Attributes = append(flow.Attributes, providertest.Component{ID: "UNIT"})
 		}
-		for i := range 3000 { // several writes' worth
+		for i := range 3001 { // several writes' worth
 			row := []string{"F", fmt.Sprint("G", i/100), fmt.Sprint(1900 + i%100), fmt.Sprint(n * i), strings.Repeat("a long\nnote ", 20), "t"}
 			flow.Rows = append(flow.Rows, row[:4+len(flow.Attributes)])
 		}

@@ -126,6 +126,21 @@ func TestFetchNamesTheDataflowWhereTheDataNamesItsStructure(t *testing.T) {
 	}
 }
 
+func TestFetchComparesTheDataWeeklyInCaseTheSignalIsStuck(t *testing.T) {
+	t.Parallel()
+	a := newAgency(t)
+	passAWeek := func() { editFile(t, a.dir, "out/etl-state.json", `"compared": "2`, `"compared": "1`) }
+	a.fetch("ESTAT", true)
+	passAWeek()
+	a.fetch("ESTAT", false)
+	a.flow.Rows[0][3] = "7"
+	a.Put(a.flow)
+	a.fetch("ESTAT", false)
+	passAWeek()
+	a.fetch("ESTAT", true)
+	a.wantBlocks("1", "7")
+}
+
 func TestFetchAppendsEachVersionOnceForEveryProvider(t *testing.T) {
 	for _, provider := range rest.IDs(nil) {
 		t.Run(provider, func(t *testing.T) {

@@ -50,6 +50,27 @@ func TestAFlowInPartsIsTheSameFlow(t *testing.T) {
 	}
 }
 
+func TestAReplyThatIsCutOffInSilenceIsNeverKept(t *testing.T) {
+	t.Parallel()
+	a := newAgency(t)
+	a.flow.Rows, a.flow.Limit, a.flow.Capped = nil, 1000, true
+	for i := range 1200 {
+		a.flow.Rows = append(a.flow.Rows, []string{"F", "DE", fmt.Sprintf("%d-%02d", 1925+i/12, 1+i%12), "1", ""})
+	}
+	a.Put(a.flow)
+	testkit.WriteFiles(t, a.dir, map[string]string{
+		"etl.yml":                          fmt.Sprintf("providers: {X: {url: %q}}\n", a.URL),
+		"snapshots/a/latest/jobs.sdmx.dvc": "meta: {origin: {producer: P}}\nsource: {sdmx: {provider: X, dataflow: jobs}}\n",
+	})
+	if out := etl(t, a.dir, "snapshot"); !strings.Contains(out.stdout, "1,200 rows") {
+		t.Errorf("%+v", out)
+	}
+	a.run(0, a.fetchCommand("X", "out"))
+	if rows := len(a.rows()) - 1; rows != 1200 {
+		t.Errorf("the history has %d rows", rows)
+	}
+}
+
 func TestDescribeHintCanBeFollowed(t *testing.T) {
 	t.Parallel()
 	old := providertest.Example("wages")

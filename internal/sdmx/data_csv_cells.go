@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/etl/etl/internal/sdmx/obs"
 )
@@ -113,7 +114,7 @@ func (d *csvReader) conclude(ctx context.Context) error {
 
 // stripLabels turns "ID: Name" into ID. Free text may look the same, so without
 // a structure an attribute counts as coded only if each of its cells reads so,
-// each id has one name, and none is a word such as "Source".
+// each id has one name, and nothing about it suggests prose.
 func (d *csvReader) stripLabels(ctx context.Context, f *csvField, column int) error {
 	m := &d.message
 	codes, consistent := map[string]string{}, true
@@ -123,7 +124,7 @@ func (d *csvReader) stripLabels(ctx context.Context, f *csvField, column int) er
 		switch {
 		case !ok:
 			consistent = consistent && string(cell) == "-"
-		case m.Columns[column].Role == obs.Attribute && isWord(code):
+		case m.Columns[column].Role == obs.Attribute && isProse(f.id, code, label):
 			consistent = false
 		case seen:
 			consistent = consistent && known == string(label)
@@ -147,6 +148,18 @@ func (d *csvReader) stripLabels(ctx context.Context, f *csvField, column int) er
 	return err
 }
 
+// isProse reports whether a cell of an attribute is more likely free text than a code and its name.
+// That is so for a note or a source, for "Source: census", and for "DHS: 2010", where a name would have a letter.
+func isProse(attribute string, code, label []byte) bool {
+	for word := range strings.SplitSeq(strings.ToUpper(attribute), "_") {
+		if slices.Contains([]string{"NOTE", "NOTES", "FOOTNOTE", "COMMENT", "TITLE", "SOURCE"}, word) {
+			return true
+		}
+	}
+	return isWord(code) || bytes.ContainsFunc(code, unicode.IsLetter) && !bytes.ContainsFunc(label, unicode.IsLetter)
+}
+
+// isWord reports whether text is a capitalised word, as codes hardly ever are.
 func isWord(text []byte) bool {
 	return len(text) > 2 && text[0] >= 'A' && text[0] <= 'Z' && !slices.ContainsFunc(text[1:], func(c byte) bool { return c < 'a' })
 }
@@ -199,7 +212,7 @@ func (d *csvReader) localNumbers(ctx context.Context, column int) error {
 	case unsure[','] != "":
 		return fmt.Errorf("nothing tells whether the comma in %s marks decimals or thousands; "+
 			"ask the provider for SDMX-CSV or XML", unsure[','])
-	case unsure['.'] != "" && d.separator == ';' && d.options.Stored:
+	case unsure['.'] != "" && d.separator == ';' && d.stored:
 		d.warn("the point in %s is taken to mark decimals, though in a file with semicolons it may mark thousands", unsure['.'])
 	case unsure['.'] != "" && d.separator == ';':
 		return fmt.Errorf("nothing tells whether the point in %s marks decimals or thousands, in a file with semicolons; "+

@@ -1,6 +1,7 @@
 package sdmx
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -8,8 +9,10 @@ import (
 )
 
 // firstRow reads a message, and lists what its first observation has besides bookkeeping.
-func firstRow(t *testing.T, text string, options Options) (string, error) {
-	m, err := ReadCurrent(t.Context(), Bytes("sample.csv", []byte(text)), options)
+func firstRow(t *testing.T, text string, stored bool) (string, error) {
+	src := Bytes("sample.csv", []byte(text))
+	src.stored = stored
+	m, err := ReadCurrent(t.Context(), src, Options{})
 	if err != nil {
 		return "", err
 	}
@@ -41,18 +44,45 @@ func TestCSVColumnsAndNumbers(t *testing.T) {
 			text: "STRUCTURE[;],STRUCTURE_ID,ACTION,GEO,OBS_VALUE,CONTACT[],CONTACT[].MAIL[],CONTACT[].ROLE\ndataflow,X:DF(1.0),M,DE,1,a;b,x;y,z\n",
 			want: `GEO=DE OBS_VALUE=1 CONTACT=["a","b"] CONTACT.MAIL=["x","y"] CONTACT.ROLE=z`,
 		},
+		{
+			text: "DATAFLOW,OBS_VALUE,SURVEY: Survey,DATA_SOURCE: Source,UNIT_MULT: Multiplier,FLAG: Flag\n" +
+				"X:DF(1.0),1,DHS: 2010-11,MICS: final report,3: 1000,p: provisional\n",
+			want: "SURVEY=DHS: 2010-11 DATA_SOURCE=MICS: final report UNIT_MULT=3 FLAG=p",
+		},
 		{text: semicolons, want: "nothing tells whether the point in 1.234"},
 		{text: semicolons, stored: true, want: "OBS_VALUE=1.234 the point in 1.234 is taken to mark decimals"},
 		{text: semicolons + "X:DF(1.0);FR;2020;2.5\n", want: "OBS_VALUE=1.234"},
 		{text: semicolons + "X:DF(1.0);FR;2020;2,5\n", want: "OBS_VALUE=1234"},
 		{text: strings.ReplaceAll(semicolons, ";", "\t"), want: "OBS_VALUE=1.234"},
 	} {
-		got, err := firstRow(t, c.text, Options{Stored: c.stored})
+		got, err := firstRow(t, c.text, c.stored)
 		if err != nil {
 			got = err.Error()
 		}
 		if !strings.Contains(got, c.want) {
 			t.Errorf("%s\ngot  %s\nwant %s", c.text, got, c.want)
+		}
+	}
+}
+
+func TestBadBytesInAConvertedValueAreRefusedUnlessStored(t *testing.T) {
+	// The text is ASCII, apart from a ? that stands for the given unit of UTF-16.
+	wide := func(text, unit string) string {
+		return "\xff\xfe" + strings.ReplaceAll(strings.Join(strings.Split(text, ""), "\x00")+"\x00", "?\x00", unit)
+	}
+	const csv = "DATAFLOW,A,OBS_VALUE\nX:D,a?,1\n"
+	const xml = "<StructureSpecificData><Header/><DataSet>\n<Obs A='a?' OBS_VALUE='1'/></DataSet></StructureSpecificData>"
+	for text, want := range map[string]string{
+		wide(csv, "\x00\xd8"): "line 2: the text is not UTF-16",
+		wide(xml, "\x00\xdc"): "line 2: the text is not UTF-16",
+		wide(csv, "\xfd\xff"): "A=a\uFFFD", // The file itself spells this character.
+		`<?xml version="1.0" encoding="windows-1253"?>` + strings.Replace(xml, "?", "\xaa", 1): "line 2: the text is not windows-1253",
+	} {
+		if got, err := firstRow(t, text, false); !strings.Contains(fmt.Sprint(got, err), want) {
+			t.Errorf("%q: got %s, %v; want %s", text, got, err, want)
+		}
+		if got, err := firstRow(t, text, true); !strings.Contains(got, "A=a\uFFFD") {
+			t.Errorf("%q, stored: got %s, %v", text, got, err)
 		}
 	}
 }

@@ -48,7 +48,7 @@ type jsonReader struct {
 	held     []byte
 }
 
-func (r *reading) readJSON(in io.Reader, reopen document) error {
+func (r *reading) readJSON(in io.Reader, doc document) error {
 	j := &jsonReader{reading: r}
 	root, err := j.outline(newJSON(in))
 	if err != nil {
@@ -65,7 +65,7 @@ func (r *reading) readJSON(in io.Reader, reopen document) error {
 	for _, l := range j.layouts {
 		l.prepare(r)
 	}
-	if in, _, err = reopen.start(); err != nil {
+	if in, _, err = doc.start(); err != nil {
 		return err
 	}
 	d, n := newJSON(in), 0

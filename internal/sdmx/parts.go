@@ -35,7 +35,8 @@ func WriteParts(path string, replies []string) error {
 	return errors.Join(err, archive.Close(), file.Close())
 }
 
-func isParts(path string) bool {
+// IsParts reports whether [WriteParts] wrote a file.
+func IsParts(path string) bool {
 	archive, err := zip.OpenReader(path)
 	if err != nil {
 		return false
@@ -48,8 +49,8 @@ func isParts(path string) bool {
 func readParts(ctx context.Context, parts []document, options Options) (*Message, error) {
 	rows := obs.NewBuilder()
 	var whole Message
-	for i, open := range parts {
-		part, err := appendPart(ctx, rows, open, options)
+	for i, doc := range parts {
+		part, err := appendPart(ctx, rows, doc, options)
 		if err != nil {
 			rows.Discard()
 			return nil, fmt.Errorf("part %d of %d: %w", i+1, len(parts), err)
@@ -74,8 +75,8 @@ func readParts(ctx context.Context, parts []document, options Options) (*Message
 }
 
 // appendPart returns the part without its rows.
-func appendPart(ctx context.Context, rows *obs.Builder, open document, options Options) (*Message, error) {
-	part, err := readMessage(ctx, open, options)
+func appendPart(ctx context.Context, rows *obs.Builder, doc document, options Options) (*Message, error) {
+	part, err := readMessage(ctx, doc, options)
 	if err != nil {
 		return nil, err
 	}

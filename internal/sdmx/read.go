@@ -19,9 +19,6 @@ type Options struct {
 	// Flow is the dataflow, for a message that names none that Structure has.
 	Flow   Ref
 	Strict Strict
-	// Stored marks a message that was accepted before, perhaps by a release that took 1.234
-	// in a semicolon file for a decimal. It is read in the same way, with a warning.
-	Stored bool
 }
 
 // Message is a data message. Close it after use.
@@ -49,10 +46,10 @@ func ReadStructure(ctx context.Context, src Source) (s *Structure, err error) {
 
 // structure joins the structure messages. It returns nil if there are none.
 func (c contents) structure() (all *Structure, _ error) {
-	for _, open := range c.structures {
-		s, err := readStructure(open)
+	for _, doc := range c.structures {
+		s, err := readStructure(doc)
 		if err != nil {
-			return nil, open.locate(err)
+			return nil, doc.locate(err)
 		}
 		all = cmp.Or(all, &Structure{Format: s.Format})
 		all.Add(s)
@@ -60,8 +57,8 @@ func (c contents) structure() (all *Structure, _ error) {
 	return all, nil
 }
 
-func readStructure(open document) (*Structure, error) {
-	r, syntax, err := open.start()
+func readStructure(doc document) (*Structure, error) {
+	r, syntax, err := doc.start()
 	if err != nil {
 		return nil, err
 	}
@@ -101,11 +98,11 @@ func (c contents) read(ctx context.Context, options Options) (m *Message, err er
 	return readMessage(ctx, c.data[0], options)
 }
 
-func readMessage(ctx context.Context, open document, options Options) (*Message, error) {
-	r := &reading{Builder: obs.NewBuilder(), options: options}
-	if err := r.read(ctx, open); err != nil {
+func readMessage(ctx context.Context, doc document, options Options) (*Message, error) {
+	r := &reading{Builder: obs.NewBuilder(), options: options, stored: doc.stored}
+	if err := r.read(ctx, doc); err != nil {
 		r.Discard()
-		return nil, open.locate(err)
+		return nil, doc.locate(err)
 	}
 	return &r.message, nil
 }
@@ -131,6 +128,7 @@ type reading struct {
 	*obs.Builder
 	options Options
 	message Message
+	stored  bool    // see Source.Stored
 	named   bool    // a data set has named its structure
 	mixed   bool    // another has named a different one
 	guessed bool    // the format does not tell dimensions from attributes
@@ -139,14 +137,14 @@ type reading struct {
 	finish func(context.Context) error
 }
 
-func (r *reading) read(ctx context.Context, open document) error {
-	in, syntax, err := open.start()
+func (r *reading) read(ctx context.Context, doc document) error {
+	in, syntax, err := doc.start()
 	switch {
 	case err != nil:
 	case syntax == syntaxXML:
 		err = r.readXML(in)
 	case syntax == syntaxJSON:
-		err = r.readJSON(in, open)
+		err = r.readJSON(in, doc)
 	default:
 		err = r.readCSV(in)
 	}

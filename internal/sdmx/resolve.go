@@ -42,6 +42,8 @@ type maintained interface {
 // closest returns the artefact that ref names, or else the nearest with its id:
 // of the same agency if possible, and the newest. Parts that ref leaves open match any.
 func closest[T maintained](candidates []T, ref Ref) (best T, exact bool) {
+	// The ranks are two apart, which leaves room to prefer a whole artefact to a stub.
+	const otherAgency, otherVersion, otherCase, same = 1, 3, 5, 7
 	bestRank := 0
 	for _, c := range candidates {
 		a := c.artefact()
@@ -52,15 +54,15 @@ func closest[T maintained](candidates []T, ref Ref) (best T, exact bool) {
 		anyAgency := ref.Agency == "" || ref.Agency == "all" || ref.Agency == "*"
 		switch {
 		case !anyAgency && a.Agency != ref.Agency:
-			rank = 1
+			rank = otherAgency
 		case !versionMatches(ref.Version, a.Version):
-			rank = 3
+			rank = otherVersion
 		case a.ID != ref.ID:
-			rank, exact = 5, true
+			rank, exact = otherCase, true
 		default:
-			rank, exact = 7, true
+			rank, exact = same, true
 		}
-		if !a.External { // A whole artefact beats a stub that matches as well.
+		if !a.External {
 			rank++
 		}
 		if rank > bestRank || rank == bestRank && CompareVersions(a.Version, best.artefact().Version) > 0 {

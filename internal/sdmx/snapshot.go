@@ -30,7 +30,7 @@ const (
 // responses give the same zip. [Read] and [ReadStructure] open it like any file.
 func WriteSnapshot(w io.Writer, dataPath, structurePath string) error {
 	version := snapshotVersion
-	if isParts(dataPath) {
+	if IsParts(dataPath) {
 		version = snapshotWithParts
 	}
 	archive := zip.NewWriter(w)

@@ -49,8 +49,8 @@ const (
 )
 
 // start opens a document as UTF-8 text, and tells its syntax.
-func (open document) start() (*bufio.Reader, syntax, error) {
-	r, err := open()
+func (doc document) start() (*bufio.Reader, syntax, error) {
+	r, err := doc.open()
 	if err != nil {
 		return nil, 0, err
 	}
@@ -71,11 +71,11 @@ func (open document) start() (*bufio.Reader, syntax, error) {
 			return nil, 0, e.saying("", download.Quote(head))
 		}
 		label, err := declaredEncoding(head)
-		return asText(r, label), syntaxXML, err
+		return doc.asText(r, label), syntaxXML, err
 	case head[0] == '{':
 		return bufio.NewReader(textfile.NewReader(r, "")), syntaxJSON, nil
 	case csvSeparator(head) != 0:
-		return asText(r, ""), syntaxCSV, nil
+		return doc.asText(r, ""), syntaxCSV, nil
 	case isShort && utf8.Valid(head) && head[0] != '[' && !bytes.ContainsAny(head, "\x00\n"): // one line of text
 		e := &Error{Kind: PlainText, Format: "text"}
 		return nil, 0, e.saying("", string(head))
@@ -86,19 +86,26 @@ func (open document) start() (*bufio.Reader, syntax, error) {
 
 // asText leaves XML and CSV unchecked, and their readers check the values that they
 // keep. Stored messages have bad bytes in comments and other unused parts, and must open.
-func asText(r *bufio.Reader, label string) *bufio.Reader {
-	return bufio.NewReaderSize(textfile.Unchecked(r, label), headBytes)
+func (doc document) asText(r *bufio.Reader, label string) *bufio.Reader {
+	if doc.stored {
+		return bufio.NewReaderSize(textfile.Unchecked(r, label), headBytes)
+	}
+	return bufio.NewReaderSize(textfile.KeepingBadBytes(r, label), headBytes)
 }
 
 // locate gives an error about bad text the line of the document's first bad byte.
-func (open document) locate(err error) error {
+func (doc document) locate(err error) error {
 	if !errors.Is(err, obs.ErrEncoding) {
 		return err
 	}
-	r, located := open()
-	if located == nil {
-		_, located = io.Copy(io.Discard, textfile.NewReader(r, ""))
+	r, openErr := doc.open()
+	if openErr != nil {
+		return openErr
 	}
+	// The first reading has reported any failure of these two.
+	head, _ := r.Peek(headBytes)
+	label, _ := declaredEncoding(bytes.TrimSpace(head))
+	_, located := io.Copy(io.Discard, textfile.NewReader(r, label))
 	return cmp.Or(located, err)
 }
 
@@ -118,8 +125,8 @@ func declaredEncoding(head []byte) (string, error) {
 	return words[0], nil
 }
 
-func sniff(open document) (Kind, error) {
-	r, syntax, err := open.start()
+func sniff(doc document) (Kind, error) {
+	r, syntax, err := doc.start()
 	switch {
 	case err != nil:
 		return "", err

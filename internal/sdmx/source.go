@@ -38,6 +38,14 @@ type Source struct {
 	path   string
 	data   []byte
 	stream io.Reader
+	stored bool
+}
+
+// Stored marks a message that was accepted before, and so must open. An earlier release may have taken
+// 1.234 in a file with semicolons for a decimal, or put U+FFFD for a bad byte. It is read in the same way.
+func (s Source) Stored() Source {
+	s.stored = true
+	return s
 }
 
 // File is the message in a file.
@@ -85,12 +93,15 @@ func (s Source) copyStream(to io.Writer, limit int64) error {
 	return err
 }
 
-// document opens one message from its start, unpacked.
-type document func() (*bufio.Reader, error)
+// document is one message of a Source.
+type document struct {
+	open   func() (*bufio.Reader, error) // from its start, unpacked
+	stored bool
+}
 
 // open calls use with what s holds, and names s in any error.
 func (s Source) open(ctx context.Context, use func(contents) error) error {
-	u := &unpacker{ctx: ctx, from: bytes.NewReader(s.data)}
+	u := &unpacker{ctx: ctx, from: bytes.NewReader(s.data), stored: s.stored}
 	size := int64(len(s.data))
 	if s.path != "" || s.stream != nil {
 		file, err := s.file(ctx)
@@ -120,16 +131,17 @@ func (s Source) open(ctx context.Context, use func(contents) error) error {
 // member is a message, with its name if it lies in a zip.
 type member struct {
 	name string
-	open document
+	doc  document
 	part bool // one of several that make up the data
 }
 
 // unpacker counts the bytes that are read from a source, to compare with those that come out.
 type unpacker struct {
-	ctx   context.Context
-	from  io.ReaderAt
-	read  atomic.Int64
-	files int // how many messages share the limit
+	ctx    context.Context
+	from   io.ReaderAt
+	read   atomic.Int64
+	files  int // how many messages share the limit
+	stored bool
 }
 
 func (u *unpacker) ReadAt(p []byte, offset int64) (int, error) {
@@ -154,7 +166,7 @@ func startsWith(r io.ReaderAt, magic string) bool {
 
 func (u *unpacker) members(name string, r *io.SectionReader, depth int) ([]member, error) {
 	if depth == maxLayers || !startsWith(r, zipMagic) {
-		return []member{{name: name, open: u.document(func() (io.Reader, error) { return io.NewSectionReader(r, 0, r.Size()), nil })}}, nil
+		return []member{{name: name, doc: u.document(func() (io.Reader, error) { return io.NewSectionReader(r, 0, r.Size()), nil })}}, nil
 	}
 	archive, err := zip.NewReader(r, r.Size())
 	if err != nil {
@@ -181,7 +193,7 @@ func (u *unpacker) members(name string, r *io.SectionReader, depth int) ([]membe
 				continue
 			}
 		}
-		members = append(members, member{name: f.Name, open: u.document(func() (io.Reader, error) { return f.Open() })})
+		members = append(members, member{name: f.Name, doc: u.document(func() (io.Reader, error) { return f.Open() })})
 	}
 	for i := range members {
 		members[i].part = members[i].part || archive.Comment == partsMark+partsVersion
@@ -190,7 +202,7 @@ func (u *unpacker) members(name string, r *io.SectionReader, depth int) ([]membe
 }
 
 func (u *unpacker) document(open func() (io.Reader, error)) document {
-	return func() (*bufio.Reader, error) {
+	unpacked := func() (*bufio.Reader, error) {
 		start := u.read.Load()
 		r, err := open()
 		for layer := 0; err == nil; layer++ {
@@ -209,6 +221,7 @@ func (u *unpacker) document(open func() (io.Reader, error)) document {
 		}
 		return nil, fmt.Errorf("the archive is damaged or cut off; download it again: %w", err)
 	}
+	return document{unpacked, u.stored}
 }
 
 // bounded refuses a stream that grows out of all proportion to its source.
@@ -246,13 +259,13 @@ func (u *unpacker) contents(size int64) (c contents, err error) {
 	var data []member
 	var other error
 	for _, m := range members {
-		kind, err := sniff(m.open)
+		kind, err := sniff(m.doc)
 		var sent *Error
 		switch {
 		case err == nil && kind == Data:
 			data = append(data, m)
 		case err == nil:
-			c.structures = append(c.structures, m.open)
+			c.structures = append(c.structures, m.doc)
 		case errors.Is(err, ErrNotSDMX), errors.As(err, &sent) && !sent.IsMessage():
 			if m.part || m.name == dataMember || m.name == structureMember {
 				return c, err
@@ -267,7 +280,7 @@ func (u *unpacker) contents(size int64) (c contents, err error) {
 	}
 	if len(data) == 0 || data[0].part {
 		for _, m := range data {
-			c.data = append(c.data, m.open)
+			c.data = append(c.data, m.doc)
 		}
 		return c, nil
 	}
@@ -289,6 +302,6 @@ func (u *unpacker) contents(size int64) (c contents, err error) {
 			return c, fmt.Errorf("the zip holds %d data messages, such as %q and %q; unpack it and read one", len(data), data[0].name, data[1].name)
 		}
 	}
-	c.data = []document{newest.open}
+	c.data = []document{newest.doc}
 	return c, nil
 }

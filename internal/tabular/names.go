@@ -12,12 +12,13 @@ import (
 // letters lose their accents, signs that tell columns apart become words, and a
 // leading digit gets an underscore, so that SQL needs no quotes.
 func SnakeCase(name string) string {
+	const latinEnd = 0x250 // In other scripts a mark can be a vowel, so it stays.
 	signWords := map[rune]string{'%': "pct", '+': "plus", '<': "lt", '>': "gt", '≤': "le", '≥': "ge"}
 	var letters []rune
 	for _, r := range norm.NFKD.String(name) {
 		switch {
 		case r == '\'' || r == '’':
-		case unicode.IsMark(r) && (len(letters) == 0 || letters[len(letters)-1] < 0x250):
+		case unicode.IsMark(r) && (len(letters) == 0 || letters[len(letters)-1] < latinEnd):
 		case unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r):
 			letters = append(letters, r)
 		default:

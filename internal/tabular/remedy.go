@@ -1,6 +1,10 @@
 package tabular
 
-import "github.com/etl/etl/internal/model/readopts"
+import (
+	"maps"
+
+	"github.com/etl/etl/internal/model/readopts"
+)
 
 // change sets read keys.
 type change func(*readopts.Layout)
@@ -26,9 +30,7 @@ func withChoices(err error, choices ...change) error {
 func setType(name, stated string) change {
 	return func(l *readopts.Layout) {
 		types := map[string]string{name: stated}
-		for other, its := range l.Types {
-			types[other] = its
-		}
+		maps.Copy(types, l.Types) // A type that is stated already stays.
 		l.Types = types
 	}
 }

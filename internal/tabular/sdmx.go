@@ -13,9 +13,9 @@ import (
 )
 
 func (o *opener) openSDMX(ctx context.Context) ([]Table, error) {
-	src := sdmx.File(o.Path)
+	src := sdmx.File(o.Path).Stored()
 	src.Name = o.Label
-	m, err := sdmx.ReadCurrent(ctx, src, sdmx.Options{Stored: true})
+	m, err := sdmx.ReadCurrent(ctx, src, sdmx.Options{})
 	if err != nil {
 		return nil, err
 	}

@@ -74,6 +74,11 @@ func (j *job) fetchSDMX(ctx context.Context, client *rest.Client) (got fetched, 
 	if data.NotModified {
 		return got, nil
 	}
+	message, err := client.ReadWhole(ctx, dataset, &data, dataFile)
+	if err != nil {
+		return got, err
+	}
+	message.Close()
 	got.state.Data, got.path, got.origin = data.Validators, j.target(), data.URL
 	f, err := os.Create(got.path)
 	if err != nil {

@@ -18,10 +18,6 @@ import (
 // hintVersion is raised when a hint, or what goes into a shape, changes its meaning.
 const hintVersion = 3
 
-// signalLife is how long a producer's word that nothing has changed is believed. Then the data is
-// downloaded and compared, since signals and ETags get stuck, and few move when only a label does.
-const signalLife = 7 * 24 * time.Hour
-
 // hint saves work on the next pull. It holds only for the pin that it was saved with.
 type hint struct {
 	Version  int        `json:"version"`
@@ -68,7 +64,7 @@ func (p *Puller) loadHint(d *snapshot.Descriptor) hint {
 	if h.Read != digest(d.Read) {
 		h.Shape = nil
 	}
-	if time.Since(h.Compared).Abs() > signalLife {
+	if time.Since(h.Compared).Abs() > download.SignalLife {
 		h.Upstream = upstream{}
 	}
 	return h

@@ -12,7 +12,10 @@ import (
 	"golang.org/x/text/transform"
 )
 
-const blockSize = 64 << 10
+const (
+	blockSize   = 64 << 10
+	replacement = "\uFFFD"
+)
 
 // Error says where a file stops being text in its encoding.
 type Error struct {
@@ -78,16 +81,28 @@ func (d *strictDecoder) Transform(text, raw []byte, atEOF bool) (written, read i
 	return good, read, err
 }
 
+// markingDecoder writes bytes that are not UTF-8 where the library's decoder would put U+FFFD for bad bytes.
+type markingDecoder struct {
+	transform.Transformer
+	Form
+}
+
+func (d markingDecoder) Transform(text, raw []byte, atEOF bool) (written, read int, err error) {
+	written, read, err = d.Transformer.Transform(text, raw, atEOF)
+	rest := text[d.goodLength(text[:written], raw):written]
+	copy(rest, bytes.ReplaceAll(rest, []byte(replacement), bytes.Repeat([]byte{0xff}, len(replacement))))
+	return written, read, err
+}
+
 // goodLength returns how much of text comes before the first U+FFFD that raw does not itself spell.
-func (d *strictDecoder) goodLength(text, raw []byte) int {
-	const replacement = "\uFFFD"
+func (f Form) goodLength(text, raw []byte) int {
 	for start := 0; ; {
 		at := bytes.Index(text[start:], []byte(replacement))
 		if at < 0 {
 			return len(text)
 		}
 		end := start + at + len(replacement)
-		spelled, err := d.encoding.NewEncoder().Bytes(text[start:end])
+		spelled, err := f.encoding.NewEncoder().Bytes(text[start:end])
 		if err != nil || !bytes.HasPrefix(raw, spelled) {
 			return start + at
 		}

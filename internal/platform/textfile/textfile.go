@@ -82,8 +82,16 @@ func (f Form) Encode(text string) []byte {
 	return raw
 }
 
-// Unchecked converts a file as a [Reader] does, but lets bad bytes pass. It serves
-// a reader that skips parts of a file, and checks the text that it keeps.
+// KeepingBadBytes converts a file as a [Reader] does, but does not fail: what was bad in the file is not UTF-8
+// in the result. It serves a reader that skips parts of a file, and checks the text that it keeps.
+func KeepingBadBytes(file *bufio.Reader, label string) io.Reader {
+	if form := skipMark(file, label); form.encoding != unicode.UTF8 {
+		return transform.NewReader(file, markingDecoder{form.encoding.NewDecoder(), form})
+	}
+	return file
+}
+
+// Unchecked is [KeepingBadBytes] for a file that must open. If it has to be converted, bad bytes become U+FFFD.
 func Unchecked(file *bufio.Reader, label string) io.Reader {
 	if from := skipMark(file, label).encoding; from != unicode.UTF8 {
 		return from.NewDecoder().Reader(file)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/etl/etl/internal/platform/csvcell"
 	"github.com/etl/etl/internal/platform/safename"
+	"github.com/etl/etl/internal/platform/textfile"
 	"github.com/etl/etl/internal/sdmx"
 	"github.com/etl/etl/internal/sdmx/obs"
 )
@@ -102,7 +103,7 @@ func (f *folder) readLabels(name string, labels map[string]string) error {
 	if err != nil {
 		return err
 	}
-	reader := csv.NewReader(bytes.NewReader(bytes.TrimPrefix(text, []byte(byteOrderMark))))
+	reader := csv.NewReader(bytes.NewReader(bytes.TrimPrefix(text, []byte(textfile.Mark))))
 	reader.FieldsPerRecord = 2
 	rows, err := reader.ReadAll()
 	if err != nil {

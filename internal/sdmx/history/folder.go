@@ -37,6 +37,8 @@ type state struct {
 	Latest     versionID  `json:"latest,omitzero"`
 	Appending  *versionID `json:"appending,omitempty"`
 	Unreported bool       `json:"unreported,omitempty"` // no run has said "appended" of Latest yet
+	// Compared is when the provider's data was last downloaded or, in a folder that never recorded that, first asked about.
+	Compared time.Time `json:"compared,omitzero"`
 }
 
 // versionID holds what is needed to tell one of the provider's versions from the next.

@@ -109,7 +109,7 @@ func (j Job) update(ctx context.Context, f *folder) error {
 	if err := f.checkQuery(j.Client.ID, j.Query); err != nil {
 		return err
 	}
-	if err := f.recover(ctx); err != nil {
+	if err := f.repair(ctx); err != nil {
 		return err
 	}
 	u, err := j.currentVersion(ctx, f)

@@ -14,12 +14,10 @@ import (
 
 	"github.com/etl/etl/internal/platform/csvcell"
 	"github.com/etl/etl/internal/platform/files"
+	"github.com/etl/etl/internal/platform/textfile"
 )
 
-const (
-	stampColumn   = "last_updated"
-	byteOrderMark = "\ufeff"
-)
+const stampColumn = "last_updated"
 
 // layout is how dataset.csv is written so far.
 type layout struct {
@@ -43,7 +41,7 @@ func (f *folder) layout() (layout, error) {
 	if l.columns, err = newReader(file).Read(); err != nil {
 		return l, fmt.Errorf("%s: %w", file.Name(), err)
 	}
-	l.columns[0] = strings.TrimPrefix(l.columns[0], byteOrderMark)
+	l.columns[0] = strings.TrimPrefix(l.columns[0], textfile.Mark)
 	if l.columns[0] != stampColumn || len(l.columns) < 3 {
 		return l, fmt.Errorf("%s begins %.60q, not with %s and the columns of a dataflow, split by commas; "+
 			"restore it, or use another --out-dir",

@@ -14,9 +14,9 @@ import (
 	"github.com/etl/etl/internal/platform/files"
 )
 
-// recover makes dataset.csv hold exactly the versions that metadata.json lists.
+// repair makes dataset.csv hold exactly the versions that metadata.json lists.
 // It reads the file only if its length is not the one that we left.
-func (f *folder) recover(ctx context.Context) error {
+func (f *folder) repair(ctx context.Context) error {
 	before := f.state
 	versions := len(f.meta.Versions)
 	if interrupted := f.state.Appending; interrupted != nil {

@@ -38,6 +38,11 @@ func (j Job) currentVersion(ctx context.Context, f *folder) (*upstream, error) {
 	}
 	latest := f.state.Latest
 	local := stampText(latest.Stamp)
+	if f.state.Compared.IsZero() {
+		f.state.Compared = now()
+	}
+	// A version from sdmxflow has no hash to compare a download with, so only the signal can tell.
+	trustsSignal := time.Since(f.state.Compared).Abs() <= download.SignalLife || latest.ContentHash == ""
 	signal, err := j.Client.Signal(ctx, j.Query)
 	if err != nil {
 		return nil, err
@@ -57,7 +62,7 @@ func (j Job) currentVersion(ctx context.Context, f *folder) (*upstream, error) {
 		updated := signal.Time.Truncate(time.Second)
 		// A folder from sdmxflow records no signal, only its time.
 		sameTime := latest.Signal == "" && !updated.IsZero() && updated.Equal(latest.Stamp)
-		if sameFlow && signal.Data != "" && (signal.Data == latest.Signal || sameTime) {
+		if trustsSignal && sameFlow && signal.Data != "" && (signal.Data == latest.Signal || sameTime) {
 			decide("Already up to date: latest=%s; skipping download.", local)
 			return u, nil
 		}
@@ -67,7 +72,7 @@ func (j Job) currentVersion(ctx context.Context, f *folder) (*upstream, error) {
 		}
 
 		var since download.Validators
-		if sameFlow && j.Client.SignalIsHTTP() {
+		if trustsSignal && sameFlow && j.Client.SignalIsHTTP() {
 			since = latest.Validators
 		}
 		if u.response, err = j.Client.Download(ctx, u.dataset, since, f.path(downloadFile)); err != nil {
@@ -88,9 +93,10 @@ func (j Job) currentVersion(ctx context.Context, f *folder) (*upstream, error) {
 			}
 		}
 
-		if err := u.read(ctx, f.path(downloadFile)); err != nil {
+		if err := u.read(ctx, j.Client, f.path(downloadFile)); err != nil {
 			return nil, err
 		}
+		f.state.Compared = now()
 		u.isNew = u.isNew || u.id.ContentHash != latest.ContentHash
 		if !u.isNew {
 			decide("Already up to date: latest=%s; the download has the same content.", local)
@@ -107,8 +113,8 @@ func (j Job) currentVersion(ctx context.Context, f *folder) (*upstream, error) {
 		j.Client.ID, j.Query.Dataflow, maxDownloads)
 }
 
-func (u *upstream) read(ctx context.Context, path string) (err error) {
-	if u.message, err = u.dataset.Read(ctx, path); err != nil {
+func (u *upstream) read(ctx context.Context, client *rest.Client, path string) (err error) {
+	if u.message, err = client.ReadWhole(ctx, u.dataset, &u.response, path); err != nil {
 		return err
 	}
 	u.id.Validators = u.response.Validators

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/etl/etl/internal/platform/jsonfile"
-	"github.com/etl/etl/internal/platform/safename"
 	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/sdmx"
 )
@@ -120,7 +119,7 @@ func (c Convert) catalogue(ctx context.Context) (*sdmx.Structure, error) {
 		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
-		s, err := sdmx.ReadStructure(ctx, sdmx.File(path))
+		s, err := sdmx.ReadStructure(ctx, sdmx.File(path).Stored())
 		if err != nil {
 			return nil, fmt.Errorf("%w; download the mirror again", err)
 		}
@@ -145,52 +144,6 @@ func (c Convert) flows(catalogue *sdmx.Structure) (flows []mirrored, failures []
 	slices.SortStableFunc(flows, func(a, b mirrored) int { return sdmx.CompareRefs(a.ref(), b.ref()) })
 	assignCodes(flows, catalogue.Dataflows)
 	return flows, failures, err
-}
-
-// assignCodes uses a flow's id, with its agency and version where those tell it
-// from another. Listed flows count too, so that a code stays as the mirror fills.
-func assignCodes(flows []mirrored, listed []*sdmx.Dataflow) {
-	type family struct{ agency, id string }
-	agency, shared := map[string]string{}, map[string]bool{}
-	versioned := map[family]bool{}
-	note := func(versions map[family]string, ref sdmx.Ref) {
-		if other, known := agency[ref.ID]; known && other != ref.Agency {
-			shared[ref.ID] = true
-		}
-		f := family{ref.Agency, ref.ID}
-		if other, known := versions[f]; known && other != ref.Version {
-			versioned[f] = true
-		}
-		agency[ref.ID], versions[f] = ref.Agency, ref.Version
-	}
-	inCatalogue, inMirror := map[family]string{}, map[family]string{}
-	for _, flow := range listed {
-		note(inCatalogue, flow.Ref)
-	}
-	for _, flow := range flows {
-		note(inMirror, flow.ref())
-	}
-	codes := make([]string, len(flows), len(flows)+2)
-	for i, flow := range flows {
-		code := flow.ID
-		if shared[flow.ID] {
-			code = flow.Agency + "." + code
-		}
-		if versioned[family{flow.Agency, flow.ID}] {
-			code += "." + flow.Version
-		}
-		codes[i] = safename.Of(code)
-	}
-	codes = append(codes, providerFile, treeFile)
-	makeDistinct(codes, func(i int) string {
-		if i >= len(flows) {
-			return ""
-		}
-		return filepath.Base(flows[i].folder)
-	})
-	for i := range flows {
-		flows[i].code = codes[i]
-	}
 }
 
 func (c Convert) convertFlow(ctx context.Context, area *workArea, flow mirrored) Outcome {

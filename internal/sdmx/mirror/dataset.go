@@ -33,7 +33,7 @@ type datasetJSON struct {
 
 // writeDataset converts one flow into dir.
 func writeDataset(ctx context.Context, dir string, flow mirrored, strict sdmx.Strict) (rows int64, warnings []string, err error) {
-	structure, err := sdmx.ReadStructure(ctx, sdmx.File(filepath.Join(flow.folder, structureFile)))
+	structure, err := sdmx.ReadStructure(ctx, sdmx.File(filepath.Join(flow.folder, structureFile)).Stored())
 	if err != nil {
 		return 0, nil, err
 	}
@@ -41,8 +41,8 @@ func writeDataset(ctx context.Context, dir string, flow mirrored, strict sdmx.St
 		structure.Dataflows = append(structure.Dataflows, flow.dataflow())
 	}
 	// Even a strict run reads the data leniently. A reference that does not match then loses labels, but never a series' key.
-	options := sdmx.Options{Structure: structure, Flow: flow.ref(), Stored: true}
-	message, err := sdmx.ReadCurrent(ctx, sdmx.File(filepath.Join(flow.folder, flow.Data)), options)
+	options := sdmx.Options{Structure: structure, Flow: flow.ref()}
+	message, err := sdmx.ReadCurrent(ctx, sdmx.File(filepath.Join(flow.folder, flow.Data)).Stored(), options)
 	if err != nil {
 		return 0, nil, err
 	}

@@ -34,8 +34,13 @@ func (d Download) mirrorFlow(ctx context.Context, area *workArea, journal *journ
 		o.Status = Resumed
 		return o
 	}
+	current := old
+	if d.Force {
+		old = record{}
+	}
+	asksProvider := !listed || !old.has(signal)
 	var err error
-	if !listed || d.Force || !old.has(signal) {
+	if asksProvider {
 		if err := outage.err(); err != nil {
 			return o.failed(err)
 		}
@@ -47,12 +52,7 @@ func (d Download) mirrorFlow(ctx context.Context, area *workArea, journal *journ
 		}
 	}
 
-	current := old
-	if d.Force {
-		old = record{}
-	}
 	current.listing = listingOf(e.flow)
-	asked := !listed || !old.has(signal)
 	if !old.has(signal) {
 		current.Signal, current.StructureSignal = signal.Data, signal.Structure
 		if o.Status, err = d.downloadFlow(ctx, area, e, old, &current); err != nil {
@@ -62,7 +62,7 @@ func (d Download) mirrorFlow(ctx context.Context, area *workArea, journal *journ
 	if o.Status == Unchanged && current != old {
 		err = area.write(filepath.Join(o.Path, recordFile), jsonfile.Text(current))
 	}
-	if err == nil && asked {
+	if err == nil && asksProvider {
 		err = journal.add(e.folder)
 	}
 	o.Observations = current.Observations
@@ -99,7 +99,7 @@ func (d Download) downloadFlow(ctx context.Context, area *workArea, e entry, old
 	}
 
 	// Only a full reading finds a response that was cut off, or that ends in an error.
-	message, err := described.Read(ctx, data)
+	message, err := d.Client.ReadWhole(ctx, described, &response, data)
 	if err != nil {
 		return Failed, err
 	}

@@ -21,7 +21,6 @@ import (
 
 	"github.com/etl/etl/internal/platform/download"
 	"github.com/etl/etl/internal/platform/jsonfile"
-	"github.com/etl/etl/internal/platform/safename"
 	"github.com/etl/etl/internal/sdmx"
 )
 
@@ -80,24 +79,6 @@ func (l listing) ref() sdmx.Ref {
 
 func (l listing) dataflow() *sdmx.Dataflow {
 	return &sdmx.Dataflow{Artefact: sdmx.Artefact{Ref: l.ref()}, Structure: sdmx.ParseRef(l.DataStructure)}
-}
-
-// folderName joins a flow's agency, id and version with commas, since a safe name never holds one.
-func folderName(ref sdmx.Ref) string {
-	return safename.Of(ref.Agency) + "," + safename.Of(ref.ID) + "," + safename.Of(ref.Version)
-}
-
-// makeDistinct adds a tag to names that differ only in case, which some file systems would take for one name.
-func makeDistinct(names []string, identity func(i int) string) {
-	count := map[string]int{}
-	for _, name := range names {
-		count[strings.ToLower(name)]++
-	}
-	for i, name := range names {
-		if count[strings.ToLower(name)] > 1 {
-			names[i] += safename.Tag(identity(i))
-		}
-	}
 }
 
 func structurePath(dir, kind string) string { return filepath.Join(dir, "structures", kind+".xml") }

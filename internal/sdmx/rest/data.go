@@ -25,7 +25,7 @@ const (
 var errExpired = errors.New("the queued job expired before it could be downloaded")
 
 // Data makes one request for the data of a Dataset's Query, waits out the provider's queue, and
-// saves the reply at path. Dataset.Read finds faults past its beginning. With validators, the
+// saves the reply at path. Client.ReadWhole finds faults past its beginning. With validators, the
 // response may be NotModified. A reply that is refused or capped for its size is ErrTooLarge.
 func (c *Client) Data(ctx context.Context, q sdmxquery.Query, since download.Validators, path string) (download.Response, error) {
 	response, err := c.awaitData(ctx, q, since, path)
@@ -55,7 +55,7 @@ func (c *Client) checkWhole(ctx context.Context, response download.Response, pat
 	return nil
 }
 
-// endsInFooter spares most replies a second reading. A footer that it misses still fails Dataset.Read.
+// endsInFooter spares most replies a second reading. A footer that it misses still fails Client.ReadWhole.
 func endsInFooter(path string) bool {
 	file, err := os.Open(path)
 	if err != nil {
@@ -176,9 +176,8 @@ func (c *Client) poll(ctx context.Context, ready func() (bool, error)) error {
 	}
 }
 
-// Read parses the whole of a response from Client.Download, with its actions
-// applied. One without observations is ErrNoResults. Close the message.
-func (d *Dataset) Read(ctx context.Context, path string) (*sdmx.Message, error) {
+// read parses a reply to its end, with its actions applied. One without observations is ErrNoResults. Close the message.
+func (d *Dataset) read(ctx context.Context, path string) (*sdmx.Message, error) {
 	message, err := sdmx.ReadCurrent(ctx, sdmx.File(path), sdmx.Options{Structure: d.Structure, Flow: d.Ref})
 	if err != nil {
 		return nil, d.secrets.Hide(explain(withOrigin(d.origin, path, err)))

@@ -34,10 +34,11 @@ func countRows(t *testing.T, c *Client, q sdmxquery.Query) (int64, error) {
 		return 0, err
 	}
 	path := filepath.Join(t.TempDir(), "data")
-	if _, err := c.Download(t.Context(), d, download.Validators{}, path); err != nil {
+	reply, err := c.Download(t.Context(), d, download.Validators{}, path)
+	if err != nil {
 		return 0, err
 	}
-	message, err := d.Read(t.Context(), path)
+	message, err := c.ReadWhole(t.Context(), d, &reply, path)
 	if err != nil {
 		return 0, err
 	}

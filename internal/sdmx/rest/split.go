@@ -24,21 +24,27 @@ const (
 	openYears, earliestYear, latestYear = 64, 1500, 2200
 )
 
-// Download saves all of a Dataset's data at path, as [Client.Data] does. If that is too
-// large for one request, it is asked for in parts, and the file is a zip of the replies.
+// Download saves a Dataset's data at path, as [Client.Data] does. If that is too large for one
+// request, it is asked for in parts, and the file is a zip of the replies. Pass the result to [Client.ReadWhole].
 func (c *Client) Download(ctx context.Context, d *Dataset, since download.Validators, path string) (download.Response, error) {
 	response, tooLarge := c.Data(ctx, d.Query, since, path)
 	if !errors.Is(tooLarge, ErrTooLarge) {
 		return response, tooLarge
 	}
+	c.downloads.Observer.Note(c.ID + " " + d.asked.Dataflow + ": too large for one request; asking for it in parts")
+	return c.downloadParts(ctx, d, path, tooLarge)
+}
+
+// downloadParts saves a zip of replies at path. The error is, or wraps, tooLarge if the query cannot be split.
+func (c *Client) downloadParts(ctx context.Context, d *Dataset, path string, tooLarge error) (download.Response, error) {
 	dir, err := os.MkdirTemp(filepath.Dir(path), "parts-")
 	if err != nil {
-		return response, err
+		return download.Response{}, err
 	}
 	defer os.RemoveAll(dir)
 	s := &splitter{Client: c, dataset: d, dimensions: d.Schema.Dimensions(), dir: dir}
 	if err := s.download(ctx, tooLarge); err != nil {
-		return response, err
+		return download.Response{}, err
 	}
 	// There are no validators, since those of one part say nothing of the others.
 	return download.Response{URL: d.origin, Status: http.StatusOK, Size: s.size}, sdmx.WriteParts(path, s.replies)
@@ -70,7 +76,6 @@ func (s *splitter) download(ctx context.Context, tooLarge error) error {
 	if err != nil || strings.Contains(asked.Key.Text, ",") { // Several whole keys have no one position for a dimension.
 		return tooLarge
 	}
-	s.downloads.Observer.Note(s.ID + " " + asked.Dataflow + ": too large for one request; asking for it in parts")
 	before := s.signal(ctx)
 	params := merged(s.Params, asked.Params)
 	whole := part{codes, params["startPeriod"], params["endPeriod"]}
@@ -102,7 +107,7 @@ func (s *splitter) yearsHelp(ctx context.Context, whole part) (bool, error) {
 		return false, nil
 	}
 	last := yearOf(whole.end, time.Now().Year()-1)
-	recent := s.queryOf(part{whole.codes, strconv.Itoa(last - 1), strconv.Itoa(last)})
+	recent := s.queryOf(s.dataset, part{whole.codes, strconv.Itoa(last - 1), strconv.Itoa(last)})
 	_, err := s.Data(ctx, recent, download.Validators{}, filepath.Join(s.dir, "trial"))
 	if err == nil || errors.Is(err, ErrNoResults) {
 		return true, nil
@@ -156,17 +161,17 @@ func (s *splitter) ask(ctx context.Context, p part) error {
 			s.ID, s.dataset.Ref.ID, sdmx.MaxParts, maxRequests, askForLess)
 	}
 	path := filepath.Join(s.dir, strconv.Itoa(len(s.replies)))
-	response, err := s.Data(ctx, s.queryOf(p), download.Validators{}, path)
+	response, err := s.Data(ctx, s.queryOf(s.dataset, p), download.Validators{}, path)
 	if err == nil {
 		s.replies, s.size = append(s.replies, path), s.size+response.Size
 	}
 	return err
 }
 
-func (s *splitter) queryOf(p part) sdmxquery.Query {
-	q := s.dataset.asked
+func (c *Client) queryOf(d *Dataset, p part) sdmxquery.Query {
+	q := d.asked
 	q.Params = merged(q.Params, map[string]string{"startPeriod": p.start, "endPeriod": p.end})
-	return s.withKey(q, p.codes, s.dimensions)
+	return c.withKey(q, p.codes, d.Schema.Dimensions())
 }
 
 // byPeriod halves the years. With an overlap of one year, a week that spans New Year is whole in one of the halves.

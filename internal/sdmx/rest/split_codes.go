@@ -57,7 +57,7 @@ func (s *splitter) codesInUse(ctx context.Context) (map[string][]string, error) 
 	}
 	var message *sdmx.Message
 	if err == nil {
-		message, err = s.dataset.Read(ctx, path)
+		message, err = s.dataset.read(ctx, path)
 	}
 	if err != nil {
 		return nil, ctx.Err()

@@ -45,10 +45,11 @@ func downloadHash(t *testing.T, c *Client, q sdmxquery.Query) (hash string, part
 		t.Fatal(err)
 	}
 	path := filepath.Join(t.TempDir(), "data")
-	if _, err := c.Download(t.Context(), d, download.Validators{}, path); err != nil {
+	reply, err := c.Download(t.Context(), d, download.Validators{}, path)
+	if err != nil {
 		t.Fatal(err)
 	}
-	message, err := d.Read(t.Context(), path)
+	message, err := c.ReadWhole(t.Context(), d, &reply, path)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -15,7 +15,7 @@ func partsSuite(b *bench) {
 	r := rand.New(rand.NewPCG(b.seed, 4))
 	flow := providertest.Example("whole")
 	flow.Rows = nil
-	for i := range 200_000 {
+	for i := range unround(200_000) {
 		area, year := fmt.Sprintf("G%04d", i/2%1000), fmt.Sprint(1925+i/2000)
 		flow.Rows = append(flow.Rows, []string{"FM"[i%2:][:1], area, year, fmt.Sprintf("%.1f", r.Float64()*1e4), ""})
 	}

@@ -26,7 +26,7 @@ func pulls(b *bench) {
 
 	b.stream("site/big.csv", func(w *bufio.Writer) {
 		fmt.Fprintln(w, "DATAFLOW,sex,geo,TIME_PERIOD,OBS_VALUE,OBS_FLAG")
-		for i := range 1_000_000 {
+		for i := range unround(1_000_000) {
 			fmt.Fprintf(w, "TEST:big(1.0),%c,G%04d,%d,%.1f,\n", "FM"[i%2], i/2%5000, 1925+i/10000, r.Float64()*1e4)
 		}
 	})

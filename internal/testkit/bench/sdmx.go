@@ -17,6 +17,10 @@ func (b *bench) observationCounts() []int {
 	return []int{1_000_000, 10_000_000}
 }
 
+// unround gives a provider's reply an ordinary size. One with a round number of
+// observations, about one in 500, is asked for again in case the provider cut it off.
+func unround(observations int) int { return observations - 1 }
+
 // sdmxRead times each format beside polars, which turns the same observations
 // from CSV into Parquet.
 func sdmxRead(b *bench) {
@@ -63,7 +67,7 @@ func sdmxLargeFlow(b *bench) {
 	defer provider.Close()
 	fetch := []string{"sdmx", "fetch", "ILO", "SAMPLE", "--agency", "TEST", "--url", provider.URL, "--out-dir", "history", "--json"}
 	for _, n := range b.observationCounts() {
-		data := sdmxtest.Dataset{Seed: b.seed, Observations: n}
+		data := sdmxtest.Dataset{Seed: b.seed, Observations: unround(n)}
 		flow := providertest.Flow{ID: "SAMPLE", Updated: "2026-01-01T00:00:00Z", Structure: data.Structure(), DataFile: b.path("message")}
 		for _, f := range []struct {
 			format sdmxtest.Format
@@ -77,12 +81,12 @@ func sdmxLargeFlow(b *bench) {
 				b.report(row{work: work, got: got.saying(proof), peer: "`sdmx read`", peerGot: read, ratio: 3, megabytes: 300})
 			}
 			b.once(b.etl, "sdmx", "download", "ILO", "mirror", "--url", provider.URL)
-			report("convert", b.measure(func() { b.remove("series") }, b.etl, "sdmx", "convert", "mirror", "series", "--json"), fmt.Sprint(`"observations": `, n))
+			report("convert", b.measure(func() { b.remove("series") }, b.etl, "sdmx", "convert", "mirror", "series", "--json"), fmt.Sprint(`"observations": `, unround(n)))
 			b.remove("mirror", "series")
 			report("fetch", b.measure(func() { b.remove("history") }, b.etl, fetch...), `"appended": true`)
 		}
 
-		must(sdmxtest.Dataset{Seed: b.seed, Observations: 1000}.WriteFile(flow.DataFile, sdmxtest.CSV1))
+		must(sdmxtest.Dataset{Seed: b.seed, Observations: unround(1000)}.WriteFile(flow.DataFile, sdmxtest.CSV1))
 		updated := time.Date(2026, 2, 1, 0, 0, 0, 0, time.UTC)
 		got := b.measure(func() {
 			updated = updated.Add(time.Hour)

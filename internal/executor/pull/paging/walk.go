@@ -109,7 +109,8 @@ func (w *walk) follow(ctx context.Context) error {
 		key := fmt.Sprint(request.URL, request.Follow, request.Body)
 		if asked[key] && len(p.records) == 0 {
 			return nil
-		} else if asked[key] {
+		}
+		if asked[key] {
 			return fmt.Errorf("page %d leads back to an earlier one, so the pages never end; check source.pages", len(w.files))
 		}
 		asked[key] = true
