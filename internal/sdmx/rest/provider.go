@@ -84,7 +84,8 @@ func Open(id string, configured map[string]workspace.Provider, override workspac
 		c.PerMinute, c.PerHour, c.Parallel = 0, 0, 0 // the limits are those of the provider's host
 	}
 	c.Provider = overlay(c.Provider, own)
-	if ids := IDs(configured); c.URL == "" && !slices.Contains(ids, c.ID) {
+	if c.URL == "" && !slices.Contains(IDs(configured), c.ID) {
+		ids := IDs(configured)
 		return nil, fmt.Errorf("unknown provider %q%s The providers are %s; add another under providers in etl.yml",
 			id, hint(id, ids), strings.Join(ids, ", "))
 	}

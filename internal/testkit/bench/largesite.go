@@ -42,7 +42,7 @@ func largeSiteSuite(b *bench) {
 		b.writeSiteShape(shape)
 		b.once(b.etl, "run")
 		b.env = []string{"ETL_MEMORY_LIMIT=500MB"}
-		home, chart := b.firstPages("datasets/grapher/n/1/t/t/" + shape.indicator + ".html")
+		home, chart := b.firstPages(".", "datasets/grapher/n/1/t/t/"+shape.indicator+".html")
 		b.report(row{work: "`site` of " + shape.work + ", under a 500 MB limit", limit: 20 * time.Second * shape.scale, megabytes: 800,
 			got: b.measure(func() { b.remove("public") }, b.etl, "site", "public")})
 		b.report(row{work: "The same, unchanged", got: b.measure(nil, b.etl, "site", "public"), limit: 300 * ms * shape.scale})
@@ -62,9 +62,9 @@ tables: {t: {primary_key: [country, year%s], variables: {value: {title: Value}%s
 }
 
 // firstPages starts a server, and times the home page from that start, and then another page.
-func (b *bench) firstPages(other string) (home, next timing) {
+func (b *bench) firstPages(workspace, other string) (home, next timing) {
 	cmd := exec.Command(b.etl, "serve", "--port", "0")
-	cmd.Dir = b.dir
+	cmd.Dir = b.path(workspace)
 	cmd.Env = append(cmd.Environ(), b.env...)
 	stdout, err := cmd.StdoutPipe()
 	must(err)

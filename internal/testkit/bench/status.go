@@ -16,10 +16,19 @@ func statusSuite(b *bench) {
 	servers := &host{b: b}
 	defer servers.close()
 	b.env = append(testkit.StartMinIO(servers, "team").Env, testkit.GitEnv()...)
+	defer b.writeJobs(jobs, "s3://team/snapshots").Close()
+
+	b.report(row{work: "`etl autoupdate` of 200 unchanged jobs, their first runs on record in MinIO",
+		got: b.once(b.etl, "-C", "jobs", "autoupdate").saying("job199: unchanged")})
+	b.report(row{work: "`etl status` of those 200 jobs, in a fresh clone",
+		got: b.measure(nil, b.etl, "-C", "clone", "status", "--json").saying(`"state": "ok"`), limit: time.Second})
+}
+
+// writeJobs makes the checkouts jobs and clone, whose update jobs have nothing new to pull, and returns their producer.
+func (b *bench) writeJobs(jobs int, storeAddress string) *httptest.Server {
 	today := time.Now().UTC()
 	data := fmt.Sprintf("date,value\n%s,1\n%s,2\n", today.AddDate(0, 0, -1).Format(time.DateOnly), today.Format(time.DateOnly))
 	producer := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, data) }))
-	defer producer.Close()
 
 	pin := store.Sum([]byte(data))
 	dag := "steps:\n"
@@ -32,12 +41,8 @@ func statusSuite(b *bench) {
 		dag += fmt.Sprintf("  data://garden/%s:\n    - snapshot://%[1]s.csv\n", name)
 	}
 	b.write("jobs/dag/main.yml", dag)
-	b.write("jobs/etl.yml", "store: s3://team/snapshots\n")
+	b.write("jobs/etl.yml", "store: "+storeAddress+"\n")
 	b.once("sh", "-ec", `git init -q --bare -b main remote.git; cd jobs; git init -q -b main; git add -A; git commit -qm Start
 		git remote add origin ../remote.git; git push -qu origin main; git clone -q ../remote.git ../clone`)
-
-	b.report(row{work: "`etl autoupdate` of 200 unchanged jobs, their first runs on record in MinIO",
-		got: b.once(b.etl, "-C", "jobs", "autoupdate").saying("job199: unchanged")})
-	b.report(row{work: "`etl status` of those 200 jobs, in a fresh clone",
-		got: b.measure(nil, b.etl, "-C", "clone", "status", "--json").saying(`"state": "ok"`), limit: time.Second})
+	return producer
 }
