@@ -42,7 +42,7 @@ func TestCommandsInTheManual(t *testing.T) {
 	t.Parallel()
 	runs := regexp.MustCompile(`^etl (run|ls|query|site|init|bump|check|graph|gc|buildkite|sdmx (read|inspect|convert|providers|\w+ (ESTAT|INSEE)))\b`)
 	needsMore := regexp.MustCompile(`--refresh|--url|--debug`)
-	hasOwnTest := map[string]bool{"tutorial.md": true, "history.md": true}
+	hasOwnTest := map[string]bool{"tutorial.md": true, "tutorial-updates.md": true, "history.md": true}
 	provider := providertest.Start(employmentFlow())
 	t.Cleanup(provider.Close)
 	for _, page := range manual(t) {

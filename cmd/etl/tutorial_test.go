@@ -3,59 +3,92 @@ package main
 import (
 	"bufio"
 	"io"
+	"net"
 	"net/http"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/etl/etl/internal/testkit"
 )
 
-// TestTutorial types each command of docs/tutorial.md, and looks for the lines shown after it, in order.
-func TestTutorial(t *testing.T) {
-	t.Parallel()
-	testkit.Program(t, "git")
-	page, err := os.ReadFile(filepath.Join("..", "..", "docs", "tutorial.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	dir, typed := t.TempDir(), 0
-	for _, block := range regexp.MustCompile("(?s)```console(\n.*?)```").FindAllStringSubmatch(string(page), -1) {
+func TestTutorial(t *testing.T)          { followTutorial(t, "tutorial.md") }
+func TestTutorialOfUpdates(t *testing.T) { followTutorial(t, "tutorial-updates.md") }
+
+// typedCommand is a command of a tutorial, with the output that the page shows for it.
+type typedCommand struct{ line, shown string }
+
+func typedCommands(page string) (commands []typedCommand) {
+	// A command goes on to the end of its here-document, or else of the line on which its quotes close.
+	wholeCommand := regexp.MustCompile(`(?s)^(?:[^\n]*<<'END'\n.*|(?:"[^"]*"|[^\n])*)`)
+	for _, block := range regexp.MustCompile("(?s)```console(\n.*?)```").FindAllStringSubmatch(page, -1) {
 		for _, entry := range strings.Split(block[1], "\n$ ")[1:] {
-			line, shown, _ := strings.Cut(entry, "\n")
-			if strings.HasSuffix(line, "<<'END'") {
-				line, shown = entry, ""
-			}
-			typed++
-			if folder, found := strings.CutPrefix(line, "cd "); found {
-				dir = filepath.Join(dir, folder)
-				continue
-			}
-			if line == "etl serve" {
-				seeTheChart(t, dir)
-				continue
-			}
-			shell := exec.Command("sh", "-ec", line)
-			shell.Dir, shell.Env = dir, append(command(dir).Env, testkit.GitEnv()...)
-			out, err := shell.CombinedOutput()
-			rest := string(out)
-			for want := range strings.Lines(shown) {
-				var found bool
-				if _, rest, found = strings.Cut(rest, strings.TrimSuffix(want, "\n")); !found {
-					t.Fatalf("$ %s\ndid not print %q:\n%s", line, want, out)
-				}
-			}
-			if err != nil {
-				t.Fatalf("$ %s\n%v\n%s", line, err, out)
-			}
+			line := wholeCommand.FindString(entry)
+			commands = append(commands, typedCommand{line, strings.Trim(entry[len(line):], "\n")})
 		}
 	}
-	if typed < 10 {
-		t.Errorf("found only %d commands", typed)
+	return commands
+}
+
+// followTutorial types each command of a page, and looks for the lines shown after it, in order.
+// A command must succeed, unless the page goes on to show its exit code.
+func followTutorial(t *testing.T, name string) {
+	t.Parallel()
+	testkit.Program(t, "git")
+	feed := testkit.FreeAddress(t)
+	_, port, _ := strings.Cut(feed, ":")
+	commands := typedCommands(strings.ReplaceAll(string(readFile(t, "../../docs/"+name)), "8731", port))
+	if len(commands) < 10 {
+		t.Fatalf("found only %d commands", len(commands))
 	}
+	dir := t.TempDir()
+	var server *exec.Cmd
+	for i, typed := range commands {
+		shell := exec.Command("sh", "-ec", typed.line)
+		shell.Dir, shell.Env = dir, append(command(dir).Env, testkit.GitEnv()...)
+		switch {
+		case strings.HasPrefix(typed.line, "cd "):
+			dir = filepath.Join(dir, strings.TrimPrefix(typed.line, "cd "))
+		case typed.line == "etl serve":
+			seeTheChart(t, dir)
+		case strings.HasSuffix(typed.line, " &"):
+			testkit.Program(t, strings.Fields(typed.line)[0])
+			server = shell
+			server.Args[2] = "exec " + strings.TrimSuffix(typed.line, " &")
+			testkit.Serve(t, server, func() bool { return isListening(feed) })
+		case typed.line == "kill $!":
+			noError(t, server.Process.Kill())
+		case typed.line != "echo $?":
+			wantCode := "0"
+			if i+1 < len(commands) && commands[i+1].line == "echo $?" {
+				wantCode = commands[i+1].shown
+			}
+			typed.check(t, shell, wantCode)
+		}
+	}
+}
+
+func (typed typedCommand) check(t *testing.T, shell *exec.Cmd, wantCode string) {
+	out, err := shell.CombinedOutput()
+	if code := strconv.Itoa(exitCode(err)); code != wantCode {
+		t.Fatalf("$ %s\nexited with %s, want %s:\n%s", typed.line, code, wantCode, out)
+	}
+	commitsAndTimes := regexp.MustCompile(`\b[0-9a-f]{10}\b|\d{4}-\d\d-\d\d( [\d:]+)?`)
+	rest := commitsAndTimes.ReplaceAllString(string(out), "*")
+	for want := range strings.SplitSeq(commitsAndTimes.ReplaceAllString(typed.shown, "*"), "\n") {
+		var found bool
+		if _, rest, found = strings.Cut(rest, want); !found {
+			t.Fatalf("$ %s\ndid not print %q:\n%s", typed.line, want, out)
+		}
+	}
+}
+
+func isListening(address string) bool {
+	conn, err := net.Dial("tcp", address)
+	return err == nil && conn.Close() == nil
 }
 
 // seeTheChart follows links from the catalogue's front page to the dataset's chart.

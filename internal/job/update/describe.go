@@ -2,8 +2,9 @@ package update
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/etl/etl/internal/platform/process"
 )
 
 // commitMessage keeps providers' text in the details from skipping a build with
@@ -39,19 +40,13 @@ func (r *review) howToDecide() string {
 	if r.branch.hasWork || r.job.Descriptors[0].Autoupdate.Name != r.job.Name {
 		return "To release it, " + merge + "."
 	}
-	return fmt.Sprintf("To release it, %s or run 'etl autoupdate --accept %s'; --reject turns it down.", merge, shellWord(r.job.Name))
+	accept := "etl autoupdate --accept " + process.ShellWord(r.job.Name)
+	return fmt.Sprintf("To release it, run '%s' or %s; --reject turns it down.", accept, merge)
 }
 
 func (r *review) howToMend() string {
 	return fmt.Sprintf("Only %[1]s/%[2]s has the new data, so before any other advice here, run:\n"+
 		"  git fetch %[1]s %[3]s && git switch --detach FETCH_HEAD\n"+
 		"Mend the step, read 'etl diff', commit, run 'git push %[1]s HEAD:%[3]s', and merge that branch with --no-ff.",
-		r.remote.Name, r.branch.Name, shellWord(r.branch.Name))
-}
-
-func shellWord(word string) string {
-	if regexp.MustCompile(`^[\w./%-]+$`).MatchString(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		r.remote.Name, r.branch.Name, process.ShellWord(r.branch.Name))
 }
