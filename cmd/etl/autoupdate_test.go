@@ -66,7 +66,8 @@ func TestAutoupdatePushesEachJobThatPasses(t *testing.T) {
 		d.equal("rows", fmt.Sprint(report.Jobs[0].Snapshots), "[{10 12}]")
 		d.equal("commits", d.remote("log", "--format=%H %B", "--name-only", before+"..main"), report.Jobs[0].Commit+
 			" Update d0\n\nsnapshot://demo/latest/d0.csv: updated, 141 B, 12 rows (was 10), up to 2011\n\n"+
-			"data://garden/demo/latest/d0\n  d0: 10 -> 12 rows; 2 added, 0 removed, 0 revised\n  year came: 2010, 2011\n\n\n"+dvc("d0"))
+			"data://garden/demo/latest/d0\n  d0: 10 -> 12 rows; 2 added, 0 removed, 0 revised\n  year came: 2010, 2011\n\n"+
+			"Etl-Gate: 1 passed\n\n\n"+dvc("d0"))
 		d.wantRows("main", "d0", 12)
 		d.equal("status", c.git("status", "-sb"), "## main...origin/main")
 

@@ -225,6 +225,7 @@ func TestCommitsSayNothingOfPrivateData(t *testing.T) {
 	d.serve("d0", scaled(12, 1000))
 	c.exits(3, "d0: held", "autoupdate")
 	log, _, _ := strings.Cut(d.remote("log", "-2", "--reverse", "--format=%B", "etl/d0"), "Etl-Waiting-Since:")
+	log = strings.ReplaceAll(log, "Etl-Gate: 1 passed", "")
 	if !strings.Contains(log, "rescaled") || strings.ContainsAny(strings.ReplaceAll(log, "d0", ""), "0123456789") {
 		t.Error(log)
 	}

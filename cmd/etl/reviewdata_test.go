@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 )
 
 // stamped has a feed publish under a title line that is never the same twice.
@@ -106,4 +108,49 @@ func TestLargeLossesAreHeldForAPerson(t *testing.T) {
 	run("country,date,value\nA,2026-01-01,1\nB,2026-01-01,2\nC,2026-01-01,3\n", 3, "lost")
 	c.exits(0, "d0: pushed", "autoupdate", "--accept")
 	d.mainStaysPut(func() { run("country,date,value\nA,2026-01-02,1\n", 3, "shrank from 3 rows to 1 row") })
+}
+
+func TestSmallLossesAreHeldOnceTheyAddUp(t *testing.T) {
+	t.Parallel()
+	// Each feed is made up, and gives the text of its nth release. No release loses enough to be held by itself.
+	days := func(keeps func(day int) bool) string {
+		text := "country,year,value\n"
+		for day := range 4000 {
+			if keeps(day) {
+				text += fmt.Sprintf("A,%s,%d\n", time.Date(2000, 1, 1+day, 0, 0, 0, 0, time.UTC).Format(time.DateOnly), 50+day%7)
+			}
+		}
+		return text
+	}
+	for name, feed := range map[string]struct {
+		release func(n int) string
+		heldAt  int // 0 for never
+	}{
+		"scattered values": {func(n int) string {
+			return days(func(day int) bool { return day < 3000+30*n && (day < 100 || day >= 100+2*n) })
+		}, 2},
+		"a window that shrinks": {func(n int) string { return days(func(day int) bool { return day >= 4*n && day < 300+n }) }, 4},
+		"a window that wobbles": {func(n int) string {
+			return days(func(day int) bool { return day >= 7*n+2*(n%2) && day < 300+7*n })
+		}, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			d := deploy(t, 1)
+			d.meanwhile(func(c checkout) {
+				text, _, _ := strings.Cut(c.read(dvc("d0")), "outs:")
+				c.write(dvc("d0"), text)
+			})
+			c := d.clone()
+			for n := range cmp.Or(feed.heldAt, 2) + 2 {
+				d.serve("d0", feed.release(n))
+				if n == 0 || n != feed.heldAt {
+					c.exits(0, "d0: pushed", "autoupdate")
+					continue
+				}
+				// A fresh, shallow clone knows as much. Once a person has accepted the losses, the count starts again.
+				d.mainStaysPut(func() { d.clone("--depth=1").exits(3, "lost: \nsmall losses have added up since", "autoupdate") })
+				c.exits(0, "d0: pushed", "autoupdate", "--accept")
+			}
+		})
+	}
 }

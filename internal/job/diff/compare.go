@@ -21,6 +21,8 @@ type Options struct {
 	// Largest is how many revisions to quote for each column; 0 picks what fits on a screen.
 	Largest int
 	Memory  uint64 // bytes; 0 for DuckDB's default
+	// FarApart means that other releases of the snapshots came between the two sides.
+	FarApart bool
 }
 
 // Pair is the folders of two built datasets. A side that does not exist is "".
@@ -39,6 +41,7 @@ type comparer struct {
 	inputs     *engine.Reader // of the newer side
 	judged     []judged       // in run order
 	withSeries []dag.URI      // snapshots whose numbers were followed through time
+	withLosses []dag.URI      // snapshots that lost values, however few
 }
 
 type comparedTable struct {
@@ -87,7 +90,7 @@ func Compare(ctx context.Context, pairs []Pair, o Options) (Report, error) {
 // compare reports on the pairs, and on whatever was judged before them. Then it closes the comparer.
 func (c *comparer) compare(ctx context.Context, pairs []Pair) (Report, error) {
 	defer c.close()
-	report := Report{Datasets: []Dataset{}, policy: c.policy}
+	report := Report{Datasets: []Dataset{}, policy: c.policy, withLosses: c.withLosses}
 	work := activity.Begin(ctx, "comparing datasets", len(pairs))
 	defer work.End()
 	for _, pair := range pairs {

@@ -25,13 +25,17 @@ type Report struct {
 	Findings []Finding `json:"findings"`
 	Datasets []Dataset `json:"datasets"`
 
-	policy *policy
+	policy     *policy
+	withLosses []dag.URI
 }
 
 // Has reports whether any dataset has one of the statuses.
 func (r Report) Has(statuses ...Status) bool {
 	return slices.ContainsFunc(r.Datasets, func(d Dataset) bool { return slices.Contains(statuses, d.Status) })
 }
+
+// HasLosses reports whether a snapshot lost any values, even too few for a finding, that its gate keys do not allow for.
+func (r Report) HasLosses(snapshot dag.URI) bool { return slices.Contains(r.withLosses, snapshot) }
 
 // AddsRows reports whether any table has grown.
 func (r Report) AddsRows() bool {

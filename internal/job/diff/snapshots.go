@@ -69,10 +69,11 @@ func (c *comparer) judgeFiles(ctx context.Context, j *judged, stores *snapshot.S
 			continue
 		}
 		verdict, err := gate.Judge(ctx, c.conn, gate.Releases{
-			Before: gate.Table{Query: before.Query, Columns: before.Columns},
-			After:  gate.Table{Query: newTables[i].Query, Columns: newTables[i].Columns},
-			SDMX:   now.URI.Ext() == "sdmx",
-			Limits: limits,
+			Before:   gate.Table{Query: before.Query, Columns: before.Columns},
+			After:    gate.Table{Query: newTables[i].Query, Columns: newTables[i].Columns},
+			SDMX:     now.URI.Ext() == "sdmx",
+			Limits:   limits,
+			FarApart: c.FarApart,
 		})
 		if err != nil {
 			return err
@@ -84,6 +85,9 @@ func (c *comparer) judgeFiles(ctx context.Context, j *judged, stores *snapshot.S
 		if !isReported && !mayShrink && pull.Shrank(before.Rows, newTables[i].Rows) {
 			detail := "it shrank from " + rowCount(before.Rows) + " to " + rowCount(newTables[i].Rows)
 			j.add(before.Name, gate.Fault{Kind: meta.KindLost, Detail: detail})
+		}
+		if verdict.HasLosses && limits.LostShare == 0 && !limits.Waives(meta.KindLost) {
+			c.withLosses = append(c.withLosses, now.URI)
 		}
 		if verdict.HasSeries {
 			c.withSeries = append(c.withSeries, now.URI)

@@ -33,6 +33,8 @@ type Releases struct {
 	// A rate or a ratio of sound numbers can leap, so these have no outliers.
 	Computed []string
 	Limits   meta.Gate
+	// FarApart means that other releases came between the two, so that holidays can have changed a rolling window's length more.
+	FarApart bool
 }
 
 // Fault is something that looks wrong. Its detail quotes the data.
@@ -47,6 +49,8 @@ type Verdict struct {
 	Faults []Fault
 	// HasSeries means that numbers were followed through time.
 	HasSeries bool
+	// HasLosses means that more went than a rolling window explains exactly, whether or not that was enough for a fault.
+	HasLosses bool
 }
 
 //go:embed rules.sql
@@ -117,6 +121,11 @@ func (j *judge) judgeValues(ctx context.Context) error {
 	if err := j.gather(ctx, "history"); err != nil {
 		return err
 	}
+	losses, err := j.conn.Strings(ctx, j.sql("any loss"))
+	if err != nil {
+		return err
+	}
+	j.verdict.HasLosses = len(losses) > 0
 	if err := j.findRescaled(ctx); err != nil {
 		return err
 	}

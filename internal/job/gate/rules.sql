@@ -77,7 +77,8 @@ FROM (
 CREATE OR REPLACE TEMP TABLE gate_losses AS
 WITH ends AS (
     SELECT min(t) FILTER (stays) AS new_start, max(t) FILTER (was) AS old_end,
-        if(count(*) > 0.5 * (max(TRY_CAST(p::VARCHAR AS DATE)) - min(TRY_CAST(p::VARCHAR AS DATE))), 3, 0) AS slack
+        {{if .FarApart}} 10 {{else}}
+        if(count(*) > 0.5 * (max(TRY_CAST(p::VARCHAR AS DATE)) - min(TRY_CAST(p::VARCHAR AS DATE))), 3, 0) {{end}} AS slack
     FROM gate_periods
 ), table_window AS (
     SELECT ends.*, count(*) FILTER (t > old_end) AS added, count(*) FILTER (t < new_start) AS dropped,
@@ -121,7 +122,11 @@ FROM suspects JOIN left_over USING (s, m) JOIN gate_changes USING (s, m)
 WHERE t > now_newest GROUP BY ALL;
 {{end}}
 
--- A few scattered values may go only while far more come, so that small losses do not add up.
+{{define "any loss"}}
+SELECT 'yes' WHERE EXISTS (FROM gate_losses) OR (SELECT count(old) > count(new) FROM gate_changes)
+{{end}}
+
+-- A few scattered values may go only while far more come.
 -- What the rule went-back reports, or allows, does not count again here.
 {{define "lost"}}
 {{$share := .Limits.LostShare}}

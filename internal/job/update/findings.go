@@ -8,6 +8,7 @@ import (
 	"github.com/etl/etl/internal/job/diff"
 	"github.com/etl/etl/internal/model/meta"
 	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/git"
 )
 
 // kindReview is the finding of a job that has review: always. Nothing waives it.
@@ -80,8 +81,8 @@ func (r *review) earlierPin(ctx context.Context, f *file, addsRows bool) (string
 	return "", nil
 }
 
-// pastPins lists the real data that the target has pinned for f, newest first.
-func (r *review) pastPins(ctx context.Context, f *file) ([]pastPin, error) {
+// pastCommits lists the target's latest commits that changed f, newest first.
+func (r *review) pastCommits(ctx context.Context, f *file) ([]*git.Revision, error) {
 	// Data older than this has lost periods, which the comparison finds. A blobless clone fetches each version singly.
 	const mostVersions = 50
 	if f.theirs == nil {
@@ -95,7 +96,12 @@ func (r *review) pastPins(ctx context.Context, f *file) ([]pastPin, error) {
 	if err := r.remote.Unshallow(ctx, r.main.mainName); err != nil {
 		return nil, err
 	}
-	commits, err := r.main.parent.Ancestors(nil, mostVersions, f.path())
+	return r.main.parent.Ancestors(nil, mostVersions, f.path())
+}
+
+// pastPins lists the real data that the target has pinned for f, newest first.
+func (r *review) pastPins(ctx context.Context, f *file) ([]pastPin, error) {
+	commits, err := r.pastCommits(ctx, f)
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +116,7 @@ func (r *review) pastPins(ctx context.Context, f *file) ([]pastPin, error) {
 			return nil, err
 		}
 		old, err := snapshot.Parse(f.path(), text)
-		if err == nil && old.Pin() != nil && !isSample(old) {
+		if err == nil && hasRealData(old) {
 			pins = append(pins, pastPin{pinOf(old), commit.String()})
 		}
 	}

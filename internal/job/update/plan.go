@@ -85,6 +85,8 @@ func (u *updater) checkInputs(job Job, inputs []input) error {
 
 func isSample(d *snapshot.Descriptor) bool { return d.Pin() != nil && d.Pin().Sample }
 
+func hasRealData(d *snapshot.Descriptor) bool { return d != nil && d.Pin() != nil && !isSample(d) }
+
 // checkNoMixing names the first step that reads both fresh data and a sample, if any does.
 func (u *updater) checkNoMixing(fresh []*snapshot.Descriptor, sample input) error {
 	tainted := snapshot.Dependants(u.graph, []*snapshot.Descriptor{sample.built})

@@ -76,6 +76,9 @@ func (r *review) release(ctx context.Context, c change, p proposal) error {
 		result.Diff = report.Summary()
 		if !r.accepted {
 			report.Findings = append(r.pinFindings(ctx, c, report), report.Findings...)
+			if len(report.Findings) == 0 {
+				report.Findings = r.lossesThatAddUp(ctx, c, report)
+			}
 			result.Findings = report.Findings
 		}
 		p.message = commitMessage(p.message, result.changes(true))
@@ -86,6 +89,9 @@ func (r *review) release(ctx context.Context, c change, p proposal) error {
 		}
 		if len(result.Findings) > 0 && r.main.isMain {
 			return Push{}, r.hold(ctx, c, p, suspect, report.PullRequest())
+		}
+		if !r.accepted && len(result.Findings) == 0 {
+			p.message += passedLine
 		}
 		var err error
 		result.Push, err = r.push(ctx, p)

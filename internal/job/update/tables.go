@@ -18,8 +18,7 @@ func (u *updater) compareTables(ctx context.Context, trial engine.Request, c cha
 	var paths []string
 	for _, f := range c.files {
 		// A first pull has nothing to be compared with, but the job's other snapshots still have.
-		hadData := f.theirs != nil && f.theirs.Pin() != nil && !isSample(f.theirs)
-		if hadData && slices.Contains(c.fresh, f.ours) {
+		if hasRealData(f.theirs) && slices.Contains(c.fresh, f.ours) {
 			before.put(f.theirs)
 			paths = append(paths, f.path())
 		}
