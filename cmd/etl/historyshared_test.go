@@ -6,8 +6,12 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 	"time"
+
+	"github.com/etl/etl/internal/platform/store"
+	"github.com/etl/etl/internal/testkit"
 )
 
 func (c checkout) glob(pattern ...string) []string {
@@ -93,4 +97,28 @@ func TestHistoryOfAFastForwardedReview(t *testing.T) {
 	c.gitOn(tomorrow, "commit", "-q", "--amend", "--no-edit")
 	c.git("push", "-qf")
 	c.equal("notes after a rebase", c.exits(0, "", "log").stderr, "")
+}
+
+func TestHistoryOnS3(t *testing.T) {
+	testkit.StartMinIO(t, "bucket").Setenv(t)
+	const location = "s3://bucket/snapshots"
+	d := deploy(t, 1)
+	bucket, err := store.OpenS3(location)
+	d.ok(err)
+	first := store.Sum([]byte(series("d0", 10)))
+	d.ok(bucket.Put(t.Context(), first.Key(), strings.NewReader(series("d0", 10)), first.Size))
+	d.meanwhile(func(c checkout) { c.write("etl.yml", "store: "+location+"\n") })
+	d.serve("d0", series("d0", 13))
+	d.clone().exits(0, "d0: pushed", "autoupdate")
+
+	fresh := d.clone()
+	fresh.equal("vintages", fresh.answer("--vintages", "SELECT count(*) FROM garden.d0 GROUP BY vintage ORDER BY vintage"), "10\n13\n")
+	fresh.equal("before", fresh.answer("--as-of=origin/main~1", "SELECT count(*) FROM garden.d0"), "10\n")
+	log := fresh.exits(0, "2009\n2012", "log").stdout
+
+	// Once the first release's bytes are lost, its vintage is a gap, but the bucket still has its counts.
+	d.ok(bucket.Delete(t.Context(), first.Key()))
+	other := d.clone()
+	other.equal("log", other.exits(0, "", "log").stdout, log)
+	other.exits(1, "these releases are missing", "query", "--vintages", "FROM garden.d0")
 }
