@@ -4,6 +4,7 @@ package buildkite
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -79,13 +80,11 @@ func Step(label string, command []string) string {
 		scalar(label), scalar(strings.Join(words, " ")))
 }
 
-func plain(text string) bool {
-	return text != "" && strings.Trim(strings.ToLower(text), "abcdefghijklmnopqrstuvwxyz0123456789-_./ ") == ""
-}
-
 // scalar quotes text for YAML. It doubles each $, since the agent expands $NAME on upload.
 func scalar(text string) string {
-	if plain(text) && text == strings.TrimSpace(text) {
+	// YAML would read a single word such as true or 2024 as something other than text.
+	severalPlainWords := regexp.MustCompile(`^[A-Za-z][\w.-]*([ /][\w.-]+)+$`)
+	if severalPlainWords.MatchString(text) {
 		return text
 	}
 	return strconv.Quote(strings.ReplaceAll(text, "$", "$$"))
