@@ -6,7 +6,6 @@ import (
 
 	"github.com/etl/etl/internal/model/access"
 	"github.com/etl/etl/internal/model/dag"
-	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/meta"
 	"github.com/etl/etl/internal/model/snapshot"
 )
@@ -29,11 +28,7 @@ func newPolicy(graph *dag.Graph, sources fs.FS) *policy {
 
 // restrict adds what one version of the workspace keeps private or withholds.
 func (p *policy) restrict(graph *dag.Graph, sources fs.FS) {
-	var outputs []access.Output
-	for _, step := range graph.Steps {
-		outputs = append(outputs, access.Output{Step: step, Built: &dataset.Manifest{}})
-	}
-	slices.SortFunc(outputs, func(a, b access.Output) int { return a.Index - b.Index })
+	outputs := access.Unbuilt(graph.Steps)
 	p.restricted = append(p.restricted, access.PrivateSteps(outputs), access.WithheldSteps(sources, outputs))
 }
 

@@ -42,7 +42,6 @@ type Board struct {
 	repo    *git.Repo     // nil outside a repository
 	tip     *git.Revision // nil where the branch is not known
 	fetched bool          // tip is what the remote has now
-
 }
 
 // job is an update job, or a script whose descriptors name none.
@@ -50,7 +49,7 @@ type job struct {
 	update.Job
 	scripts   []string // the names of those that update it
 	recorded  bool     // this process has seen a run of it
-	unwritten error    // why that run is not in the store
+	recordErr error    // why that run is not in the store
 }
 
 // fetchTimeout is short, because the last fetch will do.
@@ -165,9 +164,10 @@ func (j *job) owns(path string) bool {
 }
 
 // onBranch returns the branch's copy of a descriptor or, failing that, the checkout's.
-func (b *Board) onBranch(d *snapshot.Descriptor) *snapshot.Descriptor { return at(b.tip, d) }
+func (b *Board) onBranch(d *snapshot.Descriptor) *snapshot.Descriptor { return versionAt(b.tip, d) }
 
-func at(v *git.Revision, d *snapshot.Descriptor) *snapshot.Descriptor {
+// versionAt returns a commit's copy of a descriptor or, failing that, d.
+func versionAt(v *git.Revision, d *snapshot.Descriptor) *snapshot.Descriptor {
 	if v == nil {
 		return d
 	}
@@ -179,7 +179,7 @@ func at(v *git.Revision, d *snapshot.Descriptor) *snapshot.Descriptor {
 	return cmp.Or(theirs, d)
 }
 
-func pinOf(d *snapshot.Descriptor) string {
+func pinnedMD5(d *snapshot.Descriptor) string {
 	if d.Pin() == nil {
 		return ""
 	}
@@ -189,7 +189,7 @@ func pinOf(d *snapshot.Descriptor) string {
 // repinned reports whether the branch has been given another pin since the job last ran.
 func (b *Board) repinned(d *snapshot.Descriptor, r record) bool {
 	seen, found := r.Snapshots[d.URI.Path()]
-	if !found || b.tip == nil || seen.Pin == pinOf(b.onBranch(d)) {
+	if !found || b.tip == nil || seen.Pin == pinnedMD5(b.onBranch(d)) {
 		return false
 	}
 	if b.fetched {
@@ -205,7 +205,7 @@ func (b *Board) paused(j *job) string {
 	var current update.Job
 	for _, d := range j.Descriptors {
 		if theirs := b.onBranch(d); theirs.Autoupdate.Paused != d.Autoupdate.Paused {
-			if pulled, err := b.repo.ForkPoint(b.tip); err == nil && at(pulled, d).Autoupdate.Paused == d.Autoupdate.Paused {
+			if pulled, err := b.repo.ForkPoint(b.tip); err == nil && versionAt(pulled, d).Autoupdate.Paused == d.Autoupdate.Paused {
 				d = theirs
 			}
 		}

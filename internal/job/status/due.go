@@ -49,7 +49,7 @@ func hasStopped(runs []time.Time, now time.Time) bool {
 }
 
 // observe takes in the coverage of a new pin.
-func (s *sighting) observe(c pull.Coverage, now time.Time) {
+func (s *snapshotRecord) observe(c pull.Coverage, now time.Time) {
 	isFirst := len(s.Arrivals) == 0
 	byNumbers := c.Newest == "" || c.NewestStart.After(now)
 	switch {
@@ -64,12 +64,12 @@ func (s *sighting) observe(c pull.Coverage, now time.Time) {
 }
 
 // goesByNumbers reports whether the newest period says nothing of the data's age: it has none, or it is a forecast.
-func (s sighting) goesByNumbers() bool {
+func (s snapshotRecord) goesByNumbers() bool {
 	return s.Newest == "" || s.NewestStart.After(s.Arrivals[len(s.Arrivals)-1])
 }
 
 // step is the length of a period in days. Where the data has only one, its spelling has to do.
-func (s sighting) step() int {
+func (s snapshotRecord) step() int {
 	switch {
 	case s.StepDays > 0 || s.Newest == "":
 		return s.StepDays
@@ -82,7 +82,7 @@ func (s sighting) step() int {
 }
 
 // due returns when the snapshot turns overdue, or zero if nothing is expected of it.
-func (s sighting) due(promised int) time.Time {
+func (s snapshotRecord) due(promised int) time.Time {
 	if promised == 0 || len(s.Arrivals) == 0 {
 		return time.Time{}
 	}
@@ -107,8 +107,8 @@ func (s sighting) due(promised int) time.Time {
 	return s.NewestStart.AddDate(0, 0, min(step, 366)+wait+lag+graceDays)
 }
 
-// standstill says what has not moved.
-func (s sighting) standstill() string {
+// whatIsStale says what has not moved.
+func (s snapshotRecord) whatIsStale() string {
 	if s.goesByNumbers() {
 		return "has had the same numbers since " + date(s.Arrivals[len(s.Arrivals)-1])
 	}

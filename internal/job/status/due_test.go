@@ -38,7 +38,7 @@ func TestDue(t *testing.T) {
 		"no time, and a promise": {0, 10, []release{{"2026-04-01", "", "", "a"}}, "2026-04-21"},
 		"no time, no promise":    {0, unpromised, []release{{"2026-04-01", "", "", "a"}, {"2026-04-02", "", "", "b"}}, ""},
 	} {
-		var s sighting
+		var s snapshotRecord
 		for _, r := range c.releases {
 			s.observe(pull.Coverage{Newest: r[1], NewestStart: on(r[2]), StepDays: c.step, Numbers: r[3]}, on(r[0]))
 		}
@@ -53,7 +53,7 @@ func TestASteadyFeedIsOverdueOnlyOnceItDies(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		step := []int{1, 7, 30, 91, 365}[random.IntN(5)]
 		lag := random.IntN(10 * step)
-		var s sighting
+		var s snapshotRecord
 		var now time.Time
 		for n := range 20 {
 			start := on("2000-01-01").AddDate(0, 0, n*step)

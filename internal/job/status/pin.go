@@ -11,7 +11,7 @@ import (
 // The coverage is empty where it is not known.
 func (b *Board) JudgePin(d *snapshot.Descriptor, coverage pull.Coverage) Snapshot {
 	now := time.Now()
-	seen := sighting{State: OK, Changed: accessed(d)}
+	seen := snapshotRecord{State: OK, Changed: accessed(d)}
 	seen.observe(coverage, now)
 	return b.judgeSnapshot(d, seen, now)
 }
@@ -19,5 +19,5 @@ func (b *Board) JudgePin(d *snapshot.Descriptor, coverage pull.Coverage) Snapsho
 // DueAfter returns when data that came on a day turns overdue, if update_period_days is all that is known of it.
 // It is zero if nothing is promised.
 func DueAfter(came time.Time, promisedDays int) time.Time {
-	return sighting{Arrivals: []time.Time{came}}.due(max(0, promisedDays))
+	return snapshotRecord{Arrivals: []time.Time{came}}.due(max(0, promisedDays))
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/etl/etl/internal/model/access"
 	"github.com/etl/etl/internal/model/dag"
-	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/download"
 )
@@ -57,11 +56,7 @@ func (b *Board) mayQuoteRestricted(j *job) bool {
 	if b.graph == nil {
 		return true
 	}
-	outputs := make([]access.Output, len(b.graph.Steps))
-	for i, step := range b.graph.Steps {
-		outputs[i] = access.Output{Step: step, Built: &dataset.Manifest{}}
-	}
-	withheld := access.WithheldSteps(b.eng.Workspace.Sources, outputs)
+	withheld := access.WithheldSteps(b.eng.Workspace.Sources, access.Unbuilt(b.graph.Steps))
 	isRestricted := func(step *dag.Step) bool { return step.Restricted || withheld.Has(step.URI) }
 	return b.guard.Withholds(j.Descriptors) || slices.ContainsFunc(snapshot.Dependants(b.graph, j.Descriptors), isRestricted)
 }

@@ -31,16 +31,16 @@ func (s scope) String() string { return fmt.Sprintf("%s (branch %s)", s.Workspac
 
 // record is what a job's runs have left.
 type record struct {
-	Version     int                 `json:"version"`
-	Runs        []time.Time         `json:"runs"`   // the last run of each of the latest days that had one
-	Commit      string              `json:"commit"` // the branch's tip after the last run
-	LastSuccess time.Time           `json:"last_success,omitzero"`
-	Failures    int                 `json:"failures"`
-	Snapshots   map[string]sighting `json:"snapshots"` // by namespace/version/name.ext
+	Version     int                       `json:"version"`
+	Runs        []time.Time               `json:"runs"`   // the last run of each of the latest days that had one
+	Commit      string                    `json:"commit"` // the branch's tip after the last run
+	LastSuccess time.Time                 `json:"last_success,omitzero"`
+	Failures    int                       `json:"failures"`
+	Snapshots   map[string]snapshotRecord `json:"snapshots"` // by namespace/version/name.ext
 }
 
-// sighting is what runs have seen of one snapshot.
-type sighting struct {
+// snapshotRecord is what runs have seen of one snapshot.
+type snapshotRecord struct {
 	State   State     `json:"state"` // ok, held or failing
 	Reason  string    `json:"reason,omitempty"`
 	Checked time.Time `json:"checked,omitzero"`
@@ -63,8 +63,8 @@ type place struct {
 	store   store.Store
 	folder  string
 	private bool
-	// doubt is why the job's privacy cannot be told. No run of such a job is written down.
-	doubt error
+	// privacyErr is why the job's privacy cannot be told. No run of such a job is written down.
+	privacyErr error
 }
 
 // placeOf puts a job in the private store if any of its snapshots is private, here or on the main branch.
@@ -80,10 +80,10 @@ func (b *Board) placeOf(ctx context.Context, j *job) place {
 		if private || errors.Is(err, access.ErrStale) {
 			p.private = true
 		} else if err != nil {
-			p.doubt = err
+			p.privacyErr = err
 		}
 	}
-	if !p.private && (j.Err != nil || p.doubt != nil) {
+	if !p.private && (j.Err != nil || p.privacyErr != nil) {
 		// What cannot be read may be private, so only a job that has a public record already stays public.
 		p.private = true
 		if stores.Public != nil {

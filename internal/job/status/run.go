@@ -80,7 +80,7 @@ func (b *Board) editsOnlyText(result update.Result, descriptors []*snapshot.Desc
 	parent, err := b.repo.Resolve(result.Commit + "^")
 	return err == nil && !slices.ContainsFunc(descriptors, func(d *snapshot.Descriptor) bool {
 		before, err := snapshot.Load(parent.FS(), d.Path)
-		return err != nil || pinOf(before) != pinOf(b.onBranch(d))
+		return err != nil || pinnedMD5(before) != pinnedMD5(b.onBranch(d))
 	})
 }
 
@@ -111,7 +111,7 @@ func (b *Board) RecordPulls(ctx context.Context, pulls []Pull) error {
 			case p.Err != nil:
 				failed = append(failed, d)
 				causes = append(causes, fmt.Errorf("%s: %w", d.URI, p.Err))
-			case p.Current && b.fetched && pinOf(d) == pinOf(b.onBranch(d)):
+			case p.Current && b.fetched && pinnedMD5(d) == pinnedMD5(b.onBranch(d)):
 				current = append(current, d)
 			}
 		}
@@ -136,14 +136,14 @@ func (b *Board) record(ctx context.Context, j *job, covered []*snapshot.Descript
 	err := b.write(ctx, j, covered, latest)
 	if err != nil {
 		err = fmt.Errorf("the run of %s is not on record: %w", j.Name, err)
-		j.unwritten = err
+		j.recordErr = err
 	}
 	return errors.Join(err, b.notify(ctx, []*job{j}, func(State) bool { return true }))
 }
 
 func (b *Board) write(ctx context.Context, j *job, covered []*snapshot.Descriptor, latest run) error {
 	place := b.placeOf(ctx, j)
-	if j.Err != nil || place.doubt != nil {
+	if j.Err != nil || place.privacyErr != nil {
 		return nil // The job is failing for as long as its files do not load, with no record needed.
 	}
 	unlock, err := b.lock(ctx, "record-"+url.PathEscape(j.Name))
@@ -151,7 +151,7 @@ func (b *Board) write(ctx context.Context, j *job, covered []*snapshot.Descripto
 		return err
 	}
 	defer unlock()
-	r := record{Snapshots: map[string]sighting{}}
+	r := record{Snapshots: map[string]snapshotRecord{}}
 	if err := place.load(ctx, runsFile, &r); err != nil {
 		return err
 	}
@@ -163,7 +163,7 @@ func (b *Board) write(ctx context.Context, j *job, covered []*snapshot.Descripto
 	r.Runs = withDay(r.Runs, now)
 	if latest.State != Paused {
 		for _, d := range covered {
-			r.Snapshots[d.URI.Path()] = b.sight(ctx, b.onBranch(d), r.Snapshots[d.URI.Path()], latest, now)
+			r.Snapshots[d.URI.Path()] = b.updateSnapshot(ctx, b.onBranch(d), r.Snapshots[d.URI.Path()], latest, now)
 		}
 		r.count(j, latest, now)
 	}
@@ -187,14 +187,14 @@ func (r *record) count(j *job, latest run, now time.Time) {
 	}
 }
 
-// sight brings what is known of a snapshot up to date with a run, after which the branch has the descriptor d.
-func (b *Board) sight(ctx context.Context, d *snapshot.Descriptor, seen sighting, latest run, now time.Time) sighting {
+// updateSnapshot brings what is known of a snapshot up to date with a run, after which the branch has the descriptor d.
+func (b *Board) updateSnapshot(ctx context.Context, d *snapshot.Descriptor, seen snapshotRecord, latest run, now time.Time) snapshotRecord {
 	seen.State, seen.Reason = latest.State, latest.Reason
 	if latest.State != Failing {
 		seen.Checked = now
 	}
-	if seen.Pin != pinOf(d) {
-		seen.Pin, seen.Changed = pinOf(d), accessed(d)
+	if seen.Pin != pinnedMD5(d) {
+		seen.Pin, seen.Changed = pinnedMD5(d), accessed(d)
 		if latest.Pushed && (seen.Changed.IsZero() || date(seen.Changed) == date(now)) {
 			seen.Changed = now
 		}

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/job/update"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/snapshot"
@@ -67,19 +66,10 @@ type Snapshot struct {
 	Pin string `json:"-"`
 }
 
-// Read returns the state of the named jobs, or of all, sorted by name. It writes nothing to the store.
-func Read(ctx context.Context, eng *engine.Engine, names []string, o Options) ([]Job, error) {
-	b, err := Open(ctx, eng, o)
-	if err != nil {
-		return nil, err
-	}
-	return b.Read(ctx, names)
-}
-
 // requests is how many records are read at once.
 const requests = 16
 
-// Read is the package's Read, for a Board that is open already.
+// Read returns the state of the named jobs, or of all, sorted by name. It writes nothing to the store.
 func (b *Board) Read(ctx context.Context, names []string) ([]Job, error) {
 	picked, err := b.pick(names)
 	if err != nil {
@@ -117,7 +107,7 @@ func (b *Board) judge(ctx context.Context, j *job, now time.Time) (Job, error) {
 		}
 		if b.repinned(d, r) {
 			// Only the next run reads the new pin, so until then nothing is known of its periods.
-			seen = sighting{State: seen.State, Reason: seen.Reason, Checked: seen.Checked, Changed: accessed(b.onBranch(d))}
+			seen = snapshotRecord{State: seen.State, Reason: seen.Reason, Checked: seen.Checked, Changed: accessed(b.onBranch(d))}
 		}
 		s := b.judgeSnapshot(d, seen, now)
 		state.Snapshots = append(state.Snapshots, s)
@@ -133,7 +123,7 @@ func (b *Board) judge(ctx context.Context, j *job, now time.Time) (Job, error) {
 	}
 	state.LastChange = known(lastChange)
 
-	broken := errors.Join(j.Err, place.doubt, j.unwritten)
+	broken := errors.Join(j.Err, place.privacyErr, j.recordErr)
 	switch paused := b.paused(j); {
 	case paused != "":
 		state.State, state.Reason = Paused, paused
@@ -153,7 +143,7 @@ func (b *Board) judge(ctx context.Context, j *job, now time.Time) (Job, error) {
 	return state, nil
 }
 
-func (b *Board) judgeSnapshot(d *snapshot.Descriptor, seen sighting, now time.Time) Snapshot {
+func (b *Board) judgeSnapshot(d *snapshot.Descriptor, seen snapshotRecord, now time.Time) Snapshot {
 	s := Snapshot{
 		URI: d.URI, State: seen.State, Reason: seen.Reason, Oldest: seen.Oldest, Newest: seen.Newest,
 		LastCheck: known(seen.Checked), LastChange: known(seen.Changed), Pin: seen.Read,
@@ -167,7 +157,7 @@ func (b *Board) judgeSnapshot(d *snapshot.Descriptor, seen sighting, now time.Ti
 	s.Due = known(seen.due(b.promisedDays(d)))
 	if s.State == OK && s.Due != nil && now.After(*s.Due) {
 		s.State = Overdue
-		s.Reason = fmt.Sprintf("%s %s, and more was due by %s", d.URI.Path(), seen.standstill(), date(*s.Due))
+		s.Reason = fmt.Sprintf("%s %s, and more was due by %s", d.URI.Path(), seen.whatIsStale(), date(*s.Due))
 	}
 	return s
 }

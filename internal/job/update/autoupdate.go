@@ -126,7 +126,7 @@ func (u *updater) job(ctx context.Context, job Job, result *Result) error {
 	default:
 		// While a release is held, each run pulls it again. Only bytes that a commit needs are worth storing.
 		o := pull.Options{Guard: t.guard, NoUpload: r.branch.Tip != nil, ByTables: true, Gated: t.isMain}
-		u.turn.aside(func() { fresh, err = u.pull(ctx, files, o, result) })
+		u.turn.yieldDuring(func() { fresh, err = u.pull(ctx, files, o, result) })
 	}
 	if err == nil && u.turn != nil && len(fresh) > 0 { // Another job may have pushed an input meanwhile.
 		t, _, err = u.fetchAndCompare(ctx, Job{})

@@ -21,8 +21,8 @@ func (u *updater) catchUp(a *attempt) error {
 		if f.merged == nil || isUntouched {
 			continue
 		}
-		f.history.landed(tip.Hash.String())
-		f.history.Verbatim = !a.followed && sameText(f.merged, f.ours)
+		f.pushes.landed(tip.Hash.String())
+		f.pushes.Verbatim = !a.followed && sameText(f.merged, f.ours)
 		paths = append(paths, f.path())
 		// An edit made in the meantime stays, for the next commit.
 		now, err := os.ReadFile(u.ws.Path(f.path()))

@@ -15,9 +15,9 @@ import (
 // file is an owned descriptor, as the checkout and the remote have it.
 type file struct {
 	edit
-	disk    []byte               // the working tree's text
-	theirs  *snapshot.Descriptor // the remote's; nil if it has none
-	history *history
+	disk   []byte               // the working tree's text
+	theirs *snapshot.Descriptor // the remote's; nil if it has none
+	pushes *ownPushes
 	// pristine means that the working tree and the index have it as it was pulled.
 	pristine bool
 	// latePush is a push that landed after the run that sent it had ended.
@@ -81,21 +81,21 @@ func (u *updater) compareOne(t *target, l *ledger, name string, staged git.Hash)
 		return nil, err
 	}
 
-	f.history = l.of(u.nameOf(t) + ":" + path.Join(u.repo.Folder(), name))
-	u.applyHistory(t, f, staged)
+	f.pushes = l.of(u.nameOf(t) + ":" + path.Join(u.repo.Folder(), name))
+	u.applyOwnPushes(t, f, staged)
 	return f, nil
 }
 
-// applyHistory tells f of this checkout's earlier pushes, so that they do not look like someone else's.
-func (u *updater) applyHistory(t *target, f *file, staged git.Hash) {
-	for _, hash := range f.history.Offered {
+// applyOwnPushes tells f of this checkout's earlier pushes, so that they do not look like someone else's.
+func (u *updater) applyOwnPushes(t *target, f *file, staged git.Hash) {
+	for _, hash := range f.pushes.Offered {
 		if commit, offered := u.readPushed(hash, f.path()); offered != nil && t.parent.Includes(commit) {
-			f.history.Pushed = hash
+			f.pushes.Pushed = hash
 			f.latePush = offered
 		}
 	}
-	f.verbatim = f.history.Verbatim
-	commit, pushed := u.readPushed(f.history.Pushed, f.path())
+	f.verbatim = f.pushes.Verbatim
+	commit, pushed := u.readPushed(f.pushes.Pushed, f.path())
 	if pushed == nil || identical(pushed, f.base) || t.pulled.Includes(commit) {
 		return // There was no push, or the checkout has pulled it since.
 	}

@@ -18,13 +18,13 @@ const ledgerVersion = 1
 // Without it the checkout's own push looks like someone else's, so losing it
 // can fail a job but never overwrite anything.
 type ledger struct {
-	Version int                 `json:"version"`
-	Files   map[string]*history `json:"files"` // by "remote/branch:path from the top"
+	Version int                   `json:"version"`
+	Files   map[string]*ownPushes `json:"files"` // by "remote/branch:path from the top"
 	path    string
 }
 
-// history names commits that hold the checkout's own versions of one descriptor.
-type history struct {
+// ownPushes names commits that hold the checkout's own versions of one descriptor.
+type ownPushes struct {
 	Pushed string `json:"pushed,omitempty"`
 	// Offered is added to before each push, which may land even after the job has died.
 	Offered []string `json:"offered,omitempty"`
@@ -45,24 +45,24 @@ func loadLedger(dir string) (*ledger, error) {
 		return nil, fmt.Errorf("%s: %w; run 'git pull', then delete it", l.path, err)
 	}
 	if l.Files == nil {
-		l.Files = map[string]*history{}
+		l.Files = map[string]*ownPushes{}
 	}
 	return l, nil
 }
 
-func (l *ledger) of(key string) *history {
+func (l *ledger) of(key string) *ownPushes {
 	if l.Files[key] == nil {
-		l.Files[key] = &history{}
+		l.Files[key] = &ownPushes{}
 	}
 	return l.Files[key]
 }
 
-func (h *history) offer(commit string) {
+func (h *ownPushes) offer(commit string) {
 	const kept = 20
 	h.Offered = append(h.Offered[max(0, len(h.Offered)-kept):], commit)
 }
 
-func (h *history) landed(commit string) { *h = history{Pushed: commit} }
+func (h *ownPushes) landed(commit string) { *h = ownPushes{Pushed: commit} }
 
 func (l *ledger) save() error {
 	text, err := json.Marshal(l)

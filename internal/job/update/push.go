@@ -160,7 +160,7 @@ func (u *updater) try(ctx context.Context, t *target, p proposal) (*attempt, err
 	}
 	for _, f := range a.files {
 		if f.changes() {
-			f.history.offer(a.commit.Hash.String())
+			f.pushes.offer(a.commit.Hash.String())
 		}
 	}
 	if err := a.ledger.save(); err != nil {

@@ -9,66 +9,66 @@ import (
 // turn lets the jobs of one run wait on their producers side by side, so that one host's outage delays no
 // other. All else they do one at a time. The nil turn is that of a job that runs alone.
 type turn struct {
-	floor *sync.Mutex // shared by the run's jobs
-	log   Log
-	// early holds what the job has to say until its pull is over, so that its lines stay together.
-	early  []func()
-	pulled bool
+	atWork *sync.Mutex // held by whichever of the run's jobs has its turn
+	log    Log
+	// pending holds the job's log until its pull is over, so that its lines stay together.
+	pending   []func()
+	hasPulled bool
 }
 
 // take waits until no other job is at work.
-func (t *turn) take() (leave func()) {
+func (t *turn) take() (release func()) {
 	if t == nil {
 		return func() {}
 	}
-	t.floor.Lock()
+	t.atWork.Lock()
 	return func() {
-		t.speak()
-		t.floor.Unlock()
+		t.flush()
+		t.atWork.Unlock()
 	}
 }
 
-// aside lets other jobs work during a pull.
-func (t *turn) aside(pull func()) {
+// yieldDuring lets other jobs work during a pull.
+func (t *turn) yieldDuring(pull func()) {
 	if t == nil {
 		pull()
 		return
 	}
-	t.floor.Unlock()
+	t.atWork.Unlock()
 	pull()
-	t.floor.Lock()
-	t.speak()
+	t.atWork.Lock()
+	t.flush()
 }
 
-func (t *turn) speak() {
-	for _, say := range t.early {
-		say()
+func (t *turn) flush() {
+	for _, writeLine := range t.pending {
+		writeLine()
 	}
-	t.early, t.pulled = nil, true
+	t.pending, t.hasPulled = nil, true
 }
 
-func (t *turn) say(line func()) {
-	t.early = append(t.early, line)
-	if t.pulled {
-		t.speak()
+func (t *turn) write(line func()) {
+	t.pending = append(t.pending, line)
+	if t.hasPulled {
+		t.flush()
 	}
 }
 
 // Section, Note and Failed make a turn the job's Log.
-func (t *turn) Section(title string) { t.say(func() { t.log.Section(title) }) }
-func (t *turn) Note(line string)     { t.say(func() { t.log.Note(line) }) }
-func (t *turn) Failed()              { t.say(t.log.Failed) }
+func (t *turn) Section(title string) { t.write(func() { t.log.Section(title) }) }
+func (t *turn) Note(line string)     { t.write(func() { t.log.Note(line) }) }
+func (t *turn) Failed()              { t.write(t.log.Failed) }
 
 // runAll runs each job that has no obstacle, and calls done for each as it ends, one at a time.
 func (u *updater) runAll(ctx context.Context, jobs []Job, obstacles []error, done func(Result)) []Result {
 	results := make([]Result, len(jobs))
-	var floor sync.Mutex
+	var atWork sync.Mutex
 	var running sync.WaitGroup
 	for i, job := range jobs {
 		running.Go(func() {
 			own := *u
 			if len(jobs) > 1 {
-				own.turn = &turn{floor: &floor, log: u.Log}
+				own.turn = &turn{atWork: &atWork, log: u.Log}
 				own.Log = own.turn
 			}
 			results[i] = Result{Name: job.Name, Snapshots: []Pulled{}}
@@ -77,8 +77,8 @@ func (u *updater) runAll(ctx context.Context, jobs []Job, obstacles []error, don
 				err = own.lockedJob(ctx, job, &results[i], u.Log)
 			}
 			results[i].conclude(err)
-			floor.Lock()
-			defer floor.Unlock()
+			atWork.Lock()
+			defer atWork.Unlock()
 			done(results[i])
 		})
 	}
@@ -94,8 +94,8 @@ func (u *updater) lockedJob(ctx context.Context, job Job, result *Result, live L
 		return err
 	}
 	defer unlock()
-	leave := u.turn.take()
-	defer leave()
+	release := u.turn.take()
+	defer release()
 	err = u.job(ctx, job, result)
 	if err != nil {
 		u.Log.Failed()

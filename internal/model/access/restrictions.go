@@ -17,6 +17,16 @@ type Output struct {
 	Built *dataset.Manifest // not nil, but empty if nothing is known
 }
 
+// Unbuilt gives steps as outputs of which nothing is known, in run order, so that only the DAG and the .meta.yml files count.
+func Unbuilt(steps []*dag.Step) []Output {
+	outputs := make([]Output, len(steps))
+	for i, step := range steps {
+		outputs[i] = Output{step, &dataset.Manifest{}}
+	}
+	slices.SortFunc(outputs, func(a, b Output) int { return a.Index - b.Index })
+	return outputs
+}
+
 // sources are the steps that it reads now, and those that it was built from.
 func (o Output) sources() []dag.URI {
 	uris := slices.Clone(o.Built.Inputs)
@@ -126,7 +136,7 @@ func NewExports(sources fs.FS, exports []*dag.Step) Exports {
 			queue = append(queue, step.Deps...)
 		}
 	}
-	var outputs []Output
+	var connected []*dag.Step
 	clear(seen)
 	for queue := upstream; len(queue) > 0; queue = queue[1:] {
 		step := queue[0]
@@ -134,15 +144,14 @@ func NewExports(sources fs.FS, exports []*dag.Step) Exports {
 			continue
 		}
 		seen[step] = true
-		outputs = append(outputs, Output{step, &dataset.Manifest{}})
+		connected = append(connected, step)
 		for _, later := range step.Dependants {
 			if later.URI.Namespace() == step.URI.Namespace() && later.URI.Kind() == dag.Data {
 				queue = append(queue, later)
 			}
 		}
 	}
-	slices.SortFunc(outputs, func(a, b Output) int { return a.Index - b.Index })
-	return Exports{sources, WithheldSteps(sources, outputs)}
+	return Exports{sources, WithheldSteps(sources, Unbuilt(connected))}
 }
 
 // Withholds reports whether the .meta.yml files make non_redistributable one of the steps that NewExports was given.

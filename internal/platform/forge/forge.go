@@ -8,11 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/etl/etl/internal/platform/git"
 )
 
 // ErrNone means that a remote is on no forge that this package knows.
@@ -61,9 +62,8 @@ func parseRemote(remote string) (site url.URL, path string, err error) {
 	if err != nil || u.Hostname() == "" {
 		return site, "", ErrNone // The parser's error would quote a password.
 	}
-	isLocal := u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()
 	switch {
-	case u.Scheme == "https" || u.Scheme == "http" && isLocal:
+	case git.MayCarryToken(u):
 		site = url.URL{Scheme: u.Scheme, Host: u.Host}
 	case u.Scheme == "ssh":
 		site = url.URL{Scheme: "https", Host: strings.TrimSuffix(u.Host, ":"+u.Port())}

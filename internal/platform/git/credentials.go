@@ -16,6 +16,12 @@ const tokenVariable = "ETL_GIT_TOKEN"
 // Token is what the user gave etl to reach the remote and its forge, or "".
 func Token() string { return os.Getenv(tokenVariable) }
 
+// MayCarryToken reports whether a web address is encrypted, or else on this machine.
+func MayCarryToken(u *url.URL) bool {
+	isLocal := u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()
+	return u.Scheme == "https" || u.Scheme == "http" && isLocal
+}
+
 // tokenHelper is a credential helper. It reads the token from the environment, so no command line shows it.
 const tokenHelper = `!f() { printf 'password=%s\n' "$` + tokenVariable + `"; }; f`
 
@@ -29,7 +35,7 @@ func (r *Repo) credentials(remote string, config map[string]string) (env []strin
 	}
 	// A remote that is marked as a mirror would refuse the push of a single branch.
 	settings := []setting{{"remote." + remote + ".mirror", "false"}}
-	if os.Getenv(tokenVariable) != "" {
+	if Token() != "" {
 		for _, direction := range []struct{ flag, key string }{{"--no-push", ".url"}, {"--push", ".pushurl"}} {
 			address, err := r.run("remote", "get-url", direction.flag, "--", remote)
 			if err != nil {
@@ -61,8 +67,7 @@ func tokenSettings(address, configured string, config map[string]string) ([]sett
 	if err != nil {
 		return nil, errors.New("its URL is malformed") // The parser's error would quote a password.
 	}
-	isLocal := u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()
-	if u.Scheme != "https" && !isLocal {
+	if !MayCarryToken(u) {
 		return nil, errors.New(tokenVariable + " would travel unencrypted; give the remote an https:// URL")
 	}
 	scope := "credential." + u.Scheme + "://" + u.Host

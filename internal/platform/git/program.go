@@ -70,7 +70,7 @@ func environment() []string {
 
 // withoutSecrets removes the token, and any user and password in a URL, from one of git's messages.
 func withoutSecrets(message string) string {
-	if token := os.Getenv(tokenVariable); token != "" {
+	if token := Token(); token != "" {
 		message = strings.ReplaceAll(message, token, "***")
 	}
 	return regexp.MustCompile(`(https?://)[^/\s]*@`).ReplaceAllString(message, "$1")
