@@ -43,7 +43,6 @@ func (s *session) verify(ctx context.Context, outputs []output, tables []dataset
 	var failures []error
 	for i := range tables {
 		t := &tables[i]
-		failures = append(failures, s.refuseScratchPaths(ctx, t))
 		for _, test := range s.tests(t) {
 			t.Checks = append(t.Checks, test.claim)
 			if test.isKey && outputs[i].isCopy(t) {

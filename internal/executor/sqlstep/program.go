@@ -3,7 +3,6 @@ package sqlstep
 import (
 	"context"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -150,30 +149,6 @@ func (s *session) openScope(ctx context.Context, code []sqltext.Statement) (err 
 		return err
 	}
 	return s.loadNames(ctx, named)
-}
-
-// resolveSideFiles lets SQL name a file beside the step as it would any other.
-func (s *session) resolveSideFiles(ctx context.Context, st sqltext.Statement) (sqltext.Statement, error) {
-	var edits []sqltext.Edit
-	for _, f := range s.task.Side {
-		for i, t := range st.Tokens {
-			if t.Kind != sqltext.String || t.Text != path.Base(f.Name) && t.Text != f.Name {
-				continue
-			}
-			if st.At(i-1).Is("from", "join") {
-				name, _ := s.sideName(f)
-				edits = append(edits, sqltext.Edit{Start: t.Start, End: t.End, With: sideSchema + "." + duck.Ident(name)})
-			} else if strings.HasPrefix(st.At(i-2).Name(), "read_") {
-				file, err := s.copySide(ctx, f)
-				if err != nil {
-					return st, err
-				}
-				s.namesScratch = true
-				edits = append(edits, sqltext.Edit{Start: t.Start, End: t.End, With: duck.File(file)})
-			}
-		}
-	}
-	return st.Apply(edits...), nil
 }
 
 // created returns what a CREATE statement makes, and the index of its name.

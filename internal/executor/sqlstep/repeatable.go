@@ -1,14 +1,11 @@
 package sqlstep
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/etl/etl/internal/executor/sqlstep/sqltext"
-	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/platform/yamlfile"
 )
@@ -89,12 +86,27 @@ func refuseUnrepeatableSources(st sqltext.Statement) error {
 		switch {
 		case startsSample(st, i) && !isSeeded(st, i):
 			return yamlfile.Errorf(st.File, t.Line, "%s %s", t.Name(), isUnseeded)
-		case isOutsideTableFunction(t.Name()) && st.CallsTableFunctionAt(i),
-			isSystemView(t.Name()) && st.At(i-1).Is("from", "join", ",", "."):
+		case isOutsideTableFunction(t.Name()) && st.CallsTableFunctionAt(i):
 			return yamlfile.Errorf(st.File, t.Line, "%s %s", t.Name(), readsMachine)
+		case isSystemView(t.Name()) && namesTable(st, i):
+			return yamlfile.Errorf(st.File, t.Line, "%s %s. For a table's columns, use FROM (DESCRIBE name)", t.Name(), readsMachine)
 		}
 	}
 	return nil
+}
+
+// namesTable reports whether token i names a table in a FROM clause, and not a column such as pg_type.
+func namesTable(st sqltext.Statement, i int) bool {
+	if !st.At(i-1).Is("from", "join", ",", ".") {
+		return false
+	}
+	depth := st.At(i).Depth
+	for j := i - 1; st.At(j).Depth >= depth; j-- {
+		if t := st.At(j); t.Depth == depth && t.Is("from", "join", "using", "select", "where", "by", "having", "qualify") {
+			return t.Is("from", "join", "using")
+		}
+	}
+	return false
 }
 
 func isOutsideTableFunction(name string) bool {
@@ -106,33 +118,18 @@ func isOutsideTableFunction(name string) bool {
 	return strings.HasPrefix(name, "duckdb_") || strings.HasPrefix(name, "pragma_")
 }
 
-// isSystemView reports whether a name is a view of DuckDB's that shows its settings, or what earlier steps did to it.
+// isSystemView reports whether a name is one of DuckDB's views of itself, or a schema of those. They show its settings,
+// the temporary paths of the inputs, and what earlier steps did to it. A test compares the list with DuckDB's own.
 func isSystemView(name string) bool {
-	return slices.Contains([]string{"pg_catalog", "pg_settings", "pg_database", "pg_class", "pg_namespace", "pg_attribute",
-		"pragma_database_list", "duckdb_databases", "duckdb_schemas", "duckdb_tables", "duckdb_views", "duckdb_columns", "duckdb_logs"}, name)
-}
-
-// refuseScratchPaths finds the filename of read_csv and its kin in a written table. It looks
-// at the values, because that column can also come from a star, or without any option.
-func (s *session) refuseScratchPaths(ctx context.Context, t *dataset.Table) error {
-	if !s.namesScratch {
-		return nil
-	}
-	for _, c := range t.Columns {
-		if !strings.Contains(c.Type, "VARCHAR") {
-			continue
-		}
-		hasPath := "contains(" + duck.Ident(c.Name) + "::VARCHAR, " + duck.Literal(s.scratch) + ")"
-		found, err := s.Strings(ctx, "SELECT 1 "+readParquet(s.written(t))+" WHERE "+hasPath+" LIMIT 1")
-		if err != nil {
-			return err
-		}
-		if len(found) > 0 {
-			return fmt.Errorf("%s: %s.%s holds the path of a temporary file, which is another each time; "+
-				"leave that column out, or write the name as text", s.task.Code.Name, t.Name, c.Name)
-		}
-	}
-	return nil
+	return slices.Contains([]string{
+		"information_schema", "pg_catalog", "pragma_database_list",
+		"duckdb_columns", "duckdb_constraints", "duckdb_databases", "duckdb_indexes", "duckdb_logs", "duckdb_schemas",
+		"duckdb_tables", "duckdb_types", "duckdb_views",
+		"pg_am", "pg_attrdef", "pg_attribute", "pg_class", "pg_collation", "pg_constraint", "pg_database", "pg_depend",
+		"pg_description", "pg_enum", "pg_index", "pg_indexes", "pg_namespace", "pg_prepared_statements", "pg_proc",
+		"pg_sequence", "pg_sequences", "pg_settings", "pg_tables", "pg_tablespace", "pg_type", "pg_views",
+		"sqlite_master", "sqlite_schema", "sqlite_temp_master", "sqlite_temp_schema",
+	}, name)
 }
 
 // startsSample tells a sample clause from a name by what follows: a size, or a method and its bracket.

@@ -67,6 +67,22 @@ func TestEngineKnowsItsDuckDB(t *testing.T) {
 	}
 }
 
+func TestEverySystemViewIsRefused(t *testing.T) {
+	w := stepWorker(t)
+	views, err := w.Strings(t.Context(), `SELECT DISTINCT if(schema_name = 'information_schema', schema_name || '.', '') || view_name
+		FROM duckdb_views() WHERE internal`)
+	if err != nil || len(views) < 20 {
+		t.Fatal(views, err)
+	}
+	for _, view := range views {
+		for _, sql := range []string{"FROM " + view, "SELECT 1 FROM t JOIN t u ON true, " + view} {
+			if got := refusal(t, w, sql); !strings.Contains(got, readsMachine) {
+				t.Errorf("%s: got %q", sql, got)
+			}
+		}
+	}
+}
+
 func TestUnrepeatableSQLIsRefused(t *testing.T) {
 	w := stepWorker(t)
 	for reason, statements := range map[string][]string{
@@ -141,6 +157,8 @@ func TestNamesLikeUnrepeatableFunctionsAreAccepted(t *testing.T) {
 		"CREATE TABLE stats (a INT); INSERT INTO stats (a) SELECT 1 AS localtime",
 		"CREATE MACRO today() AS DATE '2020-01-01'; SELECT today()",
 		"PIVOT t ON k USING sum(sample)",
+		"SELECT a, pg_type, max(u.pg_index) FROM (VALUES (1, 2, 3)) u(a, pg_type, pg_index) GROUP BY a, pg_type",
+		"SELECT column_name FROM (DESCRIBE t)",
 		"FROM t USING SAMPLE reservoir(5 ROWS) REPEATABLE (1)",
 		"FROM t USING SAMPLE 10.5% (bernoulli, 377)",
 	} {

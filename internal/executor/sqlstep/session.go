@@ -44,7 +44,6 @@ type session struct {
 	checks          map[string]sqltext.Statement // each check in SQL as it is run, by its text as written
 	orderFreeChecks map[string]bool              // those of them that may use every core
 	paths           int
-	namesScratch    bool // The SQL was given the path of a file in scratch.
 	cleanup         []func()
 }
 
