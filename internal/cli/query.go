@@ -13,7 +13,7 @@ import (
 
 func (a *app) queryCommand() *cobra.Command {
 	var format, output, step string
-	var past query.Past
+	var options query.Options
 	cmd := &cobra.Command{
 		Use:   "query SQL",
 		Short: "Query the built tables with SQL",
@@ -40,7 +40,7 @@ garden.cases_deaths. Give - as the SQL to read it from standard input.`,
 			if step != "" {
 				sample, err = query.InStep(ctx, eng, step, text, printer, a.stdout)
 			} else {
-				sample, err = query.Run(ctx, eng, text, past, printer, a.stdout)
+				sample, err = query.Run(ctx, eng, text, options, printer, a.stdout)
 			}
 			if sample {
 				fmt.Fprintln(a.stderr, "SAMPLE DATA: these numbers are made up.")
@@ -52,7 +52,8 @@ garden.cases_deaths. Give - as the SQL to read it from standard input.`,
 	cmd.Flags().StringVarP(&output, "output", "o", "", "write to this .parquet, .xlsx, .csv or .json `file`")
 	cmd.MarkFlagsMutuallyExclusive("format", "output")
 	cmd.Flags().StringVar(&step, "step", "", "run inside `STEP`, with its inputs, temporary tables, macros and country files")
-	registerPast(cmd, &past)
+	cmd.Flags().BoolVar(&options.Stale, "stale", false, "read tables even if a failed run has left them out of date")
+	registerPast(cmd, &options.Past)
 	cmd.MarkFlagsMutuallyExclusive("step", "as-of", "vintages")
 	return cmd
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/etl/etl/internal/executor/series"
 	"github.com/etl/etl/internal/executor/sqlstep"
 	"github.com/etl/etl/internal/executor/warehouse"
+	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/workspace"
 )
@@ -95,6 +96,12 @@ func (e *Engine) Build(ctx context.Context, request Request) (report Report, err
 // share puts the shared cache, and the cluster if there is one, in front of a builder's executors.
 // It returns a function that disconnects from the cluster.
 func (e *Engine) share(ctx context.Context, request Request, builder *build.Builder, progress Progress) (func(), error) {
+	if request.offline {
+		if e.Workspace.Settings.Cache != "" {
+			builder.Cached = func(context.Context, build.Task) (dataset.Manifest, bool) { return dataset.Manifest{}, false }
+		}
+		return func() {}, nil
+	}
 	shared, err := e.Cache()
 	if e.Remote != nil {
 		shared, err = e.ClusterCache(!request.DryRun)

@@ -36,6 +36,7 @@ type Request struct {
 	Tidy *Tidy
 
 	attached bool // Scripts get the terminal, and their tables are not kept.
+	offline  bool // A dry run trusts what earlier runs left in the cache, and does not ask it for more.
 }
 
 // Tidy is the DAG that says what belongs in the warehouse.

@@ -36,11 +36,7 @@ func (r *Reader) Task(step *dag.Step, finder *build.Finder) (task build.Task, er
 	for _, dep := range step.Deps {
 		m, err := r.Input(dep)
 		if errors.Is(err, fs.ErrNotExist) && dep.URI.Kind() == dag.Data {
-			flags := ""
-			if dep.Restricted {
-				flags = " --private"
-			}
-			return task, fmt.Errorf("the input %s is not built; run 'etl run -x %[1]s%s'", dep.URI, flags)
+			return task, fmt.Errorf("the input %s is not built; run '%s'", dep.URI, RunCommand(dep))
 		}
 		if err != nil {
 			return task, err
@@ -50,10 +46,19 @@ func (r *Reader) Task(step *dag.Step, finder *build.Finder) (task build.Task, er
 	return task, nil
 }
 
-// Current tells, by a dry run, which of some steps and their ancestors have tables that are up to date.
+// RunCommand is the command line that builds one dataset.
+func RunCommand(step *dag.Step) string {
+	command := "etl run -x " + string(step.URI)
+	if step.Restricted {
+		command += " --private"
+	}
+	return command
+}
+
+// Current tells, by a dry run, which of some steps and their ancestors are up to date. It contacts nothing.
 func (e *Engine) Current(ctx context.Context, graph *dag.Graph, steps []*dag.Step) (map[dag.URI]bool, error) {
 	request := Targets(graph, steps...)
-	request.DryRun, request.NoCache, request.NoPull = true, true, true
+	request.DryRun, request.NoPull, request.offline = true, true, true
 	report, err := e.Build(ctx, request)
 	current := map[dag.URI]bool{}
 	for _, result := range report.Steps {

@@ -119,7 +119,7 @@ func (c *checker) uses(names map[string]bool, dep *dag.Step) bool {
 			return true
 		}
 		for name := range names {
-			if _, listed := d.Read.Tables[name]; listed || strings.HasPrefix(name, strings.ToLower(u.Name())) {
+			if d.Read.MayGive(u.Name(), name) {
 				return names["snapshot"]
 			}
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/etl/etl/internal/executor/sqlstep/sqltext"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/model/readopts"
 	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 )
@@ -27,9 +28,16 @@ func Formats() map[string]Printer {
 	return map[string]Printer{"table": printTable, "csv": printCSV, "json": printJSON}
 }
 
+// Options say which tables a query reads. The zero value means those that are built here.
+type Options struct {
+	Past Past
+	// Stale allows tables that a failed run has left out of date.
+	Stale bool
+}
+
 // Run prints the answer to text, and reports whether it drew on sample data.
-func Run(ctx context.Context, eng *engine.Engine, text string, past Past, print Printer, out io.Writer) (sample bool, err error) {
-	ws := eng.Workspace
+func Run(ctx context.Context, eng *engine.Engine, text string, o Options, print Printer, out io.Writer) (sample bool, err error) {
+	ws, past := eng.Workspace, o.Past
 	graph, err := dag.Load(ws.Sources, workspace.DAGFile)
 	if err != nil {
 		return false, usage.Mark(err)
@@ -45,7 +53,11 @@ func Run(ctx context.Context, eng *engine.Engine, text string, past Past, print 
 	if past.IsAsked() {
 		done, err = past.open(ctx, eng, &q)
 	} else {
-		q.Inputs, err = inputs(ws.Data, reader, graph, mentionsIn(text))
+		var named []*dag.Step
+		q.Inputs, named, err = inputs(ws.Data, reader, graph, mentionsIn(text))
+		if err == nil {
+			err = checkCurrent(ctx, eng, reader, graph, named, o.Stale)
+		}
 	}
 	if err != nil {
 		return false, err
@@ -107,10 +119,10 @@ func anyIsAmong(tables, wanted []string) bool {
 	return slices.ContainsFunc(tables, func(table string) bool { return slices.Contains(wanted, strings.ToLower(table)) })
 }
 
-// inputs opens what the SQL names, without reading every manifest of a large workspace.
+// inputs opens what the SQL names, and returns those steps too. It does not read every manifest of a large workspace.
 // It adds a few datasets that the SQL does not name, so that an error can list what there is.
 // Those are loaded bare, and so never count as sample data.
-func inputs(data string, reader *engine.Reader, graph *dag.Graph, named mentions) (found []*dataset.Manifest, err error) {
+func inputs(data string, reader *engine.Reader, graph *dag.Graph, named mentions) (found []*dataset.Manifest, steps []*dag.Step, err error) {
 	var others []dag.URI
 	for _, step := range graph.Steps {
 		u := step.URI
@@ -126,10 +138,10 @@ func inputs(data string, reader *engine.Reader, graph *dag.Graph, named mentions
 			others = append(others, u)
 		}
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if m != nil {
-			found = append(found, m)
+			found, steps = append(found, m), append(steps, step)
 		}
 	}
 	const listed = 30
@@ -140,23 +152,17 @@ func inputs(data string, reader *engine.Reader, graph *dag.Graph, named mentions
 			found = append(found, m)
 		}
 	}
-	return found, nil
+	return found, steps, nil
 }
 
 // namedSnapshot returns a snapshot's manifest if one of tables may come from it, and otherwise nil.
 func namedSnapshot(reader *engine.Reader, step *dag.Step, tables []string) (*dataset.Manifest, error) {
 	d, err := reader.Descriptor(step)
-	named := slices.ContainsFunc(tables, func(table string) bool {
-		if strings.HasPrefix(table, strings.ToLower(step.URI.Name())) {
-			return true
-		}
-		if err != nil {
-			return false
-		}
-		_, listed := d.Read.Tables[table]
-		return listed
-	})
-	if !named {
+	var read readopts.Options // A broken descriptor is reported only if the query may need it.
+	if err == nil {
+		read = d.Read
+	}
+	if !slices.ContainsFunc(tables, func(table string) bool { return read.MayGive(step.URI.Name(), table) }) {
 		return nil, nil
 	}
 	if err != nil {

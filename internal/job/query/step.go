@@ -30,14 +30,9 @@ func InStep(ctx context.Context, eng *engine.Engine, pattern, text string, print
 	if err != nil {
 		return false, err
 	}
-	current, err := eng.Current(ctx, graph, step.Deps)
-	if err != nil {
+	// Whoever looks inside a step is after a fault, so old inputs get only a note.
+	if err := checkCurrent(ctx, eng, reader, graph, step.Deps, true); err != nil {
 		return false, err
-	}
-	for _, dep := range step.Deps {
-		if dep.URI.Kind() == dag.Data && !current[dep.URI] {
-			eng.Note("%s may be out of date, and is read as it was last built.", dep.URI)
-		}
 	}
 	q := sqlstep.Inside{SQL: text, Task: task, Files: reader, Memory: eng.Workspace.Settings.MemoryBytes(), Note: eng.Note}
 	err = spooled(ctx, out, func(spool io.Writer) error {

@@ -3,7 +3,10 @@
 // validates and obeys them.
 package readopts
 
-import "reflect"
+import (
+	"reflect"
+	"strings"
+)
 
 // Options are a descriptor's `read:` keys. Most files need none.
 type Options struct {
@@ -52,6 +55,13 @@ func (o Options) Layouts(only string) map[string]Layout {
 		all[name] = layout
 	}
 	return all
+}
+
+// MayGive reports, without reading the file, whether the snapshot of that name may have a table, given in lower case.
+// A file of several tables that are not listed names each after itself, as in prices_2020.
+func (o Options) MayGive(snapshot, table string) bool {
+	_, listed := o.Tables[table]
+	return listed || strings.HasPrefix(table, strings.ToLower(snapshot))
 }
 
 // Keys returns the names of the keys that are set. An empty list or map does not count.
