@@ -31,6 +31,30 @@ type chain struct {
 	Countries, Unique      bool // whether the key starts with countries, and whether it tells all rows apart
 }
 
+// field is a column that a step selects.
+type field struct {
+	Name, SQL, Title string
+	Number           bool
+	from             []*column // what a column of the key is made of
+	frequency        string    // of a time whose periods differ in length, in SQL
+}
+
+// keyField makes a column of the garden table's key.
+func keyField(name, sql string, from ...*column) *field {
+	return &field{Name: name, SQL: sql, from: from}
+}
+
+func names(fields []field) (names []string) {
+	for _, f := range fields {
+		names = append(names, f.Name)
+	}
+	return names
+}
+
+// needsEntityAndTime is the note for data that cannot be charted as it is.
+const needsEntityAndTime = "There is no grapher step, since a chart needs an entity and a time column. " +
+	"If the data has both, name them with --entity and --time."
+
 func (c *chain) uri(channel string) dag.URI {
 	scheme := "data://"
 	if c.snapshot.Private() {
@@ -73,13 +97,14 @@ func (c *chain) write(ctx context.Context, entityFlag, timeFlag string) (string,
 	time := c.findTime(ctx, times)
 	// Columns of periods outweigh one that only holds years, such as the last with real data.
 	w := c.findWide()
-	if timeFlag == "" && w != nil && (time == nil || time.from[0].distinct == 1 || !named(time.from[0], timeNames)) {
+	if timeFlag == "" && w != nil && (time == nil || time.from[0].distinct == 1 || !hasWord(time.from[0], timeNames)) {
 		if time, err = c.unpivot(ctx, w); err != nil {
 			return "", err
 		}
 	}
 	if time == nil && timeFlag != "" {
-		return "", cmp.Or(c.err, usage.Errorf("--time: %s holds neither years nor dates; say how they are spelled, as in --read date_format=%%d/%%m/%%Y", timeFlag))
+		return "", cmp.Or(c.err, usage.Errorf("--time: %s holds neither years nor dates; "+
+			"say how they are spelled, as in --read date_format=%%d/%%m/%%Y", timeFlag))
 	}
 	entities, err := c.chosen("--entity", entityFlag)
 	if err != nil {
@@ -121,12 +146,13 @@ func (c *chain) garden(ctx context.Context, time *field, among []*column) {
 	switch {
 	case countries:
 		c.Countries, deps = true, append(deps, c.regions)
-		c.Key = append(c.Key, *axis("country", "harmonize("+entity.sql+")", entity))
+		c.Key = append(c.Key, *keyField("country", "harmonize("+entity.sql+")", entity))
 		if len(unknown) > 0 {
-			c.note("Unknown country names (%d): %s. Map them with 'etl harmonize %s'.", len(unknown), sample(unknown), c.uri("garden").Path())
+			c.note("Unknown country names (%d): %s. Map them with 'etl harmonize %s'.",
+				len(unknown), firstFew(unknown), c.uri("garden").Path())
 		}
 	case entity != nil:
-		c.Key = append(c.Key, *axis("entity", asText(entity), entity))
+		c.Key = append(c.Key, *keyField("entity", asText(entity), entity))
 	}
 	if time != nil {
 		c.Key = append(c.Key, *time)
@@ -136,7 +162,7 @@ func (c *chain) garden(ctx context.Context, time *field, among []*column) {
 		if c.column(name) != nil {
 			name = "period_length"
 		}
-		c.Key = append(c.Key, *axis(name, time.frequency, time.from...))
+		c.Key = append(c.Key, *keyField(name, time.frequency, time.from...))
 		c.note("The periods differ in length, so the key has a column %s that keeps them apart.", name)
 	}
 	used := c.completeKey(ctx)
@@ -159,9 +185,10 @@ func (c *chain) garden(ctx context.Context, time *field, among []*column) {
 	}
 	switch {
 	case entity == nil || time == nil:
-		c.note("There is no grapher step, since a chart needs an entity and a time column. If the data has both, name them with --entity and --time.")
+		c.note(needsEntityAndTime)
 	case !c.Unique:
-		c.note("There is no grapher step, since some rows share their %s. Sum or filter them in garden, and give it a primary_key.", strings.Join(names(c.Key), ", "))
+		c.note("There is no grapher step, since some rows share their %s. Sum or filter them in garden, and give it a primary_key.",
+			strings.Join(names(c.Key), ", "))
 	case len(c.Measures) == 0:
 		c.note("There is no grapher step, since the data has no column besides its key.")
 	default:
@@ -194,7 +221,7 @@ func (c *chain) completeKey(ctx context.Context) (used []*column) {
 	}
 	dimensions, unique := c.findDimensions(ctx, raw, used, c.Where)
 	for _, d := range dimensions {
-		c.Key = append(c.Key, *axis(freeName(d.Name), asText(d), d))
+		c.Key = append(c.Key, *keyField(freeName(d.Name), asText(d), d))
 	}
 	c.Unique = unique
 	return append(used, dimensions...)

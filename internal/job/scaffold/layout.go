@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -17,27 +16,24 @@ import (
 	"github.com/etl/etl/internal/model/readopts"
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/duck"
+	"github.com/etl/etl/internal/platform/process"
+	"github.com/etl/etl/internal/platform/workspace"
 	"github.com/etl/etl/internal/platform/yamlfile"
 	"github.com/etl/etl/internal/tabular"
 )
 
 // layOut returns the descriptor with the read keys that its file needs, and notes each guess.
-func (p *Plan) layOut(ctx context.Context, d *snapshot.Descriptor, file string) (*snapshot.Descriptor, error) {
-	scratch, err := os.MkdirTemp("", "etl-new-")
+func (p *Plan) layOut(ctx context.Context, ws *workspace.Workspace, d *snapshot.Descriptor, file string) (*snapshot.Descriptor, error) {
+	db, err := openScratchDB(ctx, ws)
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(scratch)
-	conn, err := duck.Open(ctx, duck.Options{Spill: filepath.Join(scratch, "spill")})
-	if err != nil {
-		return nil, err
-	}
-	defer conn.Close()
+	defer db.close()
 	if file, err = filepath.Abs(file); err != nil {
 		return nil, err
 	}
 	f := tabular.File{Path: file, Label: path.Base(d.URI.Path()), Name: d.URI.Name(), Ext: d.URI.Ext(), Read: d.Read}
-	proposal, failure := tabular.Propose(ctx, conn, scratch, f)
+	proposal, failure := tabular.Propose(ctx, db.conn, db.dir, f)
 	lines, given := readLines(proposal.Read), readLines(d.Read)
 	block := "read:\n" + indent(strings.Join(lines, "\n")+"\n", 2)
 	switch {
@@ -80,7 +76,7 @@ func (p *Plan) noteLines(format string, args ...any) {
 
 func (p *Plan) noteMissing(guessed []string) {
 	if len(guessed) > 0 {
-		p.note("Read as no value: %s. If the producer means zero by one of them, fill it in in garden.", sample(guessed))
+		p.note("Read as no value: %s. If the producer means zero by one of them, fill it in in garden.", firstFew(guessed))
 	}
 }
 
@@ -94,7 +90,7 @@ type questionError struct {
 func (q *questionError) Error() string {
 	var flags []string
 	for _, line := range q.lines {
-		flags = append(flags, "--read "+shellWord(line))
+		flags = append(flags, "--read "+process.ShellWord(line))
 	}
 	return fmt.Sprintf("%v\nNothing was written. If this is what you mean, the file reads with:\n%s"+
 		"'etl new' takes each key as a flag, --read KEY=VALUE, or as a line of YAML. So add:\n  %s",
@@ -150,5 +146,3 @@ func (c *chain) noteFirstRows(ctx context.Context) error {
 	}
 	return err
 }
-
-func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/model/meta"
 	"github.com/etl/etl/internal/platform/jsonfile"
 	"github.com/etl/etl/internal/platform/sqltype"
 )
@@ -22,20 +23,21 @@ func freeName(name string) string {
 	return name
 }
 
-// plain keeps a producer's text from being read as a template.
+// plain puts a producer's text on one line, and keeps it from being read as a template or a placeholder.
 func plain(text string) string {
-	markers := strings.NewReplacer("<<", "< <", "<%", "< %", "<#", "< #", "{definitions.", "{ definitions.")
-	return markers.Replace(strings.Join(strings.Fields(text), " "))
+	markers := strings.NewReplacer("<<", "< <", "<%", "< %", "<#", "< #")
+	return meta.EscapePlaceholders(markers.Replace(strings.Join(strings.Fields(text), " ")))
 }
 
+// measures returns the columns that the key does not use, each with a first guess at its title.
 func (c *chain) measures(ctx context.Context, used []*column) (measures []field) {
 	notices := 0
 	for _, column := range c.columns {
-		isQuantity := sqltype.IsNumber(column.Type) && !named(column, "id|code") && column.Name != "year"
+		isQuantity := sqltype.IsNumber(column.Type) && !hasWord(column, "id|code") && column.Name != "year"
 		m := field{Name: freeName(column.Name), SQL: column.sql, Title: plain(column.title), Number: isQuantity}
 		isIdentifier := !strings.Contains(m.Title, " ") && strings.ToUpper(m.Title) != m.Title
 		if isIdentifier || m.Title == "" {
-			m.Title = words(column.Name)
+			m.Title = asTitle(column.Name)
 		}
 		switch {
 		case slices.Contains(used, column):
@@ -43,12 +45,13 @@ func (c *chain) measures(ctx context.Context, used []*column) (measures []field)
 		case column.Name == "value":
 			m.Title = plain(c.Title)
 		}
-		if column.text() && !named(column, "id|code") {
-			odd := c.ask(ctx, "SELECT DISTINCT %s FROM raw WHERE try_cast(%[1]s AS DOUBLE) IS NULL AND %[1]s IS NOT NULL ORDER BY 1 LIMIT 4", column.sql)
+		if column.text() && !hasWord(column, "id|code") {
+			odd := c.ask(ctx, "SELECT DISTINCT %s FROM raw WHERE try_cast(%[1]s AS DOUBLE) IS NULL AND %[1]s IS NOT NULL "+
+				"ORDER BY 1 LIMIT 4", column.sql)
 			if len(odd) > 0 && len(odd) < 4 && int64(len(odd)) < column.distinct && !isRemark(column) && notices < maxNotices {
 				notices++
 				c.note("%s is text because of %s. If that marks a missing value, "+
-					"list it under read.missing in the descriptor, and chart the column in grapher.", column.Name, sample(odd))
+					"list it under read.missing in the descriptor, and chart the column in grapher.", column.Name, firstFew(odd))
 			}
 		}
 		if slices.ContainsFunc(measures, func(other field) bool { return other.Title == m.Title }) {
@@ -89,7 +92,8 @@ func asText(column *column) string {
 	return column.sql
 }
 
-func sample(names []string) string {
+// firstFew quotes the start of a list, for a note.
+func firstFew(names []string) string {
 	const shown = 5
 	var text []string
 	for _, name := range names[:min(shown, len(names))] {

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,10 +14,8 @@ import (
 	"github.com/etl/etl/internal/executor/pull"
 	"github.com/etl/etl/internal/executor/sqlstep/regions"
 	"github.com/etl/etl/internal/model/dag"
-	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/snapshot"
 	"github.com/etl/etl/internal/platform/download"
-	"github.com/etl/etl/internal/platform/duck"
 	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 	"github.com/etl/etl/internal/tabular"
@@ -60,18 +56,14 @@ func New(ctx context.Context, eng *engine.Engine, graph *dag.Graph, r Request) (
 	if err != nil {
 		return nil, err
 	}
-	scratch, err := os.MkdirTemp("", "etl-new-")
+	db, err := openScratchDB(ctx, ws)
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(scratch)
-	conn, err := duck.Open(ctx, duck.Options{Spill: filepath.Join(scratch, "spill")})
-	if err != nil {
-		return nil, err
-	}
-	defer conn.Close()
+	defer db.close()
 
-	tables, err := tabular.Open(ctx, conn, scratch, tabular.File{Path: file, Label: d.Path, Name: u.Name(), Ext: u.Ext(), Read: d.Read})
+	pinned := tabular.File{Path: file, Label: d.Path, Name: u.Name(), Ext: u.Ext(), Read: d.Read}
+	tables, err := tabular.Open(ctx, db.conn, db.dir, pinned)
 	if errors.Is(err, tabular.ErrNotTabular) {
 		p.create(d.Path, string(d.Text))
 		p.note("The file is pinned, but no step was written: %v", err)
@@ -79,7 +71,10 @@ func New(ctx context.Context, eng *engine.Engine, graph *dag.Graph, r Request) (
 	} else if err != nil {
 		return nil, err
 	}
-	c := &chain{Plan: p, snapshot: u, Name: u.Name(), Title: cmp.Or(r.Title, words(u.Name())), Tables: tables, survey: survey{conn: conn, atlas: &regions.Atlas{}}}
+	c := &chain{
+		Plan: p, survey: survey{conn: db.conn, atlas: &regions.Atlas{}}, snapshot: u,
+		Name: u.Name(), Title: cmp.Or(r.Title, asTitle(u.Name())), Tables: tables,
+	}
 	write := c.write
 	if u.Ext() == "sdmx" {
 		f := &flow{chain: c, selected: s.Query.Key.String() != ""}
@@ -137,7 +132,9 @@ func (r Request) pull(ctx context.Context, eng *engine.Engine, d *snapshot.Descr
 		return nil, "", usage.Mark(err)
 	}
 	if d.URI.Ext() != "sdmx" {
-		options.Revise = p.layOut
+		options.Revise = func(ctx context.Context, d *snapshot.Descriptor, file string) (*snapshot.Descriptor, error) {
+			return p.layOut(ctx, eng.Workspace, d, file)
+		}
 	}
 	pulled, err := r.pullWhole(ctx, puller, d, options)
 	if err != nil && !errors.As(err, new(*questionError)) && regexp.MustCompile(`\bread[:.]`).MatchString(err.Error()) {
@@ -148,24 +145,6 @@ func (r Request) pull(ctx context.Context, eng *engine.Engine, d *snapshot.Descr
 	}
 	file, err := eng.Stores.Get(ctx, pulled.Descriptor.Pin().Blob, r.Private)
 	return pulled.Descriptor, file, err
-}
-
-// loadRegions reads the newest regions dataset, if the workspace has one.
-func (c *chain) loadRegions(ctx context.Context, eng *engine.Engine, graph *dag.Graph) error {
-	versions := graph.Versions()["data://garden/regions/"+regions.RegionsTable]
-	if len(versions) == 0 {
-		return nil
-	}
-	step := versions[len(versions)-1]
-	request := engine.Targets(graph, step)
-	request.Quiet = true
-	err := eng.Require(ctx, request)
-	if err == nil {
-		c.regions = step.URI
-		table := filepath.Join(dataset.Dir(eng.Workspace.Data, step.URI), regions.RegionsTable+".parquet")
-		c.atlas, err = regions.LoadAtlas(ctx, c.conn, duck.ReadParquet(table))
-	}
-	return err
 }
 
 // declare adds entries to the namespace's own file of the DAG, which it makes if it can.

@@ -110,8 +110,7 @@ func (f *flow) write(ctx context.Context, entityFlag, timeFlag string) (string, 
 	writeStep(f.chain, "sdmx/", f, "meadow", f.snapshot)
 	writeStep(f.chain, "sdmx/", f, "garden", deps...)
 	if entity == nil || time == nil {
-		f.note("There is no grapher step, since a chart needs an entity and a time column. " +
-			"If the data has both, name them with --entity and --time.")
+		f.note(needsEntityAndTime)
 	} else {
 		writeStep(f.chain, "sdmx/", f, "grapher", f.uri("garden"))
 	}
@@ -202,7 +201,7 @@ func (f *flow) timeAxis(ctx context.Context, flag string) (*field, error) {
 				return nil, usage.Errorf("--time: %s holds no years; leave the flag out to use the dataflow's own periods", flag)
 			}
 			f.dimensionNames = append(f.dimensionNames, "time_period")
-			return axis("year", c.sql+"::INTEGER", c), nil
+			return keyField("year", c.sql+"::INTEGER", c), nil
 		}
 	}
 	start := f.column("period_start")
@@ -213,9 +212,9 @@ func (f *flow) timeAxis(ctx context.Context, flag string) (*field, error) {
 	f.UpdateDays = f.updateDays(ctx)
 	f.Period = "time_period"
 	if f.always(ctx, `regexp_full_match(time_period, '\d{4}')`) {
-		return axis("year", "year(period_start)::INTEGER", start), nil
+		return keyField("year", "year(period_start)::INTEGER", start), nil
 	}
-	return axis("date", "period_start", start), nil
+	return keyField("date", "period_start", start), nil
 }
 
 // updateDays is the length of the shortest kind of period, or 0 if none is known.

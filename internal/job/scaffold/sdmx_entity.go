@@ -32,11 +32,11 @@ func (f *flow) entityColumn(ctx context.Context, dimensions []*column, flag stri
 		}
 		// An area that is only the other party, or that has one code beside another with many, ranks lower.
 		rank := []int64{0, 0, c.distinct}
-		isArea := named(c, areaNames) || f.holdsCountries(ctx, c)
+		isArea := hasWord(c, areaNames) || f.holdsCountries(ctx, c)
 		if isArea {
 			rank[0] = 1
 		}
-		if isArea && c.distinct > 1 && !named(c, "counterpart|partner|cp") {
+		if isArea && c.distinct > 1 && !hasWord(c, "counterpart|partner|cp") {
 			rank[1] = 2
 		} else if isArea && c.distinct > 1 {
 			rank[1] = 1
@@ -57,7 +57,7 @@ func (f *flow) holdsCountries(ctx context.Context, c *column) bool {
 		return float64(len(known)) / float64(all)
 	}
 	label := f.label(ctx, c)
-	if named(c, areaNames) {
+	if hasWord(c, areaNames) {
 		return max(share(c.sql), share(label)) >= 0.3
 	}
 	return label != c.sql && share(label) >= 0.7
@@ -66,10 +66,10 @@ func (f *flow) holdsCountries(ctx context.Context, c *column) bool {
 func (f *flow) entityAxis(ctx context.Context, c *column) field {
 	f.Harmonized = f.holdsCountries(ctx, c)
 	if !f.Harmonized {
-		return *axis("entity", f.label(ctx, c), c)
+		return *keyField("entity", f.label(ctx, c), c)
 	}
 	f.mapCodes(ctx, c)
-	return *axis("country", "harmonize("+c.sql+")", c)
+	return *keyField("country", "harmonize("+c.sql+")", c)
 }
 
 // mapCodes names an SDMX provider's own codes, such as EA20, by its own labels.
@@ -94,7 +94,7 @@ func (f *flow) mapCodes(ctx context.Context, code *column) {
 		f.create(file, "{\n"+strings.Join(lines, ",\n")+"\n}\n")
 	}
 	if len(kept) > 0 {
-		f.note("Areas that keep the provider's names (%d): %s. Review them in %s.", len(kept), sample(kept), file)
+		f.note("Areas that keep the provider's names (%d): %s. Review them in %s.", len(kept), firstFew(kept), file)
 	}
 }
 

@@ -29,9 +29,9 @@ func (f *flow) addValues(ctx context.Context) {
 		if c.Name == "obs_value" {
 			f.Values = append(f.Values, field{Name: "value", SQL: f.scaled(ctx, c), Number: true})
 		} else if f.always(ctx, "try_cast(%s AS DOUBLE) IS NOT NULL OR %[1]s IS NULL", c.sql) {
-			f.Values = append(f.Values, field{Name: freeName(c.Name), SQL: f.scaled(ctx, c), Title: words(c.Name), Number: true})
+			f.Values = append(f.Values, field{Name: freeName(c.Name), SQL: f.scaled(ctx, c), Title: asTitle(c.Name), Number: true})
 		} else {
-			f.Values = append(f.Values, field{Name: freeName(c.Name), SQL: c.sql, Title: words(c.Name)})
+			f.Values = append(f.Values, field{Name: freeName(c.Name), SQL: c.sql, Title: asTitle(c.Name)})
 		}
 	}
 	switch text := f.column("obs_value_text"); {

@@ -112,9 +112,9 @@ func (r Request) descriptor(u dag.URI, s source) (*snapshot.Descriptor, error) {
 	if s.Provider != nil {
 		producer = s.Provider.Name
 	} else if len(producer) > 4 {
-		producer = words(u.Namespace())
+		producer = asTitle(u.Namespace())
 	}
-	r.Producer, r.Title = cmp.Or(r.Producer, producer), cmp.Or(r.Title, words(u.Name()))
+	r.Producer, r.Title = cmp.Or(r.Producer, producer), cmp.Or(r.Title, asTitle(u.Name()))
 	job := ""
 	if u.Version() == dag.Latest && r.File == "" {
 		job = strings.ReplaceAll(u.Namespace()+"-"+u.Name(), "_", "-")
@@ -133,8 +133,8 @@ func (r Request) descriptor(u dag.URI, s source) (*snapshot.Descriptor, error) {
 	return snapshot.Parse(u.Source(), []byte(text))
 }
 
-// words turns a short name into a first guess at a title.
-func words(name string) string {
+// asTitle turns a short name into a first guess at a title.
+func asTitle(name string) string {
 	text := []rune(strings.Join(strings.FieldsFunc(name, func(r rune) bool { return r == '_' || r == '-' }), " "))
 	if len(text) == 0 {
 		return name

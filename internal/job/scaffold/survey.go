@@ -9,7 +9,6 @@ import (
 
 	"github.com/etl/etl/internal/executor/sqlstep/regions"
 	"github.com/etl/etl/internal/platform/duck"
-	"github.com/etl/etl/internal/platform/sqltype"
 	"github.com/etl/etl/internal/platform/suggest"
 	"github.com/etl/etl/internal/platform/usage"
 )
@@ -24,7 +23,7 @@ type column struct {
 
 func (c *column) text() bool { return c.Type == "VARCHAR" }
 
-// survey finds the roles of a table's columns from their content. The table is called raw.
+// survey answers questions about a table's content, from which its columns' roles are guessed. In SQL the table is called raw.
 type survey struct {
 	conn  *duck.Conn
 	atlas *regions.Atlas
@@ -81,7 +80,8 @@ func (s *survey) load(ctx context.Context, query string, titles map[string]strin
 	for _, d := range described {
 		c := &column{Column: d, sql: s.ident(d.Name), title: titles[d.Name]}
 		s.columns = append(s.columns, c)
-		counts, into = append(counts, fmt.Sprintf("count(DISTINCT %s), count(*) - count(%[1]s)", c.sql)), append(into, &c.distinct, &c.nulls)
+		counts = append(counts, fmt.Sprintf("count(DISTINCT %s), count(*) - count(%[1]s)", c.sql))
+		into = append(into, &c.distinct, &c.nulls)
 	}
 	return s.conn.QueryRowContext(ctx, "SELECT "+strings.Join(counts, ", ")+" FROM raw").Scan(into...)
 }
@@ -101,127 +101,19 @@ func (s *survey) chosen(flag, name string) ([]*column, error) {
 	var names []string
 	for _, c := range s.columns {
 		names = append(names, c.Name)
-		if strings.EqualFold(c.Name, name) || c.title == name || strings.EqualFold(words(c.Name), name) {
+		if strings.EqualFold(c.Name, name) || c.title == name || strings.EqualFold(asTitle(c.Name), name) {
 			return []*column{c}, nil
 		}
 	}
 	return nil, usage.Errorf("%s: there is no column %q, only %s%s", flag, name, strings.Join(names, ", "), suggest.Hint(name, names))
 }
 
-func named(c *column, pattern string) bool {
+// distinctValues returns a column's values in order, without null.
+func (s *survey) distinctValues(ctx context.Context, c *column) []string {
+	return s.ask(ctx, "SELECT DISTINCT %s FROM raw WHERE %[1]s IS NOT NULL ORDER BY 1", c.sql)
+}
+
+// hasWord reports whether one of the words of a column's name, between its underscores, matches a pattern.
+func hasWord(c *column, pattern string) bool {
 	return regexp.MustCompile(`(^|_)(` + pattern + `)(_|$)`).MatchString(c.Name)
-}
-
-// field is a column that a step selects.
-type field struct {
-	Name, SQL, Title string
-	Number           bool
-	from             []*column // what a column of the key is made of
-	frequency        string    // of a time whose periods differ in length, in SQL
-}
-
-// axis makes a column of the garden table's key.
-func axis(name, sql string, from ...*column) *field { return &field{Name: name, SQL: sql, from: from} }
-
-func names(fields []field) (names []string) {
-	for _, f := range fields {
-		names = append(names, f.Name)
-	}
-	return names
-}
-
-const countryNames = `country|countries|entity|geo|area|nation|location|economy|iso|iso2|iso3|land|pays|pais`
-
-const placeNames = `region|state|province|county|district|city|municipality|place|station|name`
-
-// findEntity returns the column that says where, whether it holds countries, and those that the atlas lacks.
-func (s *survey) findEntity(ctx context.Context, among []*column, time *field) (entity *column, countries bool, unknown []string) {
-	const mostCountries, continents = 2000, 7
-	asked := len(among) == 1 && len(s.columns) > 1
-	among = slices.DeleteFunc(slices.Clone(among), func(c *column) bool {
-		// The time may have been found in the labels of a column of codes.
-		isTime := time != nil && (slices.Contains(time.from, c) || time.from[0].Name == c.Name+"_label")
-		return !asked && (!c.text() || c.distinct == 0 || isTime)
-	})
-	among = slices.DeleteFunc(among, func(c *column) bool { return !asked && (isRemark(c) || named(c, frequencyWords)) })
-	best := 0.0
-	for _, c := range among {
-		if c.distinct > mostCountries || !c.text() {
-			continue
-		}
-		names := s.ask(ctx, "SELECT DISTINCT %s FROM raw WHERE %[1]s IS NOT NULL ORDER BY 1", c.sql)
-		missed := slices.DeleteFunc(names, func(name string) bool { _, known := s.atlas.Lookup(name); return known })
-		known := float64(c.distinct - int64(len(missed)))
-		// Half of the codes of US states are also those of countries, so codes count only in a column named for countries.
-		needed := 0.7
-		if named(c, countryNames) {
-			needed = 0.3
-		} else if s.always(ctx, "length(%s) <= 2", c.sql) || c.distinct <= continents && c != among[0] {
-			continue
-		}
-		// Rows without a value would be left out, and names are surer than codes.
-		score := -float64(c.nulls)*mostCountries + float64(c.distinct)
-		if !s.always(ctx, "length(%s) <= 3", c.sql) {
-			score += 0.5
-		}
-		if known > 0 && known >= needed*float64(c.distinct) && (entity == nil || score > best) {
-			entity, best, unknown = c, score, missed
-		}
-	}
-	if entity != nil {
-		return entity, true, unknown
-	}
-	among = slices.DeleteFunc(among, func(c *column) bool { return !asked && !s.mayBeEntity(ctx, c) })
-	for _, pattern := range []string{countryNames, placeNames} {
-		if i := slices.IndexFunc(among, func(c *column) bool { return named(c, pattern) }); i >= 0 {
-			return among[i], false, nil
-		}
-	}
-	// Names say more than numbered codes.
-	isNumbered := func(c *column) bool { return s.always(ctx, `regexp_matches(%s, '^\d')`, c.sql) }
-	worded := slices.DeleteFunc(slices.Clone(among), isNumbered)
-	if slices.ContainsFunc(worded, func(c *column) bool { return c.distinct > 1 }) {
-		among = worded
-	}
-	if len(among) == 0 {
-		return nil, false, nil
-	}
-	return slices.MaxFunc(among, func(a, b *column) int { return int(min(a.distinct, s.rows/2) - min(b.distinct, s.rows/2)) }), false, nil
-}
-
-// findDimensions returns the other columns that it takes to tell rows apart, and whether they do.
-func (s *survey) findDimensions(ctx context.Context, key []string, used []*column, where string) (dimensions []*column, unique bool) {
-	distinct := func(more ...string) int64 {
-		return s.count(ctx, "SELECT DISTINCT "+strings.Join(slices.Concat(key, more), ", ")+" FROM raw"+where)
-	}
-	var candidates [2][]*column // text, then whole numbers, which are more often measurements
-	for _, c := range s.columns {
-		switch {
-		case slices.Contains(used, c) || c.nulls > 0 || c.distinct < 2 || isRemark(c):
-		case c.text() && named(c, frequencyWords):
-			// A year and its first month have the same date, now or in a later release.
-			dimensions, key = append(dimensions, c), append(key, c.sql)
-		case c.text() && s.isMeasurement(ctx, c):
-		case c.text() || c.Type == "BOOLEAN":
-			candidates[0] = append(candidates[0], c)
-		case sqltype.IsInteger(c.Type) && named(c, `age|sex|month|quarter|week|day|hour|hr|decile|quintile|percentile|group|code|id|level|grade`):
-			candidates[1] = append(candidates[1], c)
-		}
-	}
-	rows, reached := s.count(ctx, "FROM raw"+where), distinct()
-	for _, kind := range candidates {
-		for reached < rows {
-			var best *column
-			for _, c := range kind {
-				if n := distinct(c.sql); n > reached {
-					best, reached = c, n
-				}
-			}
-			if best == nil {
-				break
-			}
-			dimensions, key = append(dimensions, best), append(key, best.sql)
-		}
-	}
-	return dimensions, reached == rows
 }

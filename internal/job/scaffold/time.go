@@ -28,10 +28,10 @@ func (s *survey) findTime(ctx context.Context, among []*column) *field {
 		mayBeYears := i < 3 && c.distinct > 1 && sqltype.IsInteger(c.Type) && s.always(ctx, "%s BETWEEN 1750 AND 2100", c.sql)
 		// An unnamed first column is the rows' index, and may hold 192607 for July 1926.
 		isIndex := c.Name == "column_1" && sqltype.IsInteger(c.Type) && s.always(ctx, "%s > 150000", c.sql)
-		a := s.asTime(ctx, c, len(among) == 1 || named(c, timeNames) || mayBeYears || isIndex)
+		a := s.asTime(ctx, c, len(among) == 1 || hasWord(c, timeNames) || mayBeYears || isIndex)
 		// A column called year or date beats a stamp such as last_updated; then the finer one wins.
 		score := c.distinct - c.nulls
-		if named(c, timeNames) {
+		if hasWord(c, timeNames) {
 			score += s.rows
 		}
 		isMostlyKnown := len(among) == 1 || 2*c.nulls <= s.rows
@@ -50,7 +50,7 @@ func (s *survey) withinYear(ctx context.Context, year *field) *field {
 	// part returns the first column of these names that gives a date in every row.
 	part := func(names string, date func(*column) []string) (*column, string) {
 		for _, c := range s.columns {
-			if slices.Contains(year.from, c) || !named(c, names) {
+			if slices.Contains(year.from, c) || !hasWord(c, names) {
 				continue
 			}
 			for _, sql := range date(c) {
@@ -76,17 +76,17 @@ func (s *survey) withinYear(ctx context.Context, year *field) *field {
 		if quarter == nil {
 			return year
 		}
-		return axis("date", date, year.from[0], quarter)
+		return keyField("date", date, year.from[0], quarter)
 	}
 	day, exact := part(dayNames, func(c *column) []string { return []string{strings.TrimSuffix(date, "1)") + number(c) + ")"} })
 	if day == nil {
-		return axis("date", date, year.from[0], month)
+		return keyField("date", date, year.from[0], month)
 	}
-	return axis("date", exact, year.from[0], month, day)
+	return keyField("date", exact, year.from[0], month, day)
 }
 
 func (s *survey) asTime(ctx context.Context, c *column, hinted bool) *field {
-	as := func(name, format string) *field { return axis(name, fmt.Sprintf(format, c.sql), c) }
+	as := func(name, format string) *field { return keyField(name, fmt.Sprintf(format, c.sql), c) }
 	switch {
 	case c.Type == "DATE":
 		return as("date", "%s")
@@ -119,7 +119,7 @@ func (s *survey) asNumberedQuarter(ctx context.Context, c *column) *field {
 	test := periodTest(c.sql, `(1[5-9]|2[01])\d\d ?[-_/.] ?0?[1-4]`)
 	// Months stop at April only in their first year.
 	spansYears := func() bool { return c.distinct > 4 && s.always(ctx, "%s[-2] <> '0'", c.sql) }
-	if !s.always(ctx, "%s", test) || !named(c, quarterNames) && (named(c, monthNames) || !spansYears()) {
+	if !s.always(ctx, "%s", test) || !hasWord(c, quarterNames) && (hasWord(c, monthNames) || !spansYears()) {
 		return nil
 	}
 	const start = `CASE
@@ -127,7 +127,7 @@ func (s *survey) asNumberedQuarter(ctx context.Context, c *column) *field {
         THEN make_date(regexp_extract(%s, '\d{4}')::INTEGER, 3 * %[2]s[-1]::INTEGER - 2, 1)
         ELSE error('a period of another form: ' || %[2]s)
     END`
-	return axis("date", fmt.Sprintf(start, test, c.sql), c)
+	return keyField("date", fmt.Sprintf(start, test, c.sql), c)
 }
 
 // mayBeCodes reports whether texts are like H1.2.3, which is a day in Japan's calendar and a code elsewhere.
@@ -165,7 +165,7 @@ func (s *survey) asPeriod(ctx context.Context, c *column, hinted bool) *field {
 		if !hinted && s.always(ctx, "length(%s) = 4", c.sql) {
 			return nil
 		}
-		return axis("year", `regexp_extract(`+c.sql+`, '\d{4}')::INTEGER`, c)
+		return keyField("year", `regexp_extract(`+c.sql+`, '\d{4}')::INTEGER`, c)
 	}
 	// Each form is tested for, so that a period of a new form stops the step.
 	start, frequency := "CASE", "CASE"
@@ -176,7 +176,7 @@ func (s *survey) asPeriod(ctx context.Context, c *column, hinted bool) *field {
 		frequency += when + duck.Literal(form.Frequency)
 		isMixed = isMixed || form.Frequency != forms[0].Frequency
 	}
-	time := axis("date", start+"\n        ELSE error('a period of another form: ' || "+c.sql+")\n    END", c)
+	time := keyField("date", start+"\n        ELSE error('a period of another form: ' || "+c.sql+")\n    END", c)
 	if isMixed {
 		time.frequency = frequency + "\n    END"
 	}

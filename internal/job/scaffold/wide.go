@@ -85,17 +85,17 @@ func (c *chain) unpivot(ctx context.Context, w *wide) (*field, error) {
 	// An unnamed column between the periods belongs to one of them, so it must not be repeated for all.
 	var unnamed []string
 	for _, column := range c.columns[slices.Index(c.columns, w.columns[0]):] {
-		if named(column, `column_\d+`) {
+		if hasWord(column, `column_\d+`) {
 			unnamed = append(unnamed, column.Name)
 		}
 	}
 	if len(unnamed) > 0 {
-		c.note("Garden leaves out the unnamed columns between the periods (%d), which may hold flags: %s.", len(unnamed), sample(unnamed))
+		c.note("Garden leaves out the unnamed columns between the periods (%d), which may hold flags: %s.", len(unnamed), firstFew(unnamed))
 	}
 	titles := map[string]string{value: c.Title}
 	for _, column := range c.columns {
 		titles[column.Name] = column.title
-		if column.distinct == 1 && column.text() && named(column, "indicator_name|series_name") {
+		if column.distinct == 1 && column.text() && hasWord(column, "indicator_name|series_name") {
 			titles[value] = strings.Join(c.ask(ctx, "SELECT max(%s) FROM raw", column.sql), "")
 		}
 	}
@@ -105,7 +105,7 @@ func (c *chain) unpivot(ctx context.Context, w *wide) (*field, error) {
 	c.columns = slices.DeleteFunc(c.columns, func(column *column) bool { return slices.Contains(unnamed, column.Name) })
 	c.From = long(c.From)
 	if w.isYears {
-		return axis("year", `regexp_extract(`+periodHeading+`, '\d{4}')::INTEGER`, c.column(periodHeading)), nil
+		return keyField("year", `regexp_extract(`+periodHeading+`, '\d{4}')::INTEGER`, c.column(periodHeading)), nil
 	}
 	return c.asPeriod(ctx, c.column(periodHeading), true), nil
 }

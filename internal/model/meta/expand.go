@@ -25,6 +25,9 @@ var braces = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\{\{(?:` + name + `)\}\}|\{(?:` + name + `)\}`)
 })
 
+// EscapePlaceholders returns what to write in a .meta.yml to get exactly this text, whatever braces it has.
+func EscapePlaceholders(text string) string { return braces().ReplaceAllString(text, "{${0}}") }
+
 func isEscaped(match string) bool { return strings.HasPrefix(match, "{{") }
 
 // isReference tells a path to another value of the file from the name of a parameter.
