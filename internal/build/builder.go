@@ -192,10 +192,5 @@ func (r *run) started(n *node, reason string) {
 }
 
 func (r *run) engine(ctx context.Context, language string) (string, error) {
-	identify, known := r.engines.Load(language)
-	if !known {
-		once := sync.OnceValues(func() (string, error) { return r.Engine(ctx, language) })
-		identify, _ = r.engines.LoadOrStore(language, once)
-	}
-	return identify.(func() (string, error))()
+	return remember(&r.engines, language, func(language string) (string, error) { return r.Engine(ctx, language) })
 }

@@ -260,3 +260,12 @@ func (f *Finder) readFolder(dir string) ([]string, error) {
 func EditorFile(base string) bool {
 	return strings.HasPrefix(base, ".") || strings.HasSuffix(base, "~")
 }
+
+// remember calls compute once for each key, and keeps its results in a map that several goroutines may use.
+func remember[T any](results *sync.Map, key string, compute func(string) (T, error)) (T, error) {
+	once, known := results.Load(key)
+	if !known {
+		once, _ = results.LoadOrStore(key, sync.OnceValues(func() (T, error) { return compute(key) }))
+	}
+	return once.(func() (T, error))()
+}

@@ -8,7 +8,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
@@ -249,13 +248,4 @@ func checkOneLayout(u dag.URI, l Listing) error {
 		}
 	}
 	return nil
-}
-
-// remember calls list once for each name.
-func remember(lists *sync.Map, name string, list func(string) ([]string, error)) ([]string, error) {
-	once, known := lists.Load(name)
-	if !known {
-		once, _ = lists.LoadOrStore(name, sync.OnceValues(func() ([]string, error) { return list(name) }))
-	}
-	return once.(func() ([]string, error))()
 }

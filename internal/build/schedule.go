@@ -183,7 +183,7 @@ func (r *run) execute(ctx context.Context, n *node, share int) {
 	case dag.Grapher, dag.Warehouse:
 		err = r.loadStep(ctx, n, share)
 	default:
-		err = unpinnable(n.step.URI)
+		err = Unpinnable(n.step.URI)
 	}
 	n.result.Seconds = secondsSince(start)
 	switch {

@@ -37,7 +37,7 @@ func (r *run) stored(step *dag.Step) (*dataset.Manifest, string, error) {
 	case dag.Grapher, dag.Warehouse:
 		return &dataset.Manifest{URI: u}, "", nil
 	case dag.GitHub, dag.ETag:
-		return nil, "", unpinnable(u)
+		return nil, "", Unpinnable(u)
 	}
 	deferred := r.Cached != nil && !r.isHere(step)
 	dir := dataset.Dir(r.Files.root(deferred), u)
@@ -55,7 +55,8 @@ func (r *run) stored(step *dag.Step) (*dataset.Manifest, string, error) {
 	return m, index.MD5, err
 }
 
-func unpinnable(u dag.URI) error {
+// Unpinnable says why a github:// or etag:// step cannot run.
+func Unpinnable(u dag.URI) error {
 	return fmt.Errorf("%s can change under the same commit, so it cannot be built from; "+
 		"pin it as a snapshot, with its address as url_download", u)
 }

@@ -3,7 +3,6 @@ package engine_test
 import (
 	"bytes"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,9 +14,9 @@ import (
 	"github.com/etl/etl/internal/engine"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
-	"github.com/etl/etl/internal/platform/download"
 	"github.com/etl/etl/internal/platform/store"
 	"github.com/etl/etl/internal/platform/workspace"
+	"github.com/etl/etl/internal/testkit/enginetest"
 )
 
 const (
@@ -25,15 +24,6 @@ const (
 	sqlFile         = "steps/garden/t/latest/a.sql"
 	dagText         = "steps:\n  " + string(uri) + ":\n"
 )
-
-// silent is a Progress that shows nothing.
-type silent struct{}
-
-func (silent) Write(p []byte) (int, error)  { return len(p), nil }
-func (silent) Event(build.Result)           {}
-func (silent) Output(dag.URI) io.Writer     { return io.Discard }
-func (silent) Downloads() download.Observer { return nil }
-func (silent) Close()                       {}
 
 // fixture is a workspace with one SQL step.
 type fixture struct {
@@ -43,15 +33,8 @@ type fixture struct {
 }
 
 func newFixture(t *testing.T, settings string) fixture {
-	f := fixture{T: t, root: t.TempDir()}
-	f.write(workspace.SettingsFile, settings)
-	f.write(workspace.DAGFile, dagText)
-	f.write(sqlFile, "SELECT 1 AS x")
-	ws, err := workspace.Open(f.root)
-	f.check(err)
-	f.eng, err = engine.Open(ws, engine.Observer{Notes: io.Discard, Start: func(int) engine.Progress { return silent{} }})
-	f.check(err)
-	return f
+	eng := enginetest.Open(t, map[string]string{workspace.SettingsFile: settings, workspace.DAGFile: dagText, sqlFile: "SELECT 1 AS x"})
+	return fixture{T: t, eng: eng.Engine, root: eng.Workspace.Root}
 }
 
 func (f fixture) check(err error) {

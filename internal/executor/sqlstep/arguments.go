@@ -29,17 +29,25 @@ func checkNamed(args []sqltext.Arg, valid []string) error {
 	return nil
 }
 
-// decodeArguments has DuckDB evaluate named arguments, and fills the struct's fields that have their JSON names.
-func (s *session) decodeArguments(ctx context.Context, args []sqltext.Arg, into any) error {
+// argumentsAsJSON has DuckDB evaluate named arguments, and returns them as one JSON object.
+func (s *session) argumentsAsJSON(ctx context.Context, args []sqltext.Arg) (text string, err error) {
 	var fields []string
 	for _, arg := range args {
 		fields = append(fields, duck.Literal(arg.Name), arg.SQL)
 	}
-	var text string
 	if err := s.QueryRowContext(ctx, "SELECT json_object("+strings.Join(fields, ", ")+")::VARCHAR").Scan(&text); err != nil {
-		return fmt.Errorf("its arguments must be constants, with names in quotes as in ['cases']: %s", cause(err))
+		return "", fmt.Errorf("its arguments must be constants, with names in quotes as in ['cases']: %s", cause(err))
 	}
-	err := json.Unmarshal([]byte(text), into)
+	return text, nil
+}
+
+// decodeArguments fills the struct's fields that have the arguments' names as their JSON names.
+func (s *session) decodeArguments(ctx context.Context, args []sqltext.Arg, into any) error {
+	text, err := s.argumentsAsJSON(ctx, args)
+	if err != nil {
+		return err
+	}
+	err = json.Unmarshal([]byte(text), into)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		want := map[reflect.Kind]string{
 			reflect.Slice: "a list, as in ['a', 'b']", reflect.String: "text in quotes",

@@ -63,8 +63,8 @@ func (s *session) loadNames(ctx context.Context, named mentions) error {
 }
 
 // tableArguments checks the arguments of a helper that takes a table, a year and the named options.
-// It returns the options as pairs for json_object.
-func (s *session) tableArguments(args []sqltext.Arg, options ...string) (setting regions.Setting, fields []string, err error) {
+// It returns the options that were given.
+func (s *session) tableArguments(args []sqltext.Arg, options ...string) (setting regions.Setting, given []sqltext.Arg, err error) {
 	if len(args) == 0 || args[0].Name != "" || unbracketed(args[0].SQL) {
 		return setting, nil, errors.New("its first argument is a table's name, or a query in brackets")
 	}
@@ -76,10 +76,10 @@ func (s *session) tableArguments(args []sqltext.Arg, options ...string) (setting
 		if arg.Name == "year" {
 			setting.Year = arg.SQL
 		} else {
-			fields = append(fields, duck.Literal(arg.Name)+", "+arg.SQL)
+			given = append(given, arg)
 		}
 	}
-	return setting, fields, nil
+	return setting, given, nil
 }
 
 func (s *session) withPopulation(_ context.Context, args []sqltext.Arg) (string, error) {
@@ -96,16 +96,16 @@ func (s *session) withRegions(ctx context.Context, args []sqltext.Arg) (string, 
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[regions.Aggregation]()) {
 		options = append(options, field.Tag.Get("json"))
 	}
-	setting, fields, err := s.tableArguments(args, options...)
+	setting, given, err := s.tableArguments(args, options...)
 	if err != nil {
 		return "", err
 	}
 	if len(s.names.Atlas.Regions) == 0 {
 		return "", errors.New("it needs the regions dataset; add that to the step's dependencies")
 	}
-	var text string
-	if err := s.QueryRowContext(ctx, "SELECT json_object("+strings.Join(fields, ", ")+")::VARCHAR").Scan(&text); err != nil {
-		return "", fmt.Errorf("its arguments must be constants, with names in quotes as in sum := ['cases']: %s", cause(err))
+	text, err := s.argumentsAsJSON(ctx, given)
+	if err != nil {
+		return "", err
 	}
 	var aggregation regions.Aggregation
 	decoder := json.NewDecoder(strings.NewReader(text))

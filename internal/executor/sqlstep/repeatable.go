@@ -97,16 +97,9 @@ func refuseUnrepeatableSources(st sqltext.Statement) error {
 
 // namesTable reports whether token i names a table in a FROM clause, and not a column such as pg_type.
 func namesTable(st sqltext.Statement, i int) bool {
-	if !st.At(i-1).Is("from", "join", ",", ".") {
-		return false
-	}
-	depth := st.At(i).Depth
-	for j := i - 1; st.At(j).Depth >= depth; j-- {
-		if t := st.At(j); t.Depth == depth && t.Is("from", "join", "using", "select", "where", "by", "having", "qualify") {
-			return t.Is("from", "join", "using")
-		}
-	}
-	return false
+	before, clause := st.At(i-1), st.At(st.Clause(i))
+	followsJoin := clause.Is("on") && before.Is(",")
+	return followsJoin || clause.Is("from", "join") && before.Is("from", "join", ",", ".")
 }
 
 func isOutsideTableFunction(name string) bool {

@@ -6,6 +6,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/executor/sqlstep/regions"
 	"github.com/etl/etl/internal/job/steptest"
 	"github.com/etl/etl/internal/model/access"
@@ -74,7 +75,7 @@ func (c *checker) step(step *dag.Step) {
 	u := step.URI
 	switch u.Kind() {
 	case dag.GitHub, dag.ETag:
-		c.failStep(step, "%s cannot be built from; pin it as a snapshot, with its address as url_download", u)
+		c.failStep(step, "%v", build.Unpinnable(u))
 	case dag.Snapshot:
 		if d, found := c.descriptors[u.Source()]; !found {
 			c.failStep(step, "%s has no descriptor; write %s, or correct the URI%s", u, u.Source(), c.nearDescriptor(u))

@@ -6,20 +6,17 @@ import (
 	"strings"
 )
 
-// OneWithCode returns the one data or export step that a pattern names. Of several, one whose URI ends with it wins.
+// OneWithCode returns the one data or export step that a pattern names. It matches as SelectNamed does.
 func (g *Graph) OneWithCode(pattern string) (*Step, error) {
-	selection, err := g.Select(Query{Patterns: []string{pattern}, Only: true, Private: true, Export: true})
+	selection, err := g.SelectNamed(pattern, Query{Only: true, Private: true, Export: true})
 	if err != nil {
 		return nil, err
 	}
 	steps := slices.DeleteFunc(selection.Targets, func(s *Step) bool { return s.URI.Output() == "" })
-	whole := slices.DeleteFunc(slices.Clone(steps), func(s *Step) bool { return !strings.HasSuffix(string(s.URI), pattern) })
-	switch {
-	case len(whole) == 1:
-		return whole[0], nil
-	case len(steps) == 1:
+	switch len(steps) {
+	case 1:
 		return steps[0], nil
-	case len(steps) == 0:
+	case 0:
 		return nil, fmt.Errorf("%q matches no data or export step; 'etl ls' lists them", pattern)
 	}
 	const shown = 10

@@ -71,7 +71,7 @@ func (m *Manifest) Documents() []Document {
 		for _, c := range t.Columns {
 			s.Fields[c.Name] = c.Meta
 		}
-		docs = append(docs, document(t.Name+".meta.json", s))
+		docs = append(docs, document(t.Name+SidecarSuffix, s))
 		idx.ETL.Sidecars = append(idx.ETL.Sidecars, docs[len(docs)-1].File)
 	}
 	return append(docs, document(IndexFile, idx))

@@ -59,11 +59,15 @@ func LoadAtlas(ctx context.Context, conn *duck.Conn, table string) (*Atlas, erro
 			return strings.FieldsFunc(cells[i].String, func(r rune) bool { return string(r) == separator })
 		}
 		name := cells[0].String
-		a.Regions = append(a.Regions, Region{name, cells[1].String, list(4), list(5), cells[6].String, list(2), list(3)})
-		for _, code := range list(2) {
+		r := Region{
+			Name: name, Type: cells[1].String, Codes: list(2), Aliases: list(3),
+			MemberOf: list(4), Successors: list(5), Alpha3: cells[6].String,
+		}
+		a.Regions = append(a.Regions, r)
+		for _, code := range r.Codes {
 			a.byCode[code] = name
 		}
-		for _, alias := range append(list(3), name) {
+		for _, alias := range append(slices.Clone(r.Aliases), name) {
 			a.byName[fold(alias)] = name
 		}
 		return nil
