@@ -98,6 +98,9 @@ func refuseUnrepeatableSources(st sqltext.Statement) error {
 // namesTable reports whether token i names a table in a FROM clause, and not a column such as pg_type.
 func namesTable(st sqltext.Statement, i int) bool {
 	before, clause := st.At(i-1), st.At(st.Clause(i))
+	if clause.Depth != st.At(i).Depth && before.Is(",") {
+		return false // It is among an alias's columns, or a function's arguments.
+	}
 	followsJoin := clause.Is("on") && before.Is(",")
 	return followsJoin || clause.Is("from", "join") && before.Is("from", "join", ",", ".")
 }
