@@ -24,7 +24,7 @@ import (
 
 // engineEpoch is raised by hand whenever the same SQL would give other tables
 // or lineage: a change to the helpers, to reading files, or to writing them.
-const engineEpoch = 11
+const engineEpoch = 12
 
 // Engine identifies all that decides a step's tables besides its own files and inputs.
 func Engine() string {

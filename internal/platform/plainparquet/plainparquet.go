@@ -1,5 +1,5 @@
 // Package plainparquet hands typed rows to DuckDB as a Parquet file with no compression, dictionary
-// or statistics, which several goroutines may fill at once. It is for scratch files, and not for storage.
+// or ranges of values, which several goroutines may fill at once. It is for scratch files, and not for storage.
 //
 // The library gives the file's structures. Its own writer takes each value
 // through an interface, which costs more than parsing that value from text does.
@@ -85,7 +85,9 @@ func (w *Writer) Write(section int, rows *Rows) error {
 	for i, field := range w.fields {
 		values := &rows.Columns[i]
 		levels := values.levels(rows.count)
-		header, err := pageHeader(rows.count, len(levels)+len(values.plain))
+		// The library writes a count of nulls even if none is given, and DuckDB would trust a zero in IS NULL.
+		statistics := format.Statistics{NullCount: int64(len(values.nulls))}
+		header, err := pageHeader(rows.count, len(levels)+len(values.plain), statistics)
 		if err != nil {
 			return err
 		}
@@ -94,6 +96,7 @@ func (w *Writer) Write(section int, rows *Rows) error {
 		group.Columns = append(group.Columns, format.ColumnChunk{MetaData: format.ColumnMetaData{
 			Type: field.Type.V, Encoding: []format.Encoding{format.Plain, format.RLE}, PathInSchema: []string{field.Name},
 			NumValues: group.NumRows, TotalUncompressedSize: size, TotalCompressedSize: size, DataPageOffset: group.TotalByteSize,
+			Statistics: statistics,
 		}})
 		group.TotalByteSize += size
 		*values = Values{plain: values.plain[:0], nulls: values.nulls[:0]}
@@ -106,11 +109,12 @@ func (w *Writer) Write(section int, rows *Rows) error {
 	return out.Flush()
 }
 
-func pageHeader(rows, size int) ([]byte, error) {
+func pageHeader(rows, size int, statistics format.Statistics) ([]byte, error) {
 	return thrift.Marshal(new(thrift.CompactProtocol), &format.PageHeader{
 		Type: format.DataPage, UncompressedPageSize: int32(size), CompressedPageSize: int32(size),
 		DataPageHeader: thrift.New(format.DataPageHeader{
 			NumValues: int32(rows), Encoding: format.Plain, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
+			Statistics: statistics,
 		}),
 	})
 }

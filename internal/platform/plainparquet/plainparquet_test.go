@@ -88,6 +88,22 @@ func TestDuckDBReadsSectionsInOrder(t *testing.T) {
 		if err != nil || !slices.Equal(got, slices.Concat(want...)) {
 			t.Fatalf("seed %d: other values came back: %v", seed, err)
 		}
+		// DuckDB answers these from the file's statistics where it can.
+		for i, c := range columns {
+			nulls := 0
+			for cell := i; cell < len(got); cell += len(columns) {
+				if got[cell] == "" {
+					nulls++
+				}
+			}
+			const counts = "SELECT concat_ws(' ', (SELECT count(*) %[1]s WHERE %[2]s IS NULL), " +
+				"(SELECT count(*) %[1]s WHERE %[2]s IS NOT NULL), (SELECT count(%[2]s) %[1]s))"
+			values := len(got)/len(columns) - nulls
+			found, err := conn.Strings(t.Context(), fmt.Sprintf(counts, query, duck.Ident(c.Name)))
+			if want := fmt.Sprint(nulls, values, values); err != nil || found[0] != want {
+				t.Fatalf("seed %d: %s has %v nulls, values and counted values, want %s: %v", seed, c.Name, found, want, err)
+			}
+		}
 		if found, err := conn.Describe(t.Context(), query); err != nil || fmt.Sprint(found) != fmt.Sprint(columns) {
 			t.Fatalf("seed %d: the columns are %v: %v", seed, found, err)
 		}
