@@ -16,7 +16,7 @@ import (
 func manual(t *testing.T) []string {
 	pages, err := filepath.Glob("../../docs/*.md")
 	noError(t, err)
-	return append(pages, "../../README.md")
+	return append(pages, "../../README.md", "../../CHANGELOG.md")
 }
 
 // shownCommands returns each call of etl in a page's code blocks.
