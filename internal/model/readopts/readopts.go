@@ -15,6 +15,7 @@ type Options struct {
 }
 
 // Layout says where one table is in a file, and how its values are spelled.
+// Its JSON goes into keys, and keeps an empty list, since that stops a table from inheriting one.
 type Layout struct {
 	Format       string            `yaml:"format" json:"format,omitempty" doc:"The usual extension of what the file holds, such as csv, where its own does not say; document reads JSON as one value."`
 	Member       string            `yaml:"member" json:"member,omitempty" doc:"The file inside a zip. A glob stacks its matches."`
@@ -27,16 +28,16 @@ type Layout struct {
 	Partial      bool              `yaml:"partial" json:"partial,omitempty" doc:"Range or footer leaves data out on purpose. Without it, data just past them is an error."`
 	Comment      string            `yaml:"comment" json:"comment,omitempty" doc:"Rows that start with this text, such as '#', are left out."`
 	Split        string            `yaml:"split" json:"split,omitempty" doc:"The first column holds several, with their names and their values joined by this text, such as ','."`
-	Fill         []string          `yaml:"fill" json:"fill,omitempty" doc:"Columns of labels in which an empty cell repeats the one above it."`
+	Fill         []string          `yaml:"fill" json:"fill,omitzero" doc:"Columns of labels in which an empty cell repeats the one above it."`
 	Sections     string            `yaml:"sections" json:"sections,omitempty" doc:"A name for a new column. A row that holds only a label is left out, and the rows below it get the label in that column."`
-	Flags        []string          `yaml:"flags" json:"flags,omitempty" doc:"Columns, by name or glob, whose values may have a flag or a footnote mark, as '3.2 p' has. The flags go to <name>_flag."`
+	Flags        []string          `yaml:"flags" json:"flags,omitzero" doc:"Columns, by name or glob, whose values may have a flag or a footnote mark, as '3.2 p' has. The flags go to <name>_flag."`
 	Records      string            `yaml:"records" json:"records,omitempty" doc:"Where the list of records is in a JSON document: keys, and positions from 0, joined by /, such as data/items."`
 	Delimiter    string            `yaml:"delimiter" json:"delimiter,omitempty" doc:"The character between the fields of a CSV file."`
 	Encoding     string            `yaml:"encoding" json:"encoding,omitempty" doc:"The encoding of a text file that is not UTF-8 and has no byte order mark, such as windows-1252."`
 	Decimal      string            `yaml:"decimal" json:"decimal,omitempty" doc:"The decimal mark, '.' or ','. The other one then groups thousands."`
 	DateFormat   string            `yaml:"date_format" json:"date_format,omitempty" doc:"How dates are spelled, such as '%d/%m/%Y', or excel for a spreadsheet's day numbers."`
-	Missing      []string          `yaml:"missing" json:"missing,omitempty" doc:"Texts that stand for no value in any column, such as '-' or '-999'."`
-	Types        map[string]string `yaml:"types" json:"types,omitempty" doc:"Types by snake-case column name or glob: text, integer, number, boolean, date or timestamp."`
+	Missing      []string          `yaml:"missing" json:"missing,omitzero" doc:"Texts that stand for no value in any column, such as '-' or '-999'."`
+	Types        map[string]string `yaml:"types" json:"types,omitzero" doc:"Types by snake-case column name or glob: text, integer, number, boolean, date or timestamp."`
 }
 
 // Layouts returns each table's layout by name, with the keys that it inherits.
