@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/etl/etl/internal/testkit"
 	"github.com/etl/etl/internal/testkit/providertest"
@@ -135,6 +136,27 @@ func TestKeptTablesNeverStandInForOtherData(t *testing.T) {
 			t.Errorf("kept %s, want one file", kept)
 		}
 		gives(t, dir, "[[7 9 BIGINT]]")
+	})
+	t.Run("a list that a table no longer inherits", func(t *testing.T) {
+		t.Parallel()
+		const inherits, overrides = "t: {header: 1}", "t: {header: 1, missing: []}"
+		dir := pinned(t, "csv", content+"y,-9\n", "read: {missing: ['-9'], tables: {"+inherits+"}}\n", "", "SELECT min(n) AS n FROM snapshot.t")
+		descriptor := filepath.Join(dir, "snapshots/a/latest/t.csv.dvc")
+		edit(t, descriptor, inherits, overrides)
+		gives(t, dir, "[[-9]]")
+		// Nor may the step count as up to date.
+		edit(t, descriptor, overrides, inherits)
+		gives(t, dir, "[[7]]")
+	})
+	t.Run("no step comes for them", func(t *testing.T) {
+		dir := start(t)
+		lastWeek := time.Now().AddDate(0, 0, -7)
+		noError(t, os.Chtimes(filepath.Dir(keptTables(dir)[0]), lastWeek, lastWeek))
+		testkit.WriteFiles(t, dir, map[string]string{"snapshots/a/latest/u.csv.dvc": onceDescriptor})
+		etl(t, dir, "snapshot", "a/latest/u", "--path-to-file", "input")
+		if left := keptTables(dir); len(left) > 0 {
+			t.Errorf("a later pin left %s", left)
+		}
 	})
 	t.Run("damaged tables", func(t *testing.T) {
 		dir := start(t)

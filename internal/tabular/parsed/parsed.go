@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/zeebo/xxh3"
 
@@ -27,6 +28,8 @@ import (
 const (
 	version    = 1
 	recordFile = "tables.json"
+	// lifetime is how long an entry waits for a step, which may run elsewhere, come from the cache or leave the DAG.
+	lifetime = 24 * time.Hour
 
 	// MinSize is the size below which a snapshot is read again about as fast as its tables are kept.
 	MinSize = 128 << 10
@@ -62,12 +65,13 @@ func (f Folder) key(s Snapshot) string {
 	return store.Sum([]byte(strings.Join([]string{f.Reader, s.URI.Path(), s.Pin.MD5, string(read)}, "\x00"))).MD5
 }
 
-// Keep makes an entry of scratch, the folder in which only these tables were opened, and drops the snapshot's last one.
-// A kill leaves a whole entry or none.
+// Keep makes an entry of scratch, the folder in which only these tables were opened, and drops the snapshot's last one
+// and any that are past their lifetime. A kill leaves a whole entry or none.
 func (f Folder) Keep(ctx context.Context, s Snapshot, scratch string, tables []tabular.Table) error {
 	if f.Dir == "" {
 		return nil
 	}
+	f.dropExpired()
 	if err := os.RemoveAll(f.entry(s)); err != nil || len(tables) == 0 {
 		return err
 	}
@@ -102,6 +106,17 @@ func (f Folder) Keep(ctx context.Context, s Snapshot, scratch string, tables []t
 		return err
 	}
 	return os.Rename(scratch, f.entry(s))
+}
+
+// dropExpired leaves what it cannot remove for the next call, or for 'etl gc'.
+func (f Folder) dropExpired() {
+	entries, _ := os.ReadDir(f.Dir)
+	for _, entry := range entries {
+		info, err := entry.Info()
+		if err == nil && time.Since(info.ModTime()) > lifetime {
+			_ = os.RemoveAll(filepath.Join(f.Dir, entry.Name()))
+		}
+	}
 }
 
 func reads(t tabular.Table, path string) bool { return strings.Contains(t.Query, duck.File(path)) }
