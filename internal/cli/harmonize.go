@@ -53,11 +53,15 @@ func (a *app) harmonize(ctx context.Context, eng *engine.Engine, flags harmonize
 	case err != nil:
 		return a.showFailures(err)
 	case flags.json:
+		proposals, err := harmonize.Propose(ctx, unknown)
+		if err != nil {
+			return err
+		}
 		return printJSON(a.stdout, struct {
 			Step    dag.URI              `json:"step"`
 			File    string               `json:"file"`
 			Unknown []harmonize.Proposal `json:"unknown"`
-		}{step, step.Source() + regions.MappingSuffix, harmonize.Propose(unknown)})
+		}{step, step.Source() + regions.MappingSuffix, proposals})
 	case unknown == nil:
 		fmt.Fprintf(a.stderr, "%s knows every name, so nothing was written.\n", step)
 		return nil

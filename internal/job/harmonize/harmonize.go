@@ -14,6 +14,8 @@ import (
 	"github.com/etl/etl/internal/executor/sqlstep/regions"
 	"github.com/etl/etl/internal/executor/sqlstep/sqltext"
 	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/platform/activity"
+	"github.com/etl/etl/internal/platform/parallel"
 	"github.com/etl/etl/internal/platform/textfile"
 	"github.com/etl/etl/internal/platform/usage"
 )
@@ -82,15 +84,19 @@ type Suggestion struct {
 }
 
 // Propose ranks the regions for each name. Unknown may be nil.
-func Propose(unknown *regions.UnknownNames) []Proposal {
-	proposals := []Proposal{}
+func Propose(ctx context.Context, unknown *regions.UnknownNames) ([]Proposal, error) {
 	if unknown == nil {
-		return proposals
+		return []Proposal{}, nil
 	}
-	for _, name := range unknown.Names {
-		proposals = append(proposals, propose(unknown.Atlas, name))
-	}
-	return proposals
+	proposals := make([]Proposal, len(unknown.Names))
+	work := activity.Begin(ctx, "looking for similar names", len(proposals))
+	defer work.End()
+	err := parallel.For(ctx, parallel.Cores(), len(proposals), func(_ context.Context, i int) error {
+		proposals[i] = propose(unknown.Atlas, unknown.Names[i])
+		work.Add(1)
+		return nil
+	})
+	return proposals, err
 }
 
 func propose(atlas *regions.Atlas, name string) Proposal {
