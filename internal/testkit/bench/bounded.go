@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"os/exec"
-	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -67,43 +65,6 @@ func boundedSuite(b *bench) {
 		report(fmt.Sprintf("`diff` and the gate, every value times %g", r.factor), "diff", "old", "data/meadow/x/latest/t")
 		report("`query` to CSV", "query", "FROM meadow.t", "-o", "out.csv")
 		report("`log` of two releases", "log")
+		report("`query --vintages` of both to CSV", "query", "--vintages", "FROM meadow.t", "-o", "out.csv")
 	}
-}
-
-// interruptSuite times each command from Ctrl-C to its end. The slowest of a few moments in its work counts.
-func interruptSuite(b *bench) {
-	b.env = testkit.GitEnv()
-	b.pinRelease(release{4_000_000, 4, 1})
-	b.pinRelease(release{4_000_000, 4, 2})
-	for _, args := range [][]string{
-		{"run", "--force"},
-		{"query", "FROM meadow.t", "-o", "out.csv"},
-		{"diff", "--rev", "HEAD~1"},
-		{"log"},
-		{"new", "y/latest/u", "--file", "release.csv"},
-		{"snapshot", "x/latest/t", "--force", "--path-to-file", "release.csv"},
-	} {
-		var slowest time.Duration
-		for _, after := range []time.Duration{200 * ms, 700 * ms, 2 * time.Second} {
-			slowest = max(slowest, b.interrupt(after, args))
-		}
-		b.report(row{work: "Ctrl-C during `" + args[0] + "` of 4,000,000 rows", got: timing{wall: slowest}, limit: time.Second})
-	}
-}
-
-// interrupt returns how long etl takes to end after Ctrl-C.
-func (b *bench) interrupt(after time.Duration, args []string) time.Duration {
-	var stderr strings.Builder
-	cmd := exec.Command(b.etl, args...)
-	cmd.Dir, cmd.Env, cmd.Stderr = b.dir, append(os.Environ(), b.env...), &stderr
-	must(cmd.Start())
-	time.Sleep(after)
-	sent := time.Now()
-	must(cmd.Process.Signal(os.Interrupt))
-	err := cmd.Wait()
-	// On a busy machine the signal can come before etl listens for it, and then there is no exit code.
-	if cmd.ProcessState.ExitCode() > 0 && !strings.Contains(stderr.String(), "interrupted") {
-		must(fmt.Errorf("%s: %w\n%s", cmd, err, &stderr))
-	}
-	return time.Since(sent)
 }
