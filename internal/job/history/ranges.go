@@ -29,6 +29,37 @@ SELECT %[1]s, _etl_copy,
 FROM edges
 UNION ALL FROM (%[3]s) WHERE NOT (%[4]s)`
 
+// rangeMerge holds the SQL that mergeRanges takes.
+type rangeMerge struct{ columns, added, old, adjoins string }
+
+// write saves the merged ranges. DuckDB cannot spill lists, so rows that do not fit in memory are merged in parts.
+func (m rangeMerge) write(ctx context.Context, conn *duck.Conn, file string) error {
+	const mostParts = 256
+	for parts := 1; ; parts *= 4 {
+		err := conn.Exec(ctx, "SET preserve_insertion_order = false; "+m.statements(file, parts))
+		if !duck.IsOutOfMemory(err) || parts == mostParts {
+			return err
+		}
+	}
+}
+
+func (m rangeMerge) statements(file string, parts int) string {
+	// A row stands for many, so small row groups are what lets a query use every core.
+	toFile := " TO " + duck.Literal(file) + " (ROW_GROUP_SIZE 16384)"
+	if parts == 1 {
+		return "COPY (" + fmt.Sprintf(mergeRanges, m.columns, m.added, m.old, m.adjoins) + ")" + toFile
+	}
+	statements := []string{"CREATE OR REPLACE TEMP TABLE merged AS FROM (" + m.old + ") LIMIT 0"}
+	for part := range parts {
+		within := func(rows string) string {
+			return fmt.Sprintf("FROM (%s) WHERE hash(%s) %% %d = %d", rows, m.columns, parts, part)
+		}
+		merged := fmt.Sprintf(mergeRanges, m.columns, within(m.added), within(m.old), m.adjoins)
+		statements = append(statements, "INSERT INTO merged FROM ("+merged+")")
+	}
+	return strings.Join(append(statements, "COPY merged"+toFile, "DROP TABLE merged"), "; ")
+}
+
 // segmentFor finds or starts the segment for a table's columns. Old rows thus keep their types exactly.
 func (r *record) segmentFor(t builtTable) *segment {
 	for _, s := range r.Segments {
@@ -58,11 +89,8 @@ func (r *record) extend(ctx context.Context, conn *duck.Conn, s *segment, added 
 		old = fromParquet(r.path(s))
 	}
 	adjoins := fmt.Sprintf("_etl_until >= %d AND _etl_from <= %d", added[0].version, added[len(added)-1].version+1)
-	merged := fmt.Sprintf(mergeRanges, columns, strings.Join(ranges, " UNION ALL "), old, adjoins)
-
-	// A row stands for many, so small row groups are what lets a query use every core.
 	file := filepath.Join(scratch, "segment.parquet")
-	err := conn.Exec(ctx, "SET preserve_insertion_order = false; COPY ("+merged+") TO "+duck.Literal(file)+" (ROW_GROUP_SIZE 16384)")
+	err := rangeMerge{columns, strings.Join(ranges, " UNION ALL "), old, adjoins}.write(ctx, conn, file)
 	if err != nil {
 		return fmt.Errorf("keeping the releases of %s: %w", s.Table, err)
 	}
