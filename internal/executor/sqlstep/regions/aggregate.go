@@ -58,6 +58,15 @@ type aggregateQuery struct {
 	Replaced                []string // the regions whose own rows are dropped
 }
 
+// SortedBy is the order in which rows are added up. In it, neighbouring rows add to the same few totals,
+// which then stay in the processor's cache. Years alone are so few that theirs stay there in any order.
+func (q aggregateQuery) SortedBy() []string {
+	if slices.Equal(q.By, []string{"year"}) {
+		return nil
+	}
+	return q.By
+}
+
 // SQL returns a subquery of the table's rows, with the regions' rows replaced by aggregates.
 // It adds no line break, so that errors still point to the author's lines.
 func (a Aggregation) SQL(s Setting) (string, error) {

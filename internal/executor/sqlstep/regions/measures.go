@@ -83,7 +83,7 @@ func (a Aggregation) measures() ([]measure, error) {
 			// The parts are paired once for each row, not once for each region that it is in.
 			Copies: fmt.Sprintf("%s AS %s, %s AS %s", paired(above, below), top, paired(below, above), bottom),
 			Value:  fmt.Sprintf("sum(%s) / nullif(sum(%s), 0)", top, bottom),
-			Own:    fmt.Sprintf("%s::DOUBLE / nullif(%s, 0)", above, below),
+			Own:    fmt.Sprintf("%s::DOUBLE / %s", above, below), // Division by zero gives null.
 		})
 	}
 	return measures, nil
