@@ -110,6 +110,7 @@ func (s *session) tests(t *dataset.Table) []test {
 		tests = append(tests, test{
 			claim:     "every number is finite",
 			offenders: rows + " WHERE " + joinColumns(floats, "NOT isfinite(%s)", " OR "),
+			probe:     finiteProbe(s.written(t)),
 			suspects:  floats,
 			fault:     "NOT isfinite(%s)",
 			remedy:    "Write if(isfinite(x), x, NULL) to get null in place of inf and nan.",
@@ -132,6 +133,15 @@ func orderProbe(rows string, key []string) string {
 	null := joinColumns(key, "%s IS NULL", " OR ")
 	return fmt.Sprintf("SELECT 1 FROM (SELECT row(%s) AS key, %s AS lacks %s) QUALIFY lacks OR key <= lag(key) OVER ()",
 		duck.Idents(key), null, rows)
+}
+
+// finiteProbe is a SELECT that is empty if a Parquet file's footer shows that all its floats are finite.
+// Our DuckDB gives no bounds to a chunk that holds a NaN. Other writers pass over NaNs, so their bounds prove nothing.
+func finiteProbe(path string) string {
+	return fmt.Sprintf(`SELECT 1 FROM parquet_metadata(%[1]s) WHERE type IN ('FLOAT', 'DOUBLE') AND (stats_null_count = num_values
+		OR isfinite(TRY_CAST(stats_min_value AS DOUBLE)) AND isfinite(TRY_CAST(stats_max_value AS DOUBLE))) IS NOT TRUE
+		UNION ALL SELECT 1 FROM parquet_file_metadata(%[1]s) WHERE starts_with(created_by, %[2]s) IS NOT TRUE`,
+		duck.File(path), duck.Literal("DuckDB version "+duck.Version+" "))
 }
 
 // keyProbe is a SELECT that is empty if key is unique and not null in rows.

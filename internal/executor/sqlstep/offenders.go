@@ -32,7 +32,7 @@ func (s *session) describeFailure(ctx context.Context, table *dataset.Table, t t
 	if t.claim == notNullClaim(t.suspects) {
 		claim = notNullClaim(guilty)
 	}
-	if t.probe != "" {
+	if t.isKey {
 		order = duck.Idents(table.PrimaryKey) + ", COLUMNS(*)"
 	} else if len(guilty) > 0 && !strings.Contains(claim, guilty[0]+" ") {
 		blame = "At fault: " + strings.Join(guilty, ", ") + ".\n"

@@ -49,6 +49,10 @@ func (s *session) writeAll(ctx context.Context, outputs []output) ([]dataset.Tab
 	var hashing errgroup.Group
 	blobs := make([]store.Blob, len(m.Tables))
 	for i := 0; i < len(blobs) && s.task.URI.Kind() != dag.Export; i++ {
+		if o := outputs[i]; o.isCopy(&m.Tables[i]) {
+			blobs[i] = o.copies.file.Blob // The input was verified just before it was copied.
+			continue
+		}
 		file := s.written(&m.Tables[i])
 		hashing.Go(func() (err error) {
 			blobs[i], err = store.SumFile(ctx, file)
