@@ -187,12 +187,13 @@ func (f *Finder) Find(u dag.URI) (StepFiles, error) {
 		return StepFiles{}, err
 	}
 	stem := u.Source()
+	specFiles := meta.FilesOf(stem).All()
 	var files StepFiles
 	for _, file := range found {
 		switch suffix := strings.TrimPrefix(file.Name, stem); {
 		case suffix == specSuffix:
 			files.Spec = file
-		case slices.Contains(meta.FilesOf(stem).All(), file.Name):
+		case slices.Contains(specFiles, file.Name):
 			files.SpecParts = append(files.SpecParts, file)
 		case suffix == ".meta.yaml":
 			return files, fmt.Errorf("%s would be ignored; put its content in %s", file.Name, stem+specSuffix)

@@ -37,14 +37,24 @@ type LocalFiles struct {
 
 // NewLocalFiles reads a workspace's hints, and writes nothing.
 func NewLocalFiles(ws *workspace.Workspace, stores snapshot.Stores) *LocalFiles {
-	d := &LocalFiles{ws: ws, hints: loadHints(ws), stores: &stores, staged: map[dag.URI]string{}}
+	return Preload{}.LocalFiles(ws, stores)
+}
+
+// Preload is a head start on reading a workspace's hints, which in a large one takes as long as reading the DAG.
+// The zero value gives none.
+type Preload struct{ hints *hints.Hints }
+
+// StartPreload returns at once. Its caller need not hold the run lock yet.
+func StartPreload(ws *workspace.Workspace) Preload { return Preload{hints.Load(hintsFile(ws))} }
+
+// LocalFiles is NewLocalFiles. It reads the hints again if another run has saved its own since.
+func (p Preload) LocalFiles(ws *workspace.Workspace, stores snapshot.Stores) *LocalFiles {
+	d := &LocalFiles{ws: ws, hints: p.hints.Reload(hintsFile(ws)), stores: &stores, staged: map[dag.URI]string{}}
 	d.stores.Sum, d.stores.Moved = d.hints.SumFile, d.hints.Wrote
 	return d
 }
 
-func loadHints(ws *workspace.Workspace) *hints.Hints {
-	return hints.Load(filepath.Join(ws.State, "hints"))
-}
+func hintsFile(ws *workspace.Workspace) string { return filepath.Join(ws.State, "hints") }
 
 // Stores returns the stores for a pull within a run, which then need not hash what was pulled.
 func (d *LocalFiles) Stores() *snapshot.Stores { return d.stores }
@@ -60,7 +70,7 @@ func StoresBeforeRun(ws *workspace.Workspace, stores snapshot.Stores) *snapshot.
 		}
 		saving.Lock()
 		defer saving.Unlock()
-		known := loadHints(ws)
+		known := hints.Load(hintsFile(ws))
 		known.Wrote(path, b)
 		_ = known.Save() // If this fails, or a run saves its own over it, the file is hashed again.
 	}

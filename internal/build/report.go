@@ -54,5 +54,15 @@ func (r Report) With(status Status) []Result {
 	return results
 }
 
+// Count returns how many steps have a status.
+func (r Report) Count(status Status) (count int) {
+	for i := range r.Steps {
+		if r.Steps[i].Status == status {
+			count++
+		}
+	}
+	return count
+}
+
 // OK reports whether every step is now up to date.
-func (r Report) OK() bool { return len(r.With(Failed))+len(r.With(Skipped)) == 0 }
+func (r Report) OK() bool { return r.Count(Failed)+r.Count(Skipped) == 0 }

@@ -78,6 +78,7 @@ func (a *app) runOnce(ctx context.Context, flags runFlags, patterns []string, wa
 	if err != nil {
 		return err
 	}
+	preload := build.StartPreload(eng.Workspace)
 	graph, selection, err := flags.selection.load(eng.Workspace, patterns)
 	if watcher != nil {
 		steps := selection.Steps
@@ -89,7 +90,7 @@ func (a *app) runOnce(ctx context.Context, flags runFlags, patterns []string, wa
 	if err != nil {
 		return err
 	}
-	request := engine.Request{Selection: selection, Options: flags.options}
+	request := engine.Request{Selection: selection, Options: flags.options, Preload: preload}
 	if flags.debug {
 		if err := eng.Debug(ctx, request); err != nil {
 			return err
@@ -114,7 +115,7 @@ func (a *app) runOnce(ctx context.Context, flags runFlags, patterns []string, wa
 		progress.Plan(a.stdout, report.Report)
 	}
 	if request.DryRun {
-		fmt.Fprintf(a.stderr, "Dry run: %d of %d steps are up to date.\n", len(report.With(build.Fresh)), len(report.Steps))
+		fmt.Fprintf(a.stderr, "Dry run: %d of %d steps are up to date.\n", report.Count(build.Fresh), len(report.Steps))
 		progress.Failures(a.stderr, report.Report)
 	} else {
 		a.annotate(ctx, "run", progress.Conclude(a.stderr, report.Report, eng.Workspace.Data))

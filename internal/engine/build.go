@@ -46,7 +46,7 @@ func (e *Engine) Build(ctx context.Context, request Request) (report Report, err
 	defer progress.Close()
 
 	ws := e.view(request.Sources, request.Output)
-	files := build.NewLocalFiles(ws, *e.Stores)
+	files := request.Preload.LocalFiles(ws, *e.Stores)
 	executor, closeExecutor := e.executor(&scriptstep.Executor{
 		Files: files, Interpreters: ws.Settings.Interpreters, Output: progress.Output, Attached: request.attached,
 	})

@@ -16,6 +16,8 @@ import (
 type Request struct {
 	Selection dag.Selection
 	build.Options
+	// Preload, if it was started, saves some waiting.
+	Preload build.Preload
 
 	// Sources stand in for the working tree: another revision, or other pins.
 	Sources fs.FS

@@ -19,7 +19,7 @@ const listed = 6
 
 // outcome says what was built and where, and whether it rests on samples.
 func outcome(out io.Writer, report build.Report, dataDir string) {
-	if len(report.With(build.Fresh)) == len(report.Steps) {
+	if report.Count(build.Fresh) == len(report.Steps) {
 		fmt.Fprint(out, "Nothing to do: ")
 	}
 	fmt.Fprintf(out, "%s (%s).\n", counts(report), duration(report.Elapsed))
@@ -72,7 +72,7 @@ func oneThreadNotice(out io.Writer, report build.Report) {
 func counts(report build.Report) string {
 	var parts []string
 	for _, status := range []build.Status{build.Built, build.Restored, build.Metadata, build.Fresh, build.Failed, build.Skipped} {
-		if n := len(report.With(status)); n > 0 {
+		if n := report.Count(status); n > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", n, strings.Replace(string(status), "metadata", "with new metadata", 1)))
 		}
 	}

@@ -18,6 +18,7 @@ const header = "etl hints 1 "
 // separator. It is safe for concurrent use.
 type Hints struct {
 	path    string
+	loaded  string // the file's stamp from before it was read
 	mu      sync.RWMutex
 	entries map[string]string
 	changed bool
@@ -26,13 +27,30 @@ type Hints struct {
 // Load reads the file at path. A missing or damaged one gives no hints.
 // It returns at once, and the first use waits for the reading to end.
 func Load(path string) *Hints {
-	h := &Hints{path: path}
+	h := &Hints{path: path, loaded: stampOf(path)}
 	h.mu.Lock()
 	go func() {
 		defer h.mu.Unlock()
 		h.entries = read(path)
 	}()
 	return h
+}
+
+// Reload is Load, but returns h if that came from the file as it is now. h may be nil.
+func (h *Hints) Reload(path string) *Hints {
+	if h != nil && h.path == path && h.loaded == stampOf(path) {
+		return h
+	}
+	return Load(path)
+}
+
+// stampOf is "" for a missing file.
+func stampOf(path string) string {
+	info, err := os.Stat(path)
+	if err != nil {
+		return ""
+	}
+	return stamp(info)
 }
 
 func read(path string) map[string]string {

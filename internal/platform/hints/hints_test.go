@@ -61,3 +61,22 @@ func TestAnUnchangedFileIsNotRead(t *testing.T) {
 		t.Errorf("got %v, %v", got, err)
 	}
 }
+
+func TestReloadSeesWhatAnotherRunSaved(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "hints")
+	early := Load(path)
+	for _, value := range []string{"first", "and second"} {
+		if early.Reload(path) != early {
+			t.Error("an unchanged file was read again")
+		}
+		other := Load(path)
+		other.Set("key", value)
+		if err := other.Save(); err != nil {
+			t.Fatal(err)
+		}
+		early = early.Reload(path)
+		if got := early.Get("key"); len(got) != 1 || got[0] != value {
+			t.Errorf("got %v, want %s", got, value)
+		}
+	}
+}
