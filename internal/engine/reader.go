@@ -33,28 +33,33 @@ func (e *Engine) ReadFrom(output Folder) *Reader {
 
 // Open returns a dataset's manifest. One that was never built is an error that matches fs.ErrNotExist.
 func (r *Reader) Open(u dag.URI) (*dataset.Manifest, error) {
+	if built := r.built(u); built != nil {
+		return built.Manifest, nil
+	}
+	built, err := dataset.Open(dataset.Dir(r.data, u))
+	if err != nil {
+		return nil, err
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.opened[u] == nil {
-		built, err := dataset.Open(dataset.Dir(r.data, u))
-		if err != nil {
-			return nil, err
-		}
-		r.opened[u] = built
+	if first := r.opened[u]; first != nil { // Another goroutine has opened it meanwhile.
+		built.Close()
+		return first.Manifest, nil
 	}
-	return r.opened[u].Manifest, nil
+	r.opened[u] = built
+	return built.Manifest, nil
 }
 
-// built returns nil for a manifest that did not come from Open, such as a snapshot's.
-func (r *Reader) built(m *dataset.Manifest) *dataset.Built {
+// built returns nil for a step that was not opened, such as a snapshot.
+func (r *Reader) built(u dag.URI) *dataset.Built {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.opened[m.URI]
+	return r.opened[u]
 }
 
 // Path implements build.Files.
 func (r *Reader) Path(ctx context.Context, m *dataset.Manifest, f dataset.File) (string, error) {
-	built := r.built(m)
+	built := r.built(m.URI)
 	// This verifies the file that is in the data folder now, which hints make quick.
 	current, damage := r.LocalFiles.Path(ctx, m, f)
 	if built == nil {
@@ -73,7 +78,7 @@ func (r *Reader) Path(ctx context.Context, m *dataset.Manifest, f dataset.File) 
 // Lend implements build.Files.
 func (r *Reader) Lend(ctx context.Context, m *dataset.Manifest, f dataset.File, to string) (func(), error) {
 	giveBack, err := r.LocalFiles.Lend(ctx, m, f, to)
-	if built := r.built(m); built == nil || !built.Replaced(f) {
+	if built := r.built(m.URI); built == nil || !built.Replaced(f) {
 		return giveBack, err
 	}
 	// What was lent may be of a newer build, so the table that is held open takes its place.

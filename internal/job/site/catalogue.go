@@ -20,6 +20,7 @@ import (
 	"github.com/etl/etl/internal/model/dataset"
 	"github.com/etl/etl/internal/model/meta"
 	"github.com/etl/etl/internal/model/snapshot"
+	"github.com/etl/etl/internal/platform/parallel"
 	"github.com/etl/etl/internal/platform/usage"
 	"github.com/etl/etl/internal/platform/workspace"
 )
@@ -116,13 +117,18 @@ func Load(ctx context.Context, eng *engine.Engine, reader *engine.Reader, o Opti
 
 // lookAtAll looks at every snapshot and data step, and finds which are private and which offer no download.
 func lookAtAll(ws *workspace.Workspace, reader *engine.Reader, graph *dag.Graph) (steps []known, private, withheld access.Steps) {
-	var outputs []access.Output
 	for _, step := range graph.Steps {
 		if step.URI.Kind() == dag.Data || step.URI.Kind() == dag.Snapshot {
-			k := look(ws, reader, step)
-			steps, outputs = append(steps, k), append(outputs, k.Output)
+			steps = append(steps, known{Output: access.Output{Step: step}})
 		}
 	}
+	outputs := make([]access.Output, len(steps))
+	// This is never cut short, since a step that was skipped would count as public.
+	_ = parallel.For(context.Background(), parallel.Cores(), len(steps), func(_ context.Context, i int) error {
+		steps[i] = look(ws, reader, steps[i].Step)
+		outputs[i] = steps[i].Output
+		return nil
+	})
 	return steps, access.PrivateSteps(outputs), access.WithheldSteps(ws.Sources, outputs)
 }
 
