@@ -63,6 +63,7 @@ func TestBrowserChartsWhatQueryFinds(t *testing.T) {
 	b.Wait(drawn)
 	sameLines(t, b.Text(`document.querySelector("h1").textContent`), "Total confirmed cases per million people")
 	sameLines(t, b.Text(`document.querySelector("figure .sample").checkVisibility()`), "true")
+	hides(t, b, "main", "Up to date")
 	sameLines(t, b.Text(`document.querySelectorAll("#sources .source").length > 1`), "true")
 
 	b.Click("#clear")
