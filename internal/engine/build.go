@@ -55,7 +55,7 @@ func (e *Engine) Build(ctx context.Context, request Request) (report Report, err
 		executor = sameLocksOnly(executor, ws, e.Workspace)
 	}
 	loader := warehouse.New(ws, files, progress)
-	defer loader.Close()
+	defer loader.Close(ctx)
 
 	builder := &build.Builder{
 		Files: files, Executor: executor, Warehouse: loader, Stale: loader.Stale, Puller: noPull{}, Engine: identifier(ws),

@@ -130,5 +130,5 @@ func (e *Engine) Parsed() parsed.Folder {
 func (e *Engine) CollectWarehouse(ctx context.Context, graph *dag.Graph, dryRun bool) ([]string, error) {
 	loaded := warehouse.New(e.Workspace, build.NewLocalFiles(e.Workspace, *e.Stores), io.Discard)
 	gone, err := loaded.Collect(ctx, graph, dryRun)
-	return gone, errors.Join(err, loaded.Close())
+	return gone, errors.Join(err, loaded.Close(ctx))
 }

@@ -47,6 +47,8 @@ func (r *reader) open(ctx context.Context) (uint64, error) {
 }
 
 func (r *reader) close() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	if r.conn == nil {
 		return nil
 	}

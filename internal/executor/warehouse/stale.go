@@ -5,10 +5,24 @@ import (
 
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/model/dag"
+	"github.com/etl/etl/internal/platform/parallel"
 )
 
-// Stale says why a task must run, or "". It asks about all datasets at once, the first time.
+// Stale says why a task must run, or "". It may have to wait for a load, but not after Ctrl-C.
 func (w *Warehouse) Stale(ctx context.Context, task build.Task) (string, error) {
+	var reason string
+	err := parallel.OrAbandon(ctx, func() (err error) {
+		reason, err = w.stale(ctx, task)
+		return err
+	})
+	if err != nil {
+		return "", err
+	}
+	return reason, nil
+}
+
+// stale asks about all grapher datasets at once, the first time.
+func (w *Warehouse) stale(ctx context.Context, task build.Task) (string, error) {
 	if task.URI.Kind() == dag.Warehouse {
 		return w.staleTables(ctx, task)
 	}

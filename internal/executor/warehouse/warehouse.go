@@ -21,6 +21,7 @@ import (
 	"github.com/etl/etl/internal/build"
 	"github.com/etl/etl/internal/model/dag"
 	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/platform/parallel"
 	"github.com/etl/etl/internal/platform/workspace"
 )
 
@@ -72,11 +73,13 @@ func (w *Warehouse) connect(ctx context.Context, purpose purpose) (*database, er
 	return openDuckDB(ctx, path, purpose, spill)
 }
 
-// Close ends its connections.
-func (w *Warehouse) Close() error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return errors.Join(w.reader.close(), w.disconnect())
+// Close ends its connections. Once ctx has ended, it does not wait for a load that Run left behind.
+func (w *Warehouse) Close(ctx context.Context) error {
+	return parallel.OrAbandon(ctx, func() error {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		return errors.Join(w.reader.close(), w.disconnect())
+	})
 }
 
 func (w *Warehouse) disconnect() error {
@@ -156,7 +159,9 @@ func ofDataset(datasetID int64) string {
 
 // Run implements build.Executor.
 func (w *Warehouse) Run(ctx context.Context, task build.Task) (dataset.Manifest, error) {
-	return dataset.Manifest{URI: task.URI}, withRemedy(w.load(ctx, task))
+	// DuckDB cannot be interrupted while it builds an index or commits. A load is one transaction, so it is safe to exit meanwhile.
+	err := parallel.OrAbandon(ctx, func() error { return w.load(ctx, task) })
+	return dataset.Manifest{URI: task.URI}, withRemedy(err)
 }
 
 func (w *Warehouse) load(ctx context.Context, task build.Task) error {

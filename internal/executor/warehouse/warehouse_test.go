@@ -80,14 +80,14 @@ func (r *trial) task(uri dag.URI, query string, key ...string) build.Task {
 func (r *trial) load(ctx context.Context, task build.Task) error {
 	w := New(r.ws, r, &r.notes)
 	_, err := w.Run(ctx, task)
-	return errors.Join(err, w.Close())
+	return errors.Join(err, w.Close(context.Background()))
 }
 
 // wantLoaded checks that the warehouse has all of a task's rows.
 func (r *trial) wantLoaded(task build.Task) {
 	r.t.Helper()
 	w := New(r.ws, r, &r.notes)
-	defer w.Close()
+	defer w.Close(context.Background())
 	if reason, err := w.Stale(r.t.Context(), task); reason != "" || err != nil {
 		r.t.Errorf("%s is stale: %s, %v", task.URI, reason, err)
 	}
@@ -97,7 +97,7 @@ func (r *trial) wantLoaded(task build.Task) {
 func (r *trial) value(query string) string {
 	r.t.Helper()
 	w := New(r.ws, r, &r.notes)
-	defer w.Close()
+	defer w.Close(context.Background())
 	var cell sql.NullString
 	r.must(w.read(r.t.Context(), func(db *database) error { return db.conn.QueryRowContext(r.t.Context(), query).Scan(&cell) }))
 	return cell.String

@@ -13,7 +13,8 @@ import (
 	"slices"
 	"strconv"
 	"sync"
-	"time"
+
+	"github.com/etl/etl/internal/platform/parallel"
 )
 
 // The two names in a site's folder that are always ours.
@@ -77,20 +78,7 @@ func (f *folder) close(ctx context.Context) error {
 
 // clearStage deletes stageDir. That can take seconds, so after Ctrl-C it soon leaves the rest to the next run.
 func (f *folder) clearStage(ctx context.Context) error {
-	const patience = 300 * time.Millisecond
-	cleared := make(chan error, 1)
-	go func() { cleared <- f.root.RemoveAll(stageDir) }()
-	select {
-	case err := <-cleared:
-		return err
-	case <-ctx.Done():
-	}
-	select {
-	case err := <-cleared:
-		return err
-	case <-time.After(patience):
-		return ctx.Err()
-	}
+	return parallel.OrAbandon(ctx, func() error { return f.root.RemoveAll(stageDir) })
 }
 
 // scratch returns an unused path in stageDir.
