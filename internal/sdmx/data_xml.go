@@ -42,7 +42,7 @@ type xmlReader struct {
 }
 
 func (r *reading) readXML(in io.Reader) error {
-	root, err := enterXML(in)
+	root, err := enterXML(in, r.stored)
 	if err != nil {
 		return err
 	}

@@ -65,7 +65,7 @@ func readStructure(doc document) (*Structure, error) {
 	if syntax == syntaxJSON {
 		return jsonStructure(r)
 	}
-	root, err := enterXML(r)
+	root, err := enterXML(r, doc.stored)
 	if err != nil {
 		return nil, err
 	}

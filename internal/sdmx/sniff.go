@@ -135,7 +135,7 @@ func sniff(doc document) (Kind, error) {
 	case syntax == syntaxJSON:
 		return sniffJSON(r)
 	}
-	root, err := enterXML(r)
+	root, err := enterXML(r, doc.stored)
 	if err != nil || root.kind == Structures {
 		return Structures, err
 	}
@@ -163,8 +163,9 @@ type xmlRoot struct {
 	depth   int // of SOAP elements around it
 }
 
-func enterXML(r io.Reader) (*xmlRoot, error) {
+func enterXML(r io.Reader, stored bool) (*xmlRoot, error) {
 	root := &xmlRoot{x: scan.NewXML(r)}
+	root.x.RefusesHalfCharacters = !stored
 	for x := root.x; x.Child(); {
 		root.name = string(x.Name)
 		for _, a := range x.Attrs {

@@ -74,17 +74,28 @@ func (j *job) fetchSDMX(ctx context.Context, client *rest.Client) (got fetched, 
 	if data.NotModified {
 		return got, nil
 	}
-	message, err := client.ReadWhole(ctx, dataset, &data, dataFile)
-	if err != nil {
+	if err := j.makeWhole(ctx, client, dataset, &data, dataFile); err != nil {
 		return got, err
 	}
-	message.Close()
 	got.state.Data, got.path, got.origin = data.Validators, j.target(), data.URL
 	f, err := os.Create(got.path)
 	if err != nil {
 		return got, err
 	}
 	return got, errors.Join(sdmx.WriteSnapshot(f, dataFile, structureFile), f.Close())
+}
+
+// makeWhole replaces a reply that the provider cut off in silence. Its table is not kept, since examineSDMX reads it as a step will.
+func (j *job) makeWhole(ctx context.Context, client *rest.Client, dataset *rest.Dataset, reply *download.Response, file string) error {
+	if err := j.cores.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer j.cores.Release(1)
+	message, err := client.ReadWhole(ctx, dataset, reply, file)
+	if err == nil {
+		message.Close()
+	}
+	return err
 }
 
 // signal returns the provider's update signal, or "" if it gives none.

@@ -4,22 +4,25 @@ import (
 	"bytes"
 	"fmt"
 	"strconv"
+	"unicode/utf16"
 	"unicode/utf8"
 )
 
 // decode appends raw character data as XML defines its value: line ends become
 // \n, and in an attribute all literal white space becomes a space.
-func decode(dst, raw []byte, entities, attribute bool) ([]byte, error) {
+func (x *XML) decode(dst, raw []byte, entities, attribute bool) ([]byte, error) {
 	for i := 0; i < len(raw); i++ {
 		c := raw[i]
 		if c == '&' && entities {
-			name, _, closed := bytes.Cut(raw[i+1:], []byte{';'})
-			r, known := entity(name)
-			if !closed || !known {
+			r, length := character(raw[i:])
+			switch {
+			case length == 0:
 				return dst, fmt.Errorf("%.12q is no XML entity; an & must be written &amp;", raw[i:])
+			case utf16.IsSurrogate(r) && x.RefusesHalfCharacters:
+				return dst, fmt.Errorf("%q is half of a character; ask the provider for another format", raw[i:i+length])
 			}
 			dst = utf8.AppendRune(dst, r)
-			i += len(name) + 1
+			i += length - 1
 			continue
 		}
 		if c == '\r' {
@@ -36,7 +39,30 @@ func decode(dst, raw []byte, entities, attribute bool) ([]byte, error) {
 	return dst, nil
 }
 
-func entity(name []byte) (rune, bool) {
+// character reads the entity at the start of raw. Its length is 0 if there is none.
+func character(raw []byte) (r rune, length int) {
+	r, length = entity(raw)
+	if !utf16.IsSurrogate(r) {
+		return r, length
+	}
+	// Some Java programs write an emoji or a rare ideograph as two entities, one for each half of its UTF-16 form.
+	second, secondLength := entity(raw[length:])
+	if whole := utf16.DecodeRune(r, second); whole != utf8.RuneError {
+		return whole, length + secondLength
+	}
+	return r, length
+}
+
+func entity(raw []byte) (r rune, length int) {
+	rest, opened := bytes.CutPrefix(raw, []byte{'&'})
+	name, _, closed := bytes.Cut(rest, []byte{';'})
+	if r, known := entityNamed(name); opened && closed && known {
+		return r, len(name) + len("&;")
+	}
+	return 0, 0
+}
+
+func entityNamed(name []byte) (rune, bool) {
 	switch string(name) {
 	case "lt":
 		return '<', true

@@ -25,6 +25,8 @@ type XML struct {
 	// Name and Attrs describe the latest start tag, until the next call.
 	Name  []byte
 	Attrs []Attr
+	// RefusesHalfCharacters makes an entity such as &#xD800; an error. Otherwise it is U+FFFD.
+	RefusesHalfCharacters bool
 
 	window
 	empty   bool   // the latest start tag closed itself
@@ -160,7 +162,7 @@ func (x *XML) collect(raw []byte, entities bool) {
 		return
 	}
 	var err error
-	if x.text, err = decode(x.text, raw, entities, false); err != nil {
+	if x.text, err = x.decode(x.text, raw, entities, false); err != nil {
 		x.Fail(err)
 	} else if len(x.text) > MaxToken {
 		x.Fail(fmt.Errorf("one text is longer than the limit of %d MB", MaxToken>>20))
@@ -250,7 +252,7 @@ func (x *XML) attribute(b []byte, start int) (int, error) {
 	if !plain {
 		at := len(x.decoded)
 		var err error
-		if x.decoded, err = decode(x.decoded, value, true, true); err != nil {
+		if x.decoded, err = x.decode(x.decoded, value, true, true); err != nil {
 			return 0, err
 		}
 		value = x.decoded[at:]
