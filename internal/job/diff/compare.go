@@ -60,9 +60,7 @@ func (c *comparer) open(ctx context.Context) (err error) {
 	if c.spill, err = os.MkdirTemp("", "etl-diff-"); err != nil {
 		return err
 	}
-	// When wide rows are joined on several cores, DuckDB passes its limit by more than it does in a step.
-	headroom := min(c.Memory/5, 100e6)
-	if c.conn, err = duck.Open(ctx, duck.Options{Memory: c.Memory - headroom, Spill: c.spill}); err != nil {
+	if c.conn, err = duck.Open(ctx, duck.Options{Memory: duck.WithHeadroom(c.Memory), Spill: c.spill}); err != nil {
 		return err
 	}
 	return c.conn.Exec(ctx, "SET preserve_insertion_order = false")

@@ -103,7 +103,8 @@ func (p *past) keep(ctx context.Context, r *record, batch []int, tables [][]buil
 			additions[s] = append(additions[s], t)
 		}
 	}
-	conn, err := p.database(ctx, dir, p.workers())
+	memory := duck.WithHeadroom(p.eng.Workspace.Settings.MemoryBytes())
+	conn, err := duck.Open(ctx, duck.Options{Threads: p.workers(), Memory: memory, Spill: filepath.Join(dir, "spill")})
 	if err != nil {
 		return err
 	}
@@ -151,7 +152,7 @@ func (p *past) buildDataset(ctx context.Context, sandbox *engine.Engine, v *vers
 
 // convertSnapshot is buildDataset for a snapshot's own tables.
 func (p *past) convertSnapshot(ctx context.Context, sandbox *engine.Engine, v *version, into string) ([]builtTable, error) {
-	conn, err := p.database(ctx, into, 1)
+	conn, err := p.database(ctx, into)
 	if err != nil {
 		return nil, err
 	}

@@ -175,8 +175,8 @@ func (p *past) sandbox(dir string) *engine.Engine {
 	return sandbox
 }
 
-// database opens one that spills into dir. It has a share of the memory, unless it is to use every core.
-func (p *past) database(ctx context.Context, dir string, threads int) (*duck.Conn, error) {
-	memory := p.eng.Workspace.Settings.MemoryBytes() / uint64(p.workers()) * uint64(threads)
-	return duck.Open(ctx, duck.Options{Threads: threads, Memory: memory, Spill: filepath.Join(dir, "spill")})
+// database opens one that spills into dir. It has one worker's core and share of the memory.
+func (p *past) database(ctx context.Context, dir string) (*duck.Conn, error) {
+	memory := p.eng.Workspace.Settings.MemoryBytes() / uint64(p.workers())
+	return duck.Open(ctx, duck.Options{Threads: 1, Memory: memory, Spill: filepath.Join(dir, "spill")})
 }

@@ -35,7 +35,7 @@ func (p *past) summarizeRun(ctx context.Context, run []*change, dir string, read
 		return err
 	}
 	defer os.RemoveAll(dir)
-	conn, err := p.database(ctx, dir, 1)
+	conn, err := p.database(ctx, dir)
 	if err != nil {
 		return err
 	}

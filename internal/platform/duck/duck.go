@@ -114,6 +114,9 @@ func (c *Conn) MemoryLimit(ctx context.Context) (uint64, error) {
 	return humanize.ParseBytes(limit)
 }
 
+// WithHeadroom lowers a limit for work that joins or groups whole rows, in which DuckDB passes it by the most.
+func WithHeadroom(limit uint64) uint64 { return limit - min(limit/5, 100e6) }
+
 // IsOutOfMemory reports whether a statement failed for want of memory.
 func IsOutOfMemory(err error) bool {
 	return err != nil && strings.Contains(err.Error(), "Out of Memory Error")
