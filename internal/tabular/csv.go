@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/etl/etl/internal/model/readopts"
+	"github.com/etl/etl/internal/platform/files"
 	"github.com/etl/etl/internal/platform/textfile"
 )
 
@@ -45,7 +46,7 @@ func (o *opener) csvGrid(ctx context.Context, p part, l readopts.Layout) (grid, 
 			return err
 		}
 		defer f.Close()
-		return splitRows(io.NewSectionReader(f, headBytes, 1<<62), head, in, delimiter, yield)
+		return splitRows(files.Stoppable(ctx, io.NewSectionReader(f, headBytes, 1<<62)), head, in, delimiter, yield)
 	}}, nil
 }
 
