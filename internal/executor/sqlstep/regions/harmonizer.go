@@ -133,10 +133,15 @@ type UnknownNames struct {
 func (e *UnknownNames) Error() string {
 	// More than this is the wrong column, not a list to work through.
 	const shown = 1000
+	// Suggestions are slow to find, and Ctrl-C cannot stop the wording of an error.
+	const suggested = 100
 	var text strings.Builder
 	fmt.Fprintf(&text, "unknown country names (%d):", len(e.Names))
-	for _, name := range e.Names[:min(shown, len(e.Names))] {
+	for i, name := range e.Names[:min(shown, len(e.Names))] {
 		fmt.Fprintf(&text, "\n  %q", name)
+		if i >= suggested {
+			continue
+		}
 		separator := "  maybe "
 		for _, m := range e.Atlas.Suggest(name, 3) {
 			text.WriteString(separator + m.Name)
