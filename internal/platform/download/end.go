@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -51,13 +52,12 @@ func countLines(path string) (lines int, hidesCut bool, err error) {
 		return 0, false, nil
 	}
 	for {
-		switch _, err := text.ReadSlice('\n'); err {
-		case nil:
+		switch _, err := text.ReadSlice('\n'); {
+		case err == nil:
 			lines++
-		case bufio.ErrBufferFull:
-		case io.EOF:
+		case errors.Is(err, io.EOF):
 			return lines, true, nil
-		default:
+		case !errors.Is(err, bufio.ErrBufferFull): // A long line comes in several pieces.
 			return 0, false, err
 		}
 	}
