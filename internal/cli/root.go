@@ -143,13 +143,20 @@ func (a *app) execute(root *cobra.Command, args []string) int {
 	return exitFailed
 }
 
+// oldestSystem is what release/build.sh measured that the program needs.
+var oldestSystem string //nolint:gochecknoglobals // The linker can set nothing but a global.
+
 // version is what the Go toolchain stamped: a release's tag, or the date and hash of a commit.
 func version() string {
 	stamp := "(devel)"
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		stamp = info.Main.Version
 	}
-	return stamp + ", with DuckDB " + duck.Version
+	text := stamp + ", with DuckDB " + duck.Version
+	if oldestSystem != "" {
+		text += "\nIt runs on " + oldestSystem + ", or later."
+	}
+	return text
 }
 
 // printJSON writes the result of a --json command.
