@@ -10,6 +10,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -35,6 +36,9 @@ type goldenStep struct {
 // the engine writes other bytes under an old key, they serve the old table in silence.
 func TestGoldenTablesChangeOnlyWithTheEngineEpoch(t *testing.T) {
 	t.Parallel()
+	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
+		t.Skip("table keys cover the platform, and the recorded ones are those of Linux on x86-64")
+	}
 	recorded := parsedJSON[map[string]goldenStep](t, string(readFile(t, goldenFile)))
 	built := goldenSteps(t, buildGoldenWorkspace(t))
 

@@ -173,7 +173,8 @@ func (w *Worker) build(ctx context.Context, s *slot, o order) (outcome, error) {
 func (w *Worker) checkEnvironment(ctx context.Context, p parcel) error {
 	host, _ := os.Hostname() // only for messages
 	if p.Engine != engine() {
-		return fmt.Errorf("the worker on %s is another release of etl-cluster than the coordinator; install the same on both", host)
+		return fmt.Errorf("the worker on %s is another release of etl-cluster than the coordinator, or is for another "+
+			"operating system or processor; install the same file on both", host)
 	}
 	want := p.Environment
 	version, err := scriptstep.Version(ctx, want.Interpreter, w.Workspace.Root)

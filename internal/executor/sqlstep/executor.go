@@ -27,8 +27,11 @@ import (
 const engineEpoch = 12
 
 // Engine identifies all that decides a step's tables besides its own files and inputs.
+//
+// The platform is part of it, because the last digits of stddev, corr and others depend on how DuckDB was compiled.
+// If platforms shared tables through a cache, a diff or a history would show those digits as revisions.
 func Engine() string {
-	return fmt.Sprint("etl ", engineEpoch, " duckdb ", duck.Version, "\n", helperMacros())
+	return fmt.Sprint("etl ", engineEpoch, " duckdb ", duck.Version, " on ", runtime.GOOS, "/", runtime.GOARCH, "\n", helperMacros())
 }
 
 // Executor is a build.Executor. It keeps one database for each step that it runs at once.
