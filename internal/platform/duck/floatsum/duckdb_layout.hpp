@@ -1,4 +1,4 @@
-// The few parts of DuckDB's C++ that glue.cpp touches, declared to match the library that is linked:
+// The few parts of DuckDB's C++ that glue.cpp and last.cpp touch, declared to match the library that is linked:
 // the Go bindings ship no C++ headers. Members that are not used are here for their size alone.
 // Compare this file with DuckDB's headers at each upgrade; docs/development.md says how.
 #include <cstdint>
@@ -7,11 +7,14 @@
 #include <unordered_map>
 #include <vector>
 
+extern "C" void *duckdb_vector_get_data(void *vector);
+
 namespace duckdb {
 
 using idx_t = uint64_t;
 struct AggregateInputData;
 class ClientContext;
+struct Arguments; // a vector of expressions, which is only passed on
 
 // common/types.hpp
 struct LogicalType {
@@ -51,6 +54,10 @@ struct FlatVector {
 };
 
 // function/function.hpp and function/aggregate_function.hpp
+struct FunctionData {
+	virtual ~FunctionData();
+};
+
 struct AggregateFunction {
 	static constexpr uint8_t NOT_ORDER_DEPENDENT = 2;
 	void *vtable;
@@ -64,11 +71,19 @@ struct AggregateFunction {
 	void (*combine)(Vector &sources, Vector &targets, AggregateInputData &, idx_t count);
 	void (*finalize)(Vector &states, AggregateInputData &, Vector &result, idx_t count, idx_t offset);
 	void (*simple_update)(Vector *inputs, AggregateInputData &, idx_t input_count, void *state, idx_t count);
-	void *window, *window_init, *bind;
+	void *window, *window_init;
+	std::unique_ptr<FunctionData> (*bind)(ClientContext &, AggregateFunction &, Arguments &);
 	void (*destructor)(Vector &states, AggregateInputData &, idx_t count);
 	void *statistics, *serialize, *deserialize;
 	uint8_t order_dependent, distinct_dependent;
 	std::shared_ptr<void> function_info;
+};
+
+// function/aggregate/distributive/first_last_any.cpp
+template <typename T>
+struct FirstState {
+	T value;
+	bool is_set, is_null;
 };
 
 // common/types/value.hpp

@@ -4,6 +4,8 @@
 // and messages stay DuckDB's. DuckDB's C API cannot do this job: it cannot replace or overload a built-in
 // aggregate, and those that it adds read past their states in whole-partition windows and repeat the first
 // value in streaming ones.
+//
+// By the same means it mends last(x), which DuckDB gets wrong after a spill.
 package floatsum
 
 /*
@@ -14,11 +16,18 @@ package floatsum
 import "C"
 
 import (
+	"errors"
 	"fmt"
 	"unsafe"
 
+	bindings "github.com/duckdb/duckdb-go-bindings"
+
 	"github.com/etl/etl/internal/platform/exact"
 )
+
+// mirrored is the DuckDB that duckdb_layout.hpp was compared with. Any other might take the callbacks in the wrong
+// places and add wrongly, so it is refused. docs/development.md says what to do before changing this.
+const mirrored = "v1.5.6"
 
 // This compiles only if DuckDB reserves the right room for each sum.
 var _ [C.sizeof_sum_state]byte = [unsafe.Sizeof(exact.Sum{})]byte{}
@@ -26,6 +35,10 @@ var _ [C.sizeof_sum_state]byte = [unsafe.Sizeof(exact.Sum{})]byte{}
 // Install changes the database of a duckdb_connection, which must be in a transaction.
 // The change outlasts the transaction, and nothing else may be using the database.
 func Install(connection unsafe.Pointer) error {
+	if linked := bindings.LibraryVersion(); linked != mirrored {
+		return fmt.Errorf("this etl was built with DuckDB %s, but its exact sums are written for %s; "+
+			"build it with the version in its go.mod, or follow \"Upgrading DuckDB\" in docs/development.md", linked, mirrored)
+	}
 	isMean := map[string]bool{
 		"sum": false, "fsum": false, "kahan_sum": false, "sumkahan": false,
 		"avg": true, "mean": true, "favg": true,
@@ -37,6 +50,9 @@ func Install(connection unsafe.Pointer) error {
 		if !replaced {
 			return fmt.Errorf("cannot make %s exact in this build of DuckDB; build etl with the version in its go.mod", name)
 		}
+	}
+	if !C.floatsum_mend_last(connection) {
+		return errors.New("cannot mend last() in this build of DuckDB; build etl with the version in its go.mod")
 	}
 	return nil
 }

@@ -2,8 +2,6 @@
 #include "_cgo_export.h"
 #include "duckdb_layout.hpp"
 
-extern "C" void *duckdb_vector_get_data(void *vector);
-
 using namespace duckdb;
 
 namespace {

@@ -1,4 +1,4 @@
-// What glue.cpp and floatsum.go share.
+// What the C++ files and floatsum.go share.
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -15,7 +15,12 @@ typedef struct {
 } sum_state;
 
 #ifdef __cplusplus
-extern "C"
+extern "C" {
 #endif
 // Replaces the DOUBLE overload of an aggregate, and reports whether it found one.
 bool floatsum_replace(void *connection, const char *name, bool is_mean);
+// Makes last(x) give the last row after a spill too, and reports whether it found that aggregate.
+bool floatsum_mend_last(void *connection);
+#ifdef __cplusplus
+}
+#endif
