@@ -37,6 +37,9 @@ type test struct {
 // verify runs every test on the files as written, and reports all that fail.
 func (s *session) verify(ctx context.Context, outputs []output, tables []dataset.Table) error {
 	defer activity.Begin(ctx, "checking its tables", 0).End()
+	if err := s.settle(ctx, s.readInOrder); err != nil {
+		return err
+	}
 	if err := s.mountWritten(ctx, outputs, tables); err != nil {
 		return err
 	}
@@ -245,15 +248,15 @@ func (s *session) checksInSQL(ctx context.Context) (checks []sqltext.Statement, 
 	return checks, texts, err
 }
 
-// isOrderFree reports whether the plan of a check gives the same rows whatever the order and keys of the tables that it reads.
-func (s *session) isOrderFree(p *program, plan []byte) bool {
+// traceCheck notes whether a check or a parameter gives the same rows whatever the order and keys of the tables that it reads.
+func (s *session) traceCheck(p *program, text string, plan []byte) {
 	tables := maps.Clone(p.tables)
 	if last := p.statements[len(p.statements)-1]; last.isPlainSelect() {
 		tables[lineage.TableKey("main", s.task.URI.Name())] = last.plan.Columns
 	}
 	analysis, err := lineage.Analyze(plan, tables, nil)
 	if err != nil {
-		return false
+		return
 	}
 	unknown := map[string]lineage.Rows{}
 	for _, key := range analysis.Reads {
@@ -261,7 +264,12 @@ func (s *session) isOrderFree(p *program, plan []byte) bool {
 		rows.Order = lineage.Shuffled
 		unknown[key] = rows
 	}
-	return analysis.Timing(unknown, nil).Hazard == nil
+	s.orderFreeChecks[text] = analysis.Timing(unknown, nil).Hazard == nil
+	for _, key := range analysis.Reads {
+		if !s.orderFreeChecks[text] && strings.HasPrefix(key, lineage.TableKey("temp", "")) {
+			s.readInOrder = append(s.readInOrder, key)
+		}
+	}
 }
 
 // boundLiteral writes a number bare, since a quoted 0.5 would be rounded to fit a column of integers.

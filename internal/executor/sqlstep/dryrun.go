@@ -45,7 +45,9 @@ func (s *session) dryRun(ctx context.Context, p *program) error {
 			if err != nil && p.bindsChecks {
 				return err
 			}
-			s.orderFreeChecks[text] = p.traced && s.isOrderFree(p, plan)
+			if p.traced && !s.collates {
+				s.traceCheck(p, text, plan)
+			}
 		}
 		return nil
 	})
@@ -112,7 +114,7 @@ func (s *session) bind(ctx context.Context, p *program, st *statement) (understo
 		return false, err
 	}
 	// With its ties broken, a query's own ORDER BY is safe on any number of threads.
-	if hazard := s.hazard(st, st.timing); hazard != nil && hazard.InSort && s.executor != nil {
+	if hazard := s.hazard(st, st.timing); hazard != nil && hazard.InSort && !p.isQuery {
 		if query, changed := withTiesBroken(*st.query, len(st.columns)); changed {
 			st.Statement = st.Apply(sqltext.Edit{Start: len(head), End: len(st.Text), With: query.Text})
 			st.query = &query

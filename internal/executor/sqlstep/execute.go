@@ -52,7 +52,7 @@ func (s *session) execute(ctx context.Context, p *program) ([]output, error) {
 		hasStoredOutput = hasStoredOutput || st.mayWriteOutput()
 		start := time.Now()
 		work := activity.Begin(ctx, fmt.Sprintf("statement %d of %d, at line %d", i+1, len(p.statements), st.Line), 0)
-		err := s.execOn(ctx, st.oneThread == nil, st, st.storing(s.task.URI.Name()))
+		err := s.execOn(ctx, st.oneThread == nil, st.pinned, st, st.storing(s.task.URI.Name()))
 		work.End()
 		if err != nil {
 			// Unknown names often cause the next error, and are the better message.

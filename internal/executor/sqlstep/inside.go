@@ -22,8 +22,8 @@ type Inside struct {
 	Note func(format string, args ...any)
 }
 
-// Run calls use with the query's result. The step runs on one
-// thread, so that whatever depends on the order of rows is as in a build.
+// Run calls use with the query's result. The step runs on one thread, with its ties broken and
+// its tables sorted, so that whatever depends on the order of rows is as in a build.
 func (q Inside) Run(ctx context.Context, use func(Result) error) error {
 	dir, err := os.MkdirTemp("", "etl-query-")
 	if err != nil {
@@ -84,10 +84,14 @@ func (q Inside) enter(ctx context.Context, s *session, query []sqltext.Statement
 		}
 	}
 	statements, stop := s.soundStart(ctx, code)
+	p := &program{statements: statements}
+	if s.dryRun(ctx, p) != nil { // The real run stops at the mistake.
+		p.traced = false
+	}
 	if err := s.mountViews(ctx); err != nil {
 		return nil, err
 	}
-	done, err := s.runEach(ctx, statements)
+	done, err := s.runEach(ctx, p, len(statements))
 	stop = cmp.Or(err, stop)
 	if stop != nil && ctx.Err() == nil {
 		place := fmt.Sprintf("statement %d of %d (line %d)", done+1, len(code), code[done].Line)

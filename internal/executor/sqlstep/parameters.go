@@ -13,12 +13,12 @@ func (s *session) parameterValues(ctx context.Context) (map[string]string, error
 	if len(queries) == 0 {
 		return nil, nil
 	}
-	// With one thread, the same tables always give the same answer.
-	if err := s.pin(ctx); err != nil {
-		return nil, err
-	}
 	answers := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(queries)) {
+		isOrderFree := s.orderFreeChecks[queries[name]]
+		if err := s.allot(ctx, isOrderFree, !isOrderFree); err != nil {
+			return nil, err
+		}
 		var values []sql.NullString
 		query := "SELECT COLUMNS(*)::VARCHAR FROM (" + s.checks[queries[name]].Text + "\n) LIMIT 2"
 		err := s.EachRow(ctx, query, func(cells []sql.NullString) error {

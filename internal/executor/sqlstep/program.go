@@ -17,6 +17,8 @@ type program struct {
 	statements []*statement
 	// bindsChecks makes the dry run report mistakes in the checks too. A build finds them when it runs them.
 	bindsChecks bool
+	// isQuery means that its results are not kept, so their ties need no breaking.
+	isQuery bool
 	// traced means that the dry run found the lineage of every statement.
 	traced bool
 	// untraced says why not.
@@ -40,6 +42,7 @@ type statement struct {
 
 	keepsOrder *lineage.Hazard // why its rows must stay as one thread gives them, if so
 	oneThread  *lineage.Hazard // why it runs on one thread, if it does
+	pinned     bool            // whether its memory is fixed too
 }
 
 // isPlainSelect reports whether the statement is a SELECT on its own.
@@ -143,6 +146,7 @@ func (s *session) openScope(ctx context.Context, code []sqltext.Statement) (err 
 	if s.macros, err = s.usedMacros(ctx, named); err != nil {
 		return err
 	}
+	s.collates = named["collate"]
 	s.ownMacros = ownMacros(s.macros, code)
 	s.reusedMacros = reusedMacros(slices.Concat(s.macros, code))
 	if err := s.listSources(ctx, named); err != nil {

@@ -38,6 +38,7 @@ type View struct {
 var ErrNotQuery = errors.New("give one SELECT, DESCRIBE or SUMMARIZE, after any statements that make tables, views or macros for it")
 
 // Run runs all but the last statement, and calls use with that one's result.
+// If use runs out of memory it may be called again, so it must leave nothing behind when it fails.
 func (q Query) Run(ctx context.Context, use func(Result) error) error {
 	dir, err := os.MkdirTemp("", "etl-query-")
 	if err != nil {
@@ -85,17 +86,19 @@ func (s *session) answer(ctx context.Context, code []sqltext.Statement, use func
 // deliver runs a query's statements, whose tables are mounted.
 func (s *session) deliver(ctx context.Context, statements []*statement, use func(Result) error) error {
 	last := statements[len(statements)-1]
-	_, err := s.runEach(ctx, statements[:len(statements)-1])
-	if err != nil {
-		return err
+	var err error
+	for _, st := range statements[:len(statements)-1] {
+		if err = s.onLeanerThreads(ctx, func() error { return s.Exec(ctx, st.Text) }); err != nil {
+			return s.explain(st.Statement, err)
+		}
 	}
 	result := Result{Conn: s.Conn, Query: "FROM (" + last.Text + "\n)", session: s, last: last}
 	if shapedByData(last.Statement) {
-		err = s.Exec(ctx, "CREATE TEMP TABLE _result AS "+last.Text)
+		err = s.onLeanerThreads(ctx, func() error { return s.Exec(ctx, "CREATE TEMP TABLE _result AS "+last.Text) })
 		result.Query = "FROM _result"
 	}
 	if err == nil {
-		err = use(result)
+		err = s.onLeanerThreads(ctx, func() error { return use(result) })
 	}
 	return s.explain(last.Statement, err)
 }

@@ -63,7 +63,7 @@ func (r Result) WriteXLSX(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	// One row more than fits is enough for a refusal.
-	err = r.Conn.Exec(ctx, fmt.Sprintf("CREATE TEMP TABLE _sheet AS FROM (%s) LIMIT %d", r.Query, xlsx.MaxRows+1))
+	err = r.Conn.Exec(ctx, fmt.Sprintf("CREATE OR REPLACE TEMP TABLE _sheet AS FROM (%s) LIMIT %d", r.Query, xlsx.MaxRows+1))
 	if err != nil {
 		return err
 	}
@@ -101,7 +101,7 @@ func (r Result) WriteParquet(ctx context.Context, out io.Writer) error {
 
 // trace finds the lineage of a query's statements. Where it cannot, each column will cite every input.
 func (s *session) trace(ctx context.Context, statements []*statement) {
-	p := &program{statements: statements}
+	p := &program{statements: statements, isQuery: true}
 	if s.dryRun(ctx, p) != nil || !p.traced { // The real run reports any mistake.
 		statements[len(statements)-1].plan.Columns = nil
 	}

@@ -20,6 +20,7 @@ func (s *session) copyRows(ctx context.Context, o output, t *dataset.Table, list
 	}
 	computes := o.madeBy != nil && !o.stored
 	parallel := !computes || o.madeBy.oneThread == nil
+	pinned := s.collates || computes && o.madeBy.pinned
 	isMade := func(key string) bool { return s.tables[key].madeBy != nil }
 	streamsFile := o.adopted || computes && rows.Streamed && !slices.ContainsFunc(o.madeBy.plan.Reads, isMade)
 	isSmall := s.inputBytes < smallInput && !o.adopted
@@ -32,7 +33,7 @@ func (s *session) copyRows(ctx context.Context, o output, t *dataset.Table, list
 		query += " ORDER BY " + duck.Idents(t.PrimaryKey)
 	case rows.Order >= lineage.Joined:
 		query += " ORDER BY ALL"
-	case !parallel || computes && rows.Sorted:
+	case pinned || computes && rows.Sorted:
 	case streamsFile && isSmall: // One thread is enough, and always cuts alike.
 	case streamsFile:
 		// This makes a row group of each slice that the file is read in, and those depend on the file alone.
@@ -41,12 +42,7 @@ func (s *session) copyRows(ctx context.Context, o output, t *dataset.Table, list
 	default:
 		query = "SELECT " + list + " FROM (SELECT *, row_number() OVER () AS _etl_row" + from + ") ORDER BY _etl_row"
 	}
-	var err error
-	if parallel {
-		err = s.useThreads(ctx, !streamsFile || !isSmall || len(t.PrimaryKey) > 0)
-	} else {
-		err = s.pin(ctx)
-	}
+	err := s.allot(ctx, parallel && (!streamsFile || !isSmall || len(t.PrimaryKey) > 0), pinned)
 	// With a single thread, DuckDB would use another writer, which knows nothing of slices.
 	if err == nil && followsFile && s.settings["threads"] == 1 {
 		err = s.setThreads(ctx, 2)

@@ -33,6 +33,8 @@ type session struct {
 
 	tables    map[string]*table // by lineage.TableKey, as the statements so far have left them
 	oneThread []dataset.OneThread
+	// collates means that the SQL has COLLATE, under which texts that differ can tie in any sort or comparison.
+	collates bool
 
 	scope           []*source
 	standIns        []Input                      // in a test, what takes the place of real tables
@@ -43,6 +45,7 @@ type session struct {
 	sources         map[string]string            // the text of SQL files, for errors
 	checks          map[string]sqltext.Statement // each check in SQL as it is run, by its text as written
 	orderFreeChecks map[string]bool              // those of them that may use every core
+	readInOrder     []string                     // the TEMP tables that the others read
 	paths           int
 	cleanup         []func()
 }

@@ -1,6 +1,7 @@
 package sqlstep
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -15,12 +16,13 @@ import (
 )
 
 // A statement runs on every core unless the order in which rows arrive could show in its result.
-// If it could, all that decides that order is pinned: the threads, the memory and the tables that it reads.
+// If it could, the statement runs on one thread. If a spill could show too, it is pinned: its memory is fixed,
+// and so are the order and the blocks of the tables that it reads.
 
 // table is one that statements can read.
 type table struct {
 	sql string // its name
-	// unsettled means that several threads made it, so they decided its blocks and perhaps its order.
+	// unsettled means that threads or memory decided its blocks, and perhaps its order.
 	unsettled bool
 	madeBy    *statement // nil for an input
 }
@@ -82,11 +84,16 @@ func keepJoinedOrders(p *program) {
 
 // assignThreads decides whether a statement that is about to run may use every core, and prepares for it if not.
 func (s *session) assignThreads(ctx context.Context, p *program, st *statement) (err error) {
-	st.oneThread = p.untraced
-	if !p.traced && st.oneThread == nil { // A test may run without a dry run.
-		st.oneThread = &lineage.Hazard{}
-	}
-	if !p.traced || st.query == nil {
+	st.oneThread, st.pinned = nil, true
+	switch {
+	case !p.traced:
+		st.oneThread = cmp.Or(p.untraced, &lineage.Hazard{}) // A test may run without a dry run.
+		return nil
+	case s.collates:
+		st.oneThread = &lineage.Hazard{
+			Cause:  "the step has a COLLATE, under which texts that differ can tie",
+			Advice: "compare lower(x) or strip_accents(x) instead, or order by icu_sort_key(x, 'de')",
+		}
 		return nil
 	}
 	timing := st.timing
@@ -95,10 +102,9 @@ func (s *session) assignThreads(ctx context.Context, p *program, st *statement) 
 			return err
 		}
 	}
-	if st.oneThread = st.keepsOrder; st.oneThread == nil {
-		st.oneThread = s.hazard(st, timing)
-	}
-	if st.oneThread != nil {
+	st.oneThread = cmp.Or(st.keepsOrder, s.hazard(st, timing))
+	st.pinned = st.keepsOrder != nil || st.oneThread != nil && (timing.MindsSpill || timing.Order == lineage.Fragile)
+	if st.pinned {
 		err = s.settle(ctx, st.plan.Reads)
 	}
 	return err
@@ -126,7 +132,7 @@ func (s *session) checkedTiming(ctx context.Context, st *statement) (lineage.Tim
 	return timing, s.explain(st.Statement, failure)
 }
 
-// settle rewrites the tables that several threads made, so that neither their order nor their blocks depend on timing.
+// settle rewrites the tables that are unsettled, so that neither their order nor their blocks depend on the machine.
 func (s *session) settle(ctx context.Context, keys []string) error {
 	for _, key := range keys {
 		t := s.tables[key]
@@ -139,24 +145,20 @@ func (s *session) settle(ctx context.Context, keys []string) error {
 			rewrite = "CREATE OR REPLACE TEMP TABLE " + t.sql + " AS FROM " + t.sql
 		}
 		if t.madeBy.timing.Order >= lineage.Joined {
-			if err := s.execOn(ctx, true, t.madeBy, rewrite+" ORDER BY ALL"); err != nil {
+			if err := s.execOn(ctx, true, false, t.madeBy, rewrite+" ORDER BY ALL"); err != nil {
 				return err
 			}
 		}
-		if err := s.execOn(ctx, false, t.madeBy, rewrite); err != nil {
+		if err := s.execOn(ctx, false, true, t.madeBy, rewrite); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// execOn runs SQL on behalf of a statement, either on every core or pinned.
-func (s *session) execOn(ctx context.Context, parallel bool, st *statement, sql string) (err error) {
-	if parallel {
-		err = s.useThreads(ctx, true)
-	} else {
-		err = s.pin(ctx)
-	}
+// execOn runs SQL on behalf of a statement, on the resources that allot gives.
+func (s *session) execOn(ctx context.Context, parallel, pinned bool, st *statement, sql string) error {
+	err := s.allot(ctx, parallel, pinned)
 	if err == nil {
 		err = s.Exec(ctx, sql)
 	}
@@ -179,7 +181,7 @@ func (s *session) noteTable(st *statement) {
 	if st.temp {
 		catalog = "temp.main."
 	}
-	s.tables[st.key()] = &table{sql: catalog + duck.Ident(st.table), unsettled: st.oneThread == nil, madeBy: st}
+	s.tables[st.key()] = &table{sql: catalog + duck.Ident(st.table), unsettled: !st.pinned, madeBy: st}
 }
 
 // inputRows describes the keys of the inputs.

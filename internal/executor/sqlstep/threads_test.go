@@ -177,11 +177,70 @@ func TestOneThreadSpillsAlike(t *testing.T) {
 	}
 }
 
-func TestOneThreadGetsMoreMemoryWithinItsShare(t *testing.T) {
-	// A list cannot spill, and this one needs more than the first allowance.
-	const sql = "SELECT length(list(repeat('x', 1000) || i)[-1]) AS n FROM range(280000) r(i)"
+func TestOneThreadGetsAsMuchMemoryAsItsShare(t *testing.T) {
+	// A list cannot spill, and this one needs more than the first allowance. The second is above the share.
+	const sql = `SELECT sum(length(l[-1])) AS n, max(s) AS s
+		FROM (SELECT list(repeat('x', 1000) || i) AS l, stddev(i) AS s FROM range(150000) r(i))`
 	f := folder{t.TempDir(), map[string]string{}}
-	if got := f.build(t, machine{2, 2e9}, "garden", sql, ""); len(got.OneThread) != 1 || got.Tables[0].Rows != 1 {
+	if got := f.build(t, machine{2, 260e6}, "garden", sql, ""); len(got.OneThread) != 1 || got.Tables[0].Rows != 1 {
+		t.Errorf("it made %+v", got)
+	}
+}
+
+// These need no allowance, so they spill only where memory is short.
+func TestGroupsKeepTheirOrderUnderASpill(t *testing.T) {
+	const sql = `SELECT sum(hash(g, f, l, a, t) % 1000003) AS digest FROM (
+		SELECT hash(i) % 200000 AS g, first(i) AS f, last(i) AS l, list(i) AS a, string_agg(i) AS t, first(repeat('x', 200) || i) AS padding
+		FROM range(600000) r(i) GROUP BY g
+	) WHERE padding <> ''`
+	f := folder{t.TempDir(), map[string]string{}}
+	roomy, tight := f.build(t, machine{2, 4e9}, "garden", sql, ""), f.build(t, machine{2, 150e6}, "garden", sql, "")
+	if roomy.Tables[0].Blob != tight.Tables[0].Blob || roomy.spilled || !tight.spilled {
+		t.Errorf("with room: %+v\nwithout: %+v", roomy, tight)
+	}
+}
+
+func TestWideSumsFitWhereTwoThreadsCannot(t *testing.T) {
+	var sums []string
+	for i := range 20 {
+		sums = append(sums, fmt.Sprintf("sum(i / %d)", i+1))
+	}
+	sql := "SELECT count(*) AS n, max(s) AS s FROM (SELECT " + strings.Join(sums, " + ") + " AS s FROM range(200000) r(i) GROUP BY hash(i))"
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	attempts := 0
+	err := Query{SQL: sql, Memory: 120e6}.Run(t.Context(), func(r Result) error {
+		attempts++
+		counts, err := r.Conn.Strings(t.Context(), "SELECT n, s::VARCHAR "+r.Query)
+		if err == nil && counts[0] != "200000" {
+			t.Errorf("it counted %s", counts)
+		}
+		return err
+	})
+	if err != nil || attempts == 1 {
+		t.Errorf("after %d attempts: %v", attempts, err)
+	}
+}
+
+func TestChecksAndParametersOnAnyThreads(t *testing.T) {
+	const sql = "CREATE TEMP TABLE s AS SELECT DISTINCT hash(i) % 5000 AS z FROM range(9000) r(i); SELECT 1 AS one"
+	f := folder{t.TempDir(), map[string]string{}}
+	for spec, threads := range map[string]int{
+		`tables: {t: {checks: [{sql: "FROM s GROUP BY z HAVING sum(z / 3) < 0"}]}}`: 4,
+		`tables: {t: {checks: [{sql: "FROM s QUALIFY z < lag(z) OVER ()"}]}}`:       1,
+		`parameters: {N: {sql: "SELECT count(*) > 0 FROM s"}}`:                      4,
+		`parameters: {N: {sql: "SELECT list(z) = list(z ORDER BY z) FROM s"}}`:      1,
+	} {
+		got := f.build(t, machine{threads: 4}, "garden", sql, spec)
+		if answer, asked := got.Answers["N"]; got.threads != threads || asked && answer != "true" {
+			t.Errorf("%s ran on %d threads, and gave %v", spec, got.threads, got.Answers)
+		}
+	}
+}
+
+func TestACollationKeepsAStepOnOneThread(t *testing.T) {
+	const sql = "CREATE TABLE t AS SELECT c COLLATE nocase AS c FROM (VALUES ('a'), ('A')) v(c), range(2)"
+	f := folder{t.TempDir(), map[string]string{}}
+	if got := f.build(t, machine{threads: 4}, "garden", sql, ""); got.threads != 1 || len(got.OneThread) != 1 {
 		t.Errorf("it made %+v", got)
 	}
 }

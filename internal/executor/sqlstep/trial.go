@@ -142,7 +142,7 @@ func (s *session) try(ctx context.Context, p *program, trial Trial) ([]Made, err
 		if err := s.mountViews(ctx); err != nil {
 			return nil, err
 		}
-		_, err := s.runEach(ctx, p.statements[:last+1])
+		_, err := s.runEach(ctx, p, last+1)
 		return nil, err
 	}
 	outputs, err := s.execute(ctx, p)
@@ -188,14 +188,21 @@ func lastToFill(statements []*statement, tables []string) int {
 	return -1
 }
 
-// runEach runs statements until one fails, and says how many did not.
-func (s *session) runEach(ctx context.Context, statements []*statement) (done int, err error) {
-	for i, st := range statements {
+// runEach runs a program's first n statements until one fails, and says how many did not.
+func (s *session) runEach(ctx context.Context, p *program, n int) (done int, err error) {
+	s.listTables()
+	for i, st := range p.statements[:n] {
+		if err := s.assignThreads(ctx, p, st); err != nil {
+			return i, err
+		}
 		if err := s.Exec(ctx, st.storing(s.task.URI.Name())); err != nil {
 			return i, s.explain(st.Statement, err)
 		}
+		if st.table != "" {
+			s.noteTable(st)
+		}
 	}
-	return len(statements), nil
+	return n, nil
 }
 
 // IsShapedByData reports whether rows may decide which columns a step's tables have.

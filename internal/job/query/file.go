@@ -59,9 +59,9 @@ func ToFile(path string) (Printer, error) {
 	}, nil
 }
 
-// spooled passes on what fill writes only if it succeeds, so that a query which fails at its last row prints no others.
+// spooled passes on what print writes only if it succeeds, so that a query which fails at its last row prints no others.
 // The text waits in a file, since it may be larger than memory.
-func spooled(ctx context.Context, out io.Writer, fill func(io.Writer) error) error {
+func spooled(ctx context.Context, print Printer, result sqlstep.Result, out io.Writer) error {
 	spool, err := os.CreateTemp("", "etl-query-")
 	if err != nil {
 		return err
@@ -71,7 +71,7 @@ func spooled(ctx context.Context, out io.Writer, fill func(io.Writer) error) err
 		return err
 	}
 	buffered := bufio.NewWriterSize(spool, 64<<10)
-	if err := cmp.Or(fill(buffered), buffered.Flush()); err != nil {
+	if err := cmp.Or(print(ctx, result, buffered), result.Err(), buffered.Flush()); err != nil {
 		return err
 	}
 	_, err = io.Copy(out, files.Stoppable(ctx, io.NewSectionReader(spool, 0, math.MaxInt64)))

@@ -63,9 +63,7 @@ func Run(ctx context.Context, eng *engine.Engine, text string, o Options, print 
 		return false, err
 	}
 	defer done()
-	err = spooled(ctx, out, func(spool io.Writer) error {
-		return q.Run(ctx, func(result sqlstep.Result) error { return print(ctx, result, spool) })
-	})
+	err = q.Run(ctx, func(result sqlstep.Result) error { return spooled(ctx, print, result, out) })
 	if errors.Is(err, sqlstep.ErrNotQuery) {
 		return false, usage.Mark(err)
 	}

@@ -35,9 +35,7 @@ func InStep(ctx context.Context, eng *engine.Engine, pattern, text string, print
 		return false, err
 	}
 	q := sqlstep.Inside{SQL: text, Task: task, Files: reader, Memory: eng.Workspace.Settings.MemoryBytes(), Note: eng.Note}
-	err = spooled(ctx, out, func(spool io.Writer) error {
-		return q.Run(ctx, func(result sqlstep.Result) error { return print(ctx, result, spool) })
-	})
+	err = q.Run(ctx, func(result sqlstep.Result) error { return spooled(ctx, print, result, out) })
 	if errors.Is(err, sqlstep.ErrNotQuery) {
 		return false, usage.Mark(err)
 	}

@@ -57,7 +57,7 @@ func (t *timer) groups(op *operator, aggregates []*expression) Rows {
 
 // aggregate notes a hazard, unless the rows of a group that tie would all give the function the same values.
 func (t *timer) aggregate(e *expression, in Rows, groups []*expression) {
-	if orderFree(e) || t.excused[e] || t.result.Hazard != nil && !collects(e) {
+	if orderFree(e) || t.excused[e] || t.result.MindsSpill && !collects(e) {
 		return
 	}
 	in = in.reshaped(in.width, in.infer.where(equalities(e.Filter, e.WFilter)))
@@ -72,19 +72,21 @@ func (t *timer) aggregate(e *expression, in Rows, groups []*expression) {
 	case picksByValue(e):
 		t.note(&Hazard{
 			Cause:  "rows may tie in the second argument of " + e.Name,
-			Advice: "write first(x ORDER BY y, x), with y DESC for the largest",
+			Advice: "say which of them to pick, as in " + e.Name + "(x, y ORDER BY x)",
 		})
 	case len(order) > 0:
 		t.note(&Hazard{Cause: "rows may tie in the ORDER BY of " + e.Name, Advice: "add its arguments to that ORDER BY"})
 	case collects(e):
-		t.noteUnordered(e.Name, orderInside(e))
+		// A spill keeps the rows of each group in the order in which they came.
+		mindsSpill := t.result.MindsSpill || in.Order != Fixed || e.Takes == "DISTINCT"
+		t.noteUnordered(e.Name, "say which order you mean, and end it with the argument, as in "+e.Name+"(x ORDER BY year, x)")
+		t.result.MindsSpill = mindsSpill
 	default:
-		t.note(&Hazard{Cause: "the result of " + e.Name + " can depend on the order of rows", Advice: orderInside(e)})
+		t.note(&Hazard{
+			Cause:  "the result of " + e.Name + " can depend on the order of rows",
+			Advice: "order it by its own arguments, as in " + e.Name + "(x ORDER BY x)",
+		})
 	}
-}
-
-func orderInside(e *expression) string {
-	return "order it by its own arguments, as in " + e.Name + "(x ORDER BY x)"
 }
 
 func (t *timer) windows(in Rows, windows []*expression) Rows {
@@ -135,7 +137,10 @@ func (t *timer) window(e *expression, in Rows) {
 	order := e.Orders.expressions()
 	switch {
 	case isAggregate && picksByValue(e) && !isUntied(e.Children[1:2]):
-		t.note(&Hazard{Cause: "rows may tie in the second argument of " + name, Advice: "write first_value(x) OVER (... ORDER BY y, key)"})
+		t.note(&Hazard{
+			Cause:  "rows may tie in the second argument of " + name,
+			Advice: "join the rows to a GROUP BY that has " + name + "(x, y ORDER BY x)",
+		})
 	case isAggregate && !picksByValue(e) && !orderFree(e):
 		// Even without ties, threads decide which partial results are combined first.
 		t.result.ReadsOrder = t.result.ReadsOrder || collects(e) && len(order) == 0
@@ -175,7 +180,10 @@ func readsUnsorted(readers []*expression, column int) bool {
 		if e.Name == "list_sort" && e.Children[0].Class == "BOUND_REF" {
 			return false
 		}
-		within := slices.Concat(e.operands(), e.Partitions, e.Orders.expressions())
+		within := slices.Concat(e.operands(), e.Partitions, e.Orders.expressions(), e.ArgOrders.expressions())
+		if e.WFilter != nil {
+			within = append(within, e.WFilter)
+		}
 		return e.Class == "BOUND_REF" && e.Index == column || readsUnsorted(within, column)
 	})
 }

@@ -99,6 +99,7 @@ type expression struct {
 	Alias      string `json:"alias"`
 	Index      int    `json:"index"`
 	TryCast    bool   `json:"try_cast"`
+	Takes      string `json:"aggregate_type"` // DISTINCT, if an aggregate takes each value once
 	ReturnType struct {
 		ID string `json:"id"`
 	} `json:"return_type"`

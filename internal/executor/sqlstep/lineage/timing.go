@@ -50,6 +50,8 @@ type Timing struct {
 	Hazard *Hazard
 	// ReadsOrder means that it takes rows as they come, with no ORDER BY at all.
 	ReadsOrder bool
+	// MindsSpill means that one thread is not enough, since the point at which DuckDB spills could show in its values too.
+	MindsSpill bool
 }
 
 // OrderHazard is like Hazard, for a result whose order counts too.
@@ -83,7 +85,10 @@ type timer struct {
 	isUnread bool
 }
 
-func (t *timer) note(h *Hazard) { t.result.Hazard = cmp.Or(t.result.Hazard, h) }
+func (t *timer) note(h *Hazard) {
+	t.result.Hazard = cmp.Or(t.result.Hazard, h)
+	t.result.MindsSpill = true
+}
 
 // noteUnordered notes something that takes rows as they come.
 func (t *timer) noteUnordered(what, advice string) {
@@ -343,7 +348,8 @@ func (t *timer) join(op *operator, kind string) Rows {
 	var on []equality
 	var compared []*expression
 	for _, c := range op.Conditions {
-		if c.Right == nil {
+		// Rows that differ only in what must be unequal may both be the nearest match.
+		if c.Right == nil || c.Comparison == "COMPARE_NOTEQUAL" || c.Comparison == "COMPARE_DISTINCT_FROM" {
 			continue
 		}
 		compared = append(compared, c.Right)

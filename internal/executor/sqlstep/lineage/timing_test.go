@@ -58,6 +58,8 @@ func TestHazards(t *testing.T) {
 		{"SELECT arg_max(a, y) FROM t GROUP BY ROLLUP (k)", "second argument"},
 		{"SELECT first(p ORDER BY y DESC, p), stddev(p ORDER BY p), list(p ORDER BY p) FROM u", ""},
 		{"SELECT list_sort(list(p)), list(p) FROM u", "in which they come"},
+		{"SELECT list_sort(list(p)), count(*) FILTER (list(p)[1] > 0) OVER () FROM u GROUP BY k", "in which they come"},
+		{"SELECT arg_max(p, y ORDER BY p), first(p ORDER BY y, p) FROM u GROUP BY k", ""},
 		{"SELECT list(b ORDER BY y) FROM t", "ORDER BY of list"},
 		{"SELECT stddev(b) FROM t", "result of stddev"},
 		{"PIVOT t ON y IN (1, 2) USING first(a) GROUP BY k", ""},
@@ -72,6 +74,7 @@ func TestHazards(t *testing.T) {
 		{"SELECT DISTINCT k FROM u ORDER BY p", "DISTINCT"},
 		{"FROM u ASOF JOIN t USING (k, y)", ""},
 		{"FROM t ASOF JOIN u USING (k, y)", "ASOF"},
+		{"FROM u ASOF JOIN t ON u.y >= t.y AND u.k <> t.k", "ASOF"},
 		{"SELECT rowid FROM t", "rowid"},
 		{"SELECT count(*) FROM t", ""},
 	} {
@@ -105,6 +108,27 @@ func TestTablesAreAskedForWhatKeysLeaveOpen(t *testing.T) {
 	}
 }
 
+func TestWhatASpillCouldChange(t *testing.T) {
+	analyze := analyzer(t)
+	for query, want := range map[string]bool{
+		"SELECT k, first(p), list(p) FROM u GROUP BY k":             false,
+		"SELECT k, first(p), stddev(p) FROM u GROUP BY k":           true,
+		"SELECT k, stddev(p), first(p) FROM u GROUP BY k":           true,
+		"SELECT k, list(DISTINCT p) FROM u GROUP BY k":              true,
+		"SELECT k, first(p) FROM u JOIN t USING (k) GROUP BY k":     true,
+		"SELECT list(p) FROM (SELECT first(p) p FROM u GROUP BY k)": true,
+		"SELECT k, first(p) FROM u GROUP BY k LIMIT 1":              true,
+	} {
+		analysis, err := analyze(query)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := analysis.Timing(keys(), nil); got.Hazard == nil || got.MindsSpill != want {
+			t.Errorf("%s: hazard %v, minds a spill: %v", query, got.Hazard, got.MindsSpill)
+		}
+	}
+}
+
 func TestOrders(t *testing.T) {
 	analyze := analyzer(t)
 	for query, want := range map[string]Order{
@@ -117,6 +141,7 @@ func TestOrders(t *testing.T) {
 		"FROM t JOIN u USING (k)":                                     Joined,
 		"SELECT p / sum(p) OVER () FROM u":                            Joined,
 		"SELECT DISTINCT k FROM u":                                    Shuffled,
+		"SELECT y FROM t UNION SELECT y FROM u":                       Shuffled,
 		"SELECT rank() OVER (ORDER BY p) FROM u":                      Shuffled,
 	} {
 		analysis, err := analyze(query)
