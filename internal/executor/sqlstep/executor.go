@@ -57,6 +57,9 @@ func (e *Executor) Run(ctx context.Context, task build.Task) (m dataset.Manifest
 		if err := s.dryRun(ctx, p); err != nil {
 			return err
 		}
+		if err := s.refuseBlanksAmongNumbers(ctx, p); err != nil {
+			return err
+		}
 		defer func() { m.OneThread = s.oneThread }()
 		return s.withinMemory(ctx, func() error {
 			outputs, err := s.execute(ctx, p)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/etl/etl/internal/model/dataset"
+	"github.com/etl/etl/internal/platform/sqltype"
 )
 
 func (w *walker) cells(cells []cell, in relation) []Column {
@@ -41,7 +42,9 @@ func (w *walker) expression(e *expression, in relation) Column {
 	case "BOUND_COLUMN_REF": // left unresolved in a table function's arguments
 		return computed(in.columns...)
 	case "BOUND_CAST":
-		return either(operands()...)
+		out := either(operands()...)
+		out.spelled = e.ReturnType.ID == "VARCHAR" && sqltype.IsNumber(e.Child.ReturnType.ID)
+		return out
 	case "BOUND_CASE":
 		return w.choice(e, in)
 	case "BOUND_AGGREGATE", "BOUND_WINDOW":

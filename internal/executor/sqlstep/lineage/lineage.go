@@ -18,6 +18,7 @@ type Column struct {
 	From     []dataset.Ref
 	Computed bool // more than renamed, cast or summed
 	null     bool // always NULL
+	spelled  bool // holds numbers that were cast to text
 }
 
 // Lineage is the column as a manifest stores it.
@@ -37,6 +38,8 @@ type Analysis struct {
 	Reads   []string // by TableKey
 	// Verbatim means that the result is whole columns of one table, untouched.
 	Verbatim bool
+	// TextAmongNumbers has the sources of each column of text that a UNION stacks with numbers, which become text too.
+	TextAmongNumbers [][]dataset.Ref
 
 	root *operator
 }
@@ -94,6 +97,7 @@ func either(columns ...Column) Column {
 	for _, c := range columns {
 		out.Computed = out.Computed || c.Computed
 		out.null = out.null && c.null
+		out.spelled = out.spelled || c.spelled
 		for _, ref := range c.From {
 			if !seen[ref] {
 				seen[ref] = true

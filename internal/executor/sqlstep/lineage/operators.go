@@ -137,6 +137,11 @@ func (w *walker) stack(a, b relation) relation {
 	}
 	for i, c := range a.columns {
 		out.columns[i] = either(c, b.columns[i])
+		for _, part := range []Column{c, b.columns[i]} {
+			if out.columns[i].spelled && !part.spelled && !part.Computed && len(part.From) > 0 {
+				w.TextAmongNumbers = append(w.TextAmongNumbers, part.From)
+			}
+		}
 	}
 	return out
 }
