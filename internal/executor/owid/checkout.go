@@ -59,9 +59,9 @@ func (c Checkout) script(interpreter string, u dag.URI, library, output string) 
 		Env: []string{
 			"BASE_DIR=" + c.Dir, "PYTHONPATH=" + strings.Join(search, string(os.PathListSeparator)),
 			"ETL_STEP=" + string(u), "ETL_OUTPUT=" + output, "PYTHONUNBUFFERED=1",
-			// A developer's .env may set these. They would change the tables unknown to the key, or ask for a git branch.
+			// A developer may have set these. They would change the tables unknown to the key, or ask for a git branch.
 			"SUBSET=", "STAGING=", "DEFAULT_FORMATS=feather",
 		},
 	}
-	return script, errors.Join(c.write(launcher, []byte(Launcher)), c.link(".env"))
+	return script, c.write(launcher, []byte(Launcher))
 }

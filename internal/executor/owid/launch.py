@@ -8,6 +8,20 @@ from importlib import import_module
 from pathlib import Path
 
 
+def refuse_unkeyed(modules: set[str]) -> None:
+    """Fails if any of the modules came from the workspace, unless the step's key covers it and so it has a copy here."""
+    workspace, copy = Path(os.environ["ETL_WORKSPACE"]), Path(os.environ["BASE_DIR"])
+    unkeyed = []
+    for name in sorted(modules):
+        stem = name.replace(".", "/")
+        for file in (f"{stem}.py", f"{stem}/__init__.py"):
+            # The comparison of paths leaves out installed packages, which may be in the workspace too.
+            if getattr(sys.modules[name], "__file__", None) == str(workspace / file) and not (copy / file).exists():
+                unkeyed.append(file)
+    if unkeyed:
+        sys.exit(f"The step imports {', '.join(unkeyed)}, where a change would not rebuild it. Add each to lock_files in etl.yml.")
+
+
 def step(name: str, output: Path) -> None:
     from etl import config, paths
     from etl.steps import run_module_run
@@ -29,7 +43,10 @@ def step(name: str, output: Path) -> None:
     config.enable_structlog_filtering()
     source = paths.STEP_DIR / "data" / name
     sys.path.append(str(source if source.is_dir() else source.parent))
+    # By now the library has imported its database client from apps/, which shapes no table.
+    of_library = set(sys.modules)
     run_module_run(import_module("etl.steps.data." + name.replace("/", ".")), str(output))
+    refuse_unkeyed(set(sys.modules) - of_library)
     # Only pyarrow carries pandas' own types, such as categories, into Parquet for the next Python step.
     for file in output.glob("*.feather"):
         parquet.write_table(ipc.open_file(file).read_all(), file.with_suffix(".parquet"), row_group_size=122_880)

@@ -28,7 +28,7 @@ func (c Checkout) Step(ctx context.Context, from build.Files, task build.Task, i
 	}
 	output := dataset.Dir(c.path("data"), task.URI)
 	script, err := c.script(interpreter, task.URI, c.Dir, output)
-	script.Env = append(script.Env, "OWID_STRICT="+strictness(task.URI))
+	script.Env = append(script.Env, "OWID_STRICT="+strictness(task.URI), "ETL_WORKSPACE="+c.Root)
 	// These would keep Python from using the bytecode that keepBytecode provides for.
 	script.Env = append(script.Env, "PYTHONDONTWRITEBYTECODE=", "PYTHONPYCACHEPREFIX=")
 	return script, output, errors.Join(err, os.MkdirAll(filepath.Dir(output), 0o777))
