@@ -11,6 +11,17 @@ import (
 	"github.com/etl/etl/internal/platform/duck"
 )
 
+// orderBy is the clause that sorts an output as it is stored. It is "" where the query's own order stands.
+func (o output) orderBy(t *dataset.Table) string {
+	switch {
+	case len(t.PrimaryKey) > 0:
+		return " ORDER BY " + duck.Idents(t.PrimaryKey)
+	case o.madeBy != nil && o.madeBy.timing.Order >= lineage.Joined:
+		return " ORDER BY ALL"
+	}
+	return ""
+}
+
 // copyRows writes a list of an output's columns as Parquet. Left to itself, DuckDB would end row groups wherever
 // its threads happened to. So the writer gets either a sort's batches, which have a fixed number of rows, or a file's.
 func (s *session) copyRows(ctx context.Context, o output, t *dataset.Table, list string) (sql.Result, error) {
@@ -29,10 +40,8 @@ func (s *session) copyRows(ctx context.Context, o output, t *dataset.Table, list
 	query, options := "SELECT "+list+from, "FORMAT parquet"
 	followsFile := false
 	switch {
-	case len(t.PrimaryKey) > 0:
-		query += " ORDER BY " + duck.Idents(t.PrimaryKey)
-	case rows.Order >= lineage.Joined:
-		query += " ORDER BY ALL"
+	case o.orderBy(t) != "":
+		query += o.orderBy(t)
 	case pinned || computes && rows.Sorted:
 	case streamsFile && isSmall: // One thread is enough, and always cuts alike.
 	case streamsFile:

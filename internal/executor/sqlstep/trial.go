@@ -117,11 +117,8 @@ func (e *Executor) Try(ctx context.Context, task build.Task, trial Trial, use fu
 		if err != nil {
 			return err
 		}
-		if trial.Verify {
-			// Some mistakes, such as two columns of one name, show only here.
-			if err := s.dryRun(ctx, p); err != nil {
-				return err
-			}
+		if err := s.planTrial(ctx, p, trial); err != nil {
+			return err
 		}
 		return s.transaction(ctx, func() error {
 			results, err := s.try(ctx, p, trial)
@@ -134,11 +131,25 @@ func (e *Executor) Try(ctx context.Context, task build.Task, trial Trial, use fu
 	})
 }
 
+// planTrial does a build's dry run, which decides how ties are broken.
+func (s *session) planTrial(ctx context.Context, p *program, trial Trial) error {
+	err := s.dryRun(ctx, p)
+	if err == nil || trial.Verify { // Some mistakes, such as two columns of one name, show only here.
+		return err
+	}
+	// The statements that are not run may need inputs that the test does not give.
+	if last := lastToFill(p.statements, trial.Until); last >= 0 {
+		p.statements = p.statements[:last+1]
+		err = s.dryRun(ctx, p)
+	}
+	if err != nil { // The real run stops at the mistake.
+		p.traced = false
+	}
+	return nil
+}
+
 func (s *session) try(ctx context.Context, p *program, trial Trial) ([]Made, error) {
 	if last := lastToFill(p.statements, trial.Until); last >= 0 {
-		if err := s.setThreads(ctx, 1); err != nil {
-			return nil, err
-		}
 		if err := s.mountViews(ctx); err != nil {
 			return nil, err
 		}
@@ -155,21 +166,32 @@ func (s *session) try(ctx context.Context, p *program, trial Trial) ([]Made, err
 	}
 	var results []Made
 	for _, o := range outputs {
-		t, err := s.layout(o)
+		made, err := s.keep(ctx, o)
 		if err != nil {
 			return nil, err
 		}
-		var list []string
-		for i, c := range t.Columns {
-			list = append(list, fmt.Sprintf("CAST(#%d AS %s) AS %s", i+1, c.Type, duck.Ident(c.Name)))
-		}
-		query := "SELECT " + strings.Join(list, ", ") + " " + o.query.Text
-		if len(t.PrimaryKey) > 0 {
-			query += " ORDER BY " + duck.Idents(t.PrimaryKey)
-		}
-		results = append(results, Made{Table: t, Query: query})
+		results = append(results, made)
 	}
 	return results, nil
+}
+
+// keep leaves an output in the database. A final SELECT is computed whole, so that it fails wherever a build would.
+func (s *session) keep(ctx context.Context, o output) (Made, error) {
+	if st := o.madeBy; !o.stored {
+		if err := s.execOn(ctx, st.oneThread == nil, st.pinned, st, st.storing(o.name)); err != nil {
+			return Made{}, err
+		}
+	}
+	t, err := s.layout(o)
+	if err != nil {
+		return Made{}, err
+	}
+	var list []string
+	for i, c := range t.Columns {
+		list = append(list, fmt.Sprintf("CAST(#%d AS %s) AS %s", i+1, c.Type, duck.Ident(c.Name)))
+	}
+	query := "SELECT " + strings.Join(list, ", ") + " FROM memory.main." + duck.Ident(o.name) + o.orderBy(&t)
+	return Made{Table: t, Query: query}, nil
 }
 
 // lastToFill finds the last statement that creates or may change any of some temporary tables. It is -1 for none.
@@ -195,8 +217,8 @@ func (s *session) runEach(ctx context.Context, p *program, n int) (done int, err
 		if err := s.assignThreads(ctx, p, st); err != nil {
 			return i, err
 		}
-		if err := s.Exec(ctx, st.storing(s.task.URI.Name())); err != nil {
-			return i, s.explain(st.Statement, err)
+		if err := s.execOn(ctx, st.oneThread == nil, st.pinned, st, st.storing(s.task.URI.Name())); err != nil {
+			return i, err
 		}
 		if st.table != "" {
 			s.noteTable(st)

@@ -53,8 +53,20 @@ func (r *runner) standIn(ctx context.Context, s subject, file string, g given) (
 			}
 		}
 	}
-	in.Query = g.rows.selectAs(own, in.Columns)
+	in.Query = inKeyOrder(g.rows.selectAs(own, in.Columns), in.Key, own)
 	return in, nil
+}
+
+// inKeyOrder sorts given rows as their table is stored, since that order decides ties. The key may be given only in part.
+func inKeyOrder(query string, key []string, given []duck.Column) string {
+	isLeftOut := func(name string) bool {
+		return !slices.ContainsFunc(given, func(c duck.Column) bool { return c.Name == name })
+	}
+	key = slices.DeleteFunc(slices.Clone(key), isLeftOut)
+	if len(key) == 0 {
+		return query
+	}
+	return "FROM (" + query + " ORDER BY " + duck.Idents(key) + ", row_number() OVER ())"
 }
 
 // firstPart is an error's message without DuckDB's excerpt, which shows SQL that the author did not write.
