@@ -77,7 +77,7 @@ func (c *Conn) makeSumsExact(ctx context.Context) error {
 	if err := c.Exec(ctx, "BEGIN"); err != nil {
 		return err
 	}
-	err := c.native(ctx, func(conn bindings.Connection) error { return floatsum.Install(conn.Ptr) })
+	err := c.native(ctx, func(conn bindings.Connection) error { return floatsum.Install(conn.Ptr, bindings.LibraryVersion()) })
 	return errors.Join(err, c.Exec(ctx, "COMMIT"))
 }
 

@@ -20,8 +20,6 @@ import (
 	"fmt"
 	"unsafe"
 
-	bindings "github.com/duckdb/duckdb-go-bindings"
-
 	"github.com/etl/etl/internal/platform/exact"
 )
 
@@ -34,8 +32,9 @@ var _ [C.sizeof_sum_state]byte = [unsafe.Sizeof(exact.Sum{})]byte{}
 
 // Install changes the database of a duckdb_connection, which must be in a transaction.
 // The change outlasts the transaction, and nothing else may be using the database.
-func Install(connection unsafe.Pointer) error {
-	if linked := bindings.LibraryVersion(); linked != mirrored {
+// It refuses any linked version of DuckDB but the one whose layouts it mirrors.
+func Install(connection unsafe.Pointer, linked string) error {
+	if linked != mirrored {
 		return fmt.Errorf("this etl was built with DuckDB %s, but its exact sums are written for %s; "+
 			"build it with the version in its go.mod, or follow \"Upgrading DuckDB\" in docs/development.md", linked, mirrored)
 	}
