@@ -36,8 +36,9 @@ choose_compilers() {
   export CC=${prefix}gcc CXX=${prefix}g++
   # Only condition_variable::wait needs the libstdc++ of GCC 12. With a copy of its own, etl runs on that of GCC 11,
   # which Red Hat 9 has. Nothing loads etl as a library, so it need not export DuckDB's symbols or keep the unused ones.
-  ar p "$("$CXX" -print-file-name=libstdc++.a)" condition_variable.o > "$work/condition_variable.o"
-  link_flags="$work/condition_variable.o -Wl,--no-export-dynamic -Wl,--gc-sections"
+  ar p "$("$CXX" -print-file-name=libstdc++.a)" condition_variable.o > ../condition_variable.o
+  # Go hashes these flags into the program, so they must not name the temporary folder.
+  link_flags="../condition_variable.o -Wl,--no-export-dynamic -Wl,--gc-sections"
 }
 
 # compile builds programs into a folder. Go stamps them with the commit's tag, or else its date and hash.
