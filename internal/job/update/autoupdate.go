@@ -129,6 +129,7 @@ func (u *updater) job(ctx context.Context, job Job, result *Result) error {
 		u.turn.yieldDuring(func() { fresh, err = u.pull(ctx, files, o, result) })
 	}
 	if err == nil && u.turn != nil && len(fresh) > 0 { // Another job may have pushed an input meanwhile.
+		u.turn.claimWait() // New data is judged against the branch as it is now, and not by another job's fetch.
 		t, _, err = u.fetchAndCompare(ctx, Job{})
 	}
 	if err != nil {

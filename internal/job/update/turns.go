@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/url"
 	"sync"
+	"time"
 )
 
 // turn lets the jobs of one run wait on their producers side by side, so that one host's outage delays no
@@ -14,6 +15,8 @@ type turn struct {
 	// pending holds the job's log until its pull is over, so that its lines stay together.
 	pending   []func()
 	hasPulled bool
+	// waitBegan is when the job last asked for its turn, until a fetch claims that.
+	waitBegan time.Time
 }
 
 // take waits until no other job is at work.
@@ -21,7 +24,7 @@ func (t *turn) take() (release func()) {
 	if t == nil {
 		return func() {}
 	}
-	t.atWork.Lock()
+	t.wait()
 	return func() {
 		t.flush()
 		t.atWork.Unlock()
@@ -36,8 +39,21 @@ func (t *turn) yieldDuring(pull func()) {
 	}
 	t.atWork.Unlock()
 	pull()
-	t.atWork.Lock()
+	t.wait()
 	t.flush()
+}
+
+func (t *turn) wait() {
+	t.waitBegan = time.Now()
+	t.atWork.Lock()
+}
+
+// claimWait returns when the job's last wait began. It does so once, and gives the zero time after that.
+func (t *turn) claimWait() (began time.Time) {
+	if t != nil {
+		began, t.waitBegan = t.waitBegan, time.Time{}
+	}
+	return began
 }
 
 func (t *turn) flush() {

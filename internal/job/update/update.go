@@ -43,6 +43,7 @@ type updater struct {
 	guard  *access.Guard
 	repo   *git.Repo
 	remote *git.Remote // nil if open found a problem with git
+	last   *lastFetch  // shared by the jobs of a run
 
 	// These are for an update that builds what it is about to push.
 	graph    *dag.Graph
@@ -55,7 +56,7 @@ type updater struct {
 // open returns problems with git beside a usable updater, so that they can be listed with others.
 func open(eng *engine.Engine, o Options) (u *updater, gitProblem, err error) {
 	ws := eng.Workspace
-	u = &updater{Options: o, engine: eng, ws: ws, guard: access.NewGuard(ws, eng.Stores)}
+	u = &updater{Options: o, engine: eng, ws: ws, guard: access.NewGuard(ws, eng.Stores), last: &lastFetch{}}
 	for _, name := range []string{o.Branch, ws.Settings.Git.Branch} {
 		if err := git.CheckBranchName(cmp.Or(name, "main")); err != nil {
 			return nil, nil, usage.Mark(err)
@@ -104,14 +105,11 @@ type target struct {
 
 // fetch gets the main branch, and the review branch if there is one. The caller holds the lock.
 func (u *updater) fetch(ctx context.Context) (*target, error) {
-	main, err := u.remote.Fetch(ctx, u.ws.Settings.Git.Branch)
+	main, guard, err := u.fetchMain(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if main.Tip == nil {
-		return nil, fmt.Errorf("%s has no branch %s; push it, or correct git.branch in etl.yml", u.remote.Name, main.Name)
-	}
-	t := &target{Branch: main, parent: main.Tip, followed: true, mainName: main.Name}
+	t := &target{Branch: main, parent: main.Tip, followed: true, mainName: main.Name, guard: guard}
 	t.isMain = u.Branch == "" || u.Branch == main.Name
 	if !t.isMain {
 		if t.Branch, err = u.remote.Fetch(ctx, u.Branch); err != nil {
@@ -123,7 +121,6 @@ func (u *updater) fetch(ctx context.Context) (*target, error) {
 			t.parent = t.Tip
 		}
 	}
-	t.guard = u.guard.Against(u.remote.Name+"/"+main.Name, main.Tip.FS())
 	t.pulled, err = u.repo.ForkPoint(t.parent)
 	return t, err
 }

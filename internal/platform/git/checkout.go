@@ -1,11 +1,14 @@
 package git
 
 import (
+	"bytes"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -15,15 +18,35 @@ const indexLockTimeout = 2 * time.Second
 // Staged returns the version that the index has of each of these files that it
 // has. A file in the middle of a merge has the zero version.
 func (r *Repo) Staged(names []string) (map[string]Hash, error) {
+	all, err := r.readIndex()
 	versions := map[string]Hash{}
-	if len(names) == 0 {
-		return versions, nil
-	}
-	args := []string{"ls-files", "--stage", "-z", "--"}
 	for _, name := range names {
-		args = append(args, r.full(name))
+		if version, found := all[r.full(name)]; found {
+			versions[name] = version
+		}
 	}
-	out, err := r.run(args...)
+	return versions, err
+}
+
+// index is what git last said of the index, so that each of many jobs needs no process to ask again.
+type index struct {
+	mu       sync.Mutex
+	file     []byte          // the index itself
+	versions map[string]Hash // by path from the top
+}
+
+// readIndex asks git only if the index file has other bytes than last time.
+func (r *Repo) readIndex() (map[string]Hash, error) {
+	known := &r.index
+	known.mu.Lock()
+	defer known.mu.Unlock()
+	name := filepath.Join(r.gitDir, "index")
+	before, _ := os.ReadFile(name) // Without the file, git is asked each time.
+	if before != nil && bytes.Equal(before, known.file) {
+		return known.versions, nil
+	}
+	out, err := r.run("ls-files", "--stage", "-z")
+	versions := map[string]Hash{}
 	for _, record := range records(out) {
 		// A record reads "<mode> <hash> <merge stage>\t<path>".
 		details, full, _ := strings.Cut(record, "\t")
@@ -31,7 +54,10 @@ func (r *Repo) Staged(names []string) (map[string]Hash, error) {
 		if fields := strings.Fields(details); fields[2] == "0" {
 			version = ParseHash(fields[1])
 		}
-		versions[r.relative(full)] = version
+		versions[full] = version
+	}
+	if after, _ := os.ReadFile(name); err == nil && bytes.Equal(before, after) {
+		known.file, known.versions = before, versions
 	}
 	return versions, err
 }

@@ -88,6 +88,9 @@ func (m *Remote) Fetch(ctx context.Context, branch string) (Branch, error) {
 	return b, nil
 }
 
+// IsLastSeen reports whether no later fetch or push, by any process in this repository, has found b elsewhere.
+func (m *Remote) IsLastSeen(b Branch) bool { return m.repo.ref(m.trackingRef(b.Name)) == b.Tip.Hash }
+
 // lookUp asks the remote for a branch's name, and for the tips of all branches.
 func (m *Remote) lookUp(ctx context.Context, branch string) (name string, tips map[string]Hash, err error) {
 	out, err := m.exchange(ctx, "ls-remote", "--symref", "--", m.Name, "HEAD", "refs/heads/*")

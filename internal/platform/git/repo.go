@@ -42,6 +42,7 @@ type Repo struct {
 	commonDir string                            // what linked worktrees share
 	config    func() (map[string]string, error) // read on first use
 	objects   *objects
+	index     index
 }
 
 // Open opens the checkout that holds dir. It writes nothing.

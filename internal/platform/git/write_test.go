@@ -101,6 +101,20 @@ func TestTreesAndIndexesAreAsGitWritesThem(t *testing.T) {
 	}
 }
 
+func TestStagedAndLastSeenFollowOtherProcesses(t *testing.T) {
+	_, dir := testkit.GitRemote(t, contents{"a": "1"})
+	repo, remote := locked(t, dir)
+	main := must(remote.Fetch(t.Context(), ""))
+	if must(repo.Staged([]string{"a"}))["a"] != HashOf([]byte("1")) || !remote.IsLastSeen(main) {
+		t.Error("the checkout is not as it was made")
+	}
+	testkit.GitCommit(t, dir, contents{"a": "2"})
+	testkit.Git(t, dir, "push", "-q")
+	if must(repo.Staged([]string{"a"}))["a"] != HashOf([]byte("2")) || remote.IsLastSeen(main) {
+		t.Error("another process's commit and push went unseen")
+	}
+}
+
 func TestPushNeverBringsBackARemovedCommit(t *testing.T) {
 	bare, dir := testkit.GitRemote(t, contents{"a": "1"})
 	testkit.GitCommit(t, dir, contents{"secret": "1"})
