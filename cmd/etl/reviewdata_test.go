@@ -51,6 +51,24 @@ func TestAReleaseIsKnownByItsDataAndNotItsBytes(t *testing.T) {
 	d.mainStaysPut(func() { run(series("d0", 12), 3, "reverted") })
 }
 
+func TestAFileCutInsideItsLastNumberIsHeld(t *testing.T) {
+	t.Parallel()
+	d := deploy(t, 1)
+	c := d.clone()
+	whole := series("d0", 13)
+	d.serve("d0", whole[:len(whole)-2])
+	d.mainStaysPut(func() { c.exits(3, "may be cut short", "autoupdate") })
+	d.serve("d0", whole)
+	c.exits(0, "d0: pushed", "autoupdate")
+
+	// A producer who stops writing the last line break is asked about once.
+	d.serve("d0", strings.TrimSpace(series("d0", 14)))
+	c.exits(3, "may be cut short", "autoupdate")
+	c.exits(0, "d0: pushed", "autoupdate", "--accept")
+	d.serve("d0", strings.TrimSpace(series("d0", 15)))
+	c.exits(0, "d0: pushed", "autoupdate")
+}
+
 func TestAScriptGetsNewBytesWhateverTheTables(t *testing.T) {
 	t.Parallel()
 	d := deploy(t, 1)

@@ -38,6 +38,9 @@ func (r *review) pinFindings(ctx context.Context, c change, report diff.Report) 
 				add(meta.KindReverted, fmt.Sprintf("this is the data of commit %s again, which has since been reverted or replaced", commit))
 			}
 		}
+		if !report.Waives(f.ours.URI, meta.KindLost) && r.looksCut(ctx, f) {
+			add(meta.KindLost, "the file may be cut short: it ends in a number, and the last release ended in a line break")
+		}
 		if isUnresolved {
 			add(meta.KindUncompared, "a release of it was held, and with --no-build nothing can show that this one is sound")
 		}
