@@ -134,7 +134,8 @@ func (j *judge) judgeValues(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	_, err = j.report(ctx, meta.KindRescaled, "rewritten")
+	return err
 }
 
 // findRescaled fills the table gate_rescaled, a batch of series at a time.

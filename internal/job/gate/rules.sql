@@ -231,6 +231,25 @@ SELECT (count(*) FILTER (NOT whole_column))::VARCHAR, format('history was rescal
 FROM examples HAVING count(*) > 0
 {{end}}
 
+-- Nearly all of a series can move far by no one factor, as when a rate is inverted or two countries change places.
+-- A move must be wide beside the series' range too, since near zero any revision is a large factor.
+-- Producers now and then redraw a few regions of a large table, so a few series count only if one has taken another's values.
+{{define "rewritten"}}
+WITH rewritten AS (
+    SELECT name, count(*) AS moved, n, sum(old) AS old_sum, sum(new) AS new_sum,
+        arg_max(gate_number(old) || ' is now ' || gate_number(new), t) AS example
+    FROM gate_revised JOIN gate_history USING (s, m)
+    ANTI JOIN gate_rescaled USING (s, m) ANTI JOIN (FROM gate_rescaled WHERE whole_column) AS rescaled_columns USING (m)
+    WHERE latest IS NOT NULL AND n >= 8 AND high > low
+        AND gate_size(ratio) >= greatest(1.2, {{.Limits.RescaleFactor}}) AND abs(new - old) > (high - low) / 4
+    GROUP BY s, m, name, n HAVING moved >= 0.8 * n
+), few AS (FROM rewritten LIMIT 100)
+SELECT count(*)::VARCHAR, format('history was rewritten in {} series: {}', gate_share(count(*), (SELECT count(*) FROM gate_history)),
+    gate_examples(format('{} in {} values ({})', name, gate_share(moved, n), example), -moved / n))
+FROM rewritten HAVING count(*) > least(100, 0.05 * (SELECT count(*) FROM gate_history))
+    OR EXISTS (FROM few AS a, few AS b WHERE a.name != b.name AND abs(a.new_sum - b.old_sum) <= 0.02 * abs(b.old_sum))
+{{end}}
+
 -- A value that is new or revised is measured against the range of its series, and against the steps that it has taken.
 -- Only the series that pass a cheap first test are read again for their steps.
 {{define "outlier"}}
