@@ -1,11 +1,13 @@
 package duck
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"reflect"
 	"slices"
+	"strings"
 	"unsafe"
 
 	bindings "github.com/duckdb/duckdb-go-bindings"
@@ -72,6 +74,16 @@ func (c *Conn) StreamText(ctx context.Context, query string, row func(cells []sq
 }
 
 func (c *Conn) stream(ctx context.Context, query string, each func(Chunk) error) error {
+	err := c.fetch(ctx, query, each)
+	// A thread that fails interrupts the others, and a stream may then report only that interruption.
+	// The same query reports the cause when it runs to its end with no stream.
+	if err != nil && ctx.Err() == nil && strings.HasPrefix(err.Error(), "INTERRUPT Error") {
+		return cmp.Or(c.Exec(ctx, "EXPLAIN ANALYZE "+query), err)
+	}
+	return err
+}
+
+func (c *Conn) fetch(ctx context.Context, query string, each func(Chunk) error) error {
 	return c.native(ctx, func(conn bindings.Connection) error {
 		var statement bindings.PreparedStatement
 		defer bindings.DestroyPrepare(&statement)

@@ -38,3 +38,14 @@ func TestStreamNeverEndsEarlyInSilence(t *testing.T) {
 		}
 	}
 }
+
+func TestAStreamNamesTheFailureOfAnotherThread(t *testing.T) {
+	conn := openForTest(t, Options{Threads: 8})
+	for range 40 {
+		err := conn.Stream(t.Context(), "SELECT if(range = 299999, error('late'), range) FROM range(300000)",
+			func(Chunk) error { return nil })
+		if err == nil || !strings.Contains(err.Error(), "late") {
+			t.Fatalf("got %v, want the query's own error", err)
+		}
+	}
+}
