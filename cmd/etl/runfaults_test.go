@@ -193,7 +193,7 @@ func TestFaultFullAndReadOnlyDisk(t *testing.T) {
 	dir := rainWorkspace(t, nil)
 	cmd := command(dir)
 	cmd.Path, cmd.Args = testkit.Program(t, "unshare"), []string{"unshare", "-rm", "sh", "-c", `
-		total() { etl query "` + rainTotal + `" --format csv | tail -1; }
+		total() { etl query --stale "` + rainTotal + `" --format csv | tail -1; }
 		mkdir data && mount -t tmpfs -o size=256k none data && etl run || exit
 		sed -i 's/rain_mm/2 * rain_mm/' ` + rainGarden + `.sql
 		for free in 0 4 8; do
