@@ -105,6 +105,19 @@ func TestFaultsInRealReleases(t *testing.T) {
 	}
 }
 
+// The sixth release revises nine values in ten, and many lie near zero, so few share one ratio.
+func TestARescaleThatComesWithARevisionIsHeld(t *testing.T) {
+	d := open(t)
+	d.load("temperature-anomaly")
+	for _, factor := range []string{"1", "1.3", "1.8", "1 / 1.8"} {
+		scaled := "SELECT * REPLACE (value * " + factor + " AS value) FROM (" + release(6) + ")"
+		kinds, details := d.judge(release(5), scaled, Releases{})
+		if held := slices.Contains(kinds, meta.KindRescaled); held != (factor != "1") {
+			t.Errorf("times %s: held is %t: %s", factor, held, details)
+		}
+	}
+}
+
 // routinePair picks a routine release, and the sound one before it.
 func (h history) routinePair(random *rand.Rand) (before, after int) {
 	for {

@@ -203,13 +203,16 @@ WITH batch AS (
     SELECT id, max(abs(old)) AS largest,
         sum((abs(new / old - factor) <= abs(factor) * least(0.02, ln(size) / if(whole_column, 10, 50)))::INTEGER) AS agree,
         sum((gate_times(new / old, 1) >= 2 AND (new / old > 1) = (factor > 1))::INTEGER) AS doubled,
-        sum(abs(new - old * factor)) < sum(abs(new - old - amount)) AS beats_amount
+        sum(abs(new - old * factor)) < sum(abs(new - old - amount)) AS beats_amount,
+        3 * sum((new - old * factor) * (new - old * factor)) < sum((new - old) * (new - old)) AS explains_most
     FROM scoped JOIN factors USING (id) GROUP BY id
 )
 SELECT whole_column, s, m, name, factor, size, largest FROM fits JOIN factors USING (id) JOIN batch USING (id, whole_column) WHERE
         beats_amount AND agree >= 3 AND agree >= if(whole_column, 0.5, 0.8) * nonzero
         -- A large factor needs no close fit, since history may have been revised as well.
         OR beats_amount AND size >= 3 AND doubled >= 5 AND doubled >= 0.8 * nonzero
+        -- Near zero a revision scatters the ratios, so in a long history it is enough that the factor explains most of the change.
+        OR beats_amount AND explains_most AND size >= 1.2 AND moved >= 100 AND moved >= 0.8 * nonzero
         -- Only a part of the history changed its unit.
         OR NOT whole_column AND beats_amount AND size >= 9 AND factor > 0 AND agree >= 5 AND agree >= 0.5 * moved
         -- A series that is flat, or very short, has no shape to go by.
