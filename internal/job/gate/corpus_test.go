@@ -73,11 +73,13 @@ func TestRealReleases(t *testing.T) {
 // Each fault goes into each real history, in releases and entities that the seeds pick.
 func TestFaultsInRealReleases(t *testing.T) {
 	faults := map[string]string{
-		"SELECT * REPLACE (if(entity = $e, value * 1000, value) AS value) FROM new":                                                 meta.KindRescaled,
-		"SELECT * REPLACE (value * 1.3 AS value) FROM new":                                                                          meta.KindRescaled,
-		"SELECT * REPLACE (value / 1000 AS value) FROM new":                                                                         meta.KindRescaled,
-		"SELECT * REPLACE (if(row_number() OVER (ORDER BY period DESC, entity) = 1, value, NULL) AS value) FROM new":                meta.KindLost,
-		"FROM new WHERE entity != $e":                                                                                               meta.KindLost,
+		"SELECT * REPLACE (if(entity = $e, value * 1000, value) AS value) FROM new":                                  meta.KindRescaled,
+		"SELECT * REPLACE (value * 1.3 AS value) FROM new":                                                           meta.KindRescaled,
+		"SELECT * REPLACE (value / 1000 AS value) FROM new":                                                          meta.KindRescaled,
+		"SELECT * REPLACE (if(row_number() OVER (ORDER BY period DESC, entity) = 1, value, NULL) AS value) FROM new": meta.KindLost,
+		"SELECT * REPLACE (lag(value, 1, value) OVER (PARTITION BY entity ORDER BY period) AS value) FROM old":       meta.KindRescaled,
+		"SELECT * REPLACE (lead(value, 1, value) OVER (PARTITION BY entity ORDER BY period) AS value) FROM old":      meta.KindRescaled,
+		"FROM new WHERE entity != $e": meta.KindLost,
 		"FROM new QUALIFY row_number() OVER (ORDER BY entity, period) > 0.09 * count(*) OVER ()":                                    meta.KindLost,
 		"FROM old QUALIFY dense_rank() OVER (ORDER BY period DESC) > 6":                                                             meta.KindWentBack,
 		"FROM old WHERE entity != $e OR period < (SELECT max(period) FROM old WHERE entity = $e)":                                   meta.KindWentBack,
@@ -115,6 +117,34 @@ func TestARescaleThatComesWithARevisionIsHeld(t *testing.T) {
 		if held := slices.Contains(kinds, meta.KindRescaled); held != (factor != "1") {
 			t.Errorf("times %s: held is %t: %s", factor, held, details)
 		}
+	}
+}
+
+// Counts have no decimals to lose, and those of large amounts do not matter, so this takes the histories of small numbers.
+func TestRealReleasesThatLoseTheirDecimals(t *testing.T) {
+	d := open(t)
+	tried := 0
+	for name, h := range histories(t) {
+		d.load(name)
+		old := release(h.Releases[0].Release)
+		var small bool
+		question := "SELECT median(abs(value)) < 100 AND avg((value != round(value))::INTEGER) > 0.85 FROM (" + old + ")"
+		if err := d.conn.QueryRowContext(t.Context(), question).Scan(&small); err != nil {
+			t.Fatal(err)
+		}
+		if !small {
+			continue
+		}
+		tried++
+		for _, cut := range []string{"round", "trunc"} {
+			kinds, details := d.judge(old, "SELECT * REPLACE ("+cut+"(value) AS value) FROM ("+old+")", Releases{})
+			if !slices.Contains(kinds, meta.KindRescaled) {
+				t.Errorf("%s after %s: got %q", name, cut, details)
+			}
+		}
+	}
+	if tried == 0 {
+		t.Error("no history has small numbers with decimals")
 	}
 }
 

@@ -134,8 +134,21 @@ func (j *judge) judgeValues(ctx context.Context) error {
 			return err
 		}
 	}
-	_, err = j.report(ctx, meta.KindRescaled, "rewritten")
-	return err
+	return j.judgeRewrites(ctx)
+}
+
+// judgeRewrites looks for history that has changed throughout, but by no one factor.
+func (j *judge) judgeRewrites(ctx context.Context) error {
+	if err := j.gather(ctx, "moved"); err != nil {
+		return err
+	}
+	// One fault can answer to several of these rules, so the most exact comes first, and only it is reported.
+	for _, rule := range []string{"shifted", "rounded", "rewritten"} {
+		if found, err := j.report(ctx, meta.KindRescaled, rule); found || err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // findRescaled fills the table gate_rescaled, a batch of series at a time.

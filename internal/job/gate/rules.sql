@@ -253,6 +253,49 @@ FROM rewritten HAVING count(*) > least(100, 0.05 * (SELECT count(*) FROM gate_hi
     OR EXISTS (FROM few AS a, few AS b WHERE a.name != b.name AND abs(a.new_sum - b.old_sum) <= 0.02 * abs(b.old_sum))
 {{end}}
 
+-- gate_moved has the provider's series in which half of the values were revised, by no one factor.
+{{define "moved"}}
+CREATE OR REPLACE TEMP TABLE gate_moved AS
+SELECT s, m, name, count(*) AS moved,
+    bool_or(new = low OR new = high) AS extreme_moved,
+    bool_and(new = round(new)) AS now_whole,
+    sum((old != round(old))::INTEGER) AS had_decimals,
+    sum(abs(old - round(old))) > 0.001 * sum(abs(old)) AS decimals_mattered
+FROM gate_changes JOIN gate_history USING (s, m)
+ANTI JOIN gate_rescaled USING (s, m) ANTI JOIN (FROM gate_rescaled WHERE whole_column) AS rescaled_columns USING (m)
+WHERE latest IS NOT NULL AND nonzero >= 8 AND isfinite(old) AND isfinite(new)
+GROUP BY s, m, name, nonzero HAVING moved >= 0.5 * nonzero
+{{end}}
+
+-- When headings slip by one column, each value moves to the next period, which in a smooth series looks like a small revision.
+-- The lowest or the highest value then turns up in another period, so only series where it does are sorted.
+-- A series of few different values could match its neighbours by chance.
+{{define "shifted"}}
+WITH compared AS (
+    SELECT s, m, name, moved, t, old, new, new = lag(old) OVER series AS later, new = lead(old) OVER series AS earlier
+    FROM gate_changes JOIN (FROM gate_moved WHERE extreme_moved) USING (s, m) WINDOW series AS (PARTITION BY s, m ORDER BY t)
+), shifted AS (
+    SELECT name, moved, count_if(later) > count_if(earlier) AS is_later
+    FROM compared WHERE old IS NOT NULL GROUP BY s, m, name, moved
+    HAVING greatest(count_if(later), count_if(earlier)) >= 0.8 * moved AND count(DISTINCT old) >= 6
+)
+SELECT count(*)::VARCHAR, format('history was shifted in {} series: {}', gate_share(count(*), (SELECT count(*) FROM gate_history)),
+    gate_examples(name || ' has its old values one period ' || if(is_later, 'later', 'earlier'), -moved))
+FROM shifted HAVING count(*) > 0
+{{end}}
+
+-- An export that cuts numbers at the decimal mark leaves each value near what it was.
+{{define "rounded"}}
+WITH rounded AS (
+    SELECT name, moved, arg_max(gate_number(old) || ' is now ' || gate_number(new), t) AS example
+    FROM gate_changes JOIN (FROM gate_moved WHERE now_whole AND had_decimals >= 0.8 * moved AND decimals_mattered) USING (s, m)
+    GROUP BY s, m, name, moved
+)
+SELECT count(*)::VARCHAR, format('history lost its decimals in {} series: {}', gate_share(count(*), (SELECT count(*) FROM gate_history)),
+    gate_examples(format('{} ({})', name, example), -moved))
+FROM rounded HAVING count(*) > 0
+{{end}}
+
 -- A value that is new or revised is measured against the range of its series, and against the steps that it has taken.
 -- Only the series that pass a cheap first test are read again for their steps.
 {{define "outlier"}}
