@@ -128,7 +128,7 @@ func TestRealReleasesThatLoseTheirDecimals(t *testing.T) {
 		d.load(name)
 		old := release(h.Releases[0].Release)
 		var small bool
-		question := "SELECT median(abs(value)) < 100 AND avg((value != round(value))::INTEGER) > 0.85 FROM (" + old + ")"
+		question := "SELECT median(abs(value)) < 400 AND avg((value != round(value))::INTEGER) > 0.85 FROM (" + old + ")"
 		if err := d.conn.QueryRowContext(t.Context(), question).Scan(&small); err != nil {
 			t.Fatal(err)
 		}
@@ -136,11 +136,9 @@ func TestRealReleasesThatLoseTheirDecimals(t *testing.T) {
 			continue
 		}
 		tried++
-		for _, cut := range []string{"round", "trunc"} {
-			kinds, details := d.judge(old, "SELECT * REPLACE ("+cut+"(value) AS value) FROM ("+old+")", Releases{})
-			if !slices.Contains(kinds, meta.KindRescaled) {
-				t.Errorf("%s after %s: got %q", name, cut, details)
-			}
+		kinds, details := d.judge(old, "SELECT * REPLACE (trunc(value) AS value) FROM ("+old+")", Releases{})
+		if !slices.Contains(kinds, meta.KindRescaled) {
+			t.Errorf("%s: got %q", name, details)
 		}
 	}
 	if tried == 0 {

@@ -4,7 +4,7 @@ package gate
 import (
 	"context"
 	"database/sql"
-	_ "embed"
+	"embed"
 	"fmt"
 	"slices"
 	"strconv"
@@ -53,8 +53,8 @@ type Verdict struct {
 	HasLosses bool
 }
 
-//go:embed rules.sql
-var rules string
+//go:embed rules.sql rewrites.sql
+var rules embed.FS
 
 // Judge applies every rule. It replaces temporary tables and macros whose names start with gate_.
 func Judge(ctx context.Context, conn *duck.Conn, r Releases) (Verdict, error) {
@@ -63,7 +63,7 @@ func Judge(ctx context.Context, conn *duck.Conn, r Releases) (Verdict, error) {
 	return j.verdict, err
 }
 
-// judge is one comparison. The templates in rules.sql read its exported fields and methods.
+// judge is one comparison. The templates in the SQL files read its exported fields and methods.
 type judge struct {
 	Releases
 	layout
@@ -79,7 +79,7 @@ type judge struct {
 }
 
 func newJudge(conn *duck.Conn, r Releases) *judge {
-	return &judge{Releases: r, conn: conn, BatchValues: 1_000_000, queries: template.Must(template.New("").Parse(rules))}
+	return &judge{Releases: r, conn: conn, BatchValues: 1_000_000, queries: template.Must(template.ParseFS(rules, "*.sql"))}
 }
 
 func (j *judge) run(ctx context.Context) error {
@@ -139,12 +139,11 @@ func (j *judge) judgeValues(ctx context.Context) error {
 
 // judgeRewrites looks for history that has changed throughout, but by no one factor.
 func (j *judge) judgeRewrites(ctx context.Context) error {
-	if err := j.gather(ctx, "moved"); err != nil {
+	if err := j.gather(ctx, "rewrites"); err != nil {
 		return err
 	}
-	// One fault can answer to several of these rules, so the most exact comes first, and only it is reported.
 	for _, rule := range []string{"shifted", "rounded", "rewritten"} {
-		if found, err := j.report(ctx, meta.KindRescaled, rule); found || err != nil {
+		if _, err := j.report(ctx, meta.KindRescaled, rule); err != nil {
 			return err
 		}
 	}

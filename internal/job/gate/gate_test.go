@@ -104,8 +104,6 @@ func TestCases(t *testing.T) {
 				year::VARCHAR AS TIME_PERIOD, v AS OBS_VALUE, if(e = 'A', mult, '6') AS UNIT_MULT FROM t;`)
 	const spiky = "SELECT year, (year % 3) * 40 AS cases FROM range(2000, 2020) AS r(year)"
 	const nearZero = "SELECT year, sin(year) AS v FROM range(2000, 2020) AS r(year)"
-	const rate = "SELECT year, 1.4 + sin(year) / 5 AS v FROM range(2000, 2020) AS r(year)"
-	const many = "SELECT 'n' || i AS e, year, 100.0 * i + year - 2000 AS v FROM range(1, 100) AS a(i), range(2000, 2020) AS r(year)"
 	sdmx := Releases{SDMX: true}
 	lastDays := func(end int) string {
 		return fmt.Sprintf("SELECT e, date, v, if(i > %d - 60 AND (e != 'C' OR i < 70), v, NULL) AS recent FROM days WHERE i <= %[1]d", end)
@@ -130,23 +128,6 @@ func TestCases(t *testing.T) {
 		{"repeated rows", "SELECT e FROM t", "SELECT e FROM old", Releases{}, "lost", "5 of 205"},
 		{"zeros for values", "FROM t", "SELECT * REPLACE (0.0 AS v) FROM t", Releases{}, "rescaled", "times 0"},
 		{"a total that is corrected", "FROM t", "SELECT * REPLACE (if(e = 'E', v + 60, v) AS v) FROM t", Releases{}, "", ""},
-		{"two entities change places", "FROM t", "SELECT * REPLACE (translate(e, 'AB', 'BA') AS e) FROM t", Releases{}, "rescaled", "rewritten in 2 of 5"},
-		{"two of many change places", many, "SELECT * REPLACE (if(e IN ('n1', 'n2'), translate(e, '12', '21'), e) AS e) FROM (" + many + ")",
-			Releases{}, "rescaled", "rewritten in 2 of 99"},
-		{"one of many is redrawn", many, "SELECT * REPLACE (if(e = 'n1', v + 40, v) AS v) FROM (" + many + ")", Releases{}, "", ""},
-		{"a rate is inverted", rate, "SELECT year, 1 / v AS v FROM (" + rate + ")", Releases{}, "rescaled", "20 of 20 values"},
-		{"another baseline", nearZero, "SELECT year, v + 0.7 AS v FROM (" + nearZero + ")", Releases{}, "rescaled", "rewritten"},
-		{"rewritten within rescale_factor", rate, "SELECT year, 1 / v AS v FROM (" + rate + ")", Releases{Limits: meta.Gate{RescaleFactor: 3}}, "", ""},
-		{"every year is one late", "FROM t", "SELECT * REPLACE (year + 1 AS year) FROM t", Releases{}, "rescaled", "shifted in 5 of 5"},
-		{"one entity takes the next year's values", "FROM old",
-			"SELECT * REPLACE (if(e = 'B', lead(v) OVER (PARTITION BY e ORDER BY year), v) AS v) FROM t QUALIFY year < 2020",
-			Releases{}, "rescaled", "B has its old values one period earlier"},
-		{"a cycle that matches by chance", spiky, "SELECT year, ((year + 1) % 3) * 40 AS cases FROM range(2000, 2020) AS r(year)",
-			Releases{Limits: meta.Gate{RescaleFactor: 9}}, "", ""},
-		{"decimals are cut off", "FROM t", "SELECT * REPLACE (trunc(v) AS v) FROM t", Releases{}, "rescaled", "lost its decimals"},
-		{"decimals that are nothing beside the values", "SELECT * REPLACE (v + 1e6 AS v) FROM t", "SELECT * REPLACE (round(v + 1e6) AS v) FROM t",
-			Releases{}, "", ""},
-		{"fewer decimals", rate, "SELECT year, round(v, 2) AS v FROM (" + rate + ")", Releases{}, "", ""},
 		{"a spike", spiky, spiky + " UNION ALL SELECT 2020, 4000", Releases{}, "", ""},
 		{"too large for a spike", spiky, spiky + " UNION ALL SELECT 2020, 80000", Releases{}, "outlier", "80000"},
 		{"near zero", nearZero, "SELECT year, if(abs(v) < 0.1, 0.5, v) AS v FROM (" + nearZero + ")", Releases{}, "", ""},

@@ -60,13 +60,14 @@ CREATE OR REPLACE TEMP MACRO gate_size(factor) AS if(factor > 0, greatest(factor
 {{end}}
 
 -- gate_history describes each series as it was, and gate_losses what it lost.
+-- A series is from_provider if it runs through time, and no step has computed it.
 {{define "history"}}
 CREATE OR REPLACE TEMP TABLE gate_history AS
 SELECT s, row_count, unnest(v),
     concat_ws(', ', nullif(entity, ''), if({{len .Values}} > 1 OR entity = '', v.title, NULL)) AS name
 FROM (
     SELECT s, min(name) AS entity, count(*) AS row_count, unnest([{{range .Studied}}{{$v := printf "v%d" .Number}}{
-        m: {{.Number}}, title: {{.Name}}, n: count({{$v}}), nonzero: count(nullif({{$v}}, 0)),
+        m: {{.Number}}, title: {{.Name}}, from_provider: {{.MayBeOutlier}}, n: count({{$v}}), nonzero: count(nullif({{$v}}, 0)),
         oldest: min(if({{$v}} IS NULL, NULL, t)), newest: max(if({{$v}} IS NULL, NULL, t)),
         low: min({{$v}}), high: max({{$v}}), latest: {{if .MayBeOutlier}}arg_max({{$v}}, t){{else}}NULL::DOUBLE{{end}}
     }, {{end}}]) AS v
@@ -234,68 +235,6 @@ SELECT (count(*) FILTER (NOT whole_column))::VARCHAR, format('history was rescal
 FROM examples HAVING count(*) > 0
 {{end}}
 
--- Nearly all of a series can move far by no one factor, as when a rate is inverted or two countries change places.
--- A move must be wide beside the series' range too, since near zero any revision is a large factor.
--- Producers now and then redraw a few regions of a large table, so a few series count only if one has taken another's values.
-{{define "rewritten"}}
-WITH rewritten AS (
-    SELECT name, count(*) AS moved, n, sum(old) AS old_sum, sum(new) AS new_sum,
-        arg_max(gate_number(old) || ' is now ' || gate_number(new), t) AS example
-    FROM gate_revised JOIN gate_history USING (s, m)
-    ANTI JOIN gate_rescaled USING (s, m) ANTI JOIN (FROM gate_rescaled WHERE whole_column) AS rescaled_columns USING (m)
-    WHERE latest IS NOT NULL AND n >= 8 AND high > low
-        AND gate_size(ratio) >= greatest(1.2, {{.Limits.RescaleFactor}}) AND abs(new - old) > (high - low) / 4
-    GROUP BY s, m, name, n HAVING moved >= 0.8 * n
-), few AS (FROM rewritten LIMIT 100)
-SELECT count(*)::VARCHAR, format('history was rewritten in {} series: {}', gate_share(count(*), (SELECT count(*) FROM gate_history)),
-    gate_examples(format('{} in {} values ({})', name, gate_share(moved, n), example), -moved / n))
-FROM rewritten HAVING count(*) > least(100, 0.05 * (SELECT count(*) FROM gate_history))
-    OR EXISTS (FROM few AS a, few AS b WHERE a.name != b.name AND abs(a.new_sum - b.old_sum) <= 0.02 * abs(b.old_sum))
-{{end}}
-
--- gate_moved has the provider's series in which half of the values were revised, by no one factor.
-{{define "moved"}}
-CREATE OR REPLACE TEMP TABLE gate_moved AS
-SELECT s, m, name, count(*) AS moved,
-    bool_or(new = low OR new = high) AS extreme_moved,
-    bool_and(new = round(new)) AS now_whole,
-    sum((old != round(old))::INTEGER) AS had_decimals,
-    sum(abs(old - round(old))) > 0.001 * sum(abs(old)) AS decimals_mattered
-FROM gate_changes JOIN gate_history USING (s, m)
-ANTI JOIN gate_rescaled USING (s, m) ANTI JOIN (FROM gate_rescaled WHERE whole_column) AS rescaled_columns USING (m)
-WHERE latest IS NOT NULL AND nonzero >= 8 AND isfinite(old) AND isfinite(new)
-GROUP BY s, m, name, nonzero HAVING moved >= 0.5 * nonzero
-{{end}}
-
--- When headings slip by one column, each value moves to the next period, which in a smooth series looks like a small revision.
--- The lowest or the highest value then turns up in another period, so only series where it does are sorted.
--- A series of few different values could match its neighbours by chance.
-{{define "shifted"}}
-WITH compared AS (
-    SELECT s, m, name, moved, t, old, new, new = lag(old) OVER series AS later, new = lead(old) OVER series AS earlier
-    FROM gate_changes JOIN (FROM gate_moved WHERE extreme_moved) USING (s, m) WINDOW series AS (PARTITION BY s, m ORDER BY t)
-), shifted AS (
-    SELECT name, moved, count_if(later) > count_if(earlier) AS is_later
-    FROM compared WHERE old IS NOT NULL GROUP BY s, m, name, moved
-    HAVING greatest(count_if(later), count_if(earlier)) >= 0.8 * moved AND count(DISTINCT old) >= 6
-)
-SELECT count(*)::VARCHAR, format('history was shifted in {} series: {}', gate_share(count(*), (SELECT count(*) FROM gate_history)),
-    gate_examples(name || ' has its old values one period ' || if(is_later, 'later', 'earlier'), -moved))
-FROM shifted HAVING count(*) > 0
-{{end}}
-
--- An export that cuts numbers at the decimal mark leaves each value near what it was.
-{{define "rounded"}}
-WITH rounded AS (
-    SELECT name, moved, arg_max(gate_number(old) || ' is now ' || gate_number(new), t) AS example
-    FROM gate_changes JOIN (FROM gate_moved WHERE now_whole AND had_decimals >= 0.8 * moved AND decimals_mattered) USING (s, m)
-    GROUP BY s, m, name, moved
-)
-SELECT count(*)::VARCHAR, format('history lost its decimals in {} series: {}', gate_share(count(*), (SELECT count(*) FROM gate_history)),
-    gate_examples(format('{} ({})', name, example), -moved))
-FROM rounded HAVING count(*) > 0
-{{end}}
-
 -- A value that is new or revised is measured against the range of its series, and against the steps that it has taken.
 -- Only the series that pass a cheap first test are read again for their steps.
 {{define "outlier"}}
@@ -303,7 +242,7 @@ FROM rounded HAVING count(*) > 0
 WITH suspects AS MATERIALIZED (
     SELECT c.*, name, n, low, high, greatest(-low, high) AS top
     FROM gate_changes AS c JOIN gate_history USING (s, m) ANTI JOIN gate_rescaled USING (s, m)
-    WHERE latest IS NOT NULL AND new IS NOT NULL
+    WHERE from_provider AND new IS NOT NULL
         -- The next line implies this one, which spares most revisions the join.
         AND (old IS NULL OR gate_times(new, old) >= least(2, {{$leap}}) OR new * old < 0)
         AND (gate_times(new, coalesce(old, latest)) >= least(2, {{$leap}}) OR new * coalesce(old, latest) < 0)
