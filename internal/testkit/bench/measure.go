@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -74,6 +75,7 @@ func (b *bench) once(program string, args ...string) timing {
 	cmd := exec.Command(program, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = b.dir, &stdout, &stderr
 	cmd.Env = append(cmd.Environ(), b.env...)
+	forgetOwnPeak()
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
 		must(fmt.Errorf("%s: %w\n%s", cmd, err, stderr.Bytes()))
@@ -84,6 +86,17 @@ func (b *bench) once(program string, args ...string) timing {
 		peak *= 1024
 	}
 	return timing{wall, cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), peak / 1e6, stdout.String()}
+}
+
+// forgetOwnPeak keeps the benchmark's memory out of a command's figure.
+// Linux starts a new process's peak at its parent's.
+func forgetOwnPeak() {
+	if runtime.GOOS != "linux" {
+		return
+	}
+	const resetPeak = "5" // See proc_pid_clear_refs(5).
+	debug.FreeOSMemory()
+	must(os.WriteFile("/proc/self/clear_refs", []byte(resetPeak), 0))
 }
 
 // measure returns the median run of a command, calling prepare, if any, before each.
