@@ -11,8 +11,8 @@ import (
 
 // refuseBlanksAmongNumbers stops a UNION of numbers with a column that is text only because a release left it blank.
 // DuckDB would turn the numbers into text, where the largest of 9 and 100 is 9. Its other ways to mix the two are errors.
-func (s *session) refuseBlanksAmongNumbers(ctx context.Context, p *program) error {
-	for _, st := range p.statements {
+func (s *session) refuseBlanksAmongNumbers(ctx context.Context, statements []*statement) error {
+	for _, st := range statements {
 		for _, refs := range st.plan.TextAmongNumbers {
 			blank, err := s.areBlank(ctx, refs)
 			if err != nil {

@@ -57,7 +57,7 @@ func (e *Executor) Run(ctx context.Context, task build.Task) (m dataset.Manifest
 		if err := s.dryRun(ctx, p); err != nil {
 			return err
 		}
-		if err := s.refuseBlanksAmongNumbers(ctx, p); err != nil {
+		if err := s.refuseBlanksAmongNumbers(ctx, p.statements); err != nil {
 			return err
 		}
 		defer func() { m.OneThread = s.oneThread }()

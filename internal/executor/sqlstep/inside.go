@@ -83,10 +83,21 @@ func (q Inside) enter(ctx context.Context, s *session, query []sqltext.Statement
 			}
 		}
 	}
+	asked, err := queryStatements(query)
+	if err != nil {
+		return nil, err
+	}
+	s.trace(ctx, asked)
+	if err := s.refuseBlanksAmongNumbers(ctx, asked); err != nil {
+		return nil, err
+	}
 	statements, stop := s.soundStart(ctx, code)
 	p := &program{statements: statements}
 	if s.dryRun(ctx, p) != nil { // The real run stops at the mistake.
 		p.traced = false
+	}
+	if err := s.refuseBlanksAmongNumbers(ctx, statements); err != nil {
+		q.Note("A build would refuse this step:\n%v\n", err)
 	}
 	if err := s.mountViews(ctx); err != nil {
 		return nil, err

@@ -75,6 +75,9 @@ func (s *session) answer(ctx context.Context, code []sqltext.Statement, use func
 		return err
 	}
 	s.trace(ctx, statements)
+	if err := s.refuseBlanksAmongNumbers(ctx, statements); err != nil {
+		return err
+	}
 	if err := s.mountViews(ctx); err != nil {
 		return err
 	}
