@@ -87,8 +87,8 @@ func (q Inside) enter(ctx context.Context, s *session, query []sqltext.Statement
 	if err != nil {
 		return nil, err
 	}
-	s.trace(ctx, asked)
-	if err := s.refuseBlanksAmongNumbers(ctx, asked); err != nil {
+	// The step's own tables do not exist yet, so this follows only what the query reads from its inputs.
+	if err := s.trace(ctx, asked); err != nil {
 		return nil, err
 	}
 	statements, stop := s.soundStart(ctx, code)

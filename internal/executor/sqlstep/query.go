@@ -74,8 +74,7 @@ func (s *session) answer(ctx context.Context, code []sqltext.Statement, use func
 	if err != nil {
 		return err
 	}
-	s.trace(ctx, statements)
-	if err := s.refuseBlanksAmongNumbers(ctx, statements); err != nil {
+	if err := s.trace(ctx, statements); err != nil {
 		return err
 	}
 	if err := s.mountViews(ctx); err != nil {

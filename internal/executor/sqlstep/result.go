@@ -100,9 +100,11 @@ func (r Result) WriteParquet(ctx context.Context, out io.Writer) error {
 }
 
 // trace finds the lineage of a query's statements. Where it cannot, each column will cite every input.
-func (s *session) trace(ctx context.Context, statements []*statement) {
+// It fails only if the lineage shows that the query would turn numbers into text.
+func (s *session) trace(ctx context.Context, statements []*statement) error {
 	p := &program{statements: statements, isQuery: true}
 	if s.dryRun(ctx, p) != nil || !p.traced { // The real run reports any mistake.
 		statements[len(statements)-1].plan.Columns = nil
 	}
+	return s.refuseBlanksAmongNumbers(ctx, statements)
 }
